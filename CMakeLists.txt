@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.16)
+project(joules VERSION 0.1.0 LANGUAGES C)
+
+option(JOULES_TESTS "Build the tests (needs cmocka)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+find_package(Threads REQUIRED)
+
+# Everything but the command line. The command and the tests link it statically.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
+add_library(joules_core STATIC ${core_sources})
+set_target_properties(joules_core PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(joules_core PUBLIC include src)
+target_compile_definitions(joules_core PUBLIC JOULES_VERSION="${PROJECT_VERSION}")
+target_link_libraries(joules_core PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
+
+if(JOULES_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,170 @@
+/*
+ * joules: the energy of GPU and HPC jobs, and how far to trust the figure.
+ *
+ * A monitor reads the sensors. A window is a named stretch of time on a monitor. A result holds
+ * the figures of a window or of the whole run. An unknown figure is NaN, never 0.
+ *
+ * The library never prints, exits or installs a signal handler, and its threads take no signals.
+ * A monitor may be used from any number of threads; every other object from one at a time.
+ * Freeing NULL is harmless.
+ */
+#ifndef JOULES_H
+#define JOULES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define JOULES_API __attribute__((visibility("default")))
+
+typedef struct joules_options joules_options;
+typedef struct joules_monitor joules_monitor;
+typedef struct joules_window joules_window;
+typedef struct joules_result joules_result;
+
+typedef enum joules_status {
+    JOULES_OK = 0,
+    JOULES_ERROR_ARGUMENT = 1,       /* an argument is NULL, empty or out of range */
+    JOULES_ERROR_MEMORY = 2,         /* memory ran out */
+    JOULES_ERROR_OPEN = 3,           /* the sensors or the output asked for cannot be used */
+    JOULES_ERROR_UNKNOWN_WINDOW = 4, /* no window of that name is open */
+    JOULES_ERROR_STATE = 5,          /* the window has ended, or the monitor has stopped */
+    JOULES_ERROR_FORKED = 6,         /* the monitor belongs to the parent of this process */
+} joules_status;
+
+/* The library's release: "0.1.0". */
+JOULES_API const char *joules_version(void);
+
+/* The cause and the remedy of this thread's latest failure. Valid until its next one. */
+JOULES_API const char *joules_error_message(void);
+
+/* Options. Setters copy their arguments. */
+
+JOULES_API joules_status joules_options_new(joules_options **options);
+JOULES_API void joules_options_free(joules_options *options);
+/* A comma-separated list of nvidia, amd, grace, graphcore, rapl, cray and estimate. */
+JOULES_API joules_status joules_options_set_sources(joules_options *options, const char *sources);
+/* A comma-separated list of channel ids and UUID prefixes, or "all". */
+JOULES_API joules_status joules_options_set_devices(joules_options *options, const char *devices);
+/* Measures only these GPUs, as CUDA or HIP numbers them in this process. */
+JOULES_API joules_status joules_options_set_gpus(joules_options *options, const int *gpus,
+                                                 size_t count);
+/* Keeps a recording in this folder, for `joules report`. */
+JOULES_API joules_status joules_options_set_output(joules_options *options, const char *folder);
+/* Writes a CSV row for every window to this file. */
+JOULES_API joules_status joules_options_set_windows_csv(joules_options *options, const char *path);
+/* The sampling period: 1 to 60,000 ms, and 100 by default. */
+JOULES_API joules_status joules_options_set_interval_ms(joules_options *options,
+                                                        double interval_ms);
+/*
+ * With false, the sensors are read only when windows begin and end, at most once per sensor
+ * period. No thread is started, unless a device has no working counter or one that can wrap.
+ */
+JOULES_API joules_status joules_options_set_poll(joules_options *options, bool poll);
+/* With true, opening fails where the figure would be an estimate. */
+JOULES_API joules_status joules_options_set_measured_only(joules_options *options, bool only);
+
+/* Monitors */
+
+/*
+ * Starts measuring. `options` may be NULL. Under `joules run`, the monitor shares that run's
+ * readings and its windows appear in that run's summary.
+ *
+ * In a forked child, an inherited monitor makes no driver call and changes nothing in the parent.
+ * Its windows still reach `joules run`, but asking for a result gives JOULES_ERROR_FORKED.
+ */
+JOULES_API joules_status joules_monitor_open(const joules_options *options,
+                                             joules_monitor **monitor);
+/* Ends the measurement and the recording, in 0.25 s or so. Results stay available. Repeatable. */
+JOULES_API joules_status joules_monitor_stop(joules_monitor *monitor);
+/* Stops and frees it. Its windows may be freed later, but not otherwise used. */
+JOULES_API void joules_monitor_close(joules_monitor *monitor);
+
+/* The measured channels. An id looks like "nvidia:0"; it is NULL past the last one. */
+JOULES_API size_t joules_monitor_channel_count(const joules_monitor *monitor);
+JOULES_API const char *joules_monitor_channel_id(const joules_monitor *monitor, size_t channel);
+/* How many GPUs CUDA or HIP shows this process. */
+JOULES_API size_t joules_monitor_gpu_count(const joules_monitor *monitor);
+/* The channel that measures one of them, or -1 if it is not measured. */
+JOULES_API int joules_monitor_gpu_channel(const joules_monitor *monitor, int gpu);
+
+/* Seconds since the monitor opened, up to when it stopped. */
+JOULES_API double joules_monitor_elapsed_s(joules_monitor *monitor);
+/* The whole run so far, with totals per window name. It does not wait. */
+JOULES_API joules_status joules_monitor_result(joules_monitor *monitor, joules_result **result);
+/* The time between two values of joules_monitor_elapsed_s(). It does not wait. */
+JOULES_API joules_status joules_monitor_result_between(joules_monitor *monitor, double begin_s,
+                                                       double end_s, joules_result **result);
+
+/* Opens a window that the monitor holds. `gpus` is as for joules_window_begin_on(), or NULL. */
+JOULES_API joules_status joules_monitor_begin(joules_monitor *monitor, const char *name,
+                                              const int *gpus, size_t gpu_count);
+/*
+ * Takes back the newest window that joules_monitor_begin() opened under this name, this thread's
+ * before any other's. It is still open: add its work, then end and free it.
+ */
+JOULES_API joules_status joules_monitor_take(joules_monitor *monitor, const char *name,
+                                             joules_window **window);
+/* Takes that window, ends it and frees it. */
+JOULES_API joules_status joules_monitor_end(joules_monitor *monitor, const char *name);
+
+/*
+ * Windows may nest, overlap and repeat. Beginning and ending only take a timestamp. Names and
+ * units have 1 to 255 bytes.
+ */
+
+JOULES_API joules_status joules_window_begin(joules_monitor *monitor, const char *name,
+                                             joules_window **window);
+/* A window over some GPUs only, as CUDA or HIP numbers them. */
+JOULES_API joules_status joules_window_begin_on(joules_monitor *monitor, const char *name,
+                                                const int *gpus, size_t gpu_count,
+                                                joules_window **window);
+/* Counts work, such as 512 "tokens", in an open window. A window takes up to 8 units. */
+JOULES_API joules_status joules_window_add_work(joules_window *window, const char *unit,
+                                                double amount);
+JOULES_API joules_status joules_window_end(joules_window *window);
+/*
+ * With `wait`, it waits until the figures are final, about 2 s at most. Without, it gives the best
+ * figures so far, with a wider uncertainty. An open window is measured up to now.
+ */
+JOULES_API joules_status joules_window_result(joules_window *window, bool wait,
+                                              joules_result **result);
+/* Ends it if it is open. It stays in the monitor's totals. */
+JOULES_API void joules_window_free(joules_window *window);
+
+/* Results */
+
+JOULES_API void joules_result_free(joules_result *result);
+/* The job's energy: the selected accelerators, or CPU and DRAM where there are none. */
+JOULES_API double joules_result_energy_j(const joules_result *result);
+/* A half-width meant to cover the truth 95% of the time, the sensor's calibration aside. */
+JOULES_API double joules_result_uncertainty_j(const joules_result *result);
+JOULES_API double joules_result_duration_s(const joules_result *result);
+JOULES_API double joules_result_mean_power_w(const joules_result *result);
+/* One channel's share, by its id. */
+JOULES_API double joules_result_channel_energy_j(const joules_result *result, const char *id);
+/* For a window's result: joules per unit of its work, and units per second. */
+JOULES_API double joules_result_joules_per(const joules_result *result, const char *unit);
+JOULES_API double joules_result_per_second(const joules_result *result, const char *unit);
+/* False while later readings may still change the figures. */
+JOULES_API bool joules_result_is_final(const joules_result *result);
+/* False if a channel in the total has a gap. */
+JOULES_API bool joules_result_is_complete(const joules_result *result);
+/* True if the figure comes from a model of the CPU, not from a sensor. */
+JOULES_API bool joules_result_is_estimated(const joules_result *result);
+/*
+ * Everything, notes included, in the form of `joules run --json`. A window's result has that one
+ * window in "windows". The result owns the string. NULL when memory runs out.
+ */
+JOULES_API const char *joules_result_json(joules_result *result);
+/* The same as the table that `joules run` prints. */
+JOULES_API const char *joules_result_table(joules_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,20 @@
+/* Arrays that grow. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* A list of T, empty when zeroed. free(list.items) releases it. */
+#define LIST(T)                                                                                    \
+    struct {                                                                                       \
+        T *items;                                                                                  \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Appends a zeroed item and returns its address, or NULL when memory runs out. */
+#define LIST_ADD(list)                                                                             \
+    array_add(&(list)->items, &(list)->count, &(list)->capacity, sizeof(*(list)->items))
+
+void *array_add(void *items_address, size_t *count, size_t *capacity, size_t item_bytes);

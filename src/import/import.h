@@ -1,0 +1,19 @@
+/* Other tools' logs, as event streams. */
+#pragma once
+
+#include "base/error.h"
+#include "model/event.h"
+
+/* Zero means "work it out from the log". */
+struct import_options {
+    const char *columns;  /* names the columns of a log with no header */
+    double log_step_s;    /* the step of a log with no timestamps */
+    struct timing timing; /* of the logged power that is used */
+};
+
+/*
+ * Reads the log on `fd`, which may be a pipe, and emits one whole stream. `name` is for messages.
+ * On failure, whatever was emitted is to be thrown away.
+ */
+bool import_log(int fd, const char *name, const struct import_options *options, struct sink sink,
+                struct error *error);

@@ -1,0 +1,71 @@
+/* A channel is one sensor: who it is, what it covers, and how it behaves. */
+#pragma once
+
+#include "model/sample.h"
+
+#define MAX_CHANNELS 256 /* per host */
+
+enum kind {
+    KIND_GPU,
+    KIND_IPU,
+    KIND_MODULE, /* an accelerator together with the CPU and memory on its board */
+    KIND_CPU,
+    KIND_MEMORY,
+    KIND_NODE,
+    KIND_COUNT
+};
+
+/* A reading is refreshed every period_s, as the mean over the window_s before that. */
+struct timing {
+    double period_s, window_s;
+};
+
+/* Plain data with no pointers. Zero means "none" or "unknown" in every field. */
+struct channel {
+    char id[48];          /* short name on its host: "nvidia:0" */
+    char uid[128];        /* the same for every process that sees this sensor */
+    char name[96];        /* "NVIDIA H100" */
+    char parent_uid[128]; /* the channel whose figure contains this one's */
+    enum kind kind;
+
+    bool shared;    /* others' work may be in its figure: a CPU package, a GPU split by MIG */
+    bool estimated; /* a model, not a measurement */
+    bool fallback;  /* counts only where no other channel of the host measures its kind */
+    bool remote;    /* other hosts may see it too, so its uid is unique across hosts */
+
+    unsigned quantities;       /* BIT(quantity) for each one that it can give */
+    unsigned throttle_reasons; /* BIT(reason) for each one that it can tell */
+    struct timing power, instant;
+    double counter_period_s; /* how stale a counter reading can be */
+    double counter_range_j;  /* where the counter wraps */
+    double rated_power_w;    /* the most that it is built to draw */
+
+    /* Set by whoever schedules the reads. Readings further apart than this leave a gap. */
+    double max_step_s;
+};
+
+/* "gpu", "cpu", ... */
+const char *kind_name(enum kind kind);
+
+static inline bool kind_is_accelerator(enum kind kind)
+{
+    return kind == KIND_GPU || kind == KIND_IPU;
+}
+
+/* Some of one host's channels, by index. Empty when zeroed. */
+struct channel_set {
+    uint64_t words[MAX_CHANNELS / 64];
+};
+
+static inline void channel_set_add(struct channel_set *set, unsigned index)
+{
+    set->words[index / 64] |= UINT64_C(1) << (index % 64);
+}
+
+static inline bool channel_set_has(const struct channel_set *set, unsigned index)
+{
+    return (set->words[index / 64] >> (index % 64)) & 1;
+}
+
+/* The set of channels 0 to count - 1. */
+struct channel_set channel_set_first(unsigned count);

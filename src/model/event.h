@@ -1,0 +1,71 @@
+/*
+ * A run on one host is a stream of events, and every figure is a function of that stream.
+ * Monitors, recordings and other tools' logs produce it. Ledgers and writers consume it.
+ *
+ * A stream is: ORIGIN; then channels, samples, marks and notes, with one START and one STOP among
+ * them. A channel comes before its first use, and channels are numbered from 0 as they come. One
+ * channel's samples come in time order; everything else may be up to two seconds out of order.
+ * Samples before START and after STOP only sharpen the edges. Another ORIGIN begins another host.
+ */
+#pragma once
+
+#include "model/mark.h"
+#include "model/sample.h"
+
+struct origin {
+    char host[128];
+    char boot_id[40];       /* streams share a clock only if this matches */
+    char job[160];          /* the same for all processes of one job */
+    int rank, rank_count;   /* -1 and 0 where unknown */
+    int64_t unix_offset_ns; /* added to the stream's times, it gives Unix time */
+    bool undated;           /* a log with no dates, so Unix time is unknown */
+    char *const *command;   /* ends with NULL; NULL if there is none */
+};
+
+struct outcome {
+    int exit_code;  /* -1 where there is none */
+    int signal;     /* 0 where there is none */
+    bool cut_short; /* the stream broke off, so STOP is only the last thing known */
+};
+
+enum event_type {
+    EVENT_ORIGIN,
+    EVENT_CHANNEL,
+    EVENT_START,
+    EVENT_SAMPLE,
+    EVENT_MARK,
+    EVENT_NOTE,
+    EVENT_STOP,
+};
+
+#define NO_CHANNEL (-1)
+
+/* What it points to is valid only while the sink is being called. */
+struct event {
+    enum event_type type;
+    int channel_index; /* of a CHANNEL, SAMPLE or NOTE; NO_CHANNEL for a note on the whole run */
+    int64_t time_ns;   /* of START or STOP */
+    union {
+        const struct origin *origin;
+        const struct channel *channel;
+        const struct sample *sample;
+        const struct mark *mark;
+        struct {
+            const char *code, *text;
+        } note;
+        struct outcome outcome;
+    };
+};
+
+struct sink {
+    void (*take)(void *self, const struct event *event);
+    void *self;
+};
+
+void emit_origin(struct sink sink, const struct origin *origin);
+void emit_channel(struct sink sink, int channel_index, const struct channel *channel);
+void emit_start(struct sink sink, int64_t time_ns);
+void emit_sample(struct sink sink, int channel_index, const struct sample *sample);
+void emit_mark(struct sink sink, const struct mark *mark);
+void emit_note(struct sink sink, int channel_index, const char *code, const char *text);
+void emit_stop(struct sink sink, int64_t time_ns, struct outcome outcome);

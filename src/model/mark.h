@@ -1,0 +1,42 @@
+/* Marks say when windows began and ended, and how much work they did. */
+#pragma once
+
+#include "model/channel.h"
+
+#define MAX_WORK_UNITS 8   /* per window */
+#define MAX_NAME_BYTES 255 /* of a window or a unit */
+
+struct work {
+    const char *unit;
+    double amount;
+};
+
+/* Empty when zeroed. It borrows its strings. */
+struct work_counts {
+    unsigned count;
+    struct work items[MAX_WORK_UNITS];
+};
+
+/* False if the unit is new and there is no room for it. */
+bool work_add(struct work_counts *counts, const char *unit, double amount);
+
+enum mark_type {
+    MARK_BEGIN, /* a window opened at begin_ns */
+    MARK_END,   /* the window that opened at begin_ns closed at end_ns */
+    MARK_BIN,   /* `count` windows, open for busy_ns in all, lay between begin_ns and end_ns */
+};
+
+struct mark {
+    enum mark_type type;
+    const char *name;
+    struct channel_set channels;
+    int64_t begin_ns, end_ns;
+    int64_t count, busy_ns;
+    struct work_counts work;
+};
+
+/* When the mark was made. */
+static inline int64_t mark_time_ns(const struct mark *mark)
+{
+    return mark->type == MARK_BEGIN ? mark->begin_ns : mark->end_ns;
+}

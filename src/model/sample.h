@@ -1,0 +1,64 @@
+/* What one sensor said at one moment. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum quantity {
+    POWER_W,         /* the channel's usual power reading */
+    INSTANT_POWER_W, /* a second, sharper one, where the usual one is a long average */
+    COUNTER_J,       /* the raw energy counter: it may wrap, reset or stick */
+    CLOCK_MHZ,
+    MEMORY_CLOCK_MHZ,
+    TEMPERATURE_C,
+    UTILISATION_PERCENT,
+    MEMORY_USED_MIB,
+    POWER_LIMIT_W,
+    THROTTLE_BITS, /* BIT(reason) for each active reason */
+    QUANTITY_COUNT
+};
+
+#define BIT(index) (1U << (index))
+#define ALL_QUANTITIES (BIT(QUANTITY_COUNT) - 1)
+#define ENERGY_QUANTITIES (BIT(POWER_W) | BIT(INSTANT_POWER_W) | BIT(COUNTER_J))
+#define STATUS_QUANTITIES (ALL_QUANTITIES & ~ENERGY_QUANTITIES)
+
+/* In the order of NVML's bits. Other vendors' causes map onto these. */
+enum throttle_reason {
+    THROTTLE_GPU_IDLE,
+    THROTTLE_APPLICATIONS_CLOCKS_SETTING,
+    THROTTLE_SW_POWER_CAP,
+    THROTTLE_HW_SLOWDOWN,
+    THROTTLE_SYNC_BOOST,
+    THROTTLE_SW_THERMAL_SLOWDOWN,
+    THROTTLE_HW_THERMAL_SLOWDOWN,
+    THROTTLE_HW_POWER_BRAKE_SLOWDOWN,
+    THROTTLE_REASON_COUNT
+};
+
+#define ALL_THROTTLE_REASONS (BIT(THROTTLE_REASON_COUNT) - 1)
+
+struct sample {
+    int64_t time_ns;
+    unsigned present;              /* BIT(quantity) for each one that was asked for */
+    double values[QUANTITY_COUNT]; /* NaN where the read failed; meaningless unless present */
+};
+
+static inline void sample_set(struct sample *sample, enum quantity quantity, double value)
+{
+    sample->present |= BIT(quantity);
+    sample->values[quantity] = value;
+}
+
+static inline bool sample_has(const struct sample *sample, enum quantity quantity)
+{
+    return sample->present & BIT(quantity);
+}
+
+/* The value, or NaN if it was not asked for or could not be read. */
+double sample_value(const struct sample *sample, enum quantity quantity);
+
+/* The name in tables and files, unit included: "power_w". */
+const char *quantity_name(enum quantity quantity);
+/* nvidia-smi's name: "sw_power_cap". */
+const char *throttle_reason_name(enum throttle_reason reason);

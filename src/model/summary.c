@@ -1,0 +1,59 @@
+#include "model/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void summary_init(struct summary *summary)
+{
+    *summary = (struct summary){
+        .start_unix_s = NAN,
+        .outcome.exit_code = -1,
+        .total = {NAN, NAN, NAN, NAN},
+        .system_energy_j = NAN,
+        .complete = true,
+    };
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        summary->energy_by_kind_j[kind] = NAN;
+}
+
+void summary_free(struct summary *summary)
+{
+    for (size_t i = 0; i < summary->command.count; i++)
+        free(summary->command.items[i]);
+    for (size_t i = 0; i < summary->channels.count; i++)
+        notes_free(&summary->channels.items[i].notes);
+    for (size_t i = 0; i < summary->windows.count; i++) {
+        free(summary->windows.items[i].work.items);
+        free(summary->windows.items[i].channels.items);
+    }
+    free(summary->command.items);
+    free(summary->hosts.items);
+    free(summary->channels.items);
+    free(summary->windows.items);
+    notes_free(&summary->notes);
+    names_free(&summary->window_names);
+    names_free(&summary->units);
+    summary_init(summary);
+}
+
+const char *method_name(enum method method)
+{
+    static const char *const names[] = {NULL, "counter", "power", "mixed", "estimate"};
+    return names[method];
+}
+
+const char *scope_name(enum scope scope)
+{
+    static const char *const names[] = {"accelerators", "cpu", "node", "estimate"};
+    return names[scope];
+}
+
+double joules_per_unit(const struct total *total, const struct work *work)
+{
+    return work->amount > 0 ? total->energy_j / work->amount : NAN;
+}
+
+double units_per_second(const struct total *total, const struct work *work)
+{
+    return total->duration_s > 0 ? work->amount / total->duration_s : NAN;
+}

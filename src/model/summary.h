@@ -1,0 +1,96 @@
+/* The figures of a run, ready to render. An unknown figure is NaN. */
+#pragma once
+
+#include "base/names.h"
+#include "model/event.h"
+#include "model/notes.h"
+
+enum method {
+    METHOD_NONE, /* there is no figure */
+    METHOD_COUNTER,
+    METHOD_POWER,
+    METHOD_MIXED,
+    METHOD_ESTIMATE,
+};
+
+enum scope {
+    SCOPE_ACCELERATORS,
+    SCOPE_CPU,
+    SCOPE_NODE,
+    SCOPE_ESTIMATE,
+};
+
+/* One channel over some stretches of time. */
+struct figures {
+    enum method method;
+    double duration_s;
+    double coverage; /* the share of that time for which the energy is known */
+    double energy_j, uncertainty_j;
+    double counter_j, integrated_power_j; /* what each sensor says on its own */
+    double mean_power_w, peak_power_w;
+    double clock_mhz, temperature_c, utilisation_percent; /* means over time */
+    double throttle[THROTTLE_REASON_COUNT];               /* shares of time */
+};
+
+struct total {
+    double duration_s, energy_j, uncertainty_j, mean_power_w;
+};
+
+struct channel_summary {
+    struct channel channel;
+    size_t host_index;
+    int parent_index; /* of the nearest listed channel that contains it, or -1 */
+    bool in_total, in_system_total;
+    struct figures figures;
+    struct notes notes;
+};
+
+struct host_summary {
+    char name[128];
+    struct total total;
+    double system_energy_j;
+    bool complete;
+};
+
+struct window_channel {
+    size_t channel_index; /* in the summary's channels */
+    bool in_total;
+    struct figures figures;
+};
+
+/* All the windows of one name. */
+struct window_summary {
+    const char *name;
+    int64_t count;
+    struct total total;
+    LIST(struct work) work;
+    LIST(struct window_channel) channels;
+};
+
+struct summary {
+    double start_unix_s;
+    LIST(char *) command; /* empty if there is none */
+    struct outcome outcome;
+    struct total total;
+    enum scope scope;
+    double system_energy_j;
+    double energy_by_kind_j[KIND_COUNT];
+    bool estimated, complete;
+    LIST(struct host_summary) hosts;
+    LIST(struct channel_summary) channels; /* host by host */
+    LIST(struct window_summary) windows;   /* in order of first use */
+    struct notes notes;
+    struct names window_names, units; /* own the strings above */
+};
+
+/* Makes a summary of no hosts. */
+void summary_init(struct summary *summary);
+void summary_free(struct summary *summary);
+
+/* "counter", "power", ...; NULL for METHOD_NONE. */
+const char *method_name(enum method method);
+const char *scope_name(enum scope scope);
+
+/* NaN where no work was done or no time passed. */
+double joules_per_unit(const struct total *total, const struct work *work);
+double units_per_second(const struct total *total, const struct work *work);

@@ -1,0 +1,62 @@
+/* A live measurement. The commands use this; joules.h wraps it for everyone else. */
+#pragma once
+
+#include "ledger/ledger.h"
+#include "monitor/inventory.h"
+
+struct monitor;
+
+/* Zero asks for the default in every field. */
+struct monitor_options {
+    struct selection selection;
+    double interval_s;
+    bool instant;       /* sample instant power from the start, as windows need */
+    bool edges_only;    /* no thread: read the sensors when windows begin and end */
+    bool hosts_command; /* take windows from descendants; see monitor_environment() */
+    char *const *command;
+    const char *output_folder; /* record there, creating it if need be */
+    /* Called with the monitor locked, from any of its threads. They must not block. */
+    struct sink observer;
+    struct row_sink rows;
+    /* Called a few times a second with no lock held: the place for an observer's I/O. */
+    void (*flush)(void *self);
+    void *flush_self;
+};
+
+/* Finds the sensors, opens the recording and takes the first readings. NULL on failure. */
+struct monitor *monitor_open(const struct monitor_options *options, struct error *error);
+/* The measured time begins. */
+void monitor_start(struct monitor *monitor);
+
+enum settle {
+    SETTLE_IF_LONG, /* wait for the sensors' next update unless the run took under half a second */
+    SETTLE_ALWAYS,
+    SETTLE_NEVER,
+};
+
+/*
+ * The measured time ends. Takes the last readings, ends the threads and closes the recording,
+ * within about a second even if a driver hangs. The figures stay available.
+ */
+void monitor_stop(struct monitor *monitor, struct outcome outcome, enum settle settle);
+/* Stops it if need be. A monitor that never started leaves no recording. NULL is harmless. */
+void monitor_close(struct monitor *monitor);
+
+/* "NAME=value" strings, ending with NULL, to add to a hosted command's environment. */
+char *const *monitor_environment(const struct monitor *monitor);
+
+/* These may be called from any thread. None of them calls a driver. */
+const struct origin *monitor_origin(const struct monitor *monitor);
+const struct inventory *monitor_inventory(const struct monitor *monitor);
+/* The selected channels, numbered as in the monitor's events and summaries. */
+size_t monitor_channel_count(const struct monitor *monitor);
+const struct channel *monitor_channel(const struct monitor *monitor, size_t index);
+struct sample monitor_latest(struct monitor *monitor, size_t index);
+/* These fill a summary that the caller frees. False when memory runs out. */
+bool monitor_summarise(struct monitor *monitor, struct summary *summary);
+bool monitor_summarise_between(struct monitor *monitor, int64_t begin_ns, int64_t end_ns,
+                               struct summary *summary);
+
+/* For `joules mark`: tells the `joules run` above this process that a window begins or ends. */
+bool mark_in_run(enum mark_type type, const char *name, const struct work_counts *work,
+                 struct error *error);

@@ -1,0 +1,67 @@
+/*
+ * A source finds one vendor's channels, describes them, and reads raw values. It does no
+ * arithmetic beyond units, starts no thread, and never prints.
+ */
+#pragma once
+
+#include "model/channel.h"
+#include "model/notes.h"
+
+#define UNKNOWN_SOCKET (-1)
+
+struct sensor {
+    struct channel channel;
+    void *device;       /* the source's own state for it */
+    int socket;         /* the CPU socket that it belongs to, which places it in a module */
+    double min_step_s;  /* for a sensor too costly to read at every tick */
+    struct notes notes; /* shown with its figures */
+};
+
+/* What a source found. The caller zeroes it before `open`. */
+struct discovery {
+    void *state;
+    /*
+     * Every sensor, visible to the job or not. An accelerator that is present but unreadable is
+     * here too, with no quantities and a note, so that its figure is null rather than left out.
+     */
+    LIST(struct sensor) sensors;
+    /*
+     * The accelerators that the job can see, as indices into `sensors`, in the order in which CUDA
+     * or HIP numbers them. Slices of one device repeat its index.
+     */
+    LIST(size_t) visible;
+    struct notes notes;  /* shown with the run: sensors that are root-only, a doubtful order */
+    struct error reason; /* with no readable sensor: why */
+    struct error remedy; /* and what to do about it */
+};
+
+struct source {
+    const char *name; /* as --sources spells it */
+    void (*open)(struct discovery *found);
+    /*
+     * Sets each wanted quantity with sample_set(), to NaN if the read fails. `wanted` is a subset
+     * of the channel's quantities. Returns NULL, or the cause of a failed power or counter read in
+     * a string that lives as long as the device.
+     *
+     * It may block for ever. Meanwhile another thread may read other devices, but never this one.
+     */
+    const char *(*read)(void *device, unsigned wanted, struct sample *sample);
+    /* Releases the state and the devices. Called once after every `open`, with no read running. */
+    void (*close)(struct discovery *found);
+};
+
+/* Adds a blank sensor, or returns NULL when memory runs out. Adding moves the earlier ones. */
+struct sensor *discovery_add_sensor(struct discovery *found, enum kind kind);
+void discovery_add_visible(struct discovery *found, size_t sensor_index);
+void discovery_set_absent(struct discovery *found, const char *reason, const char *remedy);
+/* Calls the source's `close`, then frees the lists. */
+void discovery_close(struct discovery *found, const struct source *source);
+
+/* Every source, ending with NULL. The estimate is the last. */
+extern const struct source *const all_sources[];
+
+/*
+ * Sets parent_uid where one source's channel contains another source's: a GPU in its Grace-Hopper
+ * module, and everything in the node's meter.
+ */
+void link_sensors(struct sensor *const *sensors, size_t count);

@@ -1,0 +1,19 @@
+/* The kernel's files. JOULES_SYSFS_ROOT replaces /sys. */
+#pragma once
+
+#include "base/error.h"
+
+#include <glob.h>
+#include <stddef.h>
+
+/* The paths below the root that match a pattern such as "class/drm/card*", card2 before card10. */
+void sysfs_find(const char *pattern, glob_t *paths);
+
+/* Reads at most `size` bytes of folder/file in one call. Returns how many, or -1 with errno set. */
+long sysfs_read_bytes(const char *folder, const char *file, void *bytes, size_t size);
+
+/* Reads a text file, less its last newline. False, with errno set, if it is unreadable or empty. */
+bool sysfs_read_text(const char *folder, const char *file, char *text, size_t size);
+
+/* A file that holds one whole number and a newline. NaN, with errno set, for anything else. */
+double sysfs_read_number(const char *folder, const char *file);
