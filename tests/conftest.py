@@ -1,0 +1,113 @@
+"""What every test gets: the built command, and an environment that hides this machine."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("JOULES_BUILD_DIR", ROOT / "build")).resolve()
+DATA = os.environ.get("JOULES_TEST_DATA")
+TIMEOUT_S = 90
+
+LAUNCHER_PREFIXES = ("SLURM_", "OMPI_", "PMI_", "PMIX_", "PALS_", "MPI_LOCAL", "TORCHELASTIC_")
+STRAY_NAMES = {
+    *("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "GROUP_RANK"),
+    *("CUDA_DEVICE_ORDER", "GPU_DEVICE_ORDINAL", "NO_COLOR"),
+}
+KEPT_NAMES = {"JOULES_BUILD_DIR", "JOULES_TEST_DATA"}
+
+
+def is_stray(name):
+    return name not in KEPT_NAMES and (
+        name in STRAY_NAMES
+        or name.startswith(("JOULES_", *LAUNCHER_PREFIXES))
+        or name.endswith("_VISIBLE_DEVICES")
+    )
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path_factory):
+    """No child process can reach a real sensor, or take itself for part of the caller's job."""
+    for name in [name for name in os.environ if is_stray(name)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("JOULES_SYSFS_ROOT", str(tmp_path_factory.mktemp("empty_sysfs")))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests/fakes/nvml"), prepend=os.pathsep)
+    monkeypatch.setenv("TZ", "UTC")
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """The folder of real recordings, which the repository does not hold."""
+    if not DATA or not Path(DATA).is_dir():
+        pytest.skip("JOULES_TEST_DATA does not name the folder of real recordings")
+    return Path(DATA).resolve()
+
+
+class Runner:
+    """Runs the built command in the test's own folder. `env` adds to the test's environment."""
+
+    def __init__(self, path, folder):
+        self.path = path
+        self.folder = folder
+        self._started = []
+
+    def __call__(self, *args, status=0, input=None, timeout=TIMEOUT_S, **options):
+        """Runs it to the end and checks its exit status, unless `status` is None."""
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        process = self.start(*args, **options)
+        stdout, stderr = process.communicate(input, timeout)
+        assert status in (None, process.returncode), f"status {process.returncode}\n{stderr}"
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def json(self, command, *args, **options):
+        """What the command writes with --json."""
+        path = self.folder / f"summary-{len(self._started)}.json"
+        self(command, "--json", path, *args, **options)
+        return json.loads(path.read_bytes())
+
+    def start(self, *args, env=None, **options):
+        """Starts it in a session of its own, which is killed when the test ends."""
+        defaults = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "text": True,
+            "cwd": self.folder,
+            "start_new_session": True,
+            "env": {**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        }
+        words = [arg if isinstance(arg, bytes) else str(arg) for arg in (self.path, *args)]
+        self._started.append(subprocess.Popen(words, **{**defaults, **options}))
+        return self._started[-1]
+
+    def close(self):
+        for process in self._started:
+            # Until it is reaped, its group's id cannot have gone to anyone else.
+            if process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.kill()
+            with process:
+                pass
+
+
+@pytest.fixture
+def joules(tmp_path, monkeypatch):
+    """The command. It is also first on PATH, for scripts that call `joules mark`."""
+    path = BUILD / "joules"
+    assert path.exists(), f"{path} is missing: run scripts/test, or set JOULES_BUILD_DIR"
+    monkeypatch.setenv("PATH", str(BUILD), prepend=os.pathsep)
+    runner = Runner(path, tmp_path)
+    yield runner
+    runner.close()
