@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from fake_nvml import FakeNvml
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("JOULES_BUILD_DIR", ROOT / "build")).resolve()
@@ -17,7 +18,7 @@ TIMEOUT_S = 90
 LAUNCHER_PREFIXES = ("SLURM_", "OMPI_", "PMI_", "PMIX_", "PALS_", "MPI_LOCAL", "TORCHELASTIC_")
 STRAY_NAMES = {
     *("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "GROUP_RANK"),
-    *("CUDA_DEVICE_ORDER", "GPU_DEVICE_ORDINAL", "NO_COLOR"),
+    *("CUDA_DEVICE_ORDER", "GPU_DEVICE_ORDINAL", "NO_COLOR", "FAKE_NVML_DIR"),
 }
 KEPT_NAMES = {"JOULES_BUILD_DIR", "JOULES_TEST_DATA"}
 
@@ -111,3 +112,16 @@ def joules(tmp_path, monkeypatch):
     runner = Runner(path, tmp_path)
     yield runner
     runner.close()
+
+
+@pytest.fixture
+def nvml(monkeypatch, tmp_path_factory):
+    """nvml(Gpu(...), ...) gives this test's child processes those fake GPUs."""
+
+    def install(*gpus, **options):
+        fake = FakeNvml(tmp_path_factory.mktemp("nvml"), *gpus, **options)
+        for name, value in fake.env.items():
+            monkeypatch.setenv(name, value)
+        return fake
+
+    return install
