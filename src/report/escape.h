@@ -1,0 +1,18 @@
+/* Names may hold any bytes. These keep them plain text, and valid UTF-8, wherever they go. */
+#pragma once
+
+#include "base/text.h"
+
+/* In quotes. A byte that is not UTF-8 becomes U+FFFD. */
+void add_json_string(struct text *out, const char *string);
+
+/* Control characters and bytes that are not UTF-8 are spelt out, as in \x1b. */
+void add_printable(struct text *out, const char *string);
+
+/* Printable, quoted if need be, and behind an apostrophe if a spreadsheet would calculate it. */
+void add_csv_field(struct text *out, const char *string);
+
+/* The terminal columns that a printable string takes, whatever the locale. */
+size_t printable_width(const char *string);
+/* How many of its bytes fit in `width` columns without splitting a character. */
+size_t printable_prefix(const char *string, size_t width);

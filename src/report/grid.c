@@ -1,0 +1,110 @@
+#include "report/grid.h"
+
+#include "report/escape.h"
+
+#include <stdlib.h>
+
+#define GAP 2 /* before each column, so it is the page's margin too */
+#define NARROWEST_NAME 4
+
+static size_t column_width(const struct grid *grid, size_t column)
+{
+    size_t widest = 0;
+    for (size_t i = 0; i < grid->rows.count; i++) {
+        const struct grid_row *row = &grid->rows.items[i];
+        size_t width = row->is_remark ? 0 : printable_width(text_string(&row->cells[column]));
+        widest = width > widest ? width : widest;
+    }
+    size_t title = printable_width(grid->columns[column].title);
+    return widest > 0 && title > widest ? title : widest;
+}
+
+/* Takes the excess from whichever name is the widest. */
+static void fit_columns(const struct grid *grid, size_t *widths)
+{
+    size_t total = 0;
+    for (size_t i = 0; grid->columns[i].title; i++) {
+        widths[i] = column_width(grid, i);
+        total += widths[i] > 0 ? GAP + widths[i] : 0;
+    }
+    for (; total > PAGE_WIDTH; total--) {
+        size_t *widest = NULL;
+        for (size_t i = 0; grid->columns[i].title; i++)
+            if (grid->columns[i].type == COLUMN_NAME && (!widest || widths[i] >= *widest))
+                widest = &widths[i];
+        if (!widest || *widest <= NARROWEST_NAME)
+            return;
+        --*widest;
+    }
+}
+
+/* `row` is NULL for the titles. */
+static void add_line(const struct grid *grid, const size_t *widths, const struct grid_row *row,
+                     struct page page)
+{
+    size_t owed = 0; /* spaces wait for a cell to follow them, so that no line ends in any */
+    for (size_t i = 0; grid->columns[i].title; i++) {
+        const char *cell = row ? text_string(&row->cells[i]) : grid->columns[i].title;
+        if (widths[i] == 0)
+            continue;
+        size_t used = grid->columns[i].type == COLUMN_NUMBER ? printable_width(cell) : widths[i];
+        owed += GAP + widths[i] - used;
+        if (*cell) {
+            page_add_spaces(page, owed);
+            owed = 0;
+        }
+        owed += used - page_add_cut(page, row ? row->style : STYLE_FAINT, cell, used);
+    }
+    text_add_char(page.out, '\n');
+}
+
+static struct grid_row *new_row(struct grid *grid, enum style style)
+{
+    struct grid_row *row = LIST_ADD(&grid->rows);
+    if (row)
+        row->style = style;
+    grid->failed |= !row;
+    return row;
+}
+
+void grid_add_row(struct grid *grid, enum style style, const char *const *cells)
+{
+    struct grid_row *row = new_row(grid, style);
+    for (size_t i = 0; row && grid->columns[i].title; i++)
+        add_printable(&row->cells[i], cells[i]);
+}
+
+void grid_add_remark(struct grid *grid, enum style style, const char *remark)
+{
+    struct grid_row *row = new_row(grid, style);
+    if (row) {
+        row->is_remark = true;
+        text_add(&row->cells[0], remark);
+    }
+}
+
+void grid_finish(struct grid *grid, struct page page)
+{
+    size_t widths[MAX_GRID_COLUMNS] = {0};
+    if (grid->rows.count > 0) {
+        fit_columns(grid, widths);
+        text_add_char(page.out, '\n');
+        add_line(grid, widths, NULL, page);
+    }
+    for (size_t i = 0; i < grid->rows.count; i++) {
+        struct grid_row *row = &grid->rows.items[i];
+        if (row->is_remark)
+            page_paragraph(page, (struct paragraph){.style = row->style, .indent = 2 * GAP}, "%s",
+                           text_string(&row->cells[0]));
+        else
+            add_line(grid, widths, row, page);
+        for (size_t column = 0; column < MAX_GRID_COLUMNS; column++) {
+            grid->failed |= row->cells[column].failed;
+            text_free(&row->cells[column]);
+        }
+    }
+    page.out->failed |= grid->failed;
+    free(grid->rows.items);
+    grid->rows.items = NULL;
+    grid->rows.count = grid->rows.capacity = 0;
+}

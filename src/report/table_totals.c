@@ -1,0 +1,160 @@
+/* A row per host, and a row per window name. Where there are too many, the largest are kept. */
+#include "report/table_parts.h"
+#include "report/units.h"
+
+#include <math.h>
+
+#define MAX_ROWS 20
+
+struct ranked {
+    size_t index;
+    double energy_j;
+};
+
+/* The MAX_ROWS items with the most energy, in their own order. Empty when zeroed. */
+struct shortlist {
+    size_t count;
+    struct ranked items[MAX_ROWS];
+};
+
+static void shortlist_offer(struct shortlist *list, size_t index, double energy_j)
+{
+    struct ranked offered = {index, isnan(energy_j) ? -INFINITY : energy_j};
+    if (list->count == MAX_ROWS) {
+        size_t least = 0;
+        for (size_t i = 1; i < MAX_ROWS; i++)
+            if (list->items[i].energy_j <= list->items[least].energy_j)
+                least = i;
+        if (offered.energy_j <= list->items[least].energy_j)
+            return;
+        for (list->count--; least < list->count; least++)
+            list->items[least] = list->items[least + 1];
+    }
+    list->items[list->count++] = offered;
+}
+
+static void add_host_row(struct grid *grid, const struct host_summary *host, bool with_system)
+{
+    const struct total *total = &host->total;
+    grid_add_row(grid, host->complete ? STYLE_PLAIN : STYLE_WARNING,
+                 (const char *[]){
+                     host->name,
+                     duration_label(total->duration_s).text,
+                     energy_label(total->energy_j).text,
+                     relative_label(total->uncertainty_j, total->energy_j).text,
+                     power_label(total->mean_power_w).text,
+                     with_system ? energy_label(host->system_energy_j).text : "",
+                     host->complete ? "" : "incomplete",
+                 });
+}
+
+void add_host_table(const struct summary *summary, struct page page)
+{
+    if (summary->hosts.count < 2)
+        return;
+    struct grid grid = {.columns = {{"Host", COLUMN_NAME},
+                                    {"Time", COLUMN_NUMBER},
+                                    {energy_title(summary), COLUMN_NUMBER},
+                                    {"±", COLUMN_NUMBER},
+                                    {"Mean", COLUMN_NUMBER},
+                                    {"System", COLUMN_NUMBER},
+                                    {"", COLUMN_WORD}}};
+    struct shortlist shown = {0};
+    bool with_system = false;
+    for (size_t i = 0; i < summary->hosts.count; i++) {
+        const struct host_summary *host = &summary->hosts.items[i];
+        /* A host with a gap is the one to look at, however little it used. */
+        shortlist_offer(&shown, i, host->complete ? host->total.energy_j : INFINITY);
+        with_system |= host->system_energy_j > host->total.energy_j;
+    }
+    for (size_t i = 0; i < shown.count; i++)
+        add_host_row(&grid, &summary->hosts.items[shown.items[i].index], with_system);
+    add_omitted_remark(&grid, summary->hosts.count - shown.count, "hosts");
+    grid_finish(&grid, page);
+}
+
+static void add_work_remark(struct grid *grid, const struct summary *summary,
+                            const struct total *total, const struct work *work)
+{
+    struct text remark = {0};
+    text_printf(&remark, "%s %s: ", number_label(work->amount).text, work->unit);
+    double each_j = joules_per_unit(total, work);
+    if (isfinite(each_j))
+        text_printf(&remark, "%s%s J each, ", summary->estimated ? "an estimated " : "",
+                    number_label(each_j).text);
+    text_printf(&remark, "%s per second", number_label(units_per_second(total, work)).text);
+    grid_add_remark(grid, STYLE_PLAIN, text_string(&remark));
+    text_free(&remark);
+}
+
+/* Adds one more value to a mean that is NaN until it has one. */
+static void update_mean(double *mean, double *count, double value)
+{
+    if (isnan(value))
+        return;
+    *count += 1;
+    *mean = *count == 1 ? value : *mean + (value - *mean) / *count;
+}
+
+/* The clock and the throttled shares, as means over the window's devices. */
+static struct figures mean_status(const struct window_summary *window)
+{
+    struct figures mean = {.clock_mhz = NAN};
+    struct figures counts = {0};
+    for (size_t i = 0; i < window->channels.count; i++) {
+        const struct figures *figures = &window->channels.items[i].figures;
+        update_mean(&mean.clock_mhz, &counts.clock_mhz, figures->clock_mhz);
+        for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
+            update_mean(&mean.throttle[reason], &counts.throttle[reason],
+                        figures->throttle[reason]);
+    }
+    return mean;
+}
+
+static void add_window_rows(struct grid *grid, const struct summary *summary,
+                            const struct window_summary *window)
+{
+    const struct total *total = &window->total;
+    struct figures status = mean_status(window);
+    grid_add_row(
+        grid, STYLE_PLAIN,
+        (const char *[]){
+            window->name,
+            number_label((double)window->count).text,
+            duration_label(total->duration_s).text,
+            energy_label(total->energy_j).text,
+            relative_label(total->uncertainty_j, total->energy_j).text,
+            window->count > 1 ? energy_label(total->energy_j / (double)window->count).text : "",
+            power_label(total->mean_power_w).text,
+            isnan(status.clock_mhz) ? "" : whole_label(status.clock_mhz, "MHz").text,
+        });
+    for (size_t i = 0; i < window->work.count; i++)
+        add_work_remark(grid, summary, total, &window->work.items[i]);
+
+    struct text remark = {0};
+    text_add(&remark, "throttled: ");
+    size_t lead_length = remark.length;
+    add_slowdowns(&remark, status.throttle);
+    if (remark.length > lead_length)
+        grid_add_remark(grid, STYLE_PLAIN, text_string(&remark));
+    text_free(&remark);
+}
+
+void add_window_table(const struct summary *summary, struct page page)
+{
+    struct grid grid = {.columns = {{"Window", COLUMN_NAME},
+                                    {"Count", COLUMN_NUMBER},
+                                    {"Time", COLUMN_NUMBER},
+                                    {energy_title(summary), COLUMN_NUMBER},
+                                    {"±", COLUMN_NUMBER},
+                                    {"Each", COLUMN_NUMBER},
+                                    {"Mean", COLUMN_NUMBER},
+                                    {"Clock", COLUMN_NUMBER}}};
+    struct shortlist shown = {0};
+    for (size_t i = 0; i < summary->windows.count; i++)
+        shortlist_offer(&shown, i, summary->windows.items[i].total.energy_j);
+    for (size_t i = 0; i < shown.count; i++)
+        add_window_rows(&grid, summary, &summary->windows.items[shown.items[i].index]);
+    add_omitted_remark(&grid, summary->windows.count - shown.count, "window names");
+    grid_finish(&grid, page);
+}

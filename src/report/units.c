@@ -1,0 +1,170 @@
+#include "report/units.h"
+
+#include "base/array.h"
+#include "base/number.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define JOULES_PER_WATT_HOUR 3600.0
+
+static const struct label unknown = {"unknown"};
+
+struct scale {
+    double factor;
+    const char *prefix;
+};
+
+static const struct scale scales[] = {
+    {1e-12, "p"}, {1e-9, "n"}, {1e-6, "µ"}, {1e-3, "m"}, {1, ""},
+    {1e3, "k"},   {1e6, "M"},  {1e9, "G"},  {1e12, "T"},
+};
+
+/* The power of ten of the leading digit, after rounding: 999.96 to four digits gives 3. */
+static int magnitude(double value, int digits)
+{
+    return value == 0 ? 0 : (int)floor(log10(fabs(value) / (1 - 0.5 / power_of_ten(digits))));
+}
+
+static int decimals_for(double value, int digits)
+{
+    int decimals = digits - 1 - magnitude(value, digits);
+    return value != 0 && decimals > 0 ? decimals : 0;
+}
+
+/* NULL beyond the prefixes. */
+static const struct scale *scale_for(double value, int digits)
+{
+    int above_smallest = magnitude(value, digits) + 12;
+    if (above_smallest < 0 || above_smallest / 3 >= (int)COUNT_OF(scales))
+        return NULL;
+    return &scales[above_smallest / 3];
+}
+
+static struct label grouped(double value)
+{
+    struct label digits = label_printf("%.0f", fabs(value));
+    struct label label = {"-"};
+    char *at = label.text + (value < 0);
+    for (size_t i = 0, count = strlen(digits.text); i < count; i++) {
+        if (i > 0 && (count - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = digits.text[i];
+    }
+    return label;
+}
+
+struct label label_printf(const char *format, ...)
+{
+    struct label label;
+    locale_t previous = uselocale(plain_locale());
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(label.text, sizeof label.text, format, arguments);
+    va_end(arguments);
+    uselocale(previous);
+    return label;
+}
+
+struct label scaled_label(double value, const char *unit, int digits)
+{
+    if (!isfinite(value))
+        return unknown;
+    const struct scale *scale = scale_for(value, digits);
+    if (!scale)
+        return label_printf("%.2g %s", value, unit);
+    value /= scale->factor;
+    return label_printf("%.*f %s%s", decimals_for(value, digits), value, scale->prefix, unit);
+}
+
+struct label energy_label(double energy_j)
+{
+    return scaled_label(energy_j, "J", 4);
+}
+
+struct label power_label(double power_w)
+{
+    return scaled_label(power_w, "W", 3);
+}
+
+struct label uncertain_energy_label(double energy_j, double uncertainty_j)
+{
+    if (!isfinite(energy_j) || !isfinite(uncertainty_j))
+        return energy_label(energy_j);
+    double larger = fmax(fabs(energy_j), uncertainty_j);
+    const struct scale *scale = scale_for(larger, 4);
+    if (!scale)
+        return label_printf("%.3g ± %.2g J", energy_j, uncertainty_j);
+    /* Digits beyond the uncertainty's second would only claim a precision that is not there. */
+    int decimals = decimals_for(larger / scale->factor, 4);
+    if (uncertainty_j > 0 && decimals_for(uncertainty_j / scale->factor, 2) < decimals)
+        decimals = decimals_for(uncertainty_j / scale->factor, 2);
+    double step = scale->factor / power_of_ten(decimals);
+    if (energy_j > 0 && energy_j < step)
+        return label_printf("%s ± %s", scaled_label(energy_j, "J", 2).text,
+                            scaled_label(uncertainty_j, "J", 2).text);
+    if (uncertainty_j > 0)
+        uncertainty_j = fmax(uncertainty_j, step);
+    return label_printf("%.*f ± %.*f %sJ", decimals, energy_j / scale->factor, decimals,
+                        uncertainty_j / scale->factor, scale->prefix);
+}
+
+struct label watt_hours_label(double energy_j)
+{
+    double energy_wh = energy_j / JOULES_PER_WATT_HOUR;
+    if (energy_wh >= 1e-3 && energy_wh < 1)
+        return label_printf("%.*f Wh", decimals_for(energy_wh, 3), energy_wh);
+    return scaled_label(energy_wh, "Wh", 3);
+}
+
+struct label duration_label(double duration_s)
+{
+    if (!isfinite(duration_s) || duration_s < 1 || duration_s > 1e10)
+        return scaled_label(duration_s, "s", 3);
+    if (duration_s < 120)
+        return label_printf("%.2f s", duration_s);
+    long long seconds = llround(duration_s);
+    if (seconds < 3600)
+        return label_printf("%lld min %02lld s", seconds / 60, seconds % 60);
+    long long minutes = llround(duration_s / 60);
+    return label_printf("%lld h %02lld min", minutes / 60, minutes % 60);
+}
+
+struct label number_label(double value)
+{
+    if (!isfinite(value))
+        return unknown;
+    if (fabs(value) >= 1e12 || (value != 0 && fabs(value) < 1e-4))
+        return label_printf("%.3g", value);
+    if (fabs(value) >= 100 || value == trunc(value))
+        return grouped(value);
+    return label_printf("%.*f", decimals_for(value, 3), value);
+}
+
+struct label percent_label(double share)
+{
+    if (!isfinite(share))
+        return unknown;
+    if (share > 0 && share < 0.001)
+        return (struct label){"<0.1%"};
+    if (share >= 0.995 && share < 1 - 1e-9)
+        return (struct label){">99%"};
+    if (share >= 9.995)
+        return (struct label){">999%"};
+    return label_printf("%.*f%%", share > 0 && share < 0.0995, 100 * share);
+}
+
+struct label relative_label(double uncertainty_j, double energy_j)
+{
+    if (!isfinite(energy_j))
+        return (struct label){""};
+    return energy_j > 0 ? percent_label(uncertainty_j / energy_j)
+                        : scaled_label(uncertainty_j, "J", 2);
+}
+
+struct label whole_label(double value, const char *unit)
+{
+    return isfinite(value) ? label_printf("%.6g %s", round(value), unit) : unknown;
+}

@@ -1,0 +1,90 @@
+#include "unit/made_summary.h"
+
+#include "base/text.h"
+#include "unit/check.h"
+
+#include <math.h>
+#include <string.h>
+
+struct host_summary *make_host(struct summary *summary, const char *name, double energy_j)
+{
+    struct host_summary *host = LIST_ADD(&summary->hosts);
+    COPY_STRING(host->name, name);
+    host->total = (struct total){10, energy_j, energy_j / 100, energy_j / 10};
+    host->system_energy_j = energy_j;
+    host->complete = true;
+    return host;
+}
+
+struct channel_summary *make_channel(struct summary *summary, const char *id, enum kind kind,
+                                     double energy_j)
+{
+    struct channel_summary *entry = LIST_ADD(&summary->channels);
+    COPY_STRING(entry->channel.id, id);
+    COPY_STRING(entry->channel.uid, "GPU-5c1e");
+    COPY_STRING(entry->channel.name, kind == KIND_GPU ? "NVIDIA H100" : kind_name(kind));
+    entry->channel.kind = kind;
+    entry->host_index = summary->hosts.count - 1;
+    entry->parent_index = -1;
+    entry->in_total = entry->in_system_total = true;
+    entry->figures = (struct figures){
+        .method = isnan(energy_j) ? METHOD_NONE : METHOD_COUNTER,
+        .duration_s = 10,
+        .coverage = isnan(energy_j) ? 0 : 1,
+        .energy_j = energy_j,
+        .uncertainty_j = energy_j / 100,
+        .counter_j = energy_j,
+        .integrated_power_j = NAN,
+        .mean_power_w = energy_j / 10,
+        .peak_power_w = energy_j / 8,
+        .clock_mhz = NAN,
+        .temperature_c = NAN,
+        .utilisation_percent = NAN,
+    };
+    return entry;
+}
+
+struct window_summary *make_window(struct summary *summary, const char *name, const char *unit,
+                                   double energy_j)
+{
+    struct window_summary *window = LIST_ADD(&summary->windows);
+    window->name = names_intern(&summary->window_names, name);
+    window->count = 100;
+    window->total = (struct total){8, energy_j, 40, energy_j / 8};
+    if (unit)
+        *(struct work *)LIST_ADD(&window->work) = (struct work){unit, 52000};
+    *(struct window_channel *)LIST_ADD(&window->channels) =
+        (struct window_channel){0, true, summary->channels.items[0].figures};
+    return window;
+}
+
+void make_summary(struct summary *summary)
+{
+    summary_init(summary);
+    summary->start_unix_s = 1798177885.6;
+    *(char **)LIST_ADD(&summary->command) = strdup("python");
+    *(char **)LIST_ADD(&summary->command) = strdup("train.py");
+    summary->outcome.exit_code = 0;
+    summary->total = (struct total){10, 3000, 32, 300};
+    summary->system_energy_j = summary->energy_by_kind_j[KIND_GPU] = 3000;
+    make_host(summary, "node1", 3000);
+    struct channel_summary *gpu = make_channel(summary, "nvidia:0", KIND_GPU, 3000);
+    gpu->channel.throttle_reasons = BIT(THROTTLE_GPU_IDLE) | BIT(THROTTLE_SW_POWER_CAP);
+    gpu->figures.throttle[THROTTLE_SW_POWER_CAP] = 0.4;
+    gpu->figures.clock_mhz = 1755;
+    gpu->figures.temperature_c = 61.2;
+    gpu->figures.utilisation_percent = 98;
+}
+
+void check_count(const char *text, const char *part, int expected, const char *file, int line)
+{
+    int count = 0;
+    for (const char *at = strstr(text, part); at; at = strstr(at + 1, part))
+        count++;
+    if (count == expected)
+        return;
+    print_error("\"%s\" is there %d times, not %d\n", part, count, expected);
+    for (const char *at = text; *at; at += strnlen(at, 512))
+        print_error("%.512s", at);
+    _fail(file, line);
+}

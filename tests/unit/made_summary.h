@@ -1,0 +1,20 @@
+/* Summaries made by hand, for the tests of the renderings. */
+#pragma once
+
+#include "model/summary.h"
+
+/* Ten seconds of `python train.py` on node1, with one H100 that used 3,000 ± 32 J. */
+void make_summary(struct summary *summary);
+
+struct host_summary *make_host(struct summary *summary, const char *name, double energy_j);
+/* A channel of the newest host, in both totals, with no status readings. */
+struct channel_summary *make_channel(struct summary *summary, const char *id, enum kind kind,
+                                     double energy_j);
+/* 100 windows over 8 s on the first channel, with 52,000 of `unit` unless that is NULL. */
+struct window_summary *make_window(struct summary *summary, const char *name, const char *unit,
+                                   double energy_j);
+
+/* Fails, showing the whole text, unless `part` is in it this many times. */
+#define assert_count(text, part, count) check_count((text), (part), (count), __FILE__, __LINE__)
+#define assert_once(text, part) assert_count(text, part, 1)
+void check_count(const char *text, const char *part, int expected, const char *file, int line);
