@@ -1,0 +1,70 @@
+# What scripts/build, scripts/test and .ci/run share. They source it from the repository's root.
+# shellcheck shell=bash
+
+build_dir=$(realpath -m "${JOULES_BUILD_DIR:-build}")
+venv=$PWD/.venv
+PATH=$venv/bin:$PATH
+
+say() {
+    printf '== %s\n' "$*" >&2
+}
+
+# The entries of the named lists in scripts/needs/.
+needs() {
+    local list
+    for list; do
+        sed -e 's/#.*//' -e '/^[[:space:]]*$/d' "scripts/needs/$list.txt"
+    done
+}
+
+# Installs whichever Debian packages of the named lists are missing. Where it cannot, it says what
+# to install and carries on, since the tools may have come from somewhere else.
+install_packages() {
+    local package missing=() as_root=()
+    if ! command -v apt-get >/dev/null; then
+        say "This is not Debian or Ubuntu, so see to these yourself: $(needs "$@" | xargs)"
+        return
+    fi
+    for package in $(needs "$@"); do
+        dpkg-query -W -f='${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "Installing ${missing[*]}"
+    if [ "$(id -u)" -ne 0 ]; then
+        as_root=(sudo)
+        if ! sudo -n true 2>/dev/null && ! { [ -t 0 ] && sudo -v 2>/dev/null; }; then
+            say "That needs root. If what follows fails, ask for: apt-get install ${missing[*]}"
+            return
+        fi
+    fi
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    "${apt[@]}" update || say "Some package lists could not be updated"
+    "${apt[@]}" -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}" </dev/null
+}
+
+# Installs the Python packages of the named lists into .venv, unless it has done so already.
+install_python_packages() {
+    local list
+    [ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
+    for list; do
+        if [ -n "$(needs "$list")" ] && ! cmp -s "scripts/needs/$list.txt" "$venv/$list.txt"; then
+            say "Installing $(needs "$list" | xargs) into .venv"
+            "$venv/bin/pip" install -q --disable-pip-version-check -r "scripts/needs/$list.txt"
+            cp "scripts/needs/$list.txt" "$venv/$list.txt"
+        fi
+    done
+    hash -r
+}
+
+# Configures and builds in the folder $1. Further arguments go to CMake.
+build_in() {
+    local folder=$1 generator=()
+    shift
+    command -v cmake >/dev/null || install_python_packages pip-build
+    if [ ! -e "$folder/CMakeCache.txt" ] && command -v ninja >/dev/null; then
+        generator=(-G Ninja)
+    fi
+    cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
+    cmake --build "$folder" --parallel "$(nproc)"
+}
