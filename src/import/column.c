@@ -1,0 +1,211 @@
+#include "import/column.h"
+
+#include "base/array.h"
+#include "base/text.h"
+#include "import/ascii.h"
+#include "import/lines.h"
+
+#include <string.h>
+
+/* Names that tools fix, with their words joined and their unit left off. */
+static const struct {
+    const char *keys;
+    enum role role;
+    unsigned slot;
+    enum vendor dialect;
+} known_names[] = {
+    {"host hostname node nodename", ROLE_HOST, 0, 0},
+    {"uuid gpuuuid uniqueid serial gpuserial", ROLE_UUID, 0, 0},
+    {"pcibusid gpubusid busid pcibus bdf", ROLE_BUS, 0, 0},
+    {"index idx gpu gpuid gpuindex gpuidx gpunumber gpunum gpuno device deviceid deviceindex dev "
+     "card channel sensor domain zone socket package",
+     ROLE_INDEX, 0, 0},
+    {"name gpuname productname devicename cardseries marketname model", ROLE_NAME, 0, 0},
+
+    {"powerdraw gpupowerdraw pwr dcgmfidevpowerusage", ROLE_VALUE, POWER_W, VENDOR_NVIDIA},
+    {"powerdrawaverage", ROLE_VALUE, AVERAGE_POWER_W, VENDOR_NVIDIA},
+    {"powerdrawinstant", ROLE_VALUE, INSTANT_POWER_W, VENDOR_NVIDIA},
+    {"powerlimit enforcedpowerlimit powercap gpupowerlimit", ROLE_VALUE, POWER_LIMIT_W, 0},
+    {"clockscurrentsm clockssm clockscurrentgraphics clocksgr pclk", ROLE_VALUE, CLOCK_MHZ,
+     VENDOR_NVIDIA},
+    {"clockscurrentmemory clocksmem", ROLE_VALUE, MEMORY_CLOCK_MHZ, VENDOR_NVIDIA},
+    {"temperaturegpu gtemp", ROLE_VALUE, TEMPERATURE_C, VENDOR_NVIDIA},
+    {"utilizationgpu sm", ROLE_VALUE, UTILISATION_PERCENT, VENDOR_NVIDIA},
+    {"clocksthrottlereasonsactive clockseventreasonsactive", ROLE_THROTTLE_MASK, 0, VENDOR_NVIDIA},
+
+    {"socketpower averagesocketpower currentsocketpower averagegraphicspackagepower "
+     "currentsocketgraphicspackagepower",
+     ROLE_VALUE, POWER_W, VENDOR_AMD},
+    {"maxgraphicspackagepower", ROLE_VALUE, POWER_LIMIT_W, VENDOR_AMD},
+    {"gfx0clk gfxclock gfxclk sclkclockspeed", ROLE_VALUE, CLOCK_MHZ, VENDOR_AMD},
+    {"mem0clk mclkclockspeed", ROLE_VALUE, MEMORY_CLOCK_MHZ, VENDOR_AMD},
+    {"edge hotspot hotspottemperature temperaturesensoredge temperaturesensorjunction", ROLE_VALUE,
+     TEMPERATURE_C, VENDOR_AMD},
+    {"gfx gfxusage", ROLE_VALUE, UTILISATION_PERCENT, VENDOR_AMD},
+
+    {"clock smclock gpuclock gpufrequency", ROLE_VALUE, CLOCK_MHZ, 0},
+    {"mclk memclock memoryclock", ROLE_VALUE, MEMORY_CLOCK_MHZ, 0},
+    {"temp temperature gputemp gputemperature gpucoretemperature", ROLE_VALUE, TEMPERATURE_C, 0},
+    {"util utilization utilisation gpuutil gpuutilization gpuutilisation gpuuse", ROLE_VALUE,
+     UTILISATION_PERCENT, 0},
+    {"memoryused memused gpumemoryused fb vramused usedvram vramtotalusedmemory", ROLE_VALUE,
+     MEMORY_USED_MIB, 0},
+};
+
+/* With one of these in its name, a column is about power but is no reading of it. */
+static const char other_words[] =
+    "limit cap max maximum min minimum peak default enforced requested target threshold budget "
+    "tdp tgp rated management state mode source profile profiles smoothing brake throttle "
+    "violation factor apparent reactive efficiency per std stddev median error uncertainty "
+    "baseline idle remaining capacity % pct percent disk net";
+
+static const char time_words[] = "time times timestamp timestamps datetime date ts t unix unixtime "
+                                 "epoch elapsed uptime monotonic seconds walltime utc";
+static const char time_qualifiers[] = "stamp local wall clock rel relative since start iso sample "
+                                      "posix in of day 8601 / system current run";
+
+enum dimension slot_dimension(unsigned slot)
+{
+    static const enum dimension dimensions[SLOT_COUNT] = {
+        [POWER_W] = DIMENSION_POWER,
+        [INSTANT_POWER_W] = DIMENSION_POWER,
+        [AVERAGE_POWER_W] = DIMENSION_POWER,
+        [POWER_LIMIT_W] = DIMENSION_POWER,
+        [COUNTER_J] = DIMENSION_ENERGY,
+        [STEP_ENERGY_J] = DIMENSION_ENERGY,
+        [CLOCK_MHZ] = DIMENSION_FREQUENCY,
+        [MEMORY_CLOCK_MHZ] = DIMENSION_FREQUENCY,
+        [TEMPERATURE_C] = DIMENSION_TEMPERATURE,
+        [UTILISATION_PERCENT] = DIMENSION_SHARE,
+        [MEMORY_USED_MIB] = DIMENSION_SIZE,
+    };
+    return dimensions[slot];
+}
+
+static bool take_throttle_flag(const char *key, struct column *column)
+{
+    static const char *const prefixes[] = {"clocksthrottlereasons", "clockseventreasons"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        size_t length = strlen(prefixes[i]);
+        for (unsigned reason = 0;
+             strncmp(key, prefixes[i], length) == 0 && reason < THROTTLE_REASON_COUNT; reason++) {
+            struct words words;
+            split_words(throttle_reason_name(reason), &words);
+            if (strcmp(key + length, words.joined) == 0) {
+                column->role = ROLE_THROTTLE_FLAG;
+                column->slot = reason;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool take_known_name(const struct words *words, struct column *column)
+{
+    char key[sizeof words->joined];
+    COPY_STRING(key, words->joined);
+    const char *last = words->items[words->count - 1];
+    struct unit unit = words->count > 1 ? find_unit(last) : (struct unit){0};
+    if (unit.dimension && strlen(key) > strlen(last))
+        key[strlen(key) - strlen(last)] = '\0';
+    for (size_t i = 0; i < COUNT_OF(known_names); i++) {
+        enum dimension wanted =
+            known_names[i].role == ROLE_VALUE ? slot_dimension(known_names[i].slot) : 0;
+        if (!word_in(key, known_names[i].keys) || (unit.dimension && unit.dimension != wanted))
+            continue;
+        column->role = known_names[i].role;
+        column->slot = known_names[i].slot;
+        column->dialect = known_names[i].dialect;
+        column->unit = unit.dimension ? unit : (struct unit){wanted, 1};
+        if (column->dialect)
+            column->subject.kind = KIND_GPU;
+        return true;
+    }
+    return take_throttle_flag(key, column);
+}
+
+static bool take_time_name(const struct words *words, struct column *column)
+{
+    struct unit unit = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        if (find_unit(word).dimension == DIMENSION_TIME)
+            unit = find_unit(word);
+        else if (!word_in(word, time_words) && !word_in(word, time_qualifiers))
+            return false;
+    }
+    if (!words_have(words, time_words))
+        return false;
+    column->role = ROLE_TIME;
+    column->unit = unit;
+    column->utc = words_have(words, "utc");
+    return true;
+}
+
+static struct unit find_measure_unit(const struct words *words, bool named)
+{
+    for (size_t i = words->count; i-- > 0;) {
+        const char *word = words->items[i];
+        struct unit unit = find_unit(word);
+        if (unit.dimension != DIMENSION_POWER && unit.dimension != DIMENSION_ENERGY)
+            continue;
+        /* "Power/W" gives a unit, but "FPS/W" and "J/token" are ratios. */
+        bool last = i + 1 == words->count;
+        if (words_have(words, "/") && !(named && last))
+            break;
+        if (named || last || strlen(word) > 3)
+            return unit;
+    }
+    return (struct unit){0};
+}
+
+/* Drops the "total" of "total_energy", which there means "so far". */
+static struct subject find_measured_subject(struct words words, bool is_energy)
+{
+    for (size_t i = 0; is_energy && i < words.count; i++)
+        if (strcmp(words.items[i], "total") == 0)
+            COPY_STRING(words.items[i], "cumulative");
+    return find_subject(&words);
+}
+
+static void take_measure_name(const struct words *words, struct column *column)
+{
+    bool says_power = words_have(words, "power pwr wattage");
+    bool says_energy = words_have(words, "energy");
+    struct unit unit = find_measure_unit(words, says_power || says_energy);
+    /* jpwr names a column for its method and device, and gives watts. */
+    if (words->count > 1 && word_in(words->items[0], "pynvml rocm gc gh") && !unit.dimension &&
+        (says_power || (words->count == 2 && is_digit(words->items[1][0]))))
+        unit = (struct unit){DIMENSION_POWER, 1};
+    if (!unit.dimension && strncmp(words->joined, "modulepowerdraw", 15) == 0)
+        unit = (struct unit){DIMENSION_POWER, 1};
+    if (words_have(words, other_words) || !(unit.dimension || says_power || says_energy))
+        return;
+
+    bool is_energy = unit.dimension ? unit.dimension == DIMENSION_ENERGY : says_energy;
+    column->role = ROLE_VALUE;
+    column->unit = unit;
+    column->subject = find_measured_subject(*words, is_energy);
+    if (is_energy)
+        column->slot = words_have(words, "delta interval") ? STEP_ENERGY_J : COUNTER_J;
+    else if (words_have(words, "instant instantaneous"))
+        column->slot = INSTANT_POWER_W;
+    else
+        column->slot = words_have(words, "average avg mean") ? AVERAGE_POWER_W : POWER_W;
+}
+
+void describe_column(const char *name, struct column *column)
+{
+    *column = (struct column){.subject = {.kind = KIND_UNKNOWN, .number = NO_NUMBER}};
+    COPY_LABEL(column->title, name + (*name == '#'));
+    struct words words;
+    split_words(name, &words);
+    COPY_STRING(column->key, words.joined);
+    if (words.count == 0)
+        return;
+    if (!take_time_name(&words, column) && !take_known_name(&words, column))
+        take_measure_name(&words, column);
+    column->about_gpus = column->dialect || find_subject(&words).kind == KIND_GPU ||
+                         word_in(column->key, "index uuid device");
+}

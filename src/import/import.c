@@ -1,0 +1,282 @@
+/*
+ * A log is read in passes. Its head is read for the layout, for the turns that GPUs take, and for
+ * a survey of each series. Then the whole of it is read once, and nothing of it is kept.
+ */
+#include "import/import.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "import/devices.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MINUTE_S 60
+
+struct import {
+    const struct import_options *options;
+    struct sink sink;
+    struct sheet sheet;
+    struct layout layout;
+    struct devices devices;
+    struct rows rows;
+    struct order order;
+
+    size_t announced;     /* how many series have their channel */
+    LIST(size_t) waiting; /* the series with a sample at waiting_ns */
+    int64_t waiting_ns;
+    struct tally shared_times;
+    int64_t power_count, energy_count;
+    double power_sum_w;
+};
+
+static bool has_times(const struct import *import)
+{
+    return import->layout.stamp_format.form != STAMP_NONE;
+}
+
+static bool out_of_memory(struct import *import)
+{
+    return sheet_fail(&import->sheet, 0, "out of memory");
+}
+
+static bool settle_turns(struct import *import)
+{
+    const struct layout *layout = &import->layout;
+    struct turns *turns = &import->devices.turns;
+    *turns = (struct turns){.count = 1, .pause_ns = -1};
+    if (layout->key_column != NO_COLUMN || layout->sensors.items[0].number != NO_NUMBER)
+        return true;
+    if (import->options->gpu_count > 0) {
+        turns->count = import->options->gpu_count;
+        return true;
+    }
+    if (!find_turns(&import->sheet, layout, turns))
+        return false;
+    if (turns->count > 1)
+        notes_add(&import->layout.notes, "gpus_by_burst",
+                  "No column tells GPUs apart. The rows come in bursts of %d, and were read as "
+                  "that many GPUs. --log-gpus overrides this.",
+                  turns->count);
+    for (size_t i = 0; turns->count > 1 && i < layout->sensors.count; i++)
+        if (layout->sensors.items[i].assumed && layout->sensors.count == 1)
+            layout->sensors.items[i].kind = KIND_GPU;
+    return true;
+}
+
+/* The next row whose device is known, with its time. -1 at the end, and on failure. */
+static int next_row(struct import *import, int64_t *time_ns)
+{
+    while (rows_next(&import->rows)) {
+        int device = devices_find(&import->devices, &import->rows);
+        if (device < 0) {
+            tally_add(&import->rows.damaged_lines, import->sheet.lines.number);
+            continue;
+        }
+        *time_ns = import->rows.time_ns;
+        if (!has_times(import)) {
+            double step_s = import->options->log_step_s > 0 ? import->options->log_step_s : 1;
+            double round = (double)devices_count_round(&import->devices, device);
+            *time_ns = s_to_ns(fmin(round * step_s, ns_to_s(LATEST_TIME_NS) - 1));
+        }
+        return device;
+    }
+    return -1;
+}
+
+static bool begin_pass(struct import *import)
+{
+    rows_close(&import->rows);
+    devices_restart(&import->devices);
+    return rows_open(&import->rows, &import->sheet, &import->layout);
+}
+
+static bool survey(struct import *import)
+{
+    if (!begin_pass(import))
+        return false;
+    int64_t time_ns;
+    for (int device; (device = next_row(import, &time_ns)) >= 0;)
+        for (size_t i = 0; i < import->layout.sensors.count; i++)
+            if (!trace_add(&devices_series(&import->devices, &import->rows, device, i)->trace,
+                           time_ns, &import->rows.readings[i]))
+                return out_of_memory(import);
+    import->layout.stamp_format.second_round = import->rows.stamps.format.second_round;
+
+    struct pace *pace = &import->order.pace;
+    *pace = find_pace(&(struct trace){0});
+    for (size_t i = 0; i < import->devices.series.count; i++) {
+        struct pace own = find_pace(&import->devices.series.items[i].trace);
+        pace->step_s = i ? pace->step_s : own.step_s;
+        pace->max_step_s = fmax(pace->max_step_s, own.max_step_s);
+    }
+    pace->max_step_s = fmax(pace->max_step_s, 2 * import->options->log_step_s);
+    return !import->sheet.lines.failed;
+}
+
+static bool announce_channels(struct import *import)
+{
+    devices_name_channels(&import->devices, import->announced);
+    for (; import->announced < import->devices.series.count; import->announced++) {
+        struct series *series = &import->devices.series.items[import->announced];
+        if (!series_describe(series, &import->sheet, &import->layout, import->options))
+            return false;
+        trace_free(&series->trace);
+        series->channel.max_step_s = import->order.pace.max_step_s;
+        emit_channel(import->sink, (int)import->announced, &series->channel);
+        if (series->power.assumption[0])
+            notes_add(&import->layout.notes, "timing_assumed", "%s", series->power.assumption);
+        if (series->ignores_energy)
+            notes_add(&import->layout.notes, "column_ignored",
+                      "The energy column does not rise as a running total does, so it was left "
+                      "out.");
+    }
+    return true;
+}
+
+static void emit_waiting(struct import *import)
+{
+    for (size_t i = 0; i < import->waiting.count; i++) {
+        struct series *series = &import->devices.series.items[import->waiting.items[i]];
+        emit_sample(import->sink, (int)import->waiting.items[i], &series->waiting);
+        series->is_waiting = false;
+    }
+    import->waiting.count = 0;
+}
+
+static bool take_reading(struct import *import, struct series *series, int64_t time_ns,
+                         const struct reading *reading)
+{
+    if (!series->is_waiting) {
+        if (time_ns <= series->last_ns)
+            return true;
+        size_t *index = LIST_ADD(&import->waiting);
+        if (!index)
+            return out_of_memory(import);
+        *index = (size_t)(series - import->devices.series.items);
+    }
+    series_take(series, time_ns, reading);
+    double power_w = reading_power_w(reading);
+    import->power_count += !isnan(power_w);
+    import->power_sum_w += isnan(power_w) ? 0 : power_w;
+    import->energy_count +=
+        series->energy_slot != NO_SLOT && !isnan(reading->values[series->energy_slot]);
+    return true;
+}
+
+/* The sensor that is the device's own, rather than its host's. */
+static const struct series *own_series(const struct import *import, int device)
+{
+    const struct series *own = devices_series(&import->devices, &import->rows, device, 0);
+    for (size_t i = 1; i < import->layout.sensors.count && !kind_is_accelerator(own->subject.kind);
+         i++)
+        own = devices_series(&import->devices, &import->rows, device, i);
+    return own;
+}
+
+static bool take_row(struct import *import, int device, int64_t time_ns)
+{
+    if (import->announced < import->devices.series.count && !announce_channels(import))
+        return false;
+    int64_t last_ns = own_series(import, device)->last_ns;
+    if (!order_place(&import->order, &import->sheet, last_ns, &time_ns))
+        return !import->sheet.lines.failed;
+    if (import->order.count == 1)
+        emit_start(import->sink, time_ns);
+    if (time_ns == last_ns)
+        tally_add(&import->shared_times, import->sheet.lines.number);
+    if (time_ns != import->waiting_ns)
+        emit_waiting(import);
+    import->waiting_ns = time_ns;
+    for (size_t i = 0; i < import->layout.sensors.count; i++)
+        if (!take_reading(import, devices_series(&import->devices, &import->rows, device, i),
+                          time_ns, &import->rows.readings[i]))
+            return false;
+    return true;
+}
+
+static bool stream(struct import *import)
+{
+    struct origin origin = {.rank = -1, .undated = import->layout.stamp_format.form < STAMP_UNIX};
+    COPY_STRING(origin.host, devices_common_host(&import->devices));
+    emit_origin(import->sink, &origin);
+    lines_commit(&import->sheet.lines);
+    if (!begin_pass(import))
+        return false;
+    int64_t time_ns;
+    for (int device; (device = next_row(import, &time_ns)) >= 0;)
+        if (!take_row(import, device, time_ns))
+            return false;
+    emit_waiting(import);
+    return !import->sheet.lines.failed;
+}
+
+/* What only the whole log can show: that it gives no energy, or none to be trusted. */
+static bool check_whole(struct import *import)
+{
+    struct sheet *sheet = &import->sheet;
+    const struct tally *damaged = &import->rows.damaged_lines;
+    if (damaged->count > import->rows.count)
+        return sheet_fail(sheet, damaged->first_line,
+                          "this line and most others lack a readable time or the %zu columns of "
+                          "the rest. Remove what is not the table, or name the columns with "
+                          "--columns",
+                          import->layout.width);
+    if (import->power_count + import->energy_count == 0)
+        return sheet_fail(sheet, import->layout.header_line,
+                          "no row has a number under \"%s\". If the device does not report power, "
+                          "the log has no energy; otherwise name the columns with --columns",
+                          import->layout.columns[import->layout.fields.items[0].column].title);
+    if (!has_times(import) && import->options->log_step_s <= 0)
+        return sheet_fail(sheet, import->layout.header_line,
+                          "the log has no timestamps. It holds %lld readings, mean %.2f W. For "
+                          "energy, give the time between readings with --log-step MS (nvidia-smi "
+                          "dmon's default is 1000)",
+                          (long long)import->power_count,
+                          import->power_sum_w / fmax(1, (double)import->power_count));
+    if (!order_finish(&import->order, sheet, &import->layout.notes))
+        return false;
+    bool coarse = 2 * import->shared_times.count > import->order.count;
+    if (coarse && (import->order.pace.step_s == MINUTE_S || import->order.pace.step_s == 0))
+        return sheet_fail(sheet, import->shared_times.first_line,
+                          "the times have lost their seconds, as a spreadsheet does when it saves. "
+                          "Use the original log, or skip the time column with --columns and give "
+                          "--log-step MS");
+    return import->order.newest_ns > import->order.first_ns ||
+           sheet_fail(sheet, 0,
+                      "all its readings are of one moment, which gives no energy; log over time, "
+                      "as with nvidia-smi -lms 100");
+}
+
+static void finish(struct import *import)
+{
+    struct notes *notes = &import->layout.notes;
+    rows_add_notes(&import->rows, notes);
+    if (10 * import->shared_times.count > import->order.count)
+        notes_add(notes, "times_shared",
+                  "Readings of one device that share a timestamp were averaged: %lld, from line "
+                  "%lld. If they are of different devices, say which column tells them apart with "
+                  "--columns.",
+                  (long long)import->shared_times.count,
+                  (long long)import->shared_times.first_line);
+    for (size_t i = 0; i < notes->list.count; i++)
+        emit_note(import->sink, NO_CHANNEL, notes->list.items[i].code, notes->list.items[i].text);
+    emit_stop(import->sink, import->order.newest_ns, (struct outcome){.exit_code = -1});
+}
+
+bool import_log(int fd, const char *name, const struct import_options *options, struct sink sink,
+                struct error *error)
+{
+    struct import import = {.options = options, .sink = sink};
+    bool ok = sheet_open(&import.sheet, fd, name, error) &&
+              find_layout(&import.sheet, options, &import.layout) && settle_turns(&import) &&
+              survey(&import) && stream(&import) && check_whole(&import);
+    if (ok)
+        finish(&import);
+    free(import.waiting.items);
+    rows_close(&import.rows);
+    devices_free(&import.devices);
+    layout_free(&import.layout);
+    sheet_close(&import.sheet);
+    return ok;
+}

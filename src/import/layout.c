@@ -1,0 +1,187 @@
+#include "import/layout.h"
+
+#include "base/number.h"
+#include "import/ascii.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define HIGHEST_INDEX 255
+
+static bool name_columns(struct sheet *sheet, const struct excerpt *excerpt, const char *list,
+                         struct layout *layout)
+{
+    for (size_t i = 0; i < layout->width; i++)
+        describe_column("-", &layout->columns[i]);
+    size_t count = 0;
+    for (const char *at = list; at; count++) {
+        size_t length = strcspn(at, ",");
+        char name[96] = {0};
+        memcpy(name, at, length < sizeof name ? length : sizeof name - 1);
+        at = at[length] ? at + length + 1 : NULL;
+        if (count < layout->width)
+            describe_column(name, &layout->columns[count]);
+    }
+    if (count > layout->width)
+        return sheet_fail(sheet, excerpt->first_line,
+                          "it has %zu columns, but --columns names %zu; give one name for each",
+                          layout->width, count);
+    if (count < layout->filled_width)
+        notes_add(&layout->notes, "column_ignored",
+                  "--columns names the first %zu of the log's %zu columns. The others were left "
+                  "out.",
+                  count, layout->filled_width);
+    return true;
+}
+
+static bool check_header_width(struct sheet *sheet, const struct excerpt *excerpt,
+                               const struct layout *layout)
+{
+    if (layout->header_width >= layout->filled_width && layout->header_width <= layout->width)
+        return true;
+    return sheet_fail(sheet, excerpt->first_line,
+                      "it has %zu cells, but the header on line %lld has %zu. If the numbers have "
+                      "decimal commas, separate the cells with semicolons; otherwise name the "
+                      "columns with --columns",
+                      layout->filled_width, (long long)layout->header_line, layout->header_width);
+}
+
+static bool identify_columns(struct sheet *sheet, const struct excerpt *excerpt, const char *list,
+                             struct layout *layout)
+{
+    if (list)
+        return name_columns(sheet, excerpt, list, layout);
+    if (layout->header_line)
+        return check_header_width(sheet, excerpt, layout);
+    return guess_columns(sheet, excerpt, layout);
+}
+
+/* The mark that some cell proves, going by columns of power and energy or by all. */
+static char find_proven_mark(const struct excerpt *excerpt, const struct layout *layout,
+                             bool measures_only, const char **doubtful)
+{
+    for (size_t i = 0; i < excerpt->cells.count; i++) {
+        struct amount amount;
+        const struct column *column = &layout->columns[i % excerpt->width];
+        if ((measures_only && !is_measure(column)) ||
+            !read_amount(excerpt->cells.items[i], '.', &amount))
+            continue;
+        if (amount.proven_mark)
+            return amount.proven_mark;
+        if (amount.doubtful_mark && !*doubtful && (measures_only || column->role == ROLE_TIME))
+            *doubtful = excerpt->cells.items[i];
+    }
+    return 0;
+}
+
+static bool find_decimal_mark(struct sheet *sheet, const struct excerpt *excerpt,
+                              struct layout *layout)
+{
+    const char *doubtful = NULL;
+    if (!layout->decimal_mark)
+        layout->decimal_mark = find_proven_mark(excerpt, layout, true, &doubtful);
+    if (!layout->decimal_mark)
+        layout->decimal_mark = find_proven_mark(excerpt, layout, false, &doubtful);
+    if (layout->decimal_mark)
+        return true;
+    bool comma = doubtful && strchr(doubtful, ',');
+    layout->decimal_mark = comma ? ',' : '.';
+    /* Semicolons are what a spreadsheet uses where the comma is the decimal mark. */
+    if (!doubtful || comma == (sheet->separator == ';'))
+        return true;
+    if (comma)
+        return sheet_fail(sheet, excerpt->first_line,
+                          "the comma in \"%.40s\" may mark decimals or thousands. Say which with "
+                          "--decimal-mark comma or --decimal-mark point",
+                          doubtful);
+    notes_add(&layout->notes, "decimal_mark_assumed",
+              "The point in \"%.40s\" was read as a decimal point. If it marks thousands, give "
+              "--decimal-mark comma.",
+              doubtful);
+    return true;
+}
+
+/* As pandas writes under the name "index". */
+static bool numbers_the_rows(const struct excerpt *excerpt, const struct layout *layout,
+                             size_t column)
+{
+    int64_t first = 0;
+    for (size_t row = 0; row < excerpt->row_count; row++) {
+        int64_t number;
+        if (!parse_integer(excerpt_cell(excerpt, row, column), &number) || number < 0)
+            return false;
+        first = row ? first : number;
+        if (number - first != (int64_t)row)
+            return false;
+    }
+    /* Eight rows may be one look at eight GPUs. */
+    return excerpt->row_count > 16 || (!layout->dialect && excerpt->row_count > 1 &&
+                                       word_in(layout->columns[column].key, "index idx"));
+}
+
+static bool check_indices(struct sheet *sheet, const struct excerpt *excerpt,
+                          const struct layout *layout, size_t column)
+{
+    for (size_t row = 0; row < excerpt->row_count; row++) {
+        struct amount amount;
+        const char *cell = excerpt_cell(excerpt, row, column);
+        if (!read_amount(cell, layout->decimal_mark, &amount))
+            continue;
+        if (amount.value < 0 || amount.value > HIGHEST_INDEX || amount.unit.dimension ||
+            amount.value != (int)amount.value ||
+            (amount.value > 63 && strcmp(layout->columns[column].key, "gpu") == 0))
+            return sheet_fail(sheet, layout->header_line,
+                              "column %zu (\"%s\") holds \"%.40s\", which is not a device's index. "
+                              "Say what the columns are with --columns",
+                              column + 1, layout->columns[column].title, cell);
+    }
+    return true;
+}
+
+static bool find_device_columns(struct sheet *sheet, const struct excerpt *excerpt,
+                                struct layout *layout)
+{
+    for (size_t i = 0; i < layout->width; i++) {
+        enum role role = layout->columns[i].role;
+        const char *cell = excerpt_cell(excerpt, 0, i);
+        if (role == ROLE_INDEX && names_a_gpu(cell))
+            role = ROLE_NAME;
+        if (role < ROLE_HOST || role > ROLE_NAME || layout->where[role] != NO_COLUMN ||
+            ((role == ROLE_UUID || role == ROLE_BUS) && !has_digit(cell)) ||
+            (role == ROLE_INDEX && numbers_the_rows(excerpt, layout, i)))
+            continue;
+        if (role == ROLE_INDEX && !check_indices(sheet, excerpt, layout, i))
+            return false;
+        layout->where[role] = (int)i;
+    }
+    for (enum role role = ROLE_UUID; role <= ROLE_INDEX && layout->key_column == NO_COLUMN; role++)
+        layout->key_column = layout->where[role];
+    return true;
+}
+
+bool find_layout(struct sheet *sheet, const struct import_options *options, struct layout *layout)
+{
+    *layout = (struct layout){
+        .date_column = NO_COLUMN, .key_column = NO_COLUMN, .decimal_mark = options->decimal_mark};
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        layout->where[role] = NO_COLUMN;
+    struct excerpt excerpt = {0};
+    bool found = find_header(sheet, layout, &excerpt) &&
+                 identify_columns(sheet, &excerpt, options->columns, layout) &&
+                 find_sensors(sheet, &excerpt, layout) &&
+                 find_decimal_mark(sheet, &excerpt, layout) &&
+                 find_device_columns(sheet, &excerpt, layout) &&
+                 find_time_columns(sheet, &excerpt, options, layout);
+    for (size_t i = 0; i < excerpt.cells.count; i++)
+        free(excerpt.cells.items[i]);
+    free(excerpt.cells.items);
+    return found && !sheet->lines.failed;
+}
+
+void layout_free(struct layout *layout)
+{
+    free(layout->columns);
+    free(layout->sensors.items);
+    free(layout->fields.items);
+    notes_free(&layout->notes);
+}

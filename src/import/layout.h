@@ -1,0 +1,74 @@
+/* How a log is laid out: which columns give time, device and readings. Found from its head. */
+#pragma once
+
+#include "import/column.h"
+#include "import/import.h"
+#include "import/sheet.h"
+#include "import/stamps.h"
+#include "model/notes.h"
+
+#define NO_COLUMN (-1)
+#define MAX_SAMPLED_ROWS 400
+
+/* The cells of some rows from the head, for judging columns by what they hold. */
+struct excerpt {
+    size_t row_count, width;
+    int64_t first_line;
+    LIST(char *) cells;
+};
+
+static inline const char *excerpt_cell(const struct excerpt *excerpt, size_t row, size_t column)
+{
+    return excerpt->cells.items[row * excerpt->width + column];
+}
+
+/* A column that is read, and the sensor whose reading it is. */
+struct field {
+    size_t column, sensor;
+};
+
+struct layout {
+    struct column *columns;
+    size_t width;
+    int64_t header_line; /* 0 if there is none */
+    uint64_t header_hash;
+    size_t header_width, filled_width; /* without empty cells at the end */
+
+    int where[ROLE_COUNT]; /* the column used for each role up to ROLE_NAME, or NO_COLUMN */
+    int date_column;       /* where the day stands apart from the time */
+    int key_column;        /* what tells devices apart */
+    bool times_on_own_lines;
+    struct stamp_format stamp_format; /* its form is STAMP_NONE if the log has no times */
+    char decimal_mark;
+
+    LIST(struct subject) sensors; /* each row holds one reading of each */
+    LIST(struct field) fields;
+    enum vendor dialect;
+    struct notes notes;
+};
+
+/* Free it even if this fails. */
+bool find_layout(struct sheet *sheet, const struct import_options *options, struct layout *layout);
+void layout_free(struct layout *layout);
+
+/* The steps of find_layout(), in order. */
+bool find_header(struct sheet *sheet, struct layout *layout, struct excerpt *excerpt);
+bool guess_columns(struct sheet *sheet, const struct excerpt *excerpt, struct layout *layout);
+bool find_time_columns(struct sheet *sheet, const struct excerpt *excerpt,
+                       const struct import_options *options, struct layout *layout);
+bool find_sensors(struct sheet *sheet, const struct excerpt *excerpt, struct layout *layout);
+
+/* If the sheet's row names a column of power or energy, a hash of its names. Otherwise 0. */
+uint64_t hash_header(const struct sheet *sheet);
+
+/* Whether the sheet's row has the layout's columns. */
+static inline bool fits_layout(const struct sheet *sheet, const struct layout *layout)
+{
+    return sheet->count >= layout->width && sheet->filled <= layout->width;
+}
+
+/* The row's timestamp, joined in `room` if it has two cells. */
+const char *stamp_text(const struct sheet *sheet, const struct layout *layout, char room[96]);
+
+/* Whether the cell is a product name, such as "Tesla T4". */
+bool names_a_gpu(const char *cell);

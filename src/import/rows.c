@@ -1,0 +1,276 @@
+#include "import/rows.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "import/ascii.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool rows_open(struct rows *rows, struct sheet *sheet, const struct layout *layout)
+{
+    *rows = (struct rows){.sheet = sheet, .layout = layout, .stamps.format = layout->stamp_format};
+    lines_rewind(&sheet->lines);
+    rows->readings = calloc(layout->sensors.count, sizeof *rows->readings);
+    rows->suffixes = calloc(layout->width, sizeof *rows->suffixes);
+    return (rows->readings && rows->suffixes) || fail_out_of_memory(sheet->lines.error);
+}
+
+void rows_close(struct rows *rows)
+{
+    free(rows->readings);
+    free(rows->suffixes);
+}
+
+static double read_unusual_number(struct rows *rows, size_t index)
+{
+    const struct column *column = &rows->layout->columns[index];
+    const char *cell = rows->sheet->cells[index];
+    struct amount amount;
+    if (!has_digit(cell))
+        return NAN;
+    if (!read_amount(cell, rows->layout->decimal_mark, &amount) ||
+        (amount.unit.dimension && amount.unit.dimension != slot_dimension(column->slot))) {
+        if (is_measure(column))
+            tally_add(&rows->damaged_cells, rows->sheet->lines.number);
+        return NAN;
+    }
+    double scale = amount.unit.dimension ? amount.unit.scale : column->unit.scale;
+    double plain;
+    struct suffix *suffix = &rows->suffixes[index];
+    if (scan_decimal(&cell, &plain) && plain == amount.value && !has_digit(cell) &&
+        strlen(cell) < sizeof suffix->text) {
+        COPY_STRING(suffix->text, cell);
+        suffix->scale = scale;
+    }
+    return amount.value * scale;
+}
+
+static double read_number(struct rows *rows, size_t index)
+{
+    const char *rest = rows->sheet->cells[index];
+    double value;
+    if (rows->layout->decimal_mark == '.' && scan_decimal(&rest, &value)) {
+        if (!*rest)
+            return value * rows->layout->columns[index].unit.scale;
+        if (strcmp(rest, rows->suffixes[index].text) == 0)
+            return value * rows->suffixes[index].scale;
+    }
+    return read_unusual_number(rows, index);
+}
+
+/* Of two columns for one quantity, the first that has a number counts. */
+static void set_value(struct reading *reading, unsigned slot, double value)
+{
+    if (!(reading->present & BIT(slot)) || isnan(reading->values[slot]))
+        reading->values[slot] = value;
+    reading->present |= BIT(slot);
+}
+
+static void add_throttle_bits(struct reading *reading, unsigned bits)
+{
+    if (reading->present & BIT(THROTTLE_BITS))
+        bits |= (unsigned)reading->values[THROTTLE_BITS];
+    reading->values[THROTTLE_BITS] = bits;
+    reading->present |= BIT(THROTTLE_BITS);
+}
+
+static void read_field(struct rows *rows, const struct field *field)
+{
+    const struct column *column = &rows->layout->columns[field->column];
+    struct reading *reading = &rows->readings[field->sensor];
+    const char *cell = rows->sheet->cells[field->column];
+    if (column->role == ROLE_VALUE) {
+        set_value(reading, column->slot, read_number(rows, field->column));
+    } else if (column->role == ROLE_THROTTLE_MASK) {
+        if (is_digit(*cell))
+            add_throttle_bits(reading, strtoull(cell, NULL, 16) & ALL_THROTTLE_REASONS);
+    } else if (strcasecmp(cell, "Active") == 0) {
+        add_throttle_bits(reading, BIT(column->slot));
+    } else if (strcasecmp(cell, "Not Active") == 0) {
+        add_throttle_bits(reading, 0);
+    }
+}
+
+/* What follows a number's whole part, with digits made alike: ".00 W" for "46.19 W". */
+static bool same_ending(const char *a, const char *b)
+{
+    a += strspn(a, "0123456789");
+    b += strspn(b, "0123456789");
+    if (!*a)
+        return false;
+    for (; *a && *b; a++, b++)
+        if (*a != *b && !(is_digit(*a) && is_digit(*b)))
+            return false;
+    return *a == *b;
+}
+
+/* With no line end to prove it, the last cell is whole only if it is like the one above it. */
+static bool looks_whole(const struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    const char *cell = rows->sheet->cells[layout->width - 1];
+    if (rows->sheet->open_quote)
+        return false;
+    if (rows->sheet->count > layout->width || strcmp(cell, rows->last_cell) == 0 ||
+        same_ending(cell, rows->last_cell))
+        return true;
+    struct amount amount;
+    if (is_measure(&layout->columns[layout->width - 1]))
+        return read_amount(cell, layout->decimal_mark, &amount) && amount.unit.dimension;
+    return strlen(cell) >= strlen(rows->last_cell);
+}
+
+static bool read_time(struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    char room[96];
+    if (layout->where[ROLE_TIME] != NO_COLUMN)
+        return stamps_read(&rows->stamps, stamp_text(rows->sheet, layout, room), &rows->time_ns);
+    return rows->has_time || !layout->times_on_own_lines;
+}
+
+static bool has_any_number(const struct rows *rows)
+{
+    for (size_t i = 0; i < rows->layout->sensors.count; i++)
+        for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+            if ((rows->readings[i].present & BIT(slot)) && !isnan(rows->readings[i].values[slot]))
+                return true;
+    return false;
+}
+
+/* Where no number vouches for a row, it may be a header or a row of units. */
+static bool is_row_of_gaps(const struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    if (rows->sheet->lines.number < layout->header_line || hash_header(rows->sheet))
+        return false;
+    if (layout->where[ROLE_TIME] != NO_COLUMN)
+        return true;
+    const char *cell = rows->sheet->cells[layout->fields.items[0].column];
+    return layout->key_column == NO_COLUMN ? *cell == '[' || strpbrk(cell, "-/")
+                                           : has_digit(rows->sheet->cells[layout->key_column]);
+}
+
+static bool read_row(struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    const struct sheet *sheet = rows->sheet;
+    if (!fits_layout(sheet, layout) || sheet->comment || (!sheet->ended && !looks_whole(rows)) ||
+        !read_time(rows))
+        return false;
+    /* Above the header, only a time or dmon's many numbers tell a row from a remark. */
+    if (sheet->lines.number < layout->header_line && layout->where[ROLE_TIME] == NO_COLUMN &&
+        !is_digit(sheet->cells[0][0]))
+        return false;
+    /* A lost GPU has "[Unknown Error]" for its UUID. */
+    if (layout->key_column != NO_COLUMN && strchr("[", sheet->cells[layout->key_column][0]))
+        return false;
+    struct tally damaged_cells = rows->damaged_cells;
+    for (size_t i = 0; i < layout->sensors.count; i++)
+        rows->readings[i].present = 0;
+    for (size_t i = 0; i < layout->fields.count; i++)
+        read_field(rows, &layout->fields.items[i]);
+    if (!has_any_number(rows) && !is_row_of_gaps(rows)) {
+        rows->damaged_cells = damaged_cells;
+        return false;
+    }
+    COPY_STRING(rows->last_cell, sheet->cells[layout->width - 1]);
+    return true;
+}
+
+/* Rules, code fences, comments and the units under a header say nothing about the readings. */
+static bool is_decoration(const struct rows *rows)
+{
+    const struct sheet *sheet = rows->sheet;
+    bool has_text = false;
+    bool has_digits = false;
+    for (size_t i = 0; i < sheet->filled; i++) {
+        has_digits |= has_digit(sheet->cells[i]);
+        for (const char *at = sheet->cells[i]; *at && !has_text; at++)
+            has_text = is_letter(*at) || is_digit(*at) || *at == '\x7f';
+    }
+    return sheet->comment || !has_text || (!has_digits && rows->after_header) ||
+           sheet->lines.number <= rows->layout->header_line || (!has_digits && !rows->count);
+}
+
+/* Of lines that name power, one that is neither a remark nor the units under a header. */
+static bool is_other_header(const struct rows *rows)
+{
+    const struct sheet *sheet = rows->sheet;
+    if (rows->after_header)
+        return false;
+    if (sheet->separator == ' ')
+        return sheet->filled == rows->layout->width;
+    return sheet->filled > 1 && 2 * sheet->filled > rows->layout->width;
+}
+
+static void pass_over(struct rows *rows)
+{
+    struct sheet *sheet = rows->sheet;
+    const struct layout *layout = rows->layout;
+    int64_t line = sheet->lines.number;
+    if (layout->times_on_own_lines && sheet->filled == 1 && sheet->ended &&
+        stamps_read(&rows->stamps, sheet->cells[0], &rows->time_ns)) {
+        rows->has_time = true;
+        return;
+    }
+    if (!sheet->ended) {
+        if (!is_decoration(rows))
+            tally_add(&rows->cut_lines, line);
+        return;
+    }
+    uint64_t hash = line > layout->header_line ? hash_header(sheet) : 0;
+    if (line == layout->header_line || (hash && hash == layout->header_hash)) {
+        rows->after_header = true;
+    } else if (hash && rows->count && is_other_header(rows)) {
+        sheet_fail(sheet, line,
+                   "this header names other columns than the rows above it have; split the file "
+                   "here, and report on each part");
+    } else if (!is_decoration(rows)) {
+        tally_add(&rows->damaged_lines, line);
+        rows->after_damage = true;
+    }
+}
+
+bool rows_next(struct rows *rows)
+{
+    rows->after_header = rows->after_damage = false;
+    while (sheet_next(rows->sheet)) {
+        if (read_row(rows)) {
+            rows->count++;
+            return true;
+        }
+        pass_over(rows);
+    }
+    return false;
+}
+
+double reading_power_w(const struct reading *reading)
+{
+    static const unsigned slots[] = {INSTANT_POWER_W, POWER_W, AVERAGE_POWER_W};
+    for (size_t i = 0; i < COUNT_OF(slots); i++)
+        if ((reading->present & BIT(slots[i])) && !isnan(reading->values[slots[i]]))
+            return reading->values[slots[i]];
+    return NAN;
+}
+
+void rows_add_notes(const struct rows *rows, struct notes *notes)
+{
+    if (rows->cut_lines.count)
+        notes_add(notes, "last_line_cut",
+                  "The log's last line (%lld) has no line end and may be cut short, so it was "
+                  "dropped.",
+                  (long long)rows->cut_lines.first_line);
+    if (rows->damaged_lines.count)
+        notes_add(notes, "lines_skipped",
+                  "Lines of the log that are not whole rows were skipped: %lld, from line %lld.",
+                  (long long)rows->damaged_lines.count, (long long)rows->damaged_lines.first_line);
+    if (rows->damaged_cells.count)
+        notes_add(notes, "cells_unreadable",
+                  "Cells of power or energy that are not numbers count as gaps: %lld, from line "
+                  "%lld.",
+                  (long long)rows->damaged_cells.count, (long long)rows->damaged_cells.first_line);
+}

@@ -1,0 +1,64 @@
+/* A log's rows as times and readings. Lines that are not whole rows are counted and passed over. */
+#pragma once
+
+#include "import/layout.h"
+
+/* One sensor's cells in one row. */
+struct reading {
+    unsigned present;          /* BIT(slot) for each one that the row has */
+    double values[SLOT_COUNT]; /* NaN where the cell holds no number */
+};
+
+/* How often something happened, and where first. */
+struct tally {
+    int64_t count, first_line;
+};
+
+static inline void tally_add(struct tally *tally, int64_t line)
+{
+    if (tally->count++ == 0)
+        tally->first_line = line;
+}
+
+/* What followed a column's last number, such as " W", and what that meant. */
+struct suffix {
+    char text[8];
+    double scale;
+};
+
+struct rows {
+    struct sheet *sheet;
+    const struct layout *layout;
+
+    /* The current row. Its other cells are the sheet's. */
+    int64_t time_ns;          /* 0 in a log with no times */
+    struct reading *readings; /* one for each of the layout's sensors */
+    bool after_header, after_damage;
+
+    int64_t count;
+    struct tally damaged_lines, damaged_cells, cut_lines;
+    struct stamps stamps;
+    bool has_time;
+    struct suffix *suffixes;
+    char last_cell[32];
+};
+
+/* Begins at the first line. Close it even if this fails. */
+bool rows_open(struct rows *rows, struct sheet *sheet, const struct layout *layout);
+void rows_close(struct rows *rows);
+
+/* False at the end, and once the sheet has failed. */
+bool rows_next(struct rows *rows);
+
+/* The current row's cell of that role, or "". */
+static inline const char *rows_cell(const struct rows *rows, enum role role)
+{
+    int column = rows->layout->where[role];
+    return column == NO_COLUMN ? "" : rows->sheet->cells[column];
+}
+
+/* The reading's power from whichever column has it, or NaN. */
+double reading_power_w(const struct reading *reading);
+
+/* Says what was passed over. */
+void rows_add_notes(const struct rows *rows, struct notes *notes);

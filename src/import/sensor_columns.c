@@ -1,0 +1,229 @@
+/* Groups a log's columns by the sensor that they read, so that nothing is counted twice. */
+#include "import/layout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define HIGHEST_RAIL_NUMBER 16 /* "a100_w" and "power_p95_w" are not numbered rails */
+
+static bool holds_numbers(const struct excerpt *excerpt, size_t column, struct unit *unit)
+{
+    struct amount amount = {0};
+    size_t row = 0;
+    while (row < excerpt->row_count &&
+           !read_amount(excerpt_cell(excerpt, row, column), '.', &amount))
+        row++;
+    *unit = amount.unit;
+    return row < excerpt->row_count;
+}
+
+/* A unit that the name lacks may be in the cells, or be one that the tool always uses. */
+static void complete_unit(const struct excerpt *excerpt, struct layout *layout, size_t index)
+{
+    struct column *column = &layout->columns[index];
+    struct unit unit;
+    if (column->unit.dimension || !holds_numbers(excerpt, index, &unit))
+        return;
+    if (column->role == ROLE_NONE && unit.dimension == DIMENSION_POWER && column->title[0]) {
+        char name[sizeof column->title + 8];
+        snprintf(name, sizeof name, "%s [W]", column->title);
+        describe_column(name, column);
+    }
+    if (!is_measure(column))
+        return;
+    if (unit.dimension == slot_dimension(column->slot))
+        column->unit = unit;
+    else if (layout->dialect == VENDOR_AMD &&
+             word_in(column->key, "powerusage totalenergyconsumption"))
+        column->unit = (struct unit){slot_dimension(column->slot), 1};
+}
+
+static void leave_out(struct layout *layout, struct column *column, const char *why)
+{
+    notes_add(&layout->notes, "column_ignored",
+              "The column \"%s\" was left out: %s. To use it, rename it with --columns.",
+              column->title, why);
+    column->role = ROLE_NONE;
+}
+
+static const struct column *find_measure(const struct layout *layout,
+                                         bool (*matches)(const struct column *column,
+                                                         const struct column *other),
+                                         const struct column *other)
+{
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (column != other && is_measure(column) && matches(column, other))
+            return column;
+    }
+    return NULL;
+}
+
+static bool has_unit(const struct column *column, const struct column *other)
+{
+    (void)other;
+    return column->unit.dimension;
+}
+
+static bool is_identified(const struct column *column, const struct column *other)
+{
+    (void)other;
+    return column->subject.kind != KIND_UNKNOWN || subject_is_blank(&column->subject);
+}
+
+static bool is_alike(const struct column *column, const struct column *other)
+{
+    return slot_dimension(column->slot) == slot_dimension(other->slot);
+}
+
+static bool is_gpu_alike(const struct column *column, const struct column *other)
+{
+    return column->subject.kind == KIND_GPU && !column->subject.part[0] &&
+           is_alike(column, other) &&
+           (column->slot == other->slot || column->subject.number != NO_NUMBER);
+}
+
+static bool is_numbered_sibling(const struct column *column, const struct column *other)
+{
+    struct subject unnumbered = column->subject;
+    unnumbered.number = NO_NUMBER;
+    return column->subject.number != NO_NUMBER && same_subject(&unnumbered, &other->subject) &&
+           is_alike(column, other);
+}
+
+static bool may_overlap(const struct column *column, const struct column *other)
+{
+    if (same_subject(&column->subject, &other->subject))
+        return column->slot == other->slot;
+    return column->subject.kind == KIND_UNKNOWN && other->subject.kind == KIND_UNKNOWN &&
+           (strcmp(column->subject.label, other->subject.label) != 0 ||
+            column->subject.number > HIGHEST_RAIL_NUMBER);
+}
+
+static void leave_out_doubtful(const struct excerpt *excerpt, struct layout *layout)
+{
+    for (size_t i = 0; i < layout->width; i++) {
+        struct column *column = &layout->columns[i];
+        struct unit unit;
+        if (!is_measure(column) || column->unit.dimension || !find_measure(layout, has_unit, NULL))
+            continue;
+        if (holds_numbers(excerpt, i, &unit))
+            leave_out(layout, column, "it has no unit");
+        column->role = ROLE_NONE;
+    }
+    for (size_t i = 0; i < layout->width; i++) {
+        struct column *column = &layout->columns[i];
+        if (!is_measure(column))
+            continue;
+        if (find_measure(layout, is_numbered_sibling, column))
+            leave_out(layout, column, "it seems to sum up the numbered ones");
+        else if (!is_identified(column, NULL) && find_measure(layout, is_identified, column))
+            leave_out(layout, column, "its name does not say whether it overlaps the others");
+    }
+}
+
+static bool check_measures(struct sheet *sheet, const struct layout *layout)
+{
+    bool any = false;
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (!is_measure(column))
+            continue;
+        any = true;
+        if (!column->unit.dimension)
+            return sheet_fail(sheet, layout->header_line,
+                              "column %zu (\"%s\") has no unit. Name it with --columns as "
+                              "power_w, power_mw, energy_j or the like",
+                              i + 1, column->title);
+        const struct column *other = find_measure(layout, may_overlap, column);
+        if (other)
+            return sheet_fail(sheet, layout->header_line,
+                              "\"%s\" and \"%s\" may measure the same thing. Name the columns with "
+                              "--columns: - to skip one, or gpu0_w, gpu1_w, cpu_w, node_w",
+                              column->title, other->title);
+    }
+    return any || sheet_fail(sheet, layout->header_line,
+                             "no column is named as power or energy. If one holds it, name it "
+                             "with --columns as power_w, power_mw, energy_j or the like");
+}
+
+/* A column that does not say what it measures is a GPU's in a log about GPUs, or else a node's. */
+static void settle_kind(const struct layout *layout, struct column *column, bool about_gpus)
+{
+    if (column->subject.kind != KIND_UNKNOWN)
+        return;
+    bool is_gpu = about_gpus && !find_measure(layout, is_gpu_alike, column);
+    column->subject.kind = is_gpu ? KIND_GPU : KIND_NODE;
+    column->subject.assumed = true;
+}
+
+static bool add_field(struct layout *layout, size_t column, size_t sensor)
+{
+    struct field *field = LIST_ADD(&layout->fields);
+    if (field)
+        *field = (struct field){column, sensor};
+    return field;
+}
+
+static bool add_measure(struct layout *layout, size_t column)
+{
+    const struct subject *subject = &layout->columns[column].subject;
+    size_t sensor = 0;
+    while (sensor < layout->sensors.count && !same_subject(&layout->sensors.items[sensor], subject))
+        sensor++;
+    if (sensor == layout->sensors.count) {
+        if (!LIST_ADD(&layout->sensors))
+            return false;
+        layout->sensors.items[sensor] = *subject;
+    }
+    return add_field(layout, column, sensor);
+}
+
+/* Clocks, temperature and the like go to the log's one GPU sensor, if it has just one. */
+static bool add_status_fields(struct layout *layout)
+{
+    size_t gpus = 0;
+    size_t owner = 0;
+    for (size_t i = 0; i < layout->sensors.count; i++) {
+        if (layout->sensors.items[i].kind == KIND_GPU && !layout->sensors.items[i].part[0]) {
+            gpus++;
+            owner = i;
+        }
+    }
+    for (size_t i = 0; (gpus == 1 || layout->sensors.count == 1) && i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (column->role >= ROLE_VALUE && !is_measure(column) && !add_field(layout, i, owner))
+            return false;
+    }
+    return true;
+}
+
+bool find_sensors(struct sheet *sheet, const struct excerpt *excerpt, struct layout *layout)
+{
+    bool about_gpus = false;
+    for (size_t i = 0; i < layout->width; i++) {
+        about_gpus |= layout->columns[i].about_gpus;
+        if (layout->columns[i].dialect > layout->dialect)
+            layout->dialect = layout->columns[i].dialect;
+    }
+    for (size_t i = 0; i < layout->width; i++)
+        complete_unit(excerpt, layout, i);
+    size_t measures = 0;
+    for (size_t i = 0; i < layout->width; i++)
+        measures += is_measure(&layout->columns[i]);
+    if (measures > (size_t)2 * MAX_CHANNELS)
+        return sheet_fail(sheet, layout->header_line,
+                          "it has more than %d columns of power or energy; split it by host",
+                          2 * MAX_CHANNELS);
+    leave_out_doubtful(excerpt, layout);
+    if (!check_measures(sheet, layout))
+        return false;
+    for (size_t i = 0; i < layout->width; i++) {
+        if (!is_measure(&layout->columns[i]))
+            continue;
+        settle_kind(layout, &layout->columns[i], about_gpus);
+        if (!add_measure(layout, i))
+            return fail_out_of_memory(sheet->lines.error);
+    }
+    return add_status_fields(layout) || fail_out_of_memory(sheet->lines.error);
+}

@@ -1,0 +1,182 @@
+/* Finds where a log keeps its times, and how it spells them. */
+#include "import/layout.h"
+
+#include "import/ascii.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *stamp_text(const struct sheet *sheet, const struct layout *layout, char room[96])
+{
+    const char *time = sheet->cells[layout->times_on_own_lines ? 0 : layout->where[ROLE_TIME]];
+    if (layout->date_column == NO_COLUMN)
+        return time;
+    const char *date = sheet->cells[layout->date_column];
+    size_t date_length = strlen(date);
+    size_t time_size = strlen(time) + 1;
+    if (date_length + 1 + time_size > 96)
+        return "";
+    *stpcpy(room, date) = ' ';
+    memcpy(room + date_length + 1, time, time_size);
+    return room;
+}
+
+static bool is_day(const char *cell)
+{
+    struct date date;
+    return (parse_date(cell, DATE_ORDER_DMY, &date) || parse_date(cell, DATE_ORDER_MDY, &date)) &&
+           !date.has_time;
+}
+
+/* By the first cell that has one, since a row may be damaged. */
+static struct stamp_format find_format(const struct excerpt *excerpt, const struct layout *layout,
+                                       size_t index)
+{
+    const struct column *column = &layout->columns[index];
+    struct stamp_format format = {.decimal_mark = layout->decimal_mark, .utc = column->utc};
+    const char *cell = "";
+    for (size_t row = 0; row < excerpt->row_count && !format.form; row++) {
+        cell = excerpt_cell(excerpt, row, index);
+        format.form = stamp_form_of(cell, layout->decimal_mark, &format.scale_s);
+    }
+    struct amount amount;
+    if (format.form == STAMP_ELAPSED && read_amount(cell, layout->decimal_mark, &amount)) {
+        struct unit unit = amount.unit.dimension ? amount.unit : column->unit;
+        format.scale_s = unit.dimension == DIMENSION_TIME ? unit.scale : 0;
+    } else if (format.form == STAMP_UNIX && column->unit.dimension == DIMENSION_TIME &&
+               column->unit.scale < format.scale_s) {
+        /* Uptime in ns can be as large as Unix time in ms. */
+        format.form = STAMP_ELAPSED;
+        format.scale_s = column->unit.scale;
+    }
+    return format;
+}
+
+static size_t count_changes(const struct excerpt *excerpt, size_t column)
+{
+    size_t changes = 0;
+    for (size_t row = 1; row < excerpt->row_count; row++)
+        changes +=
+            strcmp(excerpt_cell(excerpt, row, column), excerpt_cell(excerpt, row - 1, column)) != 0;
+    return changes;
+}
+
+/* Of several time columns, one that resolves the rows, and then one that gives the date. */
+static size_t rank_time_column(const struct excerpt *excerpt, const struct column *column,
+                               size_t index, const struct stamp_format *format)
+{
+    bool named = column->role == ROLE_TIME;
+    bool plain = format->form == STAMP_DATE || format->form == STAMP_OF_DAY ||
+                 (format->form == STAMP_UNIX && !column->title[0]);
+    if (format->form == STAMP_NONE || !(named || (plain && column->role == ROLE_NONE)))
+        return 0;
+    if (format->form == STAMP_ELAPSED && format->scale_s == 0)
+        return 1;
+    return 2 + 16 * count_changes(excerpt, index) + 8 * named + format->form;
+}
+
+static void choose_columns(const struct excerpt *excerpt, bool named_by_user, struct layout *layout)
+{
+    size_t best = 0;
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (named_by_user && column->role != ROLE_TIME)
+            continue;
+        if (column->role == ROLE_TIME && !column->unit.dimension &&
+            is_day(excerpt_cell(excerpt, 0, i))) {
+            layout->date_column = (int)i;
+            continue;
+        }
+        struct stamp_format format = find_format(excerpt, layout, i);
+        size_t rank = rank_time_column(excerpt, column, i, &format);
+        if (rank > best) {
+            best = rank;
+            layout->where[ROLE_TIME] = (int)i;
+            layout->stamp_format = format;
+        }
+    }
+    if (layout->date_column != NO_COLUMN && layout->stamp_format.form == STAMP_OF_DAY)
+        layout->stamp_format.form = STAMP_DATE;
+    else
+        layout->date_column = NO_COLUMN;
+}
+
+/* As from `while true; do date; rocm-smi --csv; done`. */
+static void find_times_on_own_lines(struct sheet *sheet, struct layout *layout)
+{
+    struct stamp_format format = {.decimal_mark = '.'};
+    int count = 0;
+    for (lines_rewind(&sheet->lines); count < 2 && sheet_next(sheet);) {
+        if (sheet->filled > 1)
+            continue;
+        format.form = stamp_form_of(sheet->cells[0], '.', &format.scale_s);
+        count += format.form > STAMP_ELAPSED;
+    }
+    layout->times_on_own_lines = count == 2 && layout->width > 1;
+    if (layout->times_on_own_lines)
+        layout->stamp_format = format;
+}
+
+static bool find_date_order(struct sheet *sheet, struct layout *layout)
+{
+    struct order_evidence evidence = {0};
+    char example[48] = "";
+    int64_t line = 0;
+    for (lines_rewind(&sheet->lines); sheet_next(sheet);) {
+        if (layout->times_on_own_lines ? sheet->filled > 1 : !fits_layout(sheet, layout))
+            continue;
+        char room[96];
+        const char *text = stamp_text(sheet, layout, room);
+        struct date date;
+        if (!evidence.matters && parse_date(text, DATE_ORDER_DMY, &date) && !date.order_matters)
+            return true;
+        order_evidence_add(&evidence, text);
+        if (evidence.matters && !line) {
+            line = sheet->lines.number;
+            COPY_LABEL(example, text);
+        }
+    }
+    return order_evidence_decide(&evidence, sheet->lines.start == sheet->lines.end,
+                                 &layout->stamp_format.date_order) ||
+           sheet_fail(sheet, line,
+                      "the date in \"%s\" can be read in more than one order. Say which with "
+                      "--date-order dmy, mdy or ymd",
+                      example);
+}
+
+static bool refuse_unreadable_times(struct sheet *sheet, const struct excerpt *excerpt,
+                                    const struct layout *layout)
+{
+    for (size_t i = 0; i < layout->width; i++)
+        if (layout->columns[i].role == ROLE_TIME && has_digit(excerpt_cell(excerpt, 0, i)))
+            return sheet_fail(sheet, excerpt->first_line,
+                              "\"%.40s\" is not a time that joules can read. Write times as "
+                              "2024-12-31 23:59:59.9 or in Unix seconds, or give the time between "
+                              "readings with --log-step MS",
+                              excerpt_cell(excerpt, 0, i));
+    return true;
+}
+
+bool find_time_columns(struct sheet *sheet, const struct excerpt *excerpt,
+                       const struct import_options *options, struct layout *layout)
+{
+    struct stamp_format *format = &layout->stamp_format;
+    choose_columns(excerpt, options->columns, layout);
+    if (format->form == STAMP_ELAPSED && format->scale_s == 0) {
+        if (options->log_step_s <= 0)
+            return sheet_fail(sheet, excerpt->first_line,
+                              "the times in column %d (\"%s\") have no unit. Name that column "
+                              "time_s or time_ms with --columns, or give the time between "
+                              "readings with --log-step MS",
+                              layout->where[ROLE_TIME] + 1,
+                              layout->columns[layout->where[ROLE_TIME]].title);
+        format->form = STAMP_NONE;
+        layout->where[ROLE_TIME] = NO_COLUMN;
+    }
+    if (format->form == STAMP_NONE)
+        find_times_on_own_lines(sheet, layout);
+    if (format->form == STAMP_NONE)
+        return options->log_step_s > 0 || refuse_unreadable_times(sheet, excerpt, layout);
+    format->date_order = options->date_order;
+    return format->form != STAMP_DATE || format->date_order || find_date_order(sheet, layout);
+}

@@ -1,0 +1,70 @@
+#include "import/trace.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_MAX_STEP_S 10.0 /* a busy machine can stall a logger for this long */
+#define HOLE_STEPS 5
+
+static double slot_value(const struct reading *reading, unsigned slot)
+{
+    return reading->present & BIT(slot) ? reading->values[slot] : NAN;
+}
+
+bool trace_add(struct trace *trace, int64_t time_ns, const struct reading *reading)
+{
+    if (trace->points.count == MAX_TRACE_POINTS)
+        return true;
+    struct point *point = LIST_ADD(&trace->points);
+    if (point)
+        *point = (struct point){
+            time_ns, slot_value(reading, POWER_W), slot_value(reading, AVERAGE_POWER_W),
+            slot_value(reading, INSTANT_POWER_W), slot_value(reading, COUNTER_J)};
+    return point;
+}
+
+void trace_free(struct trace *trace)
+{
+    free(trace->points.items);
+    *trace = (struct trace){0};
+}
+
+double point_power_w(const struct point *point)
+{
+    if (!isnan(point->instant_w))
+        return point->instant_w;
+    return isnan(point->power_w) ? point->average_w : point->power_w;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double quantile(double *values, size_t count, double share)
+{
+    if (count == 0)
+        return 0;
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[(size_t)(share * (double)(count - 1))];
+}
+
+struct pace find_pace(const struct trace *trace)
+{
+    double steps_s[MAX_TRACE_POINTS];
+    size_t count = 0;
+    double slowest_run_s = 0; /* three long steps together are a slower pace, not three holes */
+    for (size_t i = 1; i < trace->points.count; i++) {
+        if (trace_step_s(trace, i) <= 0)
+            continue;
+        steps_s[count++] = trace_step_s(trace, i);
+        if (count >= 3)
+            slowest_run_s = fmax(slowest_run_s, fmin(steps_s[count - 1],
+                                                     fmin(steps_s[count - 2], steps_s[count - 3])));
+    }
+    double long_step_s = quantile(steps_s, count, 0.75);
+    return (struct pace){
+        .step_s = quantile(steps_s, count, 0.5),
+        .max_step_s = fmax(LEAST_MAX_STEP_S, fmax(HOLE_STEPS * long_step_s, 2 * slowest_run_s)),
+    };
+}

@@ -1,0 +1,67 @@
+#include "import/words.h"
+
+#include "import/ascii.h"
+
+#include <string.h>
+
+/* Shorter runs of small letters before a capital are a unit's prefix: mW, kWh, MiB. */
+#define CAMEL_WORD_LETTERS 3
+
+static void append(char *string, size_t size, char character)
+{
+    size_t length = strlen(string);
+    if (length + 1 < size)
+        string[length] = character;
+}
+
+/* The micro sign ends in one of these bytes, in UTF-8 and in Latin-1. */
+static bool is_micro(const char *at)
+{
+    return (*at == '\xb5' || *at == '\xbc') && at[1] && strchr("WJswjS", at[1]);
+}
+
+static bool continues_word(const char *word, char previous, char character)
+{
+    if (is_digit(previous))
+        return is_digit(character);
+    if (is_lower(previous) && is_upper(character))
+        return strlen(word) < CAMEL_WORD_LETTERS || strcmp(word, "sys") == 0;
+    return is_letter(previous) && is_letter(character);
+}
+
+void split_words(const char *name, struct words *words)
+{
+    *words = (struct words){0};
+    char previous = ' ';
+    for (; *name; name++) {
+        char character = (char)(is_micro(name) ? 'u' : *name);
+        if (is_letter(character) || is_digit(character) || character == '%' || character == '/') {
+            if (!words->count ||
+                !continues_word(words->items[words->count - 1], previous, character)) {
+                if (words->count == MAX_WORDS)
+                    return;
+                words->count++;
+            }
+            append(words->items[words->count - 1], sizeof words->items[0], to_lower(character));
+            append(words->joined, sizeof words->joined, to_lower(character));
+        }
+        previous = character;
+    }
+}
+
+bool word_in(const char *word, const char *list)
+{
+    size_t length = strlen(word);
+    for (const char *at = list; length && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    return false;
+}
+
+bool words_have(const struct words *words, const char *list)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (word_in(words->items[i], list))
+            return true;
+    return false;
+}

@@ -1,0 +1,19 @@
+/* A name as lower-case words, so that "GPU0 Power (W)" and "gpu_0_powerW" are the same. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define MAX_WORDS 16
+
+struct words {
+    size_t count;
+    char items[MAX_WORDS][24]; /* letters, digits, "%" or "/" */
+    char joined[96];           /* all of them with nothing between: "gpu0powerw" */
+};
+
+void split_words(const char *name, struct words *words);
+
+/* In these, `list` is words with spaces between them. */
+bool word_in(const char *word, const char *list);
+bool words_have(const struct words *words, const char *list);
