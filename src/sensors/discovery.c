@@ -14,6 +14,23 @@ struct sensor *discovery_add_sensor(struct discovery *found, enum kind kind)
     return sensor;
 }
 
+struct sensor *discovery_add_device(struct discovery *found, enum kind kind, size_t device_bytes)
+{
+    void *device = calloc(1, device_bytes);
+    struct sensor *sensor = device ? discovery_add_sensor(found, kind) : NULL;
+    if (sensor)
+        sensor->device = device;
+    else
+        free(device);
+    return sensor;
+}
+
+void discovery_free_devices(struct discovery *found)
+{
+    for (size_t i = 0; i < found->sensors.count; i++)
+        free(found->sensors.items[i].device);
+}
+
 void discovery_add_visible(struct discovery *found, size_t sensor_index)
 {
     size_t *slot = LIST_ADD(&found->visible);

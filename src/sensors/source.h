@@ -9,10 +9,21 @@
 
 #define UNKNOWN_SOCKET (-1)
 
+/* What a sensor's figure takes in of other sources' hardware, from least to most. */
+enum reach {
+    REACH_OWN,      /* nothing */
+    REACH_SOCKET,   /* the CPU and memory of its socket: a Grace rail, an APU */
+    REACH_MODULE,   /* those, and the socket's GPUs */
+    REACH_PLATFORM, /* every CPU and all memory, but no discrete accelerator */
+    REACH_SUPPLY,   /* the node, as far as its firmware can be believed */
+    REACH_NODE,     /* the node, by its maker's specification */
+};
+
 struct sensor {
     struct channel channel;
     void *device;       /* the source's own state for it */
     int socket;         /* the CPU socket that it belongs to, which places it in a module */
+    enum reach reach;   /* what link_sensors() may put inside it */
     double min_step_s;  /* for a sensor too costly to read at every tick */
     struct notes notes; /* shown with its figures */
 };
@@ -52,6 +63,9 @@ struct source {
 
 /* Adds a blank sensor, or returns NULL when memory runs out. Adding moves the earlier ones. */
 struct sensor *discovery_add_sensor(struct discovery *found, enum kind kind);
+/* The same, with a zeroed device. A source that uses it calls discovery_free_devices() to close. */
+struct sensor *discovery_add_device(struct discovery *found, enum kind kind, size_t device_bytes);
+void discovery_free_devices(struct discovery *found);
 void discovery_add_visible(struct discovery *found, size_t sensor_index);
 void discovery_set_absent(struct discovery *found, const char *reason, const char *remedy);
 /* Calls the source's `close`, then frees the lists. */

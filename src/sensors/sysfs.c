@@ -20,8 +20,13 @@ static int compare_naturally(const void *left, const void *right)
 void sysfs_find(const char *pattern, glob_t *paths)
 {
     const char *root = getenv("JOULES_SYSFS_ROOT");
+    sysfs_find_below(root && *root ? root : "/sys", pattern, paths);
+}
+
+void sysfs_find_below(const char *folder, const char *pattern, glob_t *paths)
+{
     struct text full = {0};
-    for (const char *at = root && *root ? root : "/sys"; *at; at++) {
+    for (const char *at = folder; *at; at++) {
         if (strchr("*?[\\", *at))
             text_add_char(&full, '\\');
         text_add_char(&full, *at);
@@ -71,4 +76,48 @@ double sysfs_read_number(const char *folder, const char *file)
         return (double)value;
     errno = length == 0 ? ENODATA : EBADMSG;
     return NAN;
+}
+
+bool sysfs_exists(const char *folder, const char *file)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, file);
+    return access(path, F_OK) == 0;
+}
+
+const char *sysfs_failure(const char *folder, const char *file, struct error *cause)
+{
+    if (errno == ENODATA)
+        fail(cause, "%s/%s is empty", folder, file);
+    else if (errno == EBADMSG)
+        fail(cause, "%s/%s is garbled or cut short", folder, file);
+    else if (errno == ENOENT)
+        fail(cause, "%s/%s is missing", folder, file);
+    else
+        fail(cause, "%s/%s cannot be read (%s)", folder, file, strerror(errno));
+    return cause->message;
+}
+
+double sysfs_read_power_w(const char *folder, const char *file, struct error *cause)
+{
+    double power_w = sysfs_read_number(folder, file) / 1e6;
+    if (power_w > 0)
+        return power_w;
+    if (isnan(power_w))
+        sysfs_failure(folder, file, cause);
+    else
+        fail(cause, "%s/%s reads %.0f W", folder, file, power_w);
+    return NAN;
+}
+
+bool sysfs_link_name(const char *folder, const char *link, char *name, size_t size)
+{
+    char path[PATH_MAX], target[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, link);
+    ssize_t length = readlink(path, target, sizeof target - 1);
+    if (length <= 0)
+        return false;
+    target[length] = '\0';
+    copy_string(name, size, basename(target));
+    return true;
 }

@@ -8,6 +8,8 @@
 
 /* The paths below the root that match a pattern such as "class/drm/card*", card2 before card10. */
 void sysfs_find(const char *pattern, glob_t *paths);
+/* The same, below a folder that was found earlier. */
+void sysfs_find_below(const char *folder, const char *pattern, glob_t *paths);
 
 /* Reads at most `size` bytes of folder/file in one call. Returns how many, or -1 with errno set. */
 long sysfs_read_bytes(const char *folder, const char *file, void *bytes, size_t size);
@@ -17,3 +19,15 @@ bool sysfs_read_text(const char *folder, const char *file, char *text, size_t si
 
 /* A file that holds one whole number and a newline. NaN, with errno set, for anything else. */
 double sysfs_read_number(const char *folder, const char *file);
+
+/* Whether the file is there. The driver is not called. */
+bool sysfs_exists(const char *folder, const char *file);
+
+/* Puts the errno of a failed read into words, and returns them. EBADMSG stands for nonsense. */
+const char *sysfs_failure(const char *folder, const char *file, struct error *cause);
+
+/* A power file in microwatts. A running device never draws 0 W, so that gives NaN and a cause. */
+double sysfs_read_power_w(const char *folder, const char *file, struct error *cause);
+
+/* The last part of the path that folder/link leads to. False if it is not a link. */
+bool sysfs_link_name(const char *folder, const char *link, char *name, size_t size);

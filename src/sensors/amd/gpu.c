@@ -1,0 +1,199 @@
+#include "sensors/amd/gpu.h"
+
+#include "base/text.h"
+#include "sensors/sysfs.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define TABLE_FILE "gpu_metrics"
+#define DRIVER_CACHE_S 0.001
+#define TABLE_QUANTITIES                                                                           \
+    (BIT(COUNTER_J) | BIT(CLOCK_MHZ) | BIT(MEMORY_CLOCK_MHZ) | BIT(TEMPERATURE_C) |                \
+     BIT(THROTTLE_BITS))
+
+/* Where a status quantity is found when the table lacks it. */
+struct status_file {
+    const char *folder, *file;
+    double per_unit;
+};
+
+static struct status_file status_file(const struct amd_gpu *gpu, enum quantity quantity)
+{
+    switch (quantity) {
+    case CLOCK_MHZ:
+        return (struct status_file){gpu->hwmon, "freq1_input", 1e6};
+    case MEMORY_CLOCK_MHZ:
+        return (struct status_file){gpu->hwmon, "freq2_input", 1e6};
+    case TEMPERATURE_C:
+        return (struct status_file){gpu->hwmon, gpu->temperature_file, 1e3};
+    case UTILISATION_PERCENT:
+        return (struct status_file){gpu->folder, "gpu_busy_percent", 1};
+    case MEMORY_USED_MIB:
+        return (struct status_file){gpu->folder, "mem_info_vram_used", 1024.0 * 1024};
+    default:
+        return (struct status_file){gpu->hwmon, "power1_cap", 1e6};
+    }
+}
+
+/* Reading any sensor file wakes the GPU. This one belongs to the PCI core. */
+static bool is_suspended(const char *folder)
+{
+    char status[16];
+    return sysfs_read_text(folder, "power/runtime_status", status, sizeof status) &&
+           strncmp(status, "suspend", strlen("suspend")) == 0;
+}
+
+/* Sets errno unless it gives TABLE_READ. */
+static enum amd_table read_table(const char *folder, struct amd_metrics *metrics)
+{
+    uint8_t bytes[AMD_METRICS_MAX_BYTES];
+    long length = sysfs_read_bytes(folder, TABLE_FILE, bytes, sizeof bytes);
+    if (length >= 0)
+        errno = length == 0 ? ENODATA : EBADMSG;
+    return amd_metrics_parse(bytes, length > 0 ? (size_t)length : 0, metrics);
+}
+
+static double read_value(struct amd_gpu *gpu, const struct amd_metrics *table,
+                         enum quantity quantity)
+{
+    if (quantity == POWER_W && gpu->power_file)
+        return sysfs_read_power_w(gpu->hwmon, gpu->power_file, &gpu->cause);
+    if (quantity == POWER_W)
+        return table->power_w > 0 ? table->power_w : NAN;
+    if (quantity == COUNTER_J)
+        return table->counter_j;
+    if (quantity == THROTTLE_BITS)
+        return amd_throttle_bits(&gpu->throttle, table);
+
+    const double in_table = quantity == CLOCK_MHZ          ? table->clock_mhz
+                            : quantity == MEMORY_CLOCK_MHZ ? table->memory_clock_mhz
+                            : quantity == TEMPERATURE_C    ? table->temperature_c
+                                                           : NAN;
+    if (!isnan(in_table))
+        return in_table;
+    struct status_file source = status_file(gpu, quantity);
+    return sysfs_read_number(source.folder, source.file) / source.per_unit;
+}
+
+const char *amd_gpu_read(void *device, unsigned wanted, struct sample *sample)
+{
+    struct amd_gpu *gpu = device;
+    bool suspended = is_suspended(gpu->folder);
+    COPY_STRING(gpu->cause.message, suspended ? "the GPU is suspended, and joules does not wake it"
+                                              : "the firmware left its reading unfilled");
+    struct amd_metrics table;
+    amd_metrics_parse(NULL, 0, &table);
+    bool needs_table = wanted & (TABLE_QUANTITIES | (gpu->power_file ? 0 : BIT(POWER_W)));
+    if (gpu->has_table && needs_table && !suspended &&
+        read_table(gpu->folder, &table) != TABLE_READ)
+        sysfs_failure(gpu->folder, TABLE_FILE, &gpu->cause);
+
+    bool failed = false;
+    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        if (!(wanted & BIT(quantity)))
+            continue;
+        double value = suspended ? NAN : read_value(gpu, &table, quantity);
+        sample_set(sample, quantity, value);
+        failed |= isnan(value) && (BIT(quantity) & ENERGY_QUANTITIES);
+    }
+    return failed ? gpu->cause.message : NULL;
+}
+
+static void find_hwmon(struct amd_gpu *gpu)
+{
+    glob_t hwmons;
+    sysfs_find_below(gpu->folder, "hwmon/hwmon*", &hwmons);
+    COPY_STRING(gpu->hwmon, hwmons.gl_pathc > 0 ? hwmons.gl_pathv[0] : gpu->folder);
+    globfree(&hwmons);
+    /* The second is the junction, which the table calls the hotspot. */
+    gpu->temperature_file = sysfs_exists(gpu->hwmon, "temp2_input") ? "temp2_input" : "temp1_input";
+}
+
+/* MI100 and MI200 have only the first, MI300 only the second; some drivers list one that fails. */
+static const char *find_power_file(struct amd_gpu *gpu, bool must_read)
+{
+    static const char *const files[] = {"power1_average", "power1_input"};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (must_read ? !isnan(sysfs_read_power_w(gpu->hwmon, files[i], &gpu->cause))
+                      : sysfs_exists(gpu->hwmon, files[i]))
+            return files[i];
+    return NULL;
+}
+
+static void probe_table(struct amd_gpu *gpu, struct sensor *sensor, struct amd_metrics *table)
+{
+    enum amd_table outcome = read_table(gpu->folder, table);
+    gpu->has_table = outcome == TABLE_READ;
+    gpu->is_consumer_apu = outcome == TABLE_UNKNOWN && (table->format == 2 || table->format == 3);
+    if (outcome == TABLE_DAMAGED && errno != ENOENT)
+        notes_add(&sensor->notes, "metrics_unreadable",
+                  "%s, so the energy counter is not used and the energy comes from hwmon power.",
+                  sysfs_failure(gpu->folder, TABLE_FILE, &gpu->cause));
+    if (outcome == TABLE_UNKNOWN && !gpu->is_consumer_apu)
+        notes_add(&sensor->notes, "metrics_unknown",
+                  "joules does not know version %u.%u of gpu_metrics, so the energy comes from "
+                  "hwmon power. A newer joules may know it.",
+                  table->format, table->content);
+}
+
+static unsigned probe_status(struct amd_gpu *gpu, const struct amd_metrics *table, bool suspended)
+{
+    unsigned quantities = 0;
+    for (enum quantity quantity = CLOCK_MHZ; quantity <= POWER_LIMIT_W; quantity++) {
+        struct status_file source = status_file(gpu, quantity);
+        if (suspended ? sysfs_exists(source.folder, source.file)
+                      : !isnan(read_value(gpu, table, quantity)))
+            quantities |= BIT(quantity);
+    }
+    if (amd_throttle_is_reported(table)) {
+        amd_throttle_bits(&gpu->throttle, table); /* the first read measures from here */
+        quantities |= BIT(THROTTLE_BITS);
+    }
+    return quantities;
+}
+
+void amd_gpu_probe(struct amd_gpu *gpu, struct sensor *sensor)
+{
+    struct amd_metrics table;
+    amd_metrics_parse(NULL, 0, &table);
+    find_hwmon(gpu);
+    bool suspended = is_suspended(gpu->folder);
+    if (!suspended) {
+        probe_table(gpu, sensor, &table);
+        gpu->power_file = find_power_file(gpu, true);
+        sensor->channel.rated_power_w =
+            fmax(sysfs_read_number(gpu->hwmon, "power1_cap_max"), 0) / 1e6;
+    }
+    if (!gpu->power_file && !(table.power_w > 0))
+        gpu->power_file = find_power_file(gpu, false);
+
+    struct channel *channel = &sensor->channel;
+    channel->quantities = (gpu->power_file || table.power_w > 0 ? BIT(POWER_W) : 0) |
+                          (isnan(table.counter_j) ? 0 : BIT(COUNTER_J));
+    if (!channel->quantities)
+        return;
+    channel->quantities |= probe_status(gpu, &table, suspended);
+    channel->throttle_reasons = channel->quantities & BIT(THROTTLE_BITS) ? AMD_THROTTLE_REASONS : 0;
+    if (isnan(table.counter_j))
+        return;
+    channel->counter_period_s = DRIVER_CACHE_S;
+    /* Before MI200, the firmware counts in 32 bits, however wide the field. */
+    const double range_32_bits_j = 0x1p32 * AMD_ENERGY_UNIT_J;
+    if (table.content <= 3 && table.counter_j < range_32_bits_j && !gpu->is_mi200)
+        channel->counter_range_j = range_32_bits_j;
+}
+
+bool amd_gpu_is_silent(const char *folder)
+{
+    struct amd_gpu gpu = {0};
+    struct amd_metrics table;
+    COPY_STRING(gpu.folder, folder);
+    if (is_suspended(folder))
+        return false;
+    find_hwmon(&gpu);
+    read_table(folder, &table);
+    return !(table.power_w > 0) && !(table.counter_j > 0) && !find_power_file(&gpu, true);
+}

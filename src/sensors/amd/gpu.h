@@ -1,0 +1,31 @@
+/* The sysfs files of one amdgpu PCI device. */
+#pragma once
+
+#include "sensors/amd/throttle.h"
+#include "sensors/source.h"
+
+#include <limits.h>
+
+struct amd_gpu {
+    char folder[PATH_MAX]; /* class/drm/cardN/device */
+    char hwmon[PATH_MAX];
+    const char *power_file; /* in hwmon; NULL where the table gives the power */
+    const char *temperature_file;
+    bool has_table; /* of a known version */
+    bool is_mi200;
+    bool is_consumer_apu;
+    struct amd_throttle throttle;
+    struct error cause;
+};
+
+/*
+ * Given `folder` and `is_mi200`, describes in the sensor what the GPU can give. It never wakes
+ * a GPU that is runtime-suspended, and nor does a read.
+ */
+void amd_gpu_probe(struct amd_gpu *gpu, struct sensor *sensor);
+
+/* As `read` in struct source. */
+const char *amd_gpu_read(void *device, unsigned wanted, struct sample *sample);
+
+/* Whether the GPU is awake, yet shows neither power nor energy, as an MI250's second die does. */
+bool amd_gpu_is_silent(const char *folder);

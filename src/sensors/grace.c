@@ -1,0 +1,219 @@
+/* ACPI power meters: the rails of NVIDIA's Grace superchips, and other servers' node meters. */
+#include "sensors/source.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "sensors/sysfs.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define POWER_FILE "power1_average"
+#define SLOW_AVERAGE_S 2.0
+
+/* From the widest to the narrowest. */
+enum rail {
+    RAIL_MODULE,
+    RAIL_GRACE,
+    RAIL_CPU,
+    RAIL_SYSIO,
+    RAIL_UNKNOWN
+};
+
+static const struct {
+    const char *label, *id_suffix;
+    enum rail widest_sibling; /* every rail before that one contains it */
+    enum reach reach;
+} rails[] = {
+    [RAIL_MODULE] = {"Module Power Socket ", ":module", RAIL_MODULE, REACH_MODULE},
+    [RAIL_GRACE] = {"Grace Power Socket ", "", RAIL_GRACE, REACH_SOCKET},
+    [RAIL_CPU] = {"CPU Power Socket ", ":cpu", RAIL_CPU, REACH_OWN},
+    [RAIL_SYSIO] = {"SysIO Power Socket ", ":sysio", RAIL_CPU, REACH_OWN},
+    [RAIL_UNKNOWN] = {"", "", RAIL_CPU, REACH_OWN},
+};
+
+struct meter {
+    char folder[PATH_MAX];
+    char label[80];
+    char acpi_name[32]; /* "ACPI000D:00", which unlike the hwmon number survives a reload */
+    enum rail rail;
+    struct error cause;
+};
+
+static const char *grace_read(void *device, unsigned wanted, struct sample *sample)
+{
+    struct meter *meter = device;
+    if (!(wanted & BIT(POWER_W)))
+        return NULL;
+    double power_w = sysfs_read_power_w(meter->folder, POWER_FILE, &meter->cause);
+    sample_set(sample, POWER_W, power_w);
+    return isnan(power_w) ? meter->cause.message : NULL;
+}
+
+static bool is_named_power_meter(const char *hwmon, const char *file)
+{
+    char name[16];
+    return sysfs_read_text(hwmon, file, name, sizeof name) && strcmp(name, "power_meter") == 0;
+}
+
+/* Linux 6.15 moved the files from hwmonN/device to hwmonN. */
+static bool find_meter(const char *hwmon, struct meter *meter)
+{
+    snprintf(meter->folder, sizeof meter->folder, "%s%s", hwmon,
+             sysfs_exists(hwmon, POWER_FILE) ? "" : "/device");
+    if (!sysfs_exists(meter->folder, POWER_FILE))
+        return false;
+    if (!sysfs_link_name(hwmon, "device", meter->acpi_name, sizeof meter->acpi_name))
+        COPY_STRING(meter->acpi_name, basename(hwmon));
+    return sysfs_read_text(meter->folder, "power1_oem_info", meter->label, sizeof meter->label) ||
+           is_named_power_meter(hwmon, "name") || is_named_power_meter(hwmon, "device/name");
+}
+
+static int socket_in_label(const char *label)
+{
+    const char *cursor = strstr(label, "Socket ");
+    if (!cursor)
+        return UNKNOWN_SOCKET;
+    cursor += strlen("Socket ");
+    int64_t socket;
+    return scan_integer(&cursor, &socket) && socket >= 0 && socket < INT_MAX ? (int)socket
+                                                                             : UNKNOWN_SOCKET;
+}
+
+static enum rail rail_in_label(const char *label)
+{
+    enum rail rail = RAIL_MODULE;
+    while (strncmp(label, rails[rail].label, strlen(rails[rail].label)) != 0)
+        rail++;
+    return rail;
+}
+
+static struct sensor *add_meter(struct discovery *found, const struct meter *meter, enum kind kind)
+{
+    struct sensor *sensor = discovery_add_device(found, kind, sizeof *meter);
+    if (!sensor)
+        return NULL;
+    *(struct meter *)sensor->device = *meter;
+    double window_s = fmax(sysfs_read_number(meter->folder, "power1_average_interval"), 0) / 1e3;
+    sensor->channel.quantities = BIT(POWER_W);
+    sensor->channel.power = (struct timing){fmin(window_s, 1), window_s};
+    sensor->channel.shared = kind != KIND_MODULE;
+    if (window_s > SLOW_AVERAGE_S)
+        notes_add(&sensor->notes, "slow_sensor",
+                  "This meter averages over %.0f s, so trust it only for runs much longer than "
+                  "that. Root can lower %s/power1_average_interval.",
+                  window_s, meter->folder);
+    return sensor;
+}
+
+static const struct sensor *find_rail(const struct discovery *found, int socket, enum rail rail)
+{
+    for (size_t i = 0; i < found->sensors.count; i++) {
+        const struct sensor *sensor = &found->sensors.items[i];
+        if (sensor->socket == socket && ((const struct meter *)sensor->device)->rail == rail)
+            return sensor;
+    }
+    return NULL;
+}
+
+static void add_rail(struct discovery *found, struct meter *meter, int socket)
+{
+    meter->rail = rail_in_label(meter->label);
+    if (find_rail(found, socket, meter->rail))
+        meter->rail = RAIL_UNKNOWN;
+    struct sensor *sensor =
+        add_meter(found, meter, meter->rail == RAIL_MODULE ? KIND_MODULE : KIND_CPU);
+    if (!sensor)
+        return;
+    sensor->socket = socket;
+    sensor->reach = rails[meter->rail].reach;
+
+    struct channel *channel = &sensor->channel;
+    if (meter->rail == RAIL_UNKNOWN)
+        snprintf(channel->id, sizeof channel->id, "grace:%d:%.24s", socket, meter->acpi_name);
+    else
+        snprintf(channel->id, sizeof channel->id, "grace:%d%s", socket,
+                 rails[meter->rail].id_suffix);
+    COPY_STRING(channel->uid, channel->id);
+    COPY_STRING(channel->name, meter->label);
+}
+
+/* Many servers declare a meter that their firmware never fills. It must not stand for the node. */
+static void add_node_meter(struct discovery *found, struct meter *meter, int *count,
+                           struct error *problem)
+{
+    if (sysfs_read_number(meter->folder, "power1_is_battery") == 1 ||
+        isnan(sysfs_read_power_w(meter->folder, POWER_FILE, problem)))
+        return;
+    struct sensor *sensor = add_meter(found, meter, KIND_NODE);
+    if (!sensor)
+        return;
+    sensor->reach = REACH_SUPPLY;
+    sensor->min_step_s = 0.5; /* a read may be a round trip to the management controller */
+    snprintf(sensor->channel.id, sizeof sensor->channel.id, "acpi:%d", (*count)++);
+    snprintf(sensor->channel.uid, sizeof sensor->channel.uid, "acpi:%s", meter->acpi_name);
+    COPY_STRING(sensor->channel.name, "Whole node (ACPI meter)");
+}
+
+static void place_rail(const struct discovery *found, struct sensor *sensor)
+{
+    enum rail rail = ((const struct meter *)sensor->device)->rail;
+    for (enum rail outer = RAIL_MODULE; outer < rails[rail].widest_sibling; outer++) {
+        const struct sensor *parent = find_rail(found, sensor->socket, outer);
+        if (parent)
+            COPY_STRING(sensor->channel.parent_uid, parent->channel.uid);
+    }
+    if (rail != RAIL_UNKNOWN)
+        return;
+    notes_add(&sensor->notes, "unknown_rail",
+              "joules does not know what \"%s\" covers, so it is in no total.",
+              sensor->channel.name);
+    if (!sensor->channel.parent_uid[0])
+        sensor->channel.quantities = 0;
+}
+
+static void grace_open(struct discovery *found)
+{
+    struct error problem = {0};
+    int node_meter_count = 0;
+    glob_t hwmons;
+    sysfs_find("class/hwmon/hwmon*", &hwmons);
+    for (size_t i = 0; i < hwmons.gl_pathc; i++) {
+        struct meter meter = {0};
+        if (!find_meter(hwmons.gl_pathv[i], &meter))
+            continue;
+        int socket = socket_in_label(meter.label);
+        if (socket == UNKNOWN_SOCKET)
+            add_node_meter(found, &meter, &node_meter_count, &problem);
+        else
+            add_rail(found, &meter, socket);
+    }
+    globfree(&hwmons);
+
+    bool readable = false;
+    for (size_t i = 0; i < found->sensors.count; i++) {
+        struct sensor *sensor = &found->sensors.items[i];
+        if (sensor->socket != UNKNOWN_SOCKET)
+            place_rail(found, sensor);
+        readable |= sensor->channel.quantities != 0;
+    }
+    if (readable)
+        return;
+    if (problem.message[0]) {
+        fail(&found->reason, "The ACPI power meter gives no reading: %s.", problem.message);
+        fail(&found->remedy, "Ask an administrator to enable power metering in the firmware.");
+    } else {
+        discovery_set_absent(found, "There is no known ACPI power meter in /sys/class/hwmon.",
+                             "On Grace or another server that has one, load the acpi_power_meter "
+                             "module.");
+    }
+}
+
+const struct source grace_source = {
+    .name = "grace",
+    .open = grace_open,
+    .read = grace_read,
+    .close = discovery_free_devices,
+};

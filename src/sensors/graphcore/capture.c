@@ -1,0 +1,204 @@
+/*
+ * A child that is cloned with no exit signal is hidden from SIGCHLD and wait(), but exec undoes
+ * that. So a hidden guardian, which never execs, runs the program as a child of its own. Both
+ * borrow our memory while the calling thread sleeps, as in posix_spawn(), so a large job's pages
+ * are not copied. They may therefore make only plain system calls.
+ */
+#include "sensors/graphcore/capture.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define STACK_BYTES ((size_t)128 * 1024)
+#define MAX_OUTPUT_BYTES (4L * 1024 * 1024)
+
+/* The guardian's exit status. */
+enum ending {
+    ENDED_WELL,
+    ENDED_BADLY,
+    NEVER_STARTED,
+    TIMED_OUT
+};
+#define EXEC_FAILED 127
+
+struct launch {
+    const char *path;
+    int output_fd;
+    int64_t deadline_ns;
+    pid_t parent; /* of the process that is starting */
+    char *stacks; /* the program's, then the guardian's */
+};
+
+/* Its own group keeps it from the terminal's signals, and from a kill of the job's group. */
+static bool follow_parent(const struct launch *launch, int signal_on_death)
+{
+    setpgid(0, 0);
+    return prctl(PR_SET_PDEATHSIG, signal_on_death) == 0 && getppid() == launch->parent;
+}
+
+static int become_program(void *argument)
+{
+    const struct launch *launch = argument;
+    char *const arguments[] = {(char *)launch->path, NULL};
+    sigset_t none;
+    sigemptyset(&none);
+    if (follow_parent(launch, SIGKILL) && sigprocmask(SIG_SETMASK, &none, NULL) == 0)
+        execve(launch->path, arguments, environ);
+    return EXEC_FAILED;
+}
+
+static void close_from(int first_fd)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, first_fd, ~0U, 0) == 0)
+        return;
+#endif
+    long limit = sysconf(_SC_OPEN_MAX); /* before Linux 5.9 */
+    for (int fd = first_fd; fd < limit; fd++)
+        close(fd);
+}
+
+static bool keep_only_output(int output_fd)
+{
+    int copy = fcntl(output_fd, F_DUPFD, STDERR_FILENO + 1);
+    if (copy < 0 || dup2(copy, STDOUT_FILENO) < 0 || dup2(copy, STDERR_FILENO) < 0)
+        return false;
+    close_from(STDERR_FILENO + 1);
+    close(STDIN_FILENO);
+    return open("/dev/null", O_RDONLY) == STDIN_FILENO;
+}
+
+/* The program is left unreaped, so that its number still names its group. */
+static enum ending await_program(pid_t program, int64_t deadline_ns)
+{
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGHUP);
+    for (;;) {
+        siginfo_t end = {0};
+        if (waitid(P_PID, (id_t)program, &end, WEXITED | WNOHANG | WNOWAIT) != 0)
+            return ENDED_BADLY;
+        if (end.si_pid != 0 && end.si_code == CLD_EXITED && end.si_status == EXEC_FAILED)
+            return NEVER_STARTED;
+        if (end.si_pid != 0)
+            return end.si_code == CLD_EXITED && end.si_status == 0 ? ENDED_WELL : ENDED_BADLY;
+        int64_t left_ns = deadline_ns - monotonic_ns();
+        struct timespec left = ns_to_timespec(left_ns);
+        if (left_ns <= 0 || sigtimedwait(&awaited, NULL, &left) == SIGHUP)
+            return TIMED_OUT;
+    }
+}
+
+static int guard_program(void *argument)
+{
+    struct launch *launch = argument;
+    if (!keep_only_output(launch->output_fd) || !follow_parent(launch, SIGHUP))
+        return NEVER_STARTED;
+    const struct sigaction by_default = {.sa_handler = SIG_DFL};
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, &by_default, NULL);
+
+    launch->parent = getpid();
+    pid_t program = clone(become_program, launch->stacks + STACK_BYTES,
+                          CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+    if (program < 0)
+        return NEVER_STARTED;
+    enum ending ending = await_program(program, launch->deadline_ns);
+    kill(-program, SIGKILL);
+    waitpid(program, NULL, 0);
+    return (int)ending;
+}
+
+static enum ending run_guardian(struct launch *launch)
+{
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pid_t guardian =
+        clone(guard_program, launch->stacks + 2 * STACK_BYTES, CLONE_VM | CLONE_VFORK, launch);
+    int status = 0;
+    bool ended = guardian > 0 && waitpid(guardian, &status, __WALL) == guardian;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (!ended)
+        return NEVER_STARTED;
+    return WIFEXITED(status) ? (enum ending)WEXITSTATUS(status) : ENDED_BADLY;
+}
+
+/* A pipe would fill, since nobody reads until the program has ended. */
+static int open_output(void)
+{
+    int fd = memfd_create("joules-output", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0 && ftruncate(fd, MAX_OUTPUT_BYTES) == 0)
+        fcntl(fd, F_ADD_SEALS, F_SEAL_GROW);
+    return fd;
+}
+
+static void collect_output(int fd, struct text *output)
+{
+    char block[4096];
+    off_t written = lseek(fd, 0, SEEK_CUR);
+    for (off_t at = 0; at < written;) {
+        size_t left = (size_t)(written - at);
+        ssize_t length = pread(fd, block, left < sizeof block ? left : sizeof block, at);
+        if (length <= 0)
+            return;
+        text_add_bytes(output, block, (size_t)length);
+        at += length;
+    }
+}
+
+bool capture_output(const char *path, double timeout_s, struct text *output, struct error *error)
+{
+    struct launch launch = {
+        .path = path,
+        .output_fd = open_output(),
+        .deadline_ns = monotonic_ns() + s_to_ns(timeout_s),
+        .parent = getpid(),
+    };
+    if (launch.output_fd < 0)
+        return fail(error, "%s could not be started (%s)", path, strerror(errno));
+    launch.stacks = malloc(2 * STACK_BYTES);
+    enum ending ending = launch.stacks ? run_guardian(&launch) : NEVER_STARTED;
+    free(launch.stacks);
+    collect_output(launch.output_fd, output);
+    close(launch.output_fd);
+
+    const char *said = text_string(output);
+    int first_line = (int)strcspn(said, "\n");
+    if (ending == ENDED_WELL)
+        return true;
+    if (ending == TIMED_OUT)
+        return fail(error, "%s did not answer within %g s", path, timeout_s);
+    return fail(error, "%s %s%s%.*s", path,
+                ending == NEVER_STARTED ? "could not be started" : "failed", first_line ? ": " : "",
+                first_line < 200 ? first_line : 200, said);
+}
+
+bool find_program(const char *name, char *path, size_t size)
+{
+    const char *folders = getenv("PATH");
+    while (folders && *folders) {
+        size_t length = strcspn(folders, ":");
+        struct stat file;
+        snprintf(path, size, "%.*s/%s", (int)length, folders, name);
+        if (folders[0] == '/' && access(path, X_OK) == 0 && stat(path, &file) == 0 &&
+            S_ISREG(file.st_mode))
+            return true;
+        folders += length + (folders[length] == ':');
+    }
+    return false;
+}
