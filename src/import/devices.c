@@ -9,7 +9,7 @@
 void devices_free(struct devices *devices)
 {
     for (size_t i = 0; i < devices->series.count; i++)
-        trace_free(&devices->series.items[i].trace);
+        survey_free(&devices->series.items[i].survey);
     free(devices->series.items);
     free(devices->series_of.items);
     names_free(&devices->keys);
@@ -51,10 +51,10 @@ static int count_devices_of_host(const struct devices *devices, const struct row
 
 static bool refuse_more_devices(const struct rows *rows)
 {
-    return sheet_fail(rows->sheet, rows->sheet->lines.number,
-                      "the log has more than %d sensors. Split it by host; or, if a column was "
-                      "mistaken for the device's index, name the columns with --columns",
-                      MAX_CHANNELS);
+    return scanner_fail(rows->scanner, rows->scanner->lines.number,
+                        "the log has more than %d sensors. Split it by host; or, if a column was "
+                        "mistaken for the device's index, name the columns with --columns",
+                        MAX_CHANNELS);
 }
 
 static bool add_device(struct devices *devices, const struct rows *rows)
@@ -68,7 +68,7 @@ static bool add_device(struct devices *devices, const struct rows *rows)
     for (size_t sensor = 0; sensor < layout->sensors.count; sensor++) {
         size_t *index = LIST_ADD(&devices->series_of);
         if (!index)
-            return sheet_fail(rows->sheet, 0, "out of memory");
+            return scanner_fail(rows->scanner, 0, "out of memory");
         bool shared = is_of_whole_host(layout, sensor);
         if (shared && count_devices_of_host(devices, rows, &first) > 0) {
             *index = devices->series_of.items[(size_t)first * layout->sensors.count + sensor];
@@ -79,7 +79,7 @@ static bool add_device(struct devices *devices, const struct rows *rows)
         *index = devices->series.count;
         struct series *series = LIST_ADD(&devices->series);
         if (!series)
-            return sheet_fail(rows->sheet, 0, "out of memory");
+            return scanner_fail(rows->scanner, 0, "out of memory");
         series_identify(series, rows, sensor, several && !shared ? place : NO_NUMBER);
     }
     return true;
@@ -88,7 +88,8 @@ static bool add_device(struct devices *devices, const struct rows *rows)
 int devices_find(struct devices *devices, const struct rows *rows)
 {
     const struct layout *layout = rows->layout;
-    const char *key = layout->key_column == NO_COLUMN ? "" : rows->sheet->cells[layout->key_column];
+    const char *key =
+        layout->key_column == NO_COLUMN ? "" : rows->scanner->cells[layout->key_column];
     char room[256] = {0};
     if (devices->turns.count > 1) {
         int turn = take_turn(&devices->keeper, rows);
@@ -104,7 +105,7 @@ int devices_find(struct devices *devices, const struct rows *rows)
     size_t known = devices->keys.strings.count;
     int device = names_add(&devices->keys, key);
     if (device < 0)
-        sheet_fail(rows->sheet, 0, "out of memory");
+        scanner_fail(rows->scanner, 0, "out of memory");
     return (size_t)device == known && !add_device(devices, rows) ? -1 : device;
 }
 

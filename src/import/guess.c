@@ -138,17 +138,18 @@ static bool guess_power(const struct excerpt *excerpt, struct layout *layout, si
     return true;
 }
 
-bool guess_columns(struct sheet *sheet, const struct excerpt *excerpt, struct layout *layout)
+bool guess_columns(struct scanner *scanner, const struct excerpt *excerpt, struct layout *layout)
 {
     for (size_t column = 0; column < layout->width; column++)
         describe_column(name_by_content(excerpt, column), &layout->columns[column]);
     size_t in_watts = 0;
     if (guess_power(excerpt, layout, &in_watts) || (!in_watts && guess_dmon(excerpt, layout)))
         return true;
-    return sheet_fail(sheet, excerpt->first_line,
-                      "there is no header that names a power column, and %s. Name the %zu columns "
-                      "with --columns, such as --columns timestamp,index,power.draw,- where - "
-                      "skips one",
-                      in_watts ? "several columns are in watts" : "no cell is marked as watts",
-                      layout->filled_width);
+    return scanner_fail(
+        scanner, excerpt->first_line,
+        "there is no header that names a power column, and %s. Name the %zu columns "
+        "with --columns, such as --columns timestamp,index,power.draw,- where - "
+        "skips one",
+        in_watts ? "several columns are in watts" : "no cell is marked as watts",
+        layout->filled_width);
 }

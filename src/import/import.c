@@ -16,7 +16,7 @@
 struct import {
     const struct import_options *options;
     struct sink sink;
-    struct sheet sheet;
+    struct scanner scanner;
     struct layout layout;
     struct devices devices;
     struct rows rows;
@@ -25,7 +25,7 @@ struct import {
     size_t announced;     /* how many series have their channel */
     LIST(size_t) waiting; /* the series with a sample at waiting_ns */
     int64_t waiting_ns;
-    struct tally shared_times;
+    struct incidents shared_times;
     int64_t power_count, energy_count;
     double power_sum_w;
 };
@@ -37,7 +37,7 @@ static bool has_times(const struct import *import)
 
 static bool out_of_memory(struct import *import)
 {
-    return sheet_fail(&import->sheet, 0, "out of memory");
+    return scanner_fail(&import->scanner, 0, "out of memory");
 }
 
 static bool settle_turns(struct import *import)
@@ -51,7 +51,7 @@ static bool settle_turns(struct import *import)
         turns->count = import->options->gpu_count;
         return true;
     }
-    if (!find_turns(&import->sheet, layout, turns))
+    if (!find_turns(&import->scanner, layout, turns))
         return false;
     if (turns->count > 1)
         notes_add(&import->layout.notes, "gpus_by_burst",
@@ -70,7 +70,7 @@ static int next_row(struct import *import, int64_t *time_ns)
     while (rows_next(&import->rows)) {
         int device = devices_find(&import->devices, &import->rows);
         if (device < 0) {
-            tally_add(&import->rows.damaged_lines, import->sheet.lines.number);
+            incidents_add(&import->rows.damaged_lines, import->scanner.lines.number);
             continue;
         }
         *time_ns = import->rows.time_ns;
@@ -88,30 +88,30 @@ static bool begin_pass(struct import *import)
 {
     rows_close(&import->rows);
     devices_restart(&import->devices);
-    return rows_open(&import->rows, &import->sheet, &import->layout);
+    return rows_open(&import->rows, &import->scanner, &import->layout);
 }
 
-static bool survey(struct import *import)
+static bool take_survey(struct import *import)
 {
     if (!begin_pass(import))
         return false;
     int64_t time_ns;
     for (int device; (device = next_row(import, &time_ns)) >= 0;)
         for (size_t i = 0; i < import->layout.sensors.count; i++)
-            if (!trace_add(&devices_series(&import->devices, &import->rows, device, i)->trace,
-                           time_ns, &import->rows.readings[i]))
+            if (!survey_add(&devices_series(&import->devices, &import->rows, device, i)->survey,
+                            time_ns, &import->rows.readings[i]))
                 return out_of_memory(import);
     import->layout.stamp_format.second_round = import->rows.stamps.format.second_round;
 
     struct pace *pace = &import->order.pace;
-    *pace = find_pace(&(struct trace){0});
+    *pace = find_pace(&(struct survey){0});
     for (size_t i = 0; i < import->devices.series.count; i++) {
-        struct pace own = find_pace(&import->devices.series.items[i].trace);
+        struct pace own = find_pace(&import->devices.series.items[i].survey);
         pace->step_s = i ? pace->step_s : own.step_s;
         pace->max_step_s = fmax(pace->max_step_s, own.max_step_s);
     }
     pace->max_step_s = fmax(pace->max_step_s, 2 * import->options->log_step_s);
-    return !import->sheet.lines.failed;
+    return !import->scanner.lines.failed;
 }
 
 static bool announce_channels(struct import *import)
@@ -119,9 +119,9 @@ static bool announce_channels(struct import *import)
     devices_name_channels(&import->devices, import->announced);
     for (; import->announced < import->devices.series.count; import->announced++) {
         struct series *series = &import->devices.series.items[import->announced];
-        if (!series_describe(series, &import->sheet, &import->layout, import->options))
+        if (!series_describe(series, &import->scanner, &import->layout, import->options))
             return false;
-        trace_free(&series->trace);
+        survey_free(&series->survey);
         series->channel.max_step_s = import->order.pace.max_step_s;
         emit_channel(import->sink, (int)import->announced, &series->channel);
         if (series->power.assumption[0])
@@ -179,12 +179,12 @@ static bool take_row(struct import *import, int device, int64_t time_ns)
     if (import->announced < import->devices.series.count && !announce_channels(import))
         return false;
     int64_t last_ns = own_series(import, device)->last_ns;
-    if (!order_place(&import->order, &import->sheet, last_ns, &time_ns))
-        return !import->sheet.lines.failed;
+    if (!order_place(&import->order, &import->scanner, last_ns, &time_ns))
+        return !import->scanner.lines.failed;
     if (import->order.count == 1)
         emit_start(import->sink, time_ns);
     if (time_ns == last_ns)
-        tally_add(&import->shared_times, import->sheet.lines.number);
+        incidents_add(&import->shared_times, import->scanner.lines.number);
     if (time_ns != import->waiting_ns)
         emit_waiting(import);
     import->waiting_ns = time_ns;
@@ -200,7 +200,7 @@ static bool stream(struct import *import)
     struct origin origin = {.rank = -1, .undated = import->layout.stamp_format.form < STAMP_UNIX};
     COPY_STRING(origin.host, devices_common_host(&import->devices));
     emit_origin(import->sink, &origin);
-    lines_commit(&import->sheet.lines);
+    lines_commit(&import->scanner.lines);
     if (!begin_pass(import))
         return false;
     int64_t time_ns;
@@ -208,44 +208,46 @@ static bool stream(struct import *import)
         if (!take_row(import, device, time_ns))
             return false;
     emit_waiting(import);
-    return !import->sheet.lines.failed;
+    return !import->scanner.lines.failed;
 }
 
 /* What only the whole log can show: that it gives no energy, or none to be trusted. */
 static bool check_whole(struct import *import)
 {
-    struct sheet *sheet = &import->sheet;
-    const struct tally *damaged = &import->rows.damaged_lines;
+    struct scanner *scanner = &import->scanner;
+    const struct incidents *damaged = &import->rows.damaged_lines;
     if (damaged->count > import->rows.count)
-        return sheet_fail(sheet, damaged->first_line,
-                          "this line and most others lack a readable time or the %zu columns of "
-                          "the rest. Remove what is not the table, or name the columns with "
-                          "--columns",
-                          import->layout.width);
+        return scanner_fail(scanner, damaged->first_line,
+                            "this line and most others lack a readable time or the %zu columns of "
+                            "the rest. Remove what is not the table, or name the columns with "
+                            "--columns",
+                            import->layout.width);
     if (import->power_count + import->energy_count == 0)
-        return sheet_fail(sheet, import->layout.header_line,
-                          "no row has a number under \"%s\". If the device does not report power, "
-                          "the log has no energy; otherwise name the columns with --columns",
-                          import->layout.columns[import->layout.fields.items[0].column].title);
+        return scanner_fail(
+            scanner, import->layout.header_line,
+            "no row has a number under \"%s\". If the device does not report power, "
+            "the log has no energy; otherwise name the columns with --columns",
+            import->layout.columns[import->layout.fields.items[0].column].title);
     if (!has_times(import) && import->options->log_step_s <= 0)
-        return sheet_fail(sheet, import->layout.header_line,
-                          "the log has no timestamps. It holds %lld readings, mean %.2f W. For "
-                          "energy, give the time between readings with --log-step MS (nvidia-smi "
-                          "dmon's default is 1000)",
-                          (long long)import->power_count,
-                          import->power_sum_w / fmax(1, (double)import->power_count));
-    if (!order_finish(&import->order, sheet, &import->layout.notes))
+        return scanner_fail(scanner, import->layout.header_line,
+                            "the log has no timestamps. It holds %lld readings, mean %.2f W. For "
+                            "energy, give the time between readings with --log-step MS (nvidia-smi "
+                            "dmon's default is 1000)",
+                            (long long)import->power_count,
+                            import->power_sum_w / fmax(1, (double)import->power_count));
+    if (!order_finish(&import->order, scanner, &import->layout.notes))
         return false;
     bool coarse = 2 * import->shared_times.count > import->order.count;
     if (coarse && (import->order.pace.step_s == MINUTE_S || import->order.pace.step_s == 0))
-        return sheet_fail(sheet, import->shared_times.first_line,
-                          "the times have lost their seconds, as a spreadsheet does when it saves. "
-                          "Use the original log, or skip the time column with --columns and give "
-                          "--log-step MS");
+        return scanner_fail(
+            scanner, import->shared_times.first_line,
+            "the times have lost their seconds, as a spreadsheet does when it saves. "
+            "Use the original log, or skip the time column with --columns and give "
+            "--log-step MS");
     return import->order.newest_ns > import->order.first_ns ||
-           sheet_fail(sheet, 0,
-                      "all its readings are of one moment, which gives no energy; log over time, "
-                      "as with nvidia-smi -lms 100");
+           scanner_fail(scanner, 0,
+                        "all its readings are of one moment, which gives no energy; log over time, "
+                        "as with nvidia-smi -lms 100");
 }
 
 static void finish(struct import *import)
@@ -268,15 +270,15 @@ bool import_log(int fd, const char *name, const struct import_options *options, 
                 struct error *error)
 {
     struct import import = {.options = options, .sink = sink};
-    bool ok = sheet_open(&import.sheet, fd, name, error) &&
-              find_layout(&import.sheet, options, &import.layout) && settle_turns(&import) &&
-              survey(&import) && stream(&import) && check_whole(&import);
+    bool ok = scanner_open(&import.scanner, fd, name, error) &&
+              find_layout(&import.scanner, options, &import.layout) && settle_turns(&import) &&
+              take_survey(&import) && stream(&import) && check_whole(&import);
     if (ok)
         finish(&import);
     free(import.waiting.items);
     rows_close(&import.rows);
     devices_free(&import.devices);
     layout_free(&import.layout);
-    sheet_close(&import.sheet);
+    scanner_close(&import.scanner);
     return ok;
 }

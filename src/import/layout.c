@@ -8,7 +8,7 @@
 
 #define HIGHEST_INDEX 255
 
-static bool name_columns(struct sheet *sheet, const struct excerpt *excerpt, const char *list,
+static bool name_columns(struct scanner *scanner, const struct excerpt *excerpt, const char *list,
                          struct layout *layout)
 {
     for (size_t i = 0; i < layout->width; i++)
@@ -23,9 +23,9 @@ static bool name_columns(struct sheet *sheet, const struct excerpt *excerpt, con
             describe_column(name, &layout->columns[count]);
     }
     if (count > layout->width)
-        return sheet_fail(sheet, excerpt->first_line,
-                          "it has %zu columns, but --columns names %zu; give one name for each",
-                          layout->width, count);
+        return scanner_fail(scanner, excerpt->first_line,
+                            "it has %zu columns, but --columns names %zu; give one name for each",
+                            layout->width, count);
     if (count < layout->filled_width)
         notes_add(&layout->notes, "column_ignored",
                   "--columns names the first %zu of the log's %zu columns. The others were left "
@@ -34,26 +34,27 @@ static bool name_columns(struct sheet *sheet, const struct excerpt *excerpt, con
     return true;
 }
 
-static bool check_header_width(struct sheet *sheet, const struct excerpt *excerpt,
+static bool check_header_width(struct scanner *scanner, const struct excerpt *excerpt,
                                const struct layout *layout)
 {
     if (layout->header_width >= layout->filled_width && layout->header_width <= layout->width)
         return true;
-    return sheet_fail(sheet, excerpt->first_line,
-                      "it has %zu cells, but the header on line %lld has %zu. If the numbers have "
-                      "decimal commas, separate the cells with semicolons; otherwise name the "
-                      "columns with --columns",
-                      layout->filled_width, (long long)layout->header_line, layout->header_width);
+    return scanner_fail(
+        scanner, excerpt->first_line,
+        "it has %zu cells, but the header on line %lld has %zu. If the numbers have "
+        "decimal commas, separate the cells with semicolons; otherwise name the "
+        "columns with --columns",
+        layout->filled_width, (long long)layout->header_line, layout->header_width);
 }
 
-static bool identify_columns(struct sheet *sheet, const struct excerpt *excerpt, const char *list,
-                             struct layout *layout)
+static bool identify_columns(struct scanner *scanner, const struct excerpt *excerpt,
+                             const char *list, struct layout *layout)
 {
     if (list)
-        return name_columns(sheet, excerpt, list, layout);
+        return name_columns(scanner, excerpt, list, layout);
     if (layout->header_line)
-        return check_header_width(sheet, excerpt, layout);
-    return guess_columns(sheet, excerpt, layout);
+        return check_header_width(scanner, excerpt, layout);
+    return guess_columns(scanner, excerpt, layout);
 }
 
 /* The mark that some cell proves, going by columns of power and energy or by all. */
@@ -74,7 +75,7 @@ static char find_proven_mark(const struct excerpt *excerpt, const struct layout 
     return 0;
 }
 
-static bool find_decimal_mark(struct sheet *sheet, const struct excerpt *excerpt,
+static bool find_decimal_mark(struct scanner *scanner, const struct excerpt *excerpt,
                               struct layout *layout)
 {
     const char *doubtful = NULL;
@@ -87,13 +88,13 @@ static bool find_decimal_mark(struct sheet *sheet, const struct excerpt *excerpt
     bool comma = doubtful && strchr(doubtful, ',');
     layout->decimal_mark = comma ? ',' : '.';
     /* Semicolons are what a spreadsheet uses where the comma is the decimal mark. */
-    if (!doubtful || comma == (sheet->separator == ';'))
+    if (!doubtful || comma == (scanner->separator == ';'))
         return true;
     if (comma)
-        return sheet_fail(sheet, excerpt->first_line,
-                          "the comma in \"%.40s\" may mark decimals or thousands. Say which with "
-                          "--decimal-mark comma or --decimal-mark point",
-                          doubtful);
+        return scanner_fail(scanner, excerpt->first_line,
+                            "the comma in \"%.40s\" may mark decimals or thousands. Say which with "
+                            "--decimal-mark comma or --decimal-mark point",
+                            doubtful);
     notes_add(&layout->notes, "decimal_mark_assumed",
               "The point in \"%.40s\" was read as a decimal point. If it marks thousands, give "
               "--decimal-mark comma.",
@@ -119,7 +120,7 @@ static bool numbers_the_rows(const struct excerpt *excerpt, const struct layout 
                                        word_in(layout->columns[column].key, "index idx"));
 }
 
-static bool check_indices(struct sheet *sheet, const struct excerpt *excerpt,
+static bool check_indices(struct scanner *scanner, const struct excerpt *excerpt,
                           const struct layout *layout, size_t column)
 {
     for (size_t row = 0; row < excerpt->row_count; row++) {
@@ -130,15 +131,16 @@ static bool check_indices(struct sheet *sheet, const struct excerpt *excerpt,
         if (amount.value < 0 || amount.value > HIGHEST_INDEX || amount.unit.dimension ||
             amount.value != (int)amount.value ||
             (amount.value > 63 && strcmp(layout->columns[column].key, "gpu") == 0))
-            return sheet_fail(sheet, layout->header_line,
-                              "column %zu (\"%s\") holds \"%.40s\", which is not a device's index. "
-                              "Say what the columns are with --columns",
-                              column + 1, layout->columns[column].title, cell);
+            return scanner_fail(
+                scanner, layout->header_line,
+                "column %zu (\"%s\") holds \"%.40s\", which is not a device's index. "
+                "Say what the columns are with --columns",
+                column + 1, layout->columns[column].title, cell);
     }
     return true;
 }
 
-static bool find_device_columns(struct sheet *sheet, const struct excerpt *excerpt,
+static bool find_device_columns(struct scanner *scanner, const struct excerpt *excerpt,
                                 struct layout *layout)
 {
     for (size_t i = 0; i < layout->width; i++) {
@@ -150,7 +152,7 @@ static bool find_device_columns(struct sheet *sheet, const struct excerpt *excer
             ((role == ROLE_UUID || role == ROLE_BUS) && !has_digit(cell)) ||
             (role == ROLE_INDEX && numbers_the_rows(excerpt, layout, i)))
             continue;
-        if (role == ROLE_INDEX && !check_indices(sheet, excerpt, layout, i))
+        if (role == ROLE_INDEX && !check_indices(scanner, excerpt, layout, i))
             return false;
         layout->where[role] = (int)i;
     }
@@ -159,23 +161,24 @@ static bool find_device_columns(struct sheet *sheet, const struct excerpt *excer
     return true;
 }
 
-bool find_layout(struct sheet *sheet, const struct import_options *options, struct layout *layout)
+bool find_layout(struct scanner *scanner, const struct import_options *options,
+                 struct layout *layout)
 {
     *layout = (struct layout){
         .date_column = NO_COLUMN, .key_column = NO_COLUMN, .decimal_mark = options->decimal_mark};
     for (size_t role = 0; role < ROLE_COUNT; role++)
         layout->where[role] = NO_COLUMN;
     struct excerpt excerpt = {0};
-    bool found = find_header(sheet, layout, &excerpt) &&
-                 identify_columns(sheet, &excerpt, options->columns, layout) &&
-                 find_sensors(sheet, &excerpt, layout) &&
-                 find_decimal_mark(sheet, &excerpt, layout) &&
-                 find_device_columns(sheet, &excerpt, layout) &&
-                 find_time_columns(sheet, &excerpt, options, layout);
+    bool found = find_header(scanner, layout, &excerpt) &&
+                 identify_columns(scanner, &excerpt, options->columns, layout) &&
+                 find_sensors(scanner, &excerpt, layout) &&
+                 find_decimal_mark(scanner, &excerpt, layout) &&
+                 find_device_columns(scanner, &excerpt, layout) &&
+                 find_time_columns(scanner, &excerpt, options, layout);
     for (size_t i = 0; i < excerpt.cells.count; i++)
         free(excerpt.cells.items[i]);
     free(excerpt.cells.items);
-    return found && !sheet->lines.failed;
+    return found && !scanner->lines.failed;
 }
 
 void layout_free(struct layout *layout)

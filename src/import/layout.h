@@ -3,7 +3,7 @@
 
 #include "import/column.h"
 #include "import/import.h"
-#include "import/sheet.h"
+#include "import/scanner.h"
 #include "import/stamps.h"
 #include "model/notes.h"
 
@@ -23,7 +23,7 @@ static inline const char *excerpt_cell(const struct excerpt *excerpt, size_t row
 }
 
 /* A column that is read, and the sensor whose reading it is. */
-struct field {
+struct column_use {
     size_t column, sensor;
 };
 
@@ -42,33 +42,34 @@ struct layout {
     char decimal_mark;
 
     LIST(struct subject) sensors; /* each row holds one reading of each */
-    LIST(struct field) fields;
+    LIST(struct column_use) fields;
     enum vendor dialect;
     struct notes notes;
 };
 
 /* Free it even if this fails. */
-bool find_layout(struct sheet *sheet, const struct import_options *options, struct layout *layout);
+bool find_layout(struct scanner *scanner, const struct import_options *options,
+                 struct layout *layout);
 void layout_free(struct layout *layout);
 
 /* The steps of find_layout(), in order. */
-bool find_header(struct sheet *sheet, struct layout *layout, struct excerpt *excerpt);
-bool guess_columns(struct sheet *sheet, const struct excerpt *excerpt, struct layout *layout);
-bool find_time_columns(struct sheet *sheet, const struct excerpt *excerpt,
+bool find_header(struct scanner *scanner, struct layout *layout, struct excerpt *excerpt);
+bool guess_columns(struct scanner *scanner, const struct excerpt *excerpt, struct layout *layout);
+bool find_time_columns(struct scanner *scanner, const struct excerpt *excerpt,
                        const struct import_options *options, struct layout *layout);
-bool find_sensors(struct sheet *sheet, const struct excerpt *excerpt, struct layout *layout);
+bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct layout *layout);
 
-/* If the sheet's row names a column of power or energy, a hash of its names. Otherwise 0. */
-uint64_t hash_header(const struct sheet *sheet);
+/* If the scanner's row names a column of power or energy, a hash of its names. Otherwise 0. */
+uint64_t hash_header(const struct scanner *scanner);
 
-/* Whether the sheet's row has the layout's columns. */
-static inline bool fits_layout(const struct sheet *sheet, const struct layout *layout)
+/* Whether the scanner's row has the layout's columns. */
+static inline bool fits_layout(const struct scanner *scanner, const struct layout *layout)
 {
-    return sheet->count >= layout->width && sheet->filled <= layout->width;
+    return scanner->count >= layout->width && scanner->filled <= layout->width;
 }
 
 /* The row's timestamp, joined in `room` if it has two cells. */
-const char *stamp_text(const struct sheet *sheet, const struct layout *layout, char room[96]);
+const char *stamp_text(const struct scanner *scanner, const struct layout *layout, char room[96]);
 
 /* Whether the cell is a product name, such as "Tesla T4". */
 bool names_a_gpu(const char *cell);

@@ -8,11 +8,11 @@
 #define HALF_HOUR_NS (1800 * NS_PER_S)
 #define SETTLED_ROWS 3 /* a clock that steps twice within so few rows is not the explanation */
 
-static bool refuse(struct sheet *sheet, int64_t line)
+static bool refuse(struct scanner *scanner, int64_t line)
 {
-    return sheet_fail(sheet, line,
-                      "the rows are not in order of time. Sort them, oldest first; if the file "
-                      "joins several logs, report on each one");
+    return scanner_fail(scanner, line,
+                        "the rows are not in order of time. Sort them, oldest first; if the file "
+                        "joins several logs, report on each one");
 }
 
 /* Summer time and zones move a clock by whole half hours, which leaves the true step to be seen. */
@@ -23,42 +23,43 @@ static int64_t whole_half_hours_ns(const struct order *order, int64_t jump_ns, i
     return step_s >= 0 && step_s <= order->pace.max_step_s ? whole_ns : 0;
 }
 
-static bool step_back(struct order *order, struct sheet *sheet, int64_t *time_ns)
+static bool step_back(struct order *order, struct scanner *scanner, int64_t *time_ns)
 {
-    int64_t line = sheet->lines.number;
+    int64_t line = scanner->lines.number;
     int64_t back_ns = order->newest_ns - *time_ns;
     int64_t step_ns = whole_half_hours_ns(order, back_ns, -1);
     bool repeats_itself = !step_ns && *time_ns == order->first_ns;
     if (repeats_itself || (order->last_hole == order->count && !step_ns) ||
         (order->steps_back.count && order->count - order->last_step_back < SETTLED_ROWS) ||
         (!step_ns && order->count < SETTLED_ROWS))
-        return refuse(sheet, line);
+        return refuse(scanner, line);
     if (!step_ns)
         step_ns = back_ns + s_to_ns(fmin(order->pace.step_s, 86400));
     if (!order->steps_back.count)
         order->first_step_back_ns = step_ns;
-    tally_add(&order->steps_back, line);
+    incidents_add(&order->steps_back, line);
     order->last_step_back = order->count + 1;
     order->shift_ns += step_ns;
     *time_ns += step_ns;
     return true;
 }
 
-static bool cross_hole(struct order *order, struct sheet *sheet, int64_t hole_ns)
+static bool cross_hole(struct order *order, struct scanner *scanner, int64_t hole_ns)
 {
     if (order->last_step_back == order->count)
-        return refuse(sheet, order->steps_back.count == 1 ? order->steps_back.first_line
-                                                          : sheet->lines.number);
+        return refuse(scanner, order->steps_back.count == 1 ? order->steps_back.first_line
+                                                            : scanner->lines.number);
     order->last_hole = order->count + 1;
     if (whole_half_hours_ns(order, hole_ns, 1) == 2 * HALF_HOUR_NS)
-        tally_add(&order->whole_hour_holes, sheet->lines.number);
+        incidents_add(&order->whole_hour_holes, scanner->lines.number);
     return true;
 }
 
-bool order_place(struct order *order, struct sheet *sheet, int64_t device_last_ns, int64_t *time_ns)
+bool order_place(struct order *order, struct scanner *scanner, int64_t device_last_ns,
+                 int64_t *time_ns)
 {
     if (order->shift_ns > LATEST_TIME_NS - *time_ns)
-        return refuse(sheet, sheet->lines.number);
+        return refuse(scanner, scanner->lines.number);
     *time_ns += order->shift_ns;
     if (order->count == 0)
         order->first_ns = order->newest_ns = *time_ns;
@@ -66,14 +67,14 @@ bool order_place(struct order *order, struct sheet *sheet, int64_t device_last_n
     if (step_ns < -SKEW_NS) {
         /* A clock's step takes every device back. If this one goes forward, the rows are mixed. */
         if (*time_ns > device_last_ns)
-            return refuse(sheet, sheet->lines.number);
-        if (!step_back(order, sheet, time_ns))
+            return refuse(scanner, scanner->lines.number);
+        if (!step_back(order, scanner, time_ns))
             return false;
     } else if (*time_ns < device_last_ns) {
-        tally_add(&order->late_rows, sheet->lines.number);
+        incidents_add(&order->late_rows, scanner->lines.number);
         return false;
     } else if ((double)step_ns > 1e9 * order->pace.max_step_s &&
-               !cross_hole(order, sheet, step_ns)) {
+               !cross_hole(order, scanner, step_ns)) {
         return false;
     }
     order->count++;
@@ -82,10 +83,10 @@ bool order_place(struct order *order, struct sheet *sheet, int64_t device_last_n
     return true;
 }
 
-bool order_finish(const struct order *order, struct sheet *sheet, struct notes *notes)
+bool order_finish(const struct order *order, struct scanner *scanner, struct notes *notes)
 {
     if (order->late_rows.count >= order->count && order->late_rows.count)
-        return refuse(sheet, order->late_rows.first_line);
+        return refuse(scanner, order->late_rows.first_line);
     if (order->late_rows.count)
         notes_add(notes, "rows_out_of_order",
                   "Rows that are older than the row before them were dropped: %lld, from line "

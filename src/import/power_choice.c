@@ -40,30 +40,30 @@ static const struct model *find_model(const char *name)
     return NULL;
 }
 
-static double value_w(const struct trace *trace, size_t index, unsigned slot)
+static double value_w(const struct survey *survey, size_t index, unsigned slot)
 {
-    const struct point *point = &trace->points.items[index];
+    const struct point *point = &survey->points.items[index];
     if (slot == POWER_W)
         return point->power_w;
     return slot == INSTANT_POWER_W ? point->instant_w : point->average_w;
 }
 
-double find_update_period_s(const struct trace *trace, unsigned slot)
+double find_update_period_s(const struct survey *survey, unsigned slot)
 {
-    double intervals_s[MAX_TRACE_POINTS];
+    double intervals_s[MAX_SURVEY_POINTS];
     size_t count = 0;
     size_t changed = 0;
-    for (size_t i = 1; i < trace->points.count; i++) {
-        if (!(fabs(value_w(trace, i, slot) - value_w(trace, i - 1, slot)) > 0))
+    for (size_t i = 1; i < survey->points.count; i++) {
+        if (!(fabs(value_w(survey, i, slot) - value_w(survey, i - 1, slot)) > 0))
             continue;
         if (changed)
             intervals_s[count++] =
-                (double)(trace->points.items[i].time_ns - trace->points.items[changed].time_ns) /
+                (double)(survey->points.items[i].time_ns - survey->points.items[changed].time_ns) /
                 1e9;
         changed = i;
     }
     /* An update may repeat the value, so intervals are whole numbers of periods. */
-    double step_s = find_pace(trace).step_s;
+    double step_s = find_pace(survey).step_s;
     double rough_s = quantile(intervals_s, count, 0.4);
     if (count < FEWEST_UPDATES || rough_s < 1.5 * step_s || rough_s > LONGEST_PERIOD_S ||
         rough_s <= 0)
@@ -78,30 +78,30 @@ double find_update_period_s(const struct trace *trace, unsigned slot)
 }
 
 /* A GPU's load begins at once, so if readings take a second to follow it they are an average. */
-static bool only_ramps(const struct trace *trace, unsigned slot)
+static bool only_ramps(const struct survey *survey, unsigned slot)
 {
     double jump_w = 0;
     double ramp_w = 0;
     double peak_w = 0;
     size_t second_ago = 0;
-    for (size_t i = 1; i < trace->points.count; i++) {
-        while (trace->points.items[i].time_ns - trace->points.items[second_ago].time_ns > 1e9 &&
+    for (size_t i = 1; i < survey->points.count; i++) {
+        while (survey->points.items[i].time_ns - survey->points.items[second_ago].time_ns > 1e9 &&
                second_ago < i)
             second_ago++;
-        jump_w = fmax(jump_w, fabs(value_w(trace, i, slot) - value_w(trace, i - 1, slot)));
-        ramp_w = fmax(ramp_w, fabs(value_w(trace, i, slot) - value_w(trace, second_ago, slot)));
-        peak_w = fmax(peak_w, value_w(trace, i, slot));
+        jump_w = fmax(jump_w, fabs(value_w(survey, i, slot) - value_w(survey, i - 1, slot)));
+        ramp_w = fmax(ramp_w, fabs(value_w(survey, i, slot) - value_w(survey, second_ago, slot)));
+        peak_w = fmax(peak_w, value_w(survey, i, slot));
     }
     return ramp_w > 0.3 * peak_w && jump_w < 0.25 * ramp_w;
 }
 
 /* Columns are read one after another, so an update can fall between two that are the same. */
-static bool say_the_same(const struct trace *trace, unsigned a, unsigned b)
+static bool say_the_same(const struct survey *survey, unsigned a, unsigned b)
 {
     size_t same = 0;
     size_t both = 0;
-    for (size_t i = 0; i < trace->points.count; i++) {
-        double difference_w = value_w(trace, i, a) - value_w(trace, i, b);
+    for (size_t i = 0; i < survey->points.count; i++) {
+        double difference_w = value_w(survey, i, a) - value_w(survey, i, b);
         same += difference_w == 0;
         both += !isnan(difference_w);
     }
@@ -109,17 +109,17 @@ static bool say_the_same(const struct trace *trace, unsigned a, unsigned b)
 }
 
 /* Old drivers accept the newer fields and fill them with [N/A]. */
-static unsigned find_useful_slots(const struct trace *trace, unsigned slots)
+static unsigned find_useful_slots(const struct survey *survey, unsigned slots)
 {
     unsigned useful = 0;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-        for (size_t i = 0; (BIT(slot) & slots & POWER_SLOTS & ~useful) && i < trace->points.count;
+        for (size_t i = 0; (BIT(slot) & slots & POWER_SLOTS & ~useful) && i < survey->points.count;
              i++)
-            useful |= isnan(value_w(trace, i, slot)) ? 0 : BIT(slot);
+            useful |= isnan(value_w(survey, i, slot)) ? 0 : BIT(slot);
     return useful ? useful : slots & POWER_SLOTS;
 }
 
-static void choose_slots(const struct trace *trace, unsigned useful, struct power_choice *choice)
+static void choose_slots(const struct survey *survey, unsigned useful, struct power_choice *choice)
 {
     static const unsigned smoothest_first[] = {AVERAGE_POWER_W, POWER_W, INSTANT_POWER_W};
     unsigned smooth = NO_SLOT;
@@ -130,18 +130,18 @@ static void choose_slots(const struct trace *trace, unsigned useful, struct powe
             smooth = smooth == NO_SLOT ? sharp : smooth;
         }
     }
-    bool two = smooth != sharp && !say_the_same(trace, smooth, sharp);
+    bool two = smooth != sharp && !say_the_same(survey, smooth, sharp);
     choice->usual_slot = two || sharp != INSTANT_POWER_W ? smooth : sharp;
     choice->sharp_slot = two ? sharp : NO_SLOT;
 }
 
 /* The timing of the reading that is used, and in `grounds` what its averaging was judged by. */
-static struct timing infer_timing(const struct trace *trace, unsigned useful, unsigned slot,
+static struct timing infer_timing(const struct survey *survey, unsigned useful, unsigned slot,
                                   const struct power_choice *choice, const char *name,
                                   const char **grounds)
 {
     const struct model *model = find_model(name);
-    double measured_s = find_update_period_s(trace, slot);
+    double measured_s = find_update_period_s(survey, slot);
     double period_s = model ? model->instant.period_s : USUAL_PERIOD_S;
     period_s = measured_s > 0 ? measured_s : period_s;
     bool alone = choice->sharp_slot == NO_SLOT;
@@ -158,7 +158,7 @@ static struct timing infer_timing(const struct trace *trace, unsigned useful, un
         return (struct timing){0};
     if (period_s < USUAL_PERIOD_S / 2)
         return (struct timing){period_s, period_s / 2};
-    if (slot == POWER_W && alone && only_ramps(trace, slot))
+    if (slot == POWER_W && alone && only_ramps(survey, slot))
         return (struct timing){period_s, LONG_WINDOW_S};
     /* Of the cards whose power.draw is no long average, the A100 sees least of each period. */
     if (slot == INSTANT_POWER_W && alone && (useful & BIT(POWER_W)))
@@ -166,19 +166,19 @@ static struct timing infer_timing(const struct trace *trace, unsigned useful, un
     return (struct timing){period_s, period_s};
 }
 
-struct power_choice choose_power(const struct trace *trace, unsigned slots, enum vendor vendor,
+struct power_choice choose_power(const struct survey *survey, unsigned slots, enum vendor vendor,
                                  const char *name, struct timing given)
 {
     struct power_choice choice = {0};
-    unsigned useful = find_useful_slots(trace, slots);
-    choose_slots(trace, useful, &choice);
+    unsigned useful = find_useful_slots(survey, slots);
+    choose_slots(survey, useful, &choice);
     bool two = choice.sharp_slot != NO_SLOT;
     struct timing *used = two ? &choice.sharp : &choice.usual;
     const char *grounds = "";
     if (given.period_s > 0 || given.window_s > 0)
         *used = given;
     else if (vendor == VENDOR_NVIDIA && useful)
-        *used = infer_timing(trace, useful, two ? choice.sharp_slot : choice.usual_slot, &choice,
+        *used = infer_timing(survey, useful, two ? choice.sharp_slot : choice.usual_slot, &choice,
                              name, &grounds);
     if (two && vendor == VENDOR_NVIDIA)
         choice.usual = (struct timing){used->period_s, LONG_WINDOW_S};

@@ -1,7 +1,7 @@
 /* Which of a sensor's power columns to use, and how late and how smoothed each one is. */
 #pragma once
 
-#include "import/trace.h"
+#include "import/survey.h"
 
 #define NO_SLOT SLOT_COUNT
 
@@ -12,8 +12,8 @@ struct power_choice {
 };
 
 /* `slots` has BIT(slot) for each column of the sensor. `name` is the product's, or "". */
-struct power_choice choose_power(const struct trace *trace, unsigned slots, enum vendor vendor,
+struct power_choice choose_power(const struct survey *survey, unsigned slots, enum vendor vendor,
                                  const char *name, struct timing given);
 
 /* How often a sensor that was read faster than that updates. 0 if the readings do not show it. */
-double find_update_period_s(const struct trace *trace, unsigned slot);
+double find_update_period_s(const struct survey *survey, unsigned slot);

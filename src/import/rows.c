@@ -9,13 +9,14 @@
 #include <string.h>
 #include <strings.h>
 
-bool rows_open(struct rows *rows, struct sheet *sheet, const struct layout *layout)
+bool rows_open(struct rows *rows, struct scanner *scanner, const struct layout *layout)
 {
-    *rows = (struct rows){.sheet = sheet, .layout = layout, .stamps.format = layout->stamp_format};
-    lines_rewind(&sheet->lines);
+    *rows =
+        (struct rows){.scanner = scanner, .layout = layout, .stamps.format = layout->stamp_format};
+    lines_rewind(&scanner->lines);
     rows->readings = calloc(layout->sensors.count, sizeof *rows->readings);
     rows->suffixes = calloc(layout->width, sizeof *rows->suffixes);
-    return (rows->readings && rows->suffixes) || fail_out_of_memory(sheet->lines.error);
+    return (rows->readings && rows->suffixes) || fail_out_of_memory(scanner->lines.error);
 }
 
 void rows_close(struct rows *rows)
@@ -27,14 +28,14 @@ void rows_close(struct rows *rows)
 static double read_unusual_number(struct rows *rows, size_t index)
 {
     const struct column *column = &rows->layout->columns[index];
-    const char *cell = rows->sheet->cells[index];
+    const char *cell = rows->scanner->cells[index];
     struct amount amount;
     if (!has_digit(cell))
         return NAN;
     if (!read_amount(cell, rows->layout->decimal_mark, &amount) ||
         (amount.unit.dimension && amount.unit.dimension != slot_dimension(column->slot))) {
         if (is_measure(column))
-            tally_add(&rows->damaged_cells, rows->sheet->lines.number);
+            incidents_add(&rows->damaged_cells, rows->scanner->lines.number);
         return NAN;
     }
     double scale = amount.unit.dimension ? amount.unit.scale : column->unit.scale;
@@ -50,7 +51,7 @@ static double read_unusual_number(struct rows *rows, size_t index)
 
 static double read_number(struct rows *rows, size_t index)
 {
-    const char *rest = rows->sheet->cells[index];
+    const char *rest = rows->scanner->cells[index];
     double value;
     if (rows->layout->decimal_mark == '.' && scan_decimal(&rest, &value)) {
         if (!*rest)
@@ -77,11 +78,11 @@ static void add_throttle_bits(struct reading *reading, unsigned bits)
     reading->present |= BIT(THROTTLE_BITS);
 }
 
-static void read_field(struct rows *rows, const struct field *field)
+static void read_field(struct rows *rows, const struct column_use *field)
 {
     const struct column *column = &rows->layout->columns[field->column];
     struct reading *reading = &rows->readings[field->sensor];
-    const char *cell = rows->sheet->cells[field->column];
+    const char *cell = rows->scanner->cells[field->column];
     if (column->role == ROLE_VALUE) {
         set_value(reading, column->slot, read_number(rows, field->column));
     } else if (column->role == ROLE_THROTTLE_MASK) {
@@ -111,10 +112,10 @@ static bool same_ending(const char *a, const char *b)
 static bool looks_whole(const struct rows *rows)
 {
     const struct layout *layout = rows->layout;
-    const char *cell = rows->sheet->cells[layout->width - 1];
-    if (rows->sheet->open_quote)
+    const char *cell = rows->scanner->cells[layout->width - 1];
+    if (rows->scanner->open_quote)
         return false;
-    if (rows->sheet->count > layout->width || strcmp(cell, rows->last_cell) == 0 ||
+    if (rows->scanner->count > layout->width || strcmp(cell, rows->last_cell) == 0 ||
         same_ending(cell, rows->last_cell))
         return true;
     struct amount amount;
@@ -128,7 +129,7 @@ static bool read_time(struct rows *rows)
     const struct layout *layout = rows->layout;
     char room[96];
     if (layout->where[ROLE_TIME] != NO_COLUMN)
-        return stamps_read(&rows->stamps, stamp_text(rows->sheet, layout, room), &rows->time_ns);
+        return stamps_read(&rows->stamps, stamp_text(rows->scanner, layout, room), &rows->time_ns);
     return rows->has_time || !layout->times_on_own_lines;
 }
 
@@ -145,30 +146,30 @@ static bool has_any_number(const struct rows *rows)
 static bool is_row_of_gaps(const struct rows *rows)
 {
     const struct layout *layout = rows->layout;
-    if (rows->sheet->lines.number < layout->header_line || hash_header(rows->sheet))
+    if (rows->scanner->lines.number < layout->header_line || hash_header(rows->scanner))
         return false;
     if (layout->where[ROLE_TIME] != NO_COLUMN)
         return true;
-    const char *cell = rows->sheet->cells[layout->fields.items[0].column];
+    const char *cell = rows->scanner->cells[layout->fields.items[0].column];
     return layout->key_column == NO_COLUMN ? *cell == '[' || strpbrk(cell, "-/")
-                                           : has_digit(rows->sheet->cells[layout->key_column]);
+                                           : has_digit(rows->scanner->cells[layout->key_column]);
 }
 
 static bool read_row(struct rows *rows)
 {
     const struct layout *layout = rows->layout;
-    const struct sheet *sheet = rows->sheet;
-    if (!fits_layout(sheet, layout) || sheet->comment || (!sheet->ended && !looks_whole(rows)) ||
-        !read_time(rows))
+    const struct scanner *scanner = rows->scanner;
+    if (!fits_layout(scanner, layout) || scanner->comment ||
+        (!scanner->ended && !looks_whole(rows)) || !read_time(rows))
         return false;
     /* Above the header, only a time or dmon's many numbers tell a row from a remark. */
-    if (sheet->lines.number < layout->header_line && layout->where[ROLE_TIME] == NO_COLUMN &&
-        !is_digit(sheet->cells[0][0]))
+    if (scanner->lines.number < layout->header_line && layout->where[ROLE_TIME] == NO_COLUMN &&
+        !is_digit(scanner->cells[0][0]))
         return false;
     /* A lost GPU has "[Unknown Error]" for its UUID. */
-    if (layout->key_column != NO_COLUMN && strchr("[", sheet->cells[layout->key_column][0]))
+    if (layout->key_column != NO_COLUMN && strchr("[", scanner->cells[layout->key_column][0]))
         return false;
-    struct tally damaged_cells = rows->damaged_cells;
+    struct incidents damaged_cells = rows->damaged_cells;
     for (size_t i = 0; i < layout->sensors.count; i++)
         rows->readings[i].present = 0;
     for (size_t i = 0; i < layout->fields.count; i++)
@@ -177,60 +178,60 @@ static bool read_row(struct rows *rows)
         rows->damaged_cells = damaged_cells;
         return false;
     }
-    COPY_STRING(rows->last_cell, sheet->cells[layout->width - 1]);
+    COPY_STRING(rows->last_cell, scanner->cells[layout->width - 1]);
     return true;
 }
 
 /* Rules, code fences, comments and the units under a header say nothing about the readings. */
 static bool is_decoration(const struct rows *rows)
 {
-    const struct sheet *sheet = rows->sheet;
+    const struct scanner *scanner = rows->scanner;
     bool has_text = false;
     bool has_digits = false;
-    for (size_t i = 0; i < sheet->filled; i++) {
-        has_digits |= has_digit(sheet->cells[i]);
-        for (const char *at = sheet->cells[i]; *at && !has_text; at++)
+    for (size_t i = 0; i < scanner->filled; i++) {
+        has_digits |= has_digit(scanner->cells[i]);
+        for (const char *at = scanner->cells[i]; *at && !has_text; at++)
             has_text = is_letter(*at) || is_digit(*at) || *at == '\x7f';
     }
-    return sheet->comment || !has_text || (!has_digits && rows->after_header) ||
-           sheet->lines.number <= rows->layout->header_line || (!has_digits && !rows->count);
+    return scanner->comment || !has_text || (!has_digits && rows->after_header) ||
+           scanner->lines.number <= rows->layout->header_line || (!has_digits && !rows->count);
 }
 
 /* Of lines that name power, one that is neither a remark nor the units under a header. */
 static bool is_other_header(const struct rows *rows)
 {
-    const struct sheet *sheet = rows->sheet;
+    const struct scanner *scanner = rows->scanner;
     if (rows->after_header)
         return false;
-    if (sheet->separator == ' ')
-        return sheet->filled == rows->layout->width;
-    return sheet->filled > 1 && 2 * sheet->filled > rows->layout->width;
+    if (scanner->separator == ' ')
+        return scanner->filled == rows->layout->width;
+    return scanner->filled > 1 && 2 * scanner->filled > rows->layout->width;
 }
 
 static void pass_over(struct rows *rows)
 {
-    struct sheet *sheet = rows->sheet;
+    struct scanner *scanner = rows->scanner;
     const struct layout *layout = rows->layout;
-    int64_t line = sheet->lines.number;
-    if (layout->times_on_own_lines && sheet->filled == 1 && sheet->ended &&
-        stamps_read(&rows->stamps, sheet->cells[0], &rows->time_ns)) {
+    int64_t line = scanner->lines.number;
+    if (layout->times_on_own_lines && scanner->filled == 1 && scanner->ended &&
+        stamps_read(&rows->stamps, scanner->cells[0], &rows->time_ns)) {
         rows->has_time = true;
         return;
     }
-    if (!sheet->ended) {
+    if (!scanner->ended) {
         if (!is_decoration(rows))
-            tally_add(&rows->cut_lines, line);
+            incidents_add(&rows->cut_lines, line);
         return;
     }
-    uint64_t hash = line > layout->header_line ? hash_header(sheet) : 0;
+    uint64_t hash = line > layout->header_line ? hash_header(scanner) : 0;
     if (line == layout->header_line || (hash && hash == layout->header_hash)) {
         rows->after_header = true;
     } else if (hash && rows->count && is_other_header(rows)) {
-        sheet_fail(sheet, line,
-                   "this header names other columns than the rows above it have; split the file "
-                   "here, and report on each part");
+        scanner_fail(scanner, line,
+                     "this header names other columns than the rows above it have; split the file "
+                     "here, and report on each part");
     } else if (!is_decoration(rows)) {
-        tally_add(&rows->damaged_lines, line);
+        incidents_add(&rows->damaged_lines, line);
         rows->after_damage = true;
     }
 }
@@ -238,7 +239,7 @@ static void pass_over(struct rows *rows)
 bool rows_next(struct rows *rows)
 {
     rows->after_header = rows->after_damage = false;
-    while (sheet_next(rows->sheet)) {
+    while (scanner_next(rows->scanner)) {
         if (read_row(rows)) {
             rows->count++;
             return true;

@@ -10,14 +10,14 @@ struct reading {
 };
 
 /* How often something happened, and where first. */
-struct tally {
+struct incidents {
     int64_t count, first_line;
 };
 
-static inline void tally_add(struct tally *tally, int64_t line)
+static inline void incidents_add(struct incidents *incidents, int64_t line)
 {
-    if (tally->count++ == 0)
-        tally->first_line = line;
+    if (incidents->count++ == 0)
+        incidents->first_line = line;
 }
 
 /* What followed a column's last number, such as " W", and what that meant. */
@@ -27,16 +27,16 @@ struct suffix {
 };
 
 struct rows {
-    struct sheet *sheet;
+    struct scanner *scanner;
     const struct layout *layout;
 
-    /* The current row. Its other cells are the sheet's. */
+    /* The current row. Its other cells are the scanner's. */
     int64_t time_ns;          /* 0 in a log with no times */
     struct reading *readings; /* one for each of the layout's sensors */
     bool after_header, after_damage;
 
     int64_t count;
-    struct tally damaged_lines, damaged_cells, cut_lines;
+    struct incidents damaged_lines, damaged_cells, cut_lines;
     struct stamps stamps;
     bool has_time;
     struct suffix *suffixes;
@@ -44,17 +44,17 @@ struct rows {
 };
 
 /* Begins at the first line. Close it even if this fails. */
-bool rows_open(struct rows *rows, struct sheet *sheet, const struct layout *layout);
+bool rows_open(struct rows *rows, struct scanner *scanner, const struct layout *layout);
 void rows_close(struct rows *rows);
 
-/* False at the end, and once the sheet has failed. */
+/* False at the end, and once the scanner has failed. */
 bool rows_next(struct rows *rows);
 
 /* The current row's cell of that role, or "". */
 static inline const char *rows_cell(const struct rows *rows, enum role role)
 {
     int column = rows->layout->where[role];
-    return column == NO_COLUMN ? "" : rows->sheet->cells[column];
+    return column == NO_COLUMN ? "" : rows->scanner->cells[column];
 }
 
 /* The reading's power from whichever column has it, or NaN. */

@@ -122,7 +122,7 @@ static void leave_out_doubtful(const struct excerpt *excerpt, struct layout *lay
     }
 }
 
-static bool check_measures(struct sheet *sheet, const struct layout *layout)
+static bool check_measures(struct scanner *scanner, const struct layout *layout)
 {
     bool any = false;
     for (size_t i = 0; i < layout->width; i++) {
@@ -131,20 +131,21 @@ static bool check_measures(struct sheet *sheet, const struct layout *layout)
             continue;
         any = true;
         if (!column->unit.dimension)
-            return sheet_fail(sheet, layout->header_line,
-                              "column %zu (\"%s\") has no unit. Name it with --columns as "
-                              "power_w, power_mw, energy_j or the like",
-                              i + 1, column->title);
+            return scanner_fail(scanner, layout->header_line,
+                                "column %zu (\"%s\") has no unit. Name it with --columns as "
+                                "power_w, power_mw, energy_j or the like",
+                                i + 1, column->title);
         const struct column *other = find_measure(layout, may_overlap, column);
         if (other)
-            return sheet_fail(sheet, layout->header_line,
-                              "\"%s\" and \"%s\" may measure the same thing. Name the columns with "
-                              "--columns: - to skip one, or gpu0_w, gpu1_w, cpu_w, node_w",
-                              column->title, other->title);
+            return scanner_fail(
+                scanner, layout->header_line,
+                "\"%s\" and \"%s\" may measure the same thing. Name the columns with "
+                "--columns: - to skip one, or gpu0_w, gpu1_w, cpu_w, node_w",
+                column->title, other->title);
     }
-    return any || sheet_fail(sheet, layout->header_line,
-                             "no column is named as power or energy. If one holds it, name it "
-                             "with --columns as power_w, power_mw, energy_j or the like");
+    return any || scanner_fail(scanner, layout->header_line,
+                               "no column is named as power or energy. If one holds it, name it "
+                               "with --columns as power_w, power_mw, energy_j or the like");
 }
 
 /* A column that does not say what it measures is a GPU's in a log about GPUs, or else a node's. */
@@ -159,9 +160,9 @@ static void settle_kind(const struct layout *layout, struct column *column, bool
 
 static bool add_field(struct layout *layout, size_t column, size_t sensor)
 {
-    struct field *field = LIST_ADD(&layout->fields);
+    struct column_use *field = LIST_ADD(&layout->fields);
     if (field)
-        *field = (struct field){column, sensor};
+        *field = (struct column_use){column, sensor};
     return field;
 }
 
@@ -198,7 +199,7 @@ static bool add_status_fields(struct layout *layout)
     return true;
 }
 
-bool find_sensors(struct sheet *sheet, const struct excerpt *excerpt, struct layout *layout)
+bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct layout *layout)
 {
     bool about_gpus = false;
     for (size_t i = 0; i < layout->width; i++) {
@@ -212,18 +213,18 @@ bool find_sensors(struct sheet *sheet, const struct excerpt *excerpt, struct lay
     for (size_t i = 0; i < layout->width; i++)
         measures += is_measure(&layout->columns[i]);
     if (measures > (size_t)2 * MAX_CHANNELS)
-        return sheet_fail(sheet, layout->header_line,
-                          "it has more than %d columns of power or energy; split it by host",
-                          2 * MAX_CHANNELS);
+        return scanner_fail(scanner, layout->header_line,
+                            "it has more than %d columns of power or energy; split it by host",
+                            2 * MAX_CHANNELS);
     leave_out_doubtful(excerpt, layout);
-    if (!check_measures(sheet, layout))
+    if (!check_measures(scanner, layout))
         return false;
     for (size_t i = 0; i < layout->width; i++) {
         if (!is_measure(&layout->columns[i]))
             continue;
         settle_kind(layout, &layout->columns[i], about_gpus);
         if (!add_measure(layout, i))
-            return fail_out_of_memory(sheet->lines.error);
+            return fail_out_of_memory(scanner->lines.error);
     }
-    return add_status_fields(layout) || fail_out_of_memory(sheet->lines.error);
+    return add_status_fields(layout) || fail_out_of_memory(scanner->lines.error);
 }

@@ -67,14 +67,14 @@ void series_identify(struct series *series, const struct rows *rows, size_t sens
 }
 
 /* A counter may wrap or reset now and then, but mostly it rises. */
-static bool rises_like_a_counter(const struct trace *trace, bool may_be_stuck)
+static bool rises_like_a_counter(const struct survey *survey, bool may_be_stuck)
 {
     size_t rises = 0;
     size_t falls = 0;
     size_t count = 0;
     double previous_j = NAN;
-    for (size_t i = 0; i < trace->points.count; i++) {
-        double counter_j = trace->points.items[i].counter_j;
+    for (size_t i = 0; i < survey->points.count; i++) {
+        double counter_j = survey->points.items[i].counter_j;
         if (isnan(counter_j))
             continue;
         rises += counter_j > previous_j;
@@ -88,31 +88,33 @@ static bool rises_like_a_counter(const struct trace *trace, bool may_be_stuck)
     return 4 * falls <= rises && (may_be_stuck || rises > 20 || 3 * rises >= count);
 }
 
-static bool choose_energy(struct series *series, struct sheet *sheet, const struct layout *layout)
+static bool choose_energy(struct series *series, struct scanner *scanner,
+                          const struct layout *layout)
 {
     bool has_power = series->power.usual_slot != NO_SLOT;
     series->energy_slot = series->slots & BIT(STEP_ENERGY_J) ? STEP_ENERGY_J : NO_SLOT;
     if (!(series->slots & BIT(COUNTER_J)))
         return true;
-    if (rises_like_a_counter(&series->trace, has_power)) {
+    if (rises_like_a_counter(&series->survey, has_power)) {
         series->energy_slot = COUNTER_J;
         return true;
     }
     series->ignores_energy = true;
     return has_power || series->energy_slot != NO_SLOT ||
-           sheet_fail(sheet, layout->header_line,
-                      "the energy column does not rise as a running total does. If each cell is "
-                      "the energy since the row before, name it delta_energy_j (or _wh, ...) with "
-                      "--columns");
+           scanner_fail(
+               scanner, layout->header_line,
+               "the energy column does not rise as a running total does. If each cell is "
+               "the energy since the row before, name it delta_energy_j (or _wh, ...) with "
+               "--columns");
 }
 
-bool series_describe(struct series *series, struct sheet *sheet, const struct layout *layout,
+bool series_describe(struct series *series, struct scanner *scanner, const struct layout *layout,
                      const struct import_options *options)
 {
     struct channel *channel = &series->channel;
-    series->power = choose_power(&series->trace, series->slots, series->subject.vendor,
+    series->power = choose_power(&series->survey, series->slots, series->subject.vendor,
                                  channel->name, options->timing);
-    if (!choose_energy(series, sheet, layout))
+    if (!choose_energy(series, scanner, layout))
         return false;
     channel->power = series->power.usual;
     channel->instant = series->power.sharp;

@@ -8,8 +8,8 @@ struct series {
     struct subject subject;
     char host[64];
     struct channel channel;
-    unsigned slots;     /* BIT(slot) for each of its columns */
-    struct trace trace; /* until it is described */
+    unsigned slots;       /* BIT(slot) for each of its columns */
+    struct survey survey; /* until it is described */
     struct power_choice power;
     unsigned energy_slot; /* or NO_SLOT */
     bool ignores_energy;
@@ -25,8 +25,8 @@ struct series {
 /* Fills in who it is from the current row. `turn` is its place in a burst, or NO_NUMBER. */
 void series_identify(struct series *series, const struct rows *rows, size_t sensor, int turn);
 
-/* Fills in how it behaves, from its trace. Fails if its energy column cannot be understood. */
-bool series_describe(struct series *series, struct sheet *sheet, const struct layout *layout,
+/* Fills in how it behaves, from its survey. Fails if its energy column cannot be understood. */
+bool series_describe(struct series *series, struct scanner *scanner, const struct layout *layout,
                      const struct import_options *options);
 
 /* Makes the reading the waiting sample, or adds it to the one that waits. */

@@ -6,12 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *stamp_text(const struct sheet *sheet, const struct layout *layout, char room[96])
+const char *stamp_text(const struct scanner *scanner, const struct layout *layout, char room[96])
 {
-    const char *time = sheet->cells[layout->times_on_own_lines ? 0 : layout->where[ROLE_TIME]];
+    const char *time = scanner->cells[layout->times_on_own_lines ? 0 : layout->where[ROLE_TIME]];
     if (layout->date_column == NO_COLUMN)
         return time;
-    const char *date = sheet->cells[layout->date_column];
+    const char *date = scanner->cells[layout->date_column];
     size_t date_length = strlen(date);
     size_t time_size = strlen(time) + 1;
     if (date_length + 1 + time_size > 96)
@@ -102,14 +102,14 @@ static void choose_columns(const struct excerpt *excerpt, bool named_by_user, st
 }
 
 /* As from `while true; do date; rocm-smi --csv; done`. */
-static void find_times_on_own_lines(struct sheet *sheet, struct layout *layout)
+static void find_times_on_own_lines(struct scanner *scanner, struct layout *layout)
 {
     struct stamp_format format = {.decimal_mark = '.'};
     int count = 0;
-    for (lines_rewind(&sheet->lines); count < 2 && sheet_next(sheet);) {
-        if (sheet->filled > 1)
+    for (lines_rewind(&scanner->lines); count < 2 && scanner_next(scanner);) {
+        if (scanner->filled > 1)
             continue;
-        format.form = stamp_form_of(sheet->cells[0], '.', &format.scale_s);
+        format.form = stamp_form_of(scanner->cells[0], '.', &format.scale_s);
         count += format.form > STAMP_ELAPSED;
     }
     layout->times_on_own_lines = count == 2 && layout->width > 1;
@@ -117,66 +117,67 @@ static void find_times_on_own_lines(struct sheet *sheet, struct layout *layout)
         layout->stamp_format = format;
 }
 
-static bool find_date_order(struct sheet *sheet, struct layout *layout)
+static bool find_date_order(struct scanner *scanner, struct layout *layout)
 {
     struct order_evidence evidence = {0};
     char example[48] = "";
     int64_t line = 0;
-    for (lines_rewind(&sheet->lines); sheet_next(sheet);) {
-        if (layout->times_on_own_lines ? sheet->filled > 1 : !fits_layout(sheet, layout))
+    for (lines_rewind(&scanner->lines); scanner_next(scanner);) {
+        if (layout->times_on_own_lines ? scanner->filled > 1 : !fits_layout(scanner, layout))
             continue;
         char room[96];
-        const char *text = stamp_text(sheet, layout, room);
+        const char *text = stamp_text(scanner, layout, room);
         struct date date;
         if (!evidence.matters && parse_date(text, DATE_ORDER_DMY, &date) && !date.order_matters)
             return true;
         order_evidence_add(&evidence, text);
         if (evidence.matters && !line) {
-            line = sheet->lines.number;
+            line = scanner->lines.number;
             COPY_LABEL(example, text);
         }
     }
-    return order_evidence_decide(&evidence, sheet->lines.start == sheet->lines.end,
+    return order_evidence_decide(&evidence, scanner->lines.start == scanner->lines.end,
                                  &layout->stamp_format.date_order) ||
-           sheet_fail(sheet, line,
-                      "the date in \"%s\" can be read in more than one order. Say which with "
-                      "--date-order dmy, mdy or ymd",
-                      example);
+           scanner_fail(scanner, line,
+                        "the date in \"%s\" can be read in more than one order. Say which with "
+                        "--date-order dmy, mdy or ymd",
+                        example);
 }
 
-static bool refuse_unreadable_times(struct sheet *sheet, const struct excerpt *excerpt,
+static bool refuse_unreadable_times(struct scanner *scanner, const struct excerpt *excerpt,
                                     const struct layout *layout)
 {
     for (size_t i = 0; i < layout->width; i++)
         if (layout->columns[i].role == ROLE_TIME && has_digit(excerpt_cell(excerpt, 0, i)))
-            return sheet_fail(sheet, excerpt->first_line,
-                              "\"%.40s\" is not a time that joules can read. Write times as "
-                              "2024-12-31 23:59:59.9 or in Unix seconds, or give the time between "
-                              "readings with --log-step MS",
-                              excerpt_cell(excerpt, 0, i));
+            return scanner_fail(
+                scanner, excerpt->first_line,
+                "\"%.40s\" is not a time that joules can read. Write times as "
+                "2024-12-31 23:59:59.9 or in Unix seconds, or give the time between "
+                "readings with --log-step MS",
+                excerpt_cell(excerpt, 0, i));
     return true;
 }
 
-bool find_time_columns(struct sheet *sheet, const struct excerpt *excerpt,
+bool find_time_columns(struct scanner *scanner, const struct excerpt *excerpt,
                        const struct import_options *options, struct layout *layout)
 {
     struct stamp_format *format = &layout->stamp_format;
     choose_columns(excerpt, options->columns, layout);
     if (format->form == STAMP_ELAPSED && format->scale_s == 0) {
         if (options->log_step_s <= 0)
-            return sheet_fail(sheet, excerpt->first_line,
-                              "the times in column %d (\"%s\") have no unit. Name that column "
-                              "time_s or time_ms with --columns, or give the time between "
-                              "readings with --log-step MS",
-                              layout->where[ROLE_TIME] + 1,
-                              layout->columns[layout->where[ROLE_TIME]].title);
+            return scanner_fail(scanner, excerpt->first_line,
+                                "the times in column %d (\"%s\") have no unit. Name that column "
+                                "time_s or time_ms with --columns, or give the time between "
+                                "readings with --log-step MS",
+                                layout->where[ROLE_TIME] + 1,
+                                layout->columns[layout->where[ROLE_TIME]].title);
         format->form = STAMP_NONE;
         layout->where[ROLE_TIME] = NO_COLUMN;
     }
     if (format->form == STAMP_NONE)
-        find_times_on_own_lines(sheet, layout);
+        find_times_on_own_lines(scanner, layout);
     if (format->form == STAMP_NONE)
-        return options->log_step_s > 0 || refuse_unreadable_times(sheet, excerpt, layout);
+        return options->log_step_s > 0 || refuse_unreadable_times(scanner, excerpt, layout);
     format->date_order = options->date_order;
-    return format->form != STAMP_DATE || format->date_order || find_date_order(sheet, layout);
+    return format->form != STAMP_DATE || format->date_order || find_date_order(scanner, layout);
 }

@@ -17,21 +17,21 @@ struct bursts {
     double step_within_s, step_between_s; /* medians */
 };
 
-static struct bursts find_bursts(const struct trace *trace, double pause_s)
+static struct bursts find_bursts(const struct survey *survey, double pause_s)
 {
-    double within_s[MAX_TRACE_POINTS];
-    double between_s[MAX_TRACE_POINTS];
+    double within_s[MAX_SURVEY_POINTS];
+    double between_s[MAX_SURVEY_POINTS];
     size_t within = 0;
     size_t between = 0;
     int sizes[MOST_GPUS + 2] = {0};
     struct bursts bursts = {0};
-    for (size_t i = 1, size = 1; i <= trace->points.count; i++, size++) {
-        double step_s = i < trace->points.count ? fabs(trace_step_s(trace, i)) : INFINITY;
+    for (size_t i = 1, size = 1; i <= survey->points.count; i++, size++) {
+        double step_s = i < survey->points.count ? fabs(survey_step_s(survey, i)) : INFINITY;
         if (step_s <= pause_s) {
             within_s[within++] = step_s;
             continue;
         }
-        if (i < trace->points.count)
+        if (i < survey->points.count)
             between_s[between++] = step_s;
         bursts.last_size = size > MOST_GPUS ? MOST_GPUS + 1 : (int)size;
         if (bursts.count++ == 0)
@@ -64,13 +64,13 @@ static bool is_bursty(const struct bursts *bursts)
            bursts->step_between_s >= 2 * bursts->step_within_s;
 }
 
-static double mean_change_w(const struct trace *trace, size_t lag)
+static double mean_change_w(const struct survey *survey, size_t lag)
 {
     double sum_w = 0;
     size_t count = 0;
-    for (size_t i = lag; i < trace->points.count; i++) {
+    for (size_t i = lag; i < survey->points.count; i++) {
         double change_w =
-            point_power_w(&trace->points.items[i]) - point_power_w(&trace->points.items[i - lag]);
+            point_power_w(&survey->points.items[i]) - point_power_w(&survey->points.items[i - lag]);
         sum_w += isnan(change_w) ? 0 : fabs(change_w);
         count += !isnan(change_w);
     }
@@ -78,56 +78,56 @@ static double mean_change_w(const struct trace *trace, size_t lag)
 }
 
 /* Whether power is far more like that of `count` rows before than that of the row before. */
-static bool values_take_turns(const struct trace *trace, int count)
+static bool values_take_turns(const struct survey *survey, int count)
 {
-    return trace->points.count >= 2 * (size_t)count &&
-           3 * mean_change_w(trace, (size_t)count) < mean_change_w(trace, 1);
+    return survey->points.count >= 2 * (size_t)count &&
+           3 * mean_change_w(survey, (size_t)count) < mean_change_w(survey, 1);
 }
 
 /* One sensor that is read faster than it updates mostly repeats itself, yet does change. */
-static bool values_repeat(const struct trace *trace)
+static bool values_repeat(const struct survey *survey)
 {
     size_t repeats = 0;
-    for (size_t i = 1; i < trace->points.count; i++)
+    for (size_t i = 1; i < survey->points.count; i++)
         repeats +=
-            point_power_w(&trace->points.items[i]) == point_power_w(&trace->points.items[i - 1]);
-    return 4 * repeats > 3 * trace->points.count;
+            point_power_w(&survey->points.items[i]) == point_power_w(&survey->points.items[i - 1]);
+    return 4 * repeats > 3 * survey->points.count;
 }
 
-static bool refuse(struct sheet *sheet, int64_t line, const char *sign, int count)
+static bool refuse(struct scanner *scanner, int64_t line, const char *sign, int count)
 {
-    return sheet_fail(sheet, line,
-                      "no column tells GPUs apart, yet %s, as if from %d GPUs. Say how many take "
-                      "turns with --log-gpus N, which may be 1; or name an index column with "
-                      "--columns",
-                      sign, count);
+    return scanner_fail(scanner, line,
+                        "no column tells GPUs apart, yet %s, as if from %d GPUs. Say how many take "
+                        "turns with --log-gpus N, which may be 1; or name an index column with "
+                        "--columns",
+                        sign, count);
 }
 
-static bool judge_bursts(struct sheet *sheet, int64_t line, const struct trace *trace,
+static bool judge_bursts(struct scanner *scanner, int64_t line, const struct survey *survey,
                          const struct bursts *bursts, struct turns *turns)
 {
     int count = bursts->usual_size;
     /* Rows that share a whole second or minute may be one GPU, read more often than that. */
     bool may_be_coarse =
         bursts->step_within_s == 0 && (bursts->step_between_s == 1 || bursts->step_between_s == 60);
-    if (is_regular(bursts) && (!may_be_coarse || values_take_turns(trace, count))) {
+    if (is_regular(bursts) && (!may_be_coarse || values_take_turns(survey, count))) {
         turns->count = count;
         turns->first = count - bursts->first_size;
         return true;
     }
-    return refuse(sheet, line,
+    return refuse(scanner, line,
                   may_be_coarse ? "rows share their timestamps" : "rows come in uneven bursts",
                   count);
 }
 
-static bool judge_trace(struct sheet *sheet, int64_t line, const struct trace *trace, bool timed,
-                        struct turns *turns)
+static bool judge_survey(struct scanner *scanner, int64_t line, const struct survey *survey,
+                         bool timed, struct turns *turns)
 {
     static const double pauses_s[] = {0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5};
     struct bursts found = {0};
     for (size_t i = 0; timed && i < COUNT_OF(pauses_s); i++) {
-        struct bursts bursts = find_bursts(trace, pauses_s[i]);
-        if (!is_bursty(&bursts) || (!is_regular(&bursts) && values_repeat(trace)))
+        struct bursts bursts = find_bursts(survey, pauses_s[i]);
+        if (!is_bursty(&bursts) || (!is_regular(&bursts) && values_repeat(survey)))
             continue;
         /* A longer pause wins, since a millisecond stamp splits one burst at random. */
         if (!found.count || is_regular(&bursts) || !is_regular(&found)) {
@@ -136,46 +136,46 @@ static bool judge_trace(struct sheet *sheet, int64_t line, const struct trace *t
         }
     }
     if (found.count)
-        return judge_bursts(sheet, line, trace, &found, turns);
+        return judge_bursts(scanner, line, survey, &found, turns);
     /* Evenly spaced rows can hide several GPUs only if they come as fast as GPUs are read. */
-    if (timed && find_pace(trace).step_s > QUICK_STEP_S && find_bursts(trace, 0).usual_size == 1)
+    if (timed && find_pace(survey).step_s > QUICK_STEP_S && find_bursts(survey, 0).usual_size == 1)
         return true;
     for (int count = 2; count <= MOST_USUAL_GPUS; count++)
-        if (values_take_turns(trace, count))
-            return refuse(sheet, line, "the readings alternate", count);
+        if (values_take_turns(survey, count))
+            return refuse(scanner, line, "the readings alternate", count);
     return true;
 }
 
-bool find_turns(struct sheet *sheet, const struct layout *layout, struct turns *turns)
+bool find_turns(struct scanner *scanner, const struct layout *layout, struct turns *turns)
 {
     *turns = (struct turns){.count = 1, .pause_ns = -1};
-    struct trace trace = {0};
+    struct survey survey = {0};
     struct rows rows;
     int64_t line = 0;
-    bool ok = rows_open(&rows, sheet, layout);
-    while (ok && trace.points.count < MAX_TRACE_POINTS && rows_next(&rows)) {
-        line = line ? line : sheet->lines.number;
-        ok = trace_add(&trace, rows.time_ns, &rows.readings[0]) ||
-             fail_out_of_memory(sheet->lines.error);
+    bool ok = rows_open(&rows, scanner, layout);
+    while (ok && survey.points.count < MAX_SURVEY_POINTS && rows_next(&rows)) {
+        line = line ? line : scanner->lines.number;
+        ok = survey_add(&survey, rows.time_ns, &rows.readings[0]) ||
+             fail_out_of_memory(scanner->lines.error);
     }
-    ok = ok && !sheet->lines.failed &&
-         judge_trace(sheet, line, &trace, layout->stamp_format.form != STAMP_NONE, turns);
+    ok = ok && !scanner->lines.failed &&
+         judge_survey(scanner, line, &survey, layout->stamp_format.form != STAMP_NONE, turns);
     rows_close(&rows);
-    trace_free(&trace);
+    survey_free(&survey);
     return ok;
 }
 
 /* A stall may fall inside one burst. If burst after burst has its pause inside, a row is missing.
  */
-static bool check_round(struct turn_keeper *keeper, struct sheet *sheet)
+static bool check_round(struct turn_keeper *keeper, struct scanner *scanner)
 {
     bool in_step = keeper->pause_before_ns >= keeper->longest_within_ns;
     keeper->rounds_out_of_step = in_step ? 0 : keeper->rounds_out_of_step + 1;
     return keeper->rounds_out_of_step < ROUNDS_OUT_OF_STEP ||
-           sheet_fail(sheet, sheet->lines.number,
-                      "no column tells GPUs apart, and shortly before here the bursts of %d rows "
-                      "change. Split the file there, or log with index in --query-gpu",
-                      keeper->turns.count);
+           scanner_fail(scanner, scanner->lines.number,
+                        "no column tells GPUs apart, and shortly before here the bursts of %d rows "
+                        "change. Split the file there, or log with index in --query-gpu",
+                        keeper->turns.count);
 }
 
 int take_turn(struct turn_keeper *keeper, const struct rows *rows)
@@ -190,9 +190,10 @@ int take_turn(struct turn_keeper *keeper, const struct rows *rows)
     keeper->lost |= keeper->started && rows->after_damage;
     keeper->started = true;
     if (keeper->lost && !sees_bursts) {
-        sheet_fail(rows->sheet, rows->sheet->lines.number,
-                   "the line above is not a whole row, so whose turn this is cannot be told; mend "
-                   "or remove that round of rows");
+        scanner_fail(
+            rows->scanner, rows->scanner->lines.number,
+            "the line above is not a whole row, so whose turn this is cannot be told; mend "
+            "or remove that round of rows");
         return TURN_UNKNOWN;
     }
     if (keeper->lost && step_ns <= keeper->turns.pause_ns)
@@ -206,6 +207,6 @@ int take_turn(struct turn_keeper *keeper, const struct rows *rows)
     } else if (step_ns > keeper->longest_within_ns) {
         keeper->longest_within_ns = step_ns;
     }
-    return keeper->next == 0 && sees_bursts && !check_round(keeper, rows->sheet) ? TURN_UNKNOWN
-                                                                                 : turn;
+    return keeper->next == 0 && sees_bursts && !check_round(keeper, rows->scanner) ? TURN_UNKNOWN
+                                                                                   : turn;
 }

@@ -1,7 +1,7 @@
 /* Tells GPUs apart in a log that does not name them, by the turns that their rows take. */
 #pragma once
 
-#include "import/trace.h"
+#include "import/survey.h"
 
 struct turns {
     int count;        /* of GPUs */
@@ -10,7 +10,7 @@ struct turns {
 };
 
 /* From the rows of the head. Fails where there are signs of several GPUs but no clear pattern. */
-bool find_turns(struct sheet *sheet, const struct layout *layout, struct turns *turns);
+bool find_turns(struct scanner *scanner, const struct layout *layout, struct turns *turns);
 
 /* Follows the turns through a log. Zero it and set `turns` to begin. */
 struct turn_keeper {

@@ -5,7 +5,7 @@
 
 #define MAX_COLUMNS 4096
 
-struct sheet {
+struct scanner {
     struct lines lines;
     char separator; /* ' ' means any run of spaces and tabs */
 
@@ -20,20 +20,20 @@ struct sheet {
 };
 
 /* Close it even if this fails. */
-bool sheet_open(struct sheet *sheet, int fd, const char *name, struct error *error);
-void sheet_close(struct sheet *sheet);
+bool scanner_open(struct scanner *scanner, int fd, const char *name, struct error *error);
+void scanner_close(struct scanner *scanner);
 
 /* The next row that is not blank. False at the end, and once lines.failed is set. */
-bool sheet_next(struct sheet *sheet);
+bool scanner_next(struct scanner *scanner);
 
 /* The cell, or "" past the row's end. */
-static inline const char *sheet_cell(const struct sheet *sheet, size_t index)
+static inline const char *scanner_cell(const struct scanner *scanner, size_t index)
 {
-    return index < sheet->count ? sheet->cells[index] : "";
+    return index < scanner->count ? scanner->cells[index] : "";
 }
 
 /* Whether the cell is a number or a time. */
 bool is_value(const char *cell);
 
 /* Fails with a message that names the file and the line. */
-bool sheet_fail(struct sheet *sheet, int64_t line, const char *format, ...) PRINTF_LIKE(3);
+bool scanner_fail(struct scanner *scanner, int64_t line, const char *format, ...) PRINTF_LIKE(3);

@@ -1,4 +1,4 @@
-#include "import/sheet.h"
+#include "import/scanner.h"
 
 #include "base/array.h"
 #include "import/amount.h"
@@ -75,52 +75,52 @@ static char *find_cell_end(char *cell, char separator)
 }
 
 /* Moves the quoted text to `cell`, where its quote was. Returns what follows the closing quote. */
-static char *unquote(struct sheet *sheet, char *cell, char **end)
+static char *unquote(struct scanner *scanner, char *cell, char **end)
 {
     char *at = skip_padding(cell + 1, 0);
     *end = cell;
     while (*at && (*at != '"' || *++at == '"'))
         *(*end)++ = *at++;
-    sheet->open_quote = !*at && at[-1] != '"';
+    scanner->open_quote = !*at && at[-1] != '"';
     return at;
 }
 
 /* Returns where the next cell begins, or NULL after the last. */
-static char *take_cell(struct sheet *sheet, char *at)
+static char *take_cell(struct scanner *scanner, char *at)
 {
-    char *cell = skip_padding(at, sheet->separator);
+    char *cell = skip_padding(at, scanner->separator);
     char *end;
     if (*cell == '=' && cell[1] == '"')
         cell++; /* how a spreadsheet is told to leave a cell as text */
     if (*cell == '"') {
-        char *rest = unquote(sheet, cell, &end);
-        at = find_cell_end(rest, sheet->separator);
+        char *rest = unquote(scanner, cell, &end);
+        at = find_cell_end(rest, scanner->separator);
         memmove(end, rest, (size_t)(at - rest));
         end += at - rest;
     } else {
-        at = end = find_cell_end(cell, sheet->separator);
+        at = end = find_cell_end(cell, scanner->separator);
     }
     bool last = *at == '\0';
     trim(cell, end);
-    if (sheet->separator != ' ' || (*cell && strcmp(cell, "#") != 0))
-        sheet->cells[sheet->count++] = cell;
+    if (scanner->separator != ' ' || (*cell && strcmp(cell, "#") != 0))
+        scanner->cells[scanner->count++] = cell;
     if (*cell)
-        sheet->filled = sheet->count;
+        scanner->filled = scanner->count;
     return last ? NULL : at + 1;
 }
 
 /* False if there are too many cells. */
-static bool split(struct sheet *sheet, const struct line *line)
+static bool split(struct scanner *scanner, const struct line *line)
 {
-    memcpy(sheet->text, line->bytes, line->length);
-    sheet->text[line->length] = '\0';
-    sheet->count = sheet->filled = 0;
-    sheet->comment = *skip_padding(sheet->text, 0) == '#';
-    sheet->ended = line->ended;
-    sheet->open_quote = false;
-    char *at = sheet->text;
-    while (at && sheet->count < MAX_COLUMNS)
-        at = take_cell(sheet, at);
+    memcpy(scanner->text, line->bytes, line->length);
+    scanner->text[line->length] = '\0';
+    scanner->count = scanner->filled = 0;
+    scanner->comment = *skip_padding(scanner->text, 0) == '#';
+    scanner->ended = line->ended;
+    scanner->open_quote = false;
+    char *at = scanner->text;
+    while (at && scanner->count < MAX_COLUMNS)
+        at = take_cell(scanner, at);
     return !at;
 }
 
@@ -130,83 +130,83 @@ bool is_value(const char *cell)
     return has_digit(cell) && stamp_form_of(cell, '.', &scale_s) != STAMP_NONE;
 }
 
-static int count_rows_with_values(struct sheet *sheet)
+static int count_rows_with_values(struct scanner *scanner)
 {
     int rows = 0;
     struct line line;
-    while (sheet->lines.number < SNIFFED_LINES && lines_next(&sheet->lines, &line)) {
-        split(sheet, &line);
+    while (scanner->lines.number < SNIFFED_LINES && lines_next(&scanner->lines, &line)) {
+        split(scanner, &line);
         bool found = false;
-        for (size_t i = 0; !found && sheet->count > 1 && i < sheet->count; i++)
-            found = is_value(sheet->cells[i]);
+        for (size_t i = 0; !found && scanner->count > 1 && i < scanner->count; i++)
+            found = is_value(scanner->cells[i]);
         rows += found;
     }
-    lines_rewind(&sheet->lines);
+    lines_rewind(&scanner->lines);
     return rows;
 }
 
-static void find_separator(struct sheet *sheet)
+static void find_separator(struct scanner *scanner)
 {
     int rows[COUNT_OF(separators)];
     int most = 0;
     for (size_t i = 0; i < COUNT_OF(separators); i++) {
-        sheet->separator = separators[i];
-        rows[i] = count_rows_with_values(sheet);
+        scanner->separator = separators[i];
+        rows[i] = count_rows_with_values(scanner);
         most = rows[i] > most ? rows[i] : most;
     }
-    sheet->separator = ',';
+    scanner->separator = ',';
     for (size_t i = COUNT_OF(separators); i-- > 0;)
         if (rows[i] > 0 && 5 * rows[i] >= 2 * most)
-            sheet->separator = separators[i];
+            scanner->separator = separators[i];
 }
 
-bool sheet_open(struct sheet *sheet, int fd, const char *name, struct error *error)
+bool scanner_open(struct scanner *scanner, int fd, const char *name, struct error *error)
 {
-    *sheet = (struct sheet){0};
-    if (!lines_open(&sheet->lines, fd, name, error))
+    *scanner = (struct scanner){0};
+    if (!lines_open(&scanner->lines, fd, name, error))
         return false;
-    sheet->cells = calloc(MAX_COLUMNS, sizeof *sheet->cells);
-    sheet->text = malloc(MAX_LINE_BYTES + 1);
-    if (!sheet->cells || !sheet->text)
+    scanner->cells = calloc(MAX_COLUMNS, sizeof *scanner->cells);
+    scanner->text = malloc(MAX_LINE_BYTES + 1);
+    if (!scanner->cells || !scanner->text)
         return fail_out_of_memory(error);
-    find_separator(sheet);
-    return !sheet->lines.failed;
+    find_separator(scanner);
+    return !scanner->lines.failed;
 }
 
-void sheet_close(struct sheet *sheet)
+void scanner_close(struct scanner *scanner)
 {
-    lines_close(&sheet->lines);
-    free((void *)sheet->cells);
-    free(sheet->text);
+    lines_close(&scanner->lines);
+    free((void *)scanner->cells);
+    free(scanner->text);
 }
 
-bool sheet_next(struct sheet *sheet)
+bool scanner_next(struct scanner *scanner)
 {
     struct line line;
-    while (lines_next(&sheet->lines, &line)) {
-        if (!split(sheet, &line))
-            return sheet_fail(sheet, sheet->lines.number,
-                              "it has more than %d columns; keep only those of time, device and "
-                              "power",
-                              MAX_COLUMNS);
-        if (sheet->filled > 0)
+    while (lines_next(&scanner->lines, &line)) {
+        if (!split(scanner, &line))
+            return scanner_fail(scanner, scanner->lines.number,
+                                "it has more than %d columns; keep only those of time, device and "
+                                "power",
+                                MAX_COLUMNS);
+        if (scanner->filled > 0)
             return true;
     }
     return false;
 }
 
-bool sheet_fail(struct sheet *sheet, int64_t line, const char *format, ...)
+bool scanner_fail(struct scanner *scanner, int64_t line, const char *format, ...)
 {
-    if (sheet->lines.failed)
+    if (scanner->lines.failed)
         return false; /* the first cause is the true one */
-    sheet->lines.failed = true;
+    scanner->lines.failed = true;
     struct error cause;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause.message, sizeof cause.message, format, arguments);
     va_end(arguments);
     if (line == 0)
-        return fail(sheet->lines.error, "%s: %s", sheet->lines.name, cause.message);
-    return fail(sheet->lines.error, "%s, line %lld: %s", sheet->lines.name, (long long)line,
+        return fail(scanner->lines.error, "%s: %s", scanner->lines.name, cause.message);
+    return fail(scanner->lines.error, "%s, line %lld: %s", scanner->lines.name, (long long)line,
                 cause.message);
 }

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "import/rows.h"
 
-#define MAX_TRACE_POINTS 4096
+#define MAX_SURVEY_POINTS 4096
 
 struct point {
     int64_t time_ns;
@@ -12,31 +12,31 @@ struct point {
 };
 
 /* Empty when zeroed. */
-struct trace {
+struct survey {
     LIST(struct point) points;
 };
 
-/* Keeps the first MAX_TRACE_POINTS. False when memory runs out. */
-bool trace_add(struct trace *trace, int64_t time_ns, const struct reading *reading);
-void trace_free(struct trace *trace);
+/* Keeps the first MAX_SURVEY_POINTS. False when memory runs out. */
+bool survey_add(struct survey *survey, int64_t time_ns, const struct reading *reading);
+void survey_free(struct survey *survey);
 
 /* The sharpest power that the point has, or NaN. */
 double point_power_w(const struct point *point);
 
 /* The time from the point before to this one. */
-static inline double trace_step_s(const struct trace *trace, size_t index)
+static inline double survey_step_s(const struct survey *survey, size_t index)
 {
-    return (double)(trace->points.items[index].time_ns - trace->points.items[index - 1].time_ns) /
+    return (double)(survey->points.items[index].time_ns - survey->points.items[index - 1].time_ns) /
            1e9;
 }
 
 /* Sorts the values. 0 if there are none. */
 double quantile(double *values, size_t count, double share);
 
-/* How a trace was sampled. */
+/* How a survey was sampled. */
 struct pace {
     double step_s;     /* the usual time between readings */
     double max_step_s; /* anything longer is a hole, not slow sampling */
 };
 
-struct pace find_pace(const struct trace *trace);
+struct pace find_pace(const struct survey *survey);

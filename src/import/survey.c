@@ -1,4 +1,4 @@
-#include "import/trace.h"
+#include "import/survey.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,11 +11,11 @@ static double slot_value(const struct reading *reading, unsigned slot)
     return reading->present & BIT(slot) ? reading->values[slot] : NAN;
 }
 
-bool trace_add(struct trace *trace, int64_t time_ns, const struct reading *reading)
+bool survey_add(struct survey *survey, int64_t time_ns, const struct reading *reading)
 {
-    if (trace->points.count == MAX_TRACE_POINTS)
+    if (survey->points.count == MAX_SURVEY_POINTS)
         return true;
-    struct point *point = LIST_ADD(&trace->points);
+    struct point *point = LIST_ADD(&survey->points);
     if (point)
         *point = (struct point){
             time_ns, slot_value(reading, POWER_W), slot_value(reading, AVERAGE_POWER_W),
@@ -23,10 +23,10 @@ bool trace_add(struct trace *trace, int64_t time_ns, const struct reading *readi
     return point;
 }
 
-void trace_free(struct trace *trace)
+void survey_free(struct survey *survey)
 {
-    free(trace->points.items);
-    *trace = (struct trace){0};
+    free(survey->points.items);
+    *survey = (struct survey){0};
 }
 
 double point_power_w(const struct point *point)
@@ -49,15 +49,15 @@ double quantile(double *values, size_t count, double share)
     return values[(size_t)(share * (double)(count - 1))];
 }
 
-struct pace find_pace(const struct trace *trace)
+struct pace find_pace(const struct survey *survey)
 {
-    double steps_s[MAX_TRACE_POINTS];
+    double steps_s[MAX_SURVEY_POINTS];
     size_t count = 0;
     double slowest_run_s = 0; /* three long steps together are a slower pace, not three holes */
-    for (size_t i = 1; i < trace->points.count; i++) {
-        if (trace_step_s(trace, i) <= 0)
+    for (size_t i = 1; i < survey->points.count; i++) {
+        if (survey_step_s(survey, i) <= 0)
             continue;
-        steps_s[count++] = trace_step_s(trace, i);
+        steps_s[count++] = survey_step_s(survey, i);
         if (count >= 3)
             slowest_run_s = fmax(slowest_run_s, fmin(steps_s[count - 1],
                                                      fmin(steps_s[count - 2], steps_s[count - 3])));
