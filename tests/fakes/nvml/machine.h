@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "sensors/nvidia_api.h"
+#include "sensors/nvidia/api.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

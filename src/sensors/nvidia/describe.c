@@ -1,0 +1,168 @@
+/*
+ * Each GPU as channels. Every rank of a job does this, and reading the counter or instant power is
+ * slow and can cost the counter energy, so those two are left for the first real read to probe.
+ */
+#include "sensors/nvidia/nvidia.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define COUNTER_PERIOD_S 0.1
+#define GH200_MODULE_RATED_W 1000
+
+/* From Yang, Adamek and Armour (arXiv:2312.02741). Later GPUs are taken to be like Hopper. */
+static void set_timing(struct channel *channel, const struct nvidia_meter *meter)
+{
+    int major = 0;
+    int minor = 0;
+    bool known = NV_CALL(meter->nvml, capability, meter->handle, &major, &minor) == NV_SUCCESS;
+    int capability = 10 * major + minor;
+    if (!known || capability >= 90) {
+        channel->power = (struct timing){0.1, 1};
+        channel->instant = (struct timing){0.1, 0.025};
+    } else if (capability > 80) { /* Ada, and Ampere but for the A100 and A30 */
+        char version[NV_STRING_BYTES] = "";
+        NV_CALL(meter->nvml, driver_version, version, sizeof version);
+        channel->power = (struct timing){0.1, strncmp(version, "530.", 4) == 0 ? 0.1 : 1};
+        channel->instant = (struct timing){0.1, 0.1};
+    } else if (capability == 80) {
+        channel->power = (struct timing){0.1, 0.025};
+    } else if (capability == 75) { /* Turing */
+        channel->power = (struct timing){0.1, 0.1};
+    } else {
+        channel->power = (struct timing){0.02, 0.01};
+    }
+    if (channel->power.window_s < 1)
+        channel->instant = (struct timing){0};
+}
+
+/* A failure that the driver cannot name may pass, and the reads will say if it does not. */
+static bool may_work(nv_status status)
+{
+    return status == NV_SUCCESS || (!nv_is_unsupported(status) && !nv_is_lasting(status));
+}
+
+/* Sets the energy quantities. Returns why there are none, if so. */
+static nv_status probe_energy(struct channel *channel, struct nvidia_meter *meter, bool has_counter)
+{
+    double value;
+    nv_status power = nvidia_measure(meter, POWER_W, &value);
+    has_counter = has_counter && meter->nvml->energy_mj;
+    if (has_counter && !may_work(power))
+        has_counter = may_work(nvidia_measure(meter, COUNTER_J, &value));
+    if (may_work(power)) {
+        channel->quantities |= BIT(POWER_W);
+        if (channel->instant.period_s > 0 && meter->nvml->fields)
+            channel->quantities |= BIT(INSTANT_POWER_W);
+    }
+    if (has_counter) {
+        channel->quantities |= BIT(COUNTER_J);
+        channel->counter_period_s = COUNTER_PERIOD_S;
+    }
+    return channel->quantities ? NV_SUCCESS : power;
+}
+
+static void describe_status(struct channel *channel, const struct nvidia_meter *meter)
+{
+    channel->quantities |= STATUS_QUANTITIES;
+    unsigned long long reasons = 0;
+    if (NV_CALL(meter->nvml, known_reasons, meter->handle, &reasons) != NV_SUCCESS &&
+        NV_CALL(meter->nvml, old_known_reasons, meter->handle, &reasons) != NV_SUCCESS)
+        reasons = ALL_THROTTLE_REASONS;
+    channel->throttle_reasons = reasons & ALL_THROTTLE_REASONS;
+    unsigned min_mw;
+    unsigned max_mw;
+    if (NV_CALL(meter->nvml, limit_range_mw, meter->handle, &min_mw, &max_mw) == NV_SUCCESS)
+        channel->rated_power_w = max_mw / 1000.0;
+}
+
+static void name_gpu(struct channel *channel, const struct nvidia_gpu *gpu, size_t index)
+{
+    snprintf(channel->id, sizeof channel->id, "nvidia:%zu", index);
+    COPY_STRING(channel->name, gpu->name[0] ? gpu->name : "NVIDIA GPU");
+    if (gpu->uuid[0])
+        COPY_STRING(channel->uid, gpu->uuid);
+    else if (gpu->pci_address[0])
+        snprintf(channel->uid, sizeof channel->uid, "nvidia:%s", gpu->pci_address);
+    else
+        COPY_STRING(channel->uid, channel->id);
+}
+
+/* On a GH200 the counter covers the whole module, Grace included, so it is not the GPU's. */
+static bool add_module(struct discovery *found, struct nvidia_gpu *gpu, int socket)
+{
+    const struct channel *inner = &found->sensors.items[gpu->sensor_index].channel;
+    struct channel channel = {
+        .kind = KIND_MODULE,
+        .shared = inner->shared,
+        .power = inner->power,
+        .instant = inner->instant,
+        .rated_power_w = fmax(inner->rated_power_w, GH200_MODULE_RATED_W),
+    };
+    found->sensors.items[gpu->sensor_index].socket = socket;
+    if (probe_energy(&channel, &gpu->module_meter, true) != NV_SUCCESS)
+        return true;
+    snprintf(channel.id, sizeof channel.id, "%.32s:module", inner->id);
+    snprintf(channel.uid, sizeof channel.uid, "%.96s:module", inner->uid);
+    snprintf(channel.name, sizeof channel.name, "%.80s module", inner->name);
+    struct sensor *module = discovery_add_sensor(found, KIND_MODULE);
+    if (!module)
+        return false;
+    *module = (struct sensor){.channel = channel, .device = &gpu->module_meter, .socket = socket};
+    COPY_STRING(found->sensors.items[gpu->sensor_index].channel.parent_uid, channel.uid);
+    gpu->status = NV_SUCCESS;
+    return true;
+}
+
+static bool add_gpu(struct nvidia *nvidia, size_t index, struct discovery *found)
+{
+    struct nvidia_gpu *gpu = &nvidia->gpus[index];
+    gpu->sensor_index = found->sensors.count;
+    struct sensor *sensor = discovery_add_sensor(found, KIND_GPU);
+    if (!sensor)
+        return false;
+    struct channel *channel = &sensor->channel;
+    name_gpu(channel, gpu, index);
+    sensor->device = &gpu->meter;
+    bool in_module = strstr(gpu->name, "GH200") != NULL;
+    if (gpu->status == NV_SUCCESS) {
+        set_timing(channel, &gpu->meter);
+        gpu->status = probe_energy(channel, &gpu->meter, !in_module);
+    }
+    if (gpu->status == NV_SUCCESS)
+        describe_status(channel, &gpu->meter);
+    else
+        notes_add(&sensor->notes, "unreadable", "%s cannot be read: %s. %s", channel->id,
+                  nv_cause(gpu->status), nv_remedy(gpu->status));
+    channel->shared = gpu->split;
+    if (gpu->split)
+        notes_add(&sensor->notes, "whole_gpu",
+                  "%s is split by MIG, and its sensor covers the whole GPU. The figure includes "
+                  "the work of every slice, other jobs' too.",
+                  channel->id);
+    return !in_module || add_module(found, gpu, (int)nvidia_pci_rank(nvidia, index));
+}
+
+bool nvidia_describe(struct nvidia *nvidia, struct discovery *found)
+{
+    for (size_t i = 0; i < nvidia->gpu_count; i++)
+        if (!add_gpu(nvidia, i, found))
+            return false;
+    return true;
+}
+
+size_t nvidia_pci_rank(const struct nvidia *nvidia, size_t index)
+{
+    size_t rank = 0;
+    for (size_t i = 0; i < nvidia->gpu_count; i++) {
+        /* Without every address, NVML's own order is the best guide. */
+        if (!nvidia->gpus[i].pci_address[0])
+            return index;
+        int order = strcmp(nvidia->gpus[i].pci_address, nvidia->gpus[index].pci_address);
+        rank += order < 0 || (order == 0 && i < index);
+    }
+    return rank;
+}
