@@ -207,6 +207,18 @@ static void a_gh200_counter_belongs_to_its_module(void **state)
     assert_string_equal(found->sensors.items[found->visible.items[0]].channel.id, "nvidia:1");
 }
 
+static void a_gh200_among_hidden_ones_is_placed_only_by_the_kernel(void **state)
+{
+    (void)state;
+    add_pci_device("0000:01:00.0", "0x10de", "0x030200");
+    add_pci_device("0000:1a:00.0", "0x10de", "0x030200");
+    open_nvidia_machine("gpu GH200 bus 26");
+    assert_int_equal(tree_sensor("nvidia:0:module")->socket, UNKNOWN_SOCKET);
+    tree_write("bus/pci/devices/0000:1a:00.0", "numa_node", "1\n");
+    open_nvidia_machine("gpu GH200 bus 26");
+    assert_int_equal(tree_sensor("nvidia:0:module")->socket, 1);
+}
+
 static bool child_is_refused(struct discovery *inherited)
 {
     struct sample sample = {0};
@@ -270,6 +282,7 @@ int main(void)
         TREE_TEST(a_gpu_without_a_driver_is_visible_and_unreadable),
         TREE_TEST(a_failing_driver_shows_that_there_is_a_gpu),
         TREE_TEST(a_gh200_counter_belongs_to_its_module),
+        TREE_TEST(a_gh200_among_hidden_ones_is_placed_only_by_the_kernel),
         TREE_TEST(a_forked_child_never_calls_the_driver),
         TREE_TEST(devices_are_read_from_different_threads),
     };

@@ -143,7 +143,7 @@ static bool add_gpu(struct nvidia *nvidia, size_t index, struct discovery *found
                   "%s is split by MIG, and its sensor covers the whole GPU. The figure includes "
                   "the work of every slice, other jobs' too.",
                   channel->id);
-    return !in_module || add_module(found, gpu, (int)nvidia_pci_rank(nvidia, index));
+    return !in_module || add_module(found, gpu, nvidia_socket(nvidia, index));
 }
 
 bool nvidia_describe(struct nvidia *nvidia, struct discovery *found)
@@ -152,17 +152,4 @@ bool nvidia_describe(struct nvidia *nvidia, struct discovery *found)
         if (!add_gpu(nvidia, i, found))
             return false;
     return true;
-}
-
-size_t nvidia_pci_rank(const struct nvidia *nvidia, size_t index)
-{
-    size_t rank = 0;
-    for (size_t i = 0; i < nvidia->gpu_count; i++) {
-        /* Without every address, NVML's own order is the best guide. */
-        if (!nvidia->gpus[i].pci_address[0])
-            return index;
-        int order = strcmp(nvidia->gpus[i].pci_address, nvidia->gpus[index].pci_address);
-        rank += order < 0 || (order == 0 && i < index);
-    }
-    return rank;
 }

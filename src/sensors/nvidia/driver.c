@@ -64,7 +64,8 @@ nv_status nvml_open(struct nvml *nvml)
 {
     if (user_count > 0 && users_pid != getpid())
         return NV_FORKED;
-    nvml->owner = users_pid = getpid();
+    nvml->owner = getpid();
+    users_pid = nvml->owner;
     nvml->library = dlopen(NV_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
     if (!nvml->library)
         return NV_NO_LIBRARY;

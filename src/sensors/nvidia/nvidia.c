@@ -2,14 +2,9 @@
 #include "sensors/nvidia/nvidia.h"
 
 #include "base/text.h"
-#include "sensors/sysfs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-#define NVIDIA_VENDOR "0x10de"
-#define DISPLAY_CLASS "0x03"
 
 static bool make_gpus(struct nvidia *nvidia, size_t count)
 {
@@ -56,21 +51,6 @@ static nv_status find_through_driver(struct nvidia *nvidia)
     return NV_SUCCESS;
 }
 
-static bool file_starts_with(const char *folder, const char *file, const char *start)
-{
-    char text[32];
-    return sysfs_read_text(folder, file, text, sizeof text) &&
-           strncmp(text, start, strlen(start)) == 0;
-}
-
-/* One that is bound to vfio-pci belongs to a virtual machine. */
-static bool is_gpu_of_this_host(const char *folder)
-{
-    return file_starts_with(folder, "vendor", NVIDIA_VENDOR) &&
-           file_starts_with(folder, "class", DISPLAY_CLASS) &&
-           !file_starts_with(folder, "uevent", "DRIVER=vfio-pci");
-}
-
 static bool shows_a_driver(nv_status failure)
 {
     return failure != NV_NO_LIBRARY && failure != NV_ERROR_DRIVER_NOT_LOADED &&
@@ -80,21 +60,15 @@ static bool shows_a_driver(nv_status failure)
 /* A GPU that is there but cannot be read must give null, not vanish from the total. */
 static void find_unreadable(struct nvidia *nvidia, nv_status failure)
 {
-    glob_t folders;
-    sysfs_find("bus/pci/devices/*", &folders);
-    for (size_t i = 0; i < folders.gl_pathc && nvidia->gpu_count < MAX_NVIDIA_GPUS; i++) {
-        const char *folder = folders.gl_pathv[i];
-        if (!is_gpu_of_this_host(folder) || (!nvidia->gpus && !make_gpus(nvidia, MAX_NVIDIA_GPUS)))
-            continue;
-        struct nvidia_gpu *gpu = &nvidia->gpus[nvidia->gpu_count++];
-        COPY_STRING(gpu->pci_address, strrchr(folder, '/') + 1);
-        gpu->status = failure;
-    }
-    globfree(&folders);
-    if (!nvidia->gpus && shows_a_driver(failure) && make_gpus(nvidia, 1)) {
-        nvidia->gpus[nvidia->gpu_count++].status = failure;
+    if (!make_gpus(nvidia, MAX_NVIDIA_GPUS))
+        return;
+    nvidia->gpu_count = nvidia_scan_bus(nvidia->gpus);
+    if (nvidia->gpu_count == 0 && shows_a_driver(failure)) {
+        nvidia->gpu_count = 1;
         nvidia->count_is_guess = true;
     }
+    for (size_t i = 0; i < nvidia->gpu_count; i++)
+        nvidia->gpus[i].status = failure;
 }
 
 /* NV_SUCCESS if any GPU is readable, or else why the first is not. */

@@ -4,7 +4,7 @@
 #include "sensors/nvidia/driver.h"
 #include "sensors/source.h"
 
-#define MAX_NVIDIA_GPUS (MAX_CHANNELS / 2)
+#define MAX_NVIDIA_GPUS 128 /* each may have two of the MAX_CHANNELS */
 
 /* The device behind one channel: a GPU, or the Grace-Hopper module around it. */
 struct nvidia_meter {
@@ -39,6 +39,11 @@ const char *nvidia_read(void *device, unsigned wanted, struct sample *sample);
 
 /* describe.c: adds the sensors of every GPU. False when memory runs out. */
 bool nvidia_describe(struct nvidia *nvidia, struct discovery *found);
+
+/* pci.c: counts the GPUs on the bus. `gpus` is NULL, or gets the addresses of MAX_NVIDIA_GPUS. */
+size_t nvidia_scan_bus(struct nvidia_gpu *gpus);
+/* The Grace socket whose module holds this GH200, or UNKNOWN_SOCKET. */
+int nvidia_socket(const struct nvidia *nvidia, size_t index);
 /* How many GPUs come before this one in PCI order. */
 size_t nvidia_pci_rank(const struct nvidia *nvidia, size_t index);
 

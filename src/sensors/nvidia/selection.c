@@ -100,7 +100,7 @@ static int find_gpu(const struct numbering *numbering, const struct visible_entr
 {
     int index = visible_index(entry->text);
     if (index != NO_DEVICE && numbering->count_is_guess)
-        return 0;
+        index = 0;
     if (index != NO_DEVICE)
         return (size_t)index < numbering->count ? index : NO_DEVICE;
     if (starts_with(entry->text, SLICE_PREFIX))
@@ -139,13 +139,15 @@ static bool choose_listed(struct numbering *numbering, const char *list, struct 
 
 static void choose_all(const struct numbering *numbering, struct discovery *found)
 {
-    size_t count = numbering->permitted_count > 0 ? numbering->permitted_count : numbering->count;
-    for (size_t i = 0; i < count; i++)
-        discovery_add_visible(found, numbering->gpus[i]->sensor_index);
-    for (size_t i = count; i < numbering->count; i++)
-        notes_add(&found->notes, "forbidden_gpu", "%s is left out: %s. %s",
-                  found->sensors.items[numbering->gpus[i]->sensor_index].channel.id,
-                  nv_cause(numbering->gpus[i]->status), nv_remedy(numbering->gpus[i]->status));
+    for (size_t i = 0; i < numbering->count; i++) {
+        const struct nvidia_gpu *gpu = numbering->gpus[i];
+        if (!is_forbidden(gpu) || numbering->permitted_count == 0)
+            discovery_add_visible(found, gpu->sensor_index);
+        else
+            notes_add(&found->notes, "forbidden_gpu", "%s is left out: %s. %s",
+                      found->sensors.items[gpu->sensor_index].channel.id, nv_cause(gpu->status),
+                      nv_remedy(gpu->status));
+    }
 }
 
 /* Why CUDA may not number the GPUs in PCI order, or NULL. */
