@@ -220,6 +220,11 @@ class FakeNvml:
         assert origin_ns, "nothing has called nvmlInit yet"
         return origin_ns / 1e9
 
+    def since_origin_s(self, unix_s):
+        # The smallest difference is the one least lengthened by a pause between the two reads.
+        ahead_s = min(-time.monotonic() + time.time() for _ in range(5))
+        return unix_s - ahead_s - self.origin_s
+
     def set_load(self, watts, gpu=None):
         set_load(watts, gpu, self.folder)
 
@@ -255,9 +260,8 @@ class FakeNvml:
 
     def energy_unix_j(self, start_s, end_s, gpu=None, module=False):
         """The same between two Unix times."""
-        # The smallest difference is the one least lengthened by a pause between the two reads.
-        ahead_s = min(-time.monotonic() + time.time() for _ in range(5))
-        return self.energy_j(start_s - ahead_s, end_s - ahead_s, gpu, module)
+        start_s, end_s = (self.origin_s + self.since_origin_s(at) for at in (start_s, end_s))
+        return self.energy_j(start_s, end_s, gpu, module)
 
     def true_j(self, summary, gpu=None, module=False):
         """The same over the time that a summary covers."""
