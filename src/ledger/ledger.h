@@ -40,7 +40,8 @@ void ledger_finish(struct ledger *ledger);
  * False when memory runs out.
  */
 bool ledger_summarise(struct ledger *ledger, int64_t now_ns, struct summary *summary);
-/* The same for the time and channels of one END mark, which becomes the summary's only window. */
+/* The same for the time and channels of one END mark, which becomes the summary's only window if it
+ * has a name. */
 bool ledger_summarise_window(struct ledger *ledger, const struct mark *mark,
                              struct summary *summary);
 

@@ -31,6 +31,7 @@ struct channel {
     bool shared;    /* others' work may be in its figure: a CPU package, a GPU split by MIG */
     bool estimated; /* a model, not a measurement */
     bool fallback;  /* counts only where no other channel of the host measures its kind */
+    bool foreign;   /* it belongs to accelerators that the job was not given */
     bool remote;    /* other hosts may see it too, so its uid is unique across hosts */
 
     unsigned quantities;       /* BIT(quantity) for each one that it can give */
@@ -51,6 +52,11 @@ static inline bool kind_is_accelerator(enum kind kind)
 {
     return kind == KIND_GPU || kind == KIND_IPU;
 }
+
+/* No reading above this can be true. */
+double channel_ceiling_w(const struct channel *channel);
+/* The longest that any of its sensors takes to show a change. */
+double channel_period_s(const struct channel *channel);
 
 /* Some of one host's channels, by index. Empty when zeroed. */
 struct channel_set {

@@ -15,3 +15,11 @@ bool work_add(struct work_counts *counts, const char *unit, double amount)
     counts->items[counts->count++] = (struct work){unit, amount};
     return true;
 }
+
+double mark_busy_share(const struct mark *mark)
+{
+    int64_t length_ns = mark->end_ns - mark->begin_ns;
+    if (mark->type != MARK_BIN || mark->busy_ns >= length_ns)
+        return 1;
+    return (double)mark->busy_ns / (double)length_ns;
+}

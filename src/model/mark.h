@@ -6,6 +6,9 @@
 #define MAX_WORK_UNITS 8   /* per window */
 #define MAX_NAME_BYTES 255 /* of a window or a unit */
 
+/* Per name and thread. Windows beyond it are added up in bins. */
+#define MAX_WINDOWS_PER_S 5000
+
 struct work {
     const char *unit;
     double amount;
@@ -40,3 +43,6 @@ static inline int64_t mark_time_ns(const struct mark *mark)
 {
     return mark->type == MARK_BEGIN ? mark->begin_ns : mark->end_ns;
 }
+
+/* The share of a mark's time for which a window was open: below 1 only for a bin. */
+double mark_busy_share(const struct mark *mark);

@@ -48,6 +48,7 @@ struct channel_summary {
 struct host_summary {
     char name[128];
     struct total total;
+    enum scope scope;
     double system_energy_j;
     bool complete;
 };

@@ -1,0 +1,71 @@
+#include "ledger/state.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+static void enter(struct sheet *sheet, const struct ledger *ledger, unsigned index,
+                  const struct tally *tally)
+{
+    sheet->figures[index] = tally_figures(tally, ledger->hardware.channels[index]);
+    channel_set_add(&sheet->listed, index);
+    if (!isnan(sheet->figures[index].energy_j))
+        channel_set_add(&sheet->known, index);
+}
+
+static void add_up(struct sheet *sheet, const struct ledger *ledger, double duration_s)
+{
+    sheet->in_total = cover_job(&ledger->hardware, &sheet->listed, &sheet->known, &sheet->scope);
+    struct total total = {duration_s, NAN, NAN, NAN};
+    bool has_gap = false;
+    for (unsigned i = 0; i < ledger->hardware.count; i++) {
+        if (!channel_set_has(&sheet->in_total, i))
+            continue;
+        /* Devices that run one job err together, so their uncertainties simply add. */
+        total.energy_j = add_known(total.energy_j, sheet->figures[i].energy_j);
+        total.uncertainty_j = add_known(total.uncertainty_j, sheet->figures[i].uncertainty_j);
+        has_gap |= sheet->figures[i].coverage < 1;
+    }
+    total.mean_power_w = duration_s > 0 ? total.energy_j / duration_s : NAN;
+    sheet->total = total;
+    sheet->complete = !has_gap && !isnan(total.energy_j);
+}
+
+double add_known(double sum, double more)
+{
+    if (isnan(more))
+        return sum;
+    return isnan(sum) ? more : sum + more;
+}
+
+void sheet_for_span(struct sheet *sheet, struct ledger *ledger, const struct channel_set *listed,
+                    int64_t begin_ns, int64_t end_ns)
+{
+    sheet->listed = sheet->known = (struct channel_set){0};
+    for (unsigned i = 0; i < ledger->timelines.count; i++) {
+        if (channel_set_has(listed, i)) {
+            struct tally tally = timeline_measure(ledger->timelines.items[i], begin_ns, end_ns);
+            enter(sheet, ledger, i, &tally);
+        }
+    }
+    add_up(sheet, ledger, ns_to_s(end_ns - begin_ns));
+}
+
+void sheet_for_account(struct sheet *sheet, const struct ledger *ledger,
+                       const struct account *account)
+{
+    sheet->listed = sheet->known = (struct channel_set){0};
+    for (unsigned i = 0; i < account->channels.count; i++)
+        if (account->channels.items[i].used)
+            enter(sheet, ledger, i, &account->channels.items[i].tally);
+    add_up(sheet, ledger, account->duration_s);
+}
+
+double sheet_energy_j(const struct sheet *sheet, const struct channel_set *channels)
+{
+    double energy_j = NAN;
+    for (unsigned i = 0; i < MAX_CHANNELS; i++)
+        if (channel_set_has(channels, i))
+            energy_j = add_known(energy_j, sheet->figures[i].energy_j);
+    return energy_j;
+}

@@ -1,0 +1,51 @@
+/* The inside of a ledger, shared by the files of this folder. */
+#pragma once
+
+#include "ledger/accounts.h"
+#include "ledger/cover.h"
+#include "ledger/ledger.h"
+#include "ledger/mark_queue.h"
+
+struct ledger_channel {
+    struct notes notes;
+    struct sample latest;
+};
+
+struct ledger {
+    struct origin origin;
+    LIST(char *) command;
+    bool started, stopped, finished;
+    int64_t start_ns, stop_ns, newest_ns;
+    struct outcome outcome;
+    struct notes notes;
+
+    struct timelines timelines;
+    struct hardware hardware;
+    LIST(struct ledger_channel) channels;
+
+    struct names window_names, units;
+    LIST(struct account) accounts; /* in the order of window_names */
+    struct mark_queue queue;
+    struct row_sink rows;
+    bool out_of_memory;
+};
+
+/* Some channels' figures over the same windows, and their total. */
+struct sheet {
+    struct channel_set listed, known, in_total;
+    struct figures figures[MAX_CHANNELS];
+    enum scope scope;
+    struct total total;
+    bool complete;
+};
+
+/* Fills a sheet for one stretch of time. */
+void sheet_for_span(struct sheet *sheet, struct ledger *ledger, const struct channel_set *listed,
+                    int64_t begin_ns, int64_t end_ns);
+void sheet_for_account(struct sheet *sheet, const struct ledger *ledger,
+                       const struct account *account);
+/* The energy of some of its channels, or NaN if none has a figure. */
+double sheet_energy_j(const struct sheet *sheet, const struct channel_set *channels);
+
+/* Adds where NaN means "nothing yet" or "nothing more". */
+double add_known(double sum, double more);

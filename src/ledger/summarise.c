@@ -1,0 +1,157 @@
+#include "ledger/summarise.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* How many names of one kind of trouble get a note each. */
+#define MAX_NAMED 5
+
+struct trouble {
+    size_t unended, binned, brief;
+};
+
+static struct window_summary *window_named(struct summary *summary, const char *name)
+{
+    int index = names_add(&summary->window_names, name);
+    if (index < 0)
+        return NULL;
+    if ((size_t)index < summary->windows.count)
+        return &summary->windows.items[index];
+    struct window_summary *window = LIST_ADD(&summary->windows);
+    if (window) {
+        window->name = summary->window_names.strings.items[index];
+        window->total = (struct total){NAN, NAN, NAN, NAN};
+    }
+    return window;
+}
+
+static bool add_window(struct summary *summary, const struct ledger *ledger,
+                       const struct account *account, const struct placement *placement)
+{
+    struct window_summary *window = window_named(summary, account->name);
+    if (!window)
+        return false;
+    struct sheet sheet;
+    sheet_for_account(&sheet, ledger, account);
+    window->count += account->count;
+    total_add(&window->total, NULL, account->duration_s);
+    for (unsigned i = 0; i < ledger->hardware.count; i++) {
+        if (!channel_set_has(&sheet.listed, i))
+            continue;
+        struct window_channel *channel = LIST_ADD(&window->channels);
+        if (!channel)
+            return false;
+        *channel = (struct window_channel){
+            placement->indices[i],
+            channel_set_has(&sheet.in_total, i) && channel_set_has(&placement->countable, i),
+            sheet.figures[i],
+        };
+        if (channel->in_total)
+            total_add(&window->total, &channel->figures, account->duration_s);
+    }
+    for (size_t i = 0; i < account->work.count; i++) {
+        struct work work = account->work.items[i];
+        work.unit = names_intern(&summary->units, work.unit);
+        if (!work.unit || !WORK_LIST_ADD(&window->work, work))
+            return false;
+    }
+    return true;
+}
+
+static double longest_period_s(const struct ledger *ledger)
+{
+    double period_s = 0;
+    for (unsigned i = 0; i < ledger->hardware.count; i++)
+        period_s = fmax(period_s, channel_period_s(ledger->hardware.channels[i]));
+    return period_s;
+}
+
+static void explain_account(struct summary *summary, const struct ledger *ledger,
+                            const struct account *account, bool unended, struct trouble *trouble)
+{
+    if (unended && ledger->stopped && trouble->unended++ < MAX_NAMED)
+        notes_add(&summary->notes, "window_unended",
+                  "A window \"%s\" was never ended, so it is counted up to the end of the run.",
+                  account->name);
+    if (account->binned && trouble->binned++ < MAX_NAMED)
+        notes_add(&summary->notes, "windows_binned",
+                  "Windows \"%s\" came faster than %d a second in one thread, so some were added "
+                  "up in bins. Counts and work are exact; each bin's energy is shared out by time.",
+                  account->name, MAX_WINDOWS_PER_S);
+    /* Where they fill the run, how their energy is shared among them does not change the total. */
+    bool brief = account->duration_s < (double)account->count * longest_period_s(ledger);
+    if (brief && account->duration_s < 0.9 * summary->total.duration_s &&
+        trouble->brief++ < MAX_NAMED)
+        notes_add(&summary->notes, "windows_brief",
+                  "Windows \"%s\" are shorter than the sensor's %.0f ms between updates, so they "
+                  "get the mean power around them. It cannot tell them from their neighbours.",
+                  account->name, 1000 * longest_period_s(ledger));
+}
+
+/* Copies the accounts that waiting marks touch, and applies those marks to the copies. */
+static bool apply_waiting_marks(struct ledger *ledger, struct account *copies, bool *copied)
+{
+    mark_queue_sort(&ledger->queue);
+    for (size_t i = 0; i < ledger->queue.heap.count; i++) {
+        const struct queued_mark *queued = mark_queue_at(&ledger->queue, i);
+        size_t index = queued->account_index;
+        if (!copied[index] && !account_copy(&copies[index], &ledger->accounts.items[index]))
+            return false;
+        copied[index] = true;
+        if (!account_apply(&copies[index], &queued->mark, &ledger->timelines))
+            return false;
+    }
+    return true;
+}
+
+static bool add_windows(struct summary *summary, struct ledger *ledger, int64_t end_ns,
+                        const struct placement *placement)
+{
+    size_t count = ledger->accounts.count;
+    struct account *copies = calloc(count + 1, sizeof *copies);
+    bool *copied = calloc(count + 1, sizeof *copied);
+    bool added = copies && copied && apply_waiting_marks(ledger, copies, copied);
+    struct trouble trouble = {0};
+    for (size_t i = 0; copies && i < count; i++) {
+        added = added && (copied[i] || account_copy(&copies[i], &ledger->accounts.items[i]));
+        if (added) {
+            bool unended = copies[i].busy.open_count > 0;
+            account_close(&copies[i], end_ns, &ledger->timelines);
+            added = add_window(summary, ledger, &copies[i], placement);
+            explain_account(summary, ledger, &copies[i], unended, &trouble);
+        }
+        account_free(&copies[i]);
+    }
+    free(copies);
+    free(copied);
+    return added;
+}
+
+bool ledger_summarise(struct ledger *ledger, int64_t now_ns, struct summary *summary)
+{
+    int64_t end_ns = ledger->stopped ? ledger->stop_ns : now_ns;
+    int64_t begin_ns = ledger->started && ledger->start_ns < end_ns ? ledger->start_ns : end_ns;
+    struct channel_set all = channel_set_first(ledger->timelines.count);
+    struct sheet sheet;
+    struct placement placement;
+    sheet_for_span(&sheet, ledger, &all, begin_ns, end_ns);
+    return summarise_host(summary, ledger, &sheet, begin_ns, &placement) &&
+           add_windows(summary, ledger, end_ns, &placement);
+}
+
+bool ledger_summarise_window(struct ledger *ledger, const struct mark *mark,
+                             struct summary *summary)
+{
+    struct sheet sheet;
+    struct placement placement;
+    sheet_for_span(&sheet, ledger, &mark->channels, mark->begin_ns, mark->end_ns);
+    if (!summarise_host(summary, ledger, &sheet, mark->begin_ns, &placement))
+        return false;
+    if (!mark->name)
+        return true;
+    struct account account = {0};
+    bool added = account_apply(&account, mark, &ledger->timelines) &&
+                 add_window(summary, ledger, &account, &placement);
+    account_free(&account);
+    return added;
+}

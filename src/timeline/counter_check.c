@@ -1,0 +1,122 @@
+#include "timeline/counter_check.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Sound counters are reported to differ from power by up to 4%. */
+#define NORMAL_DISAGREEMENT 0.06
+/* An idle device draws more than this share of its full load. */
+#define STUCK_SHARE 0.02
+/* No aliasing makes a sensor this many times wrong. */
+#define WILD_FACTOR 10
+
+static bool is_fault(enum verdict verdict)
+{
+    return verdict != COUNTER_TRUSTED;
+}
+
+static void add_checkpoint(struct counter_check *check, double stale_j, double smear_j)
+{
+    if (check->checkpoint_count < CHECKPOINTS)
+        check->checkpoint_count++;
+    memmove(check->checkpoints + 1, check->checkpoints,
+            (CHECKPOINTS - 1) * sizeof *check->checkpoints);
+    check->checkpoints[0] = (struct checkpoint){-stale_j / 2, stale_j / 2 + smear_j};
+}
+
+/* On which side of power the counter lies, beyond all tolerance, since any recent reading. */
+static int side_of_power(struct counter_check *check, const struct evidence *evidence)
+{
+    int side = 0;
+    int count = evidence->sees_all ? check->checkpoint_count : 1;
+    for (int i = 0; i < count; i++) {
+        struct checkpoint *since = &check->checkpoints[i];
+        since->lead_j += evidence->counter_j - evidence->power_j;
+        since->tolerance_j += NORMAL_DISAGREEMENT * evidence->power_j + evidence->doubt_j;
+        double lead_j = since->lead_j + evidence->stale_j / 2;
+        double tolerance_j = since->tolerance_j + evidence->stale_j / 2 + evidence->smear_j;
+        if (lead_j < -tolerance_j)
+            side = -1;
+        else if (lead_j > tolerance_j + evidence->hidden_j)
+            side = 1;
+    }
+    check->checkpoint_count = evidence->hidden_j > 0 ? 0 : count;
+    return side;
+}
+
+/* Faults that need no close comparison. */
+static enum verdict plain_verdict(const struct counter_check *check,
+                                  const struct evidence *evidence)
+{
+    if (!(evidence->counter_j >= 0 && evidence->counter_j <= evidence->possible_j))
+        return COUNTER_JUMPED;
+    double least_j = isnan(evidence->power_j) ? 0 : STUCK_SHARE * evidence->power_j;
+    if (evidence->counter_j <= least_j)
+        return evidence->too_brief && check->last_verdict != COUNTER_STUCK ? COUNTER_TRUSTED
+                                                                           : COUNTER_STUCK;
+    if (!evidence->steady || evidence->hidden_j > 0)
+        return COUNTER_TRUSTED;
+    if (evidence->counter_j > WILD_FACTOR * (evidence->power_j + evidence->stale_j))
+        return COUNTER_JUMPED;
+    return evidence->counter_j * WILD_FACTOR < evidence->power_j - evidence->stale_j
+               ? COUNTER_STUCK
+               : COUNTER_TRUSTED;
+}
+
+/* A sensor that watches all the time has the last word. A convicted counter must clearly recover.
+ */
+static enum verdict against_full_sensor(const struct counter_check *check,
+                                        const struct evidence *evidence, int side)
+{
+    double lead_j = evidence->counter_j - evidence->power_j;
+    double normal_j = NORMAL_DISAGREEMENT * evidence->power_j + evidence->doubt_j;
+    if (side < 0 || (check->last_verdict == COUNTER_TOO_LOW && lead_j < -normal_j))
+        return COUNTER_TOO_LOW;
+    if (side > 0 && is_fault(check->last_verdict) && check->last_verdict != COUNTER_TOO_HIGH)
+        return COUNTER_JUMPED; /* it is catching up on what power has already counted */
+    if (side > 0 ||
+        (check->last_verdict == COUNTER_TOO_HIGH && lead_j > normal_j + evidence->hidden_j))
+        return COUNTER_TOO_HIGH;
+    return COUNTER_TRUSTED;
+}
+
+/* A part-time sensor can alias, so only a change in how the two agree casts suspicion. */
+static enum verdict against_partial_sensor(const struct counter_check *check,
+                                           const struct evidence *evidence, int side)
+{
+    if (side == 0 || side == check->last_side)
+        return COUNTER_TRUSTED;
+    if (side > 0)
+        return is_fault(check->last_verdict) ? COUNTER_SUSPECT : COUNTER_TRUSTED;
+    return check->has_agreed && evidence->steady ? COUNTER_SUSPECT : COUNTER_TRUSTED;
+}
+
+void counter_check_start(struct counter_check *check, double stale_j, double smear_j)
+{
+    check->checkpoint_count = 0;
+    add_checkpoint(check, stale_j, smear_j);
+}
+
+struct judgement counter_check_judge(struct counter_check *check, const struct evidence *evidence)
+{
+    struct judgement judgement = {.verdict = plain_verdict(check, evidence)};
+    bool comparable = !is_fault(judgement.verdict) && !isnan(evidence->power_j);
+    int side = comparable ? side_of_power(check, evidence) : 0;
+    if (comparable)
+        judgement.verdict = evidence->sees_all ? against_full_sensor(check, evidence, side)
+                                               : against_partial_sensor(check, evidence, side);
+
+    bool rejected = is_fault(judgement.verdict);
+    if (comparable && judgement.verdict != COUNTER_JUMPED &&
+        (rejected || (side != 0 && evidence->steady)))
+        judgement.disputed_j = fabs(evidence->counter_j - evidence->power_j);
+    judgement.drops_suspect = check->last_verdict == COUNTER_SUSPECT && side != check->last_side;
+
+    if (rejected || !comparable)
+        check->checkpoint_count = 0;
+    add_checkpoint(check, evidence->stale_j, evidence->smear_j);
+    check->has_agreed = comparable && !rejected && side == 0;
+    check->last_verdict = judgement.verdict;
+    check->last_side = side;
+    return judgement;
+}

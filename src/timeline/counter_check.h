@@ -1,0 +1,54 @@
+/* Decides, stretch by stretch, whether the energy counter can be believed. */
+#pragma once
+
+#include <stdbool.h>
+
+#define CHECKPOINTS 8
+
+enum verdict {
+    COUNTER_TRUSTED,
+    COUNTER_SUSPECT, /* the next stretch will show whether it or the power sensor is wrong */
+    COUNTER_STUCK,
+    COUNTER_JUMPED, /* it went back, or further than any load explains */
+    COUNTER_TOO_LOW,
+    COUNTER_TOO_HIGH,
+    VERDICT_COUNT
+};
+
+/* What the two sensors say about the stretch between two counter readings. */
+struct evidence {
+    double length_s;
+    double counter_j;
+    double possible_j; /* the most that the device could have used */
+    double power_j;    /* NaN where power readings cover too little of it */
+    double stale_j;    /* what the counter may not show yet at its end */
+    double smear_j;    /* what averaging may have moved across its end */
+    double doubt_j;    /* how wrong power_j may be from within */
+    double hidden_j;   /* what an average may hide on top of that, upwards */
+    bool too_brief;    /* a working counter need not have moved */
+    bool sees_all;     /* the power sensor watched the whole stretch */
+    bool steady;       /* many power readings, all much the same */
+};
+
+/* Sums since an earlier reading. A small loss shows only over several stretches. */
+struct checkpoint {
+    double lead_j, tolerance_j;
+};
+
+struct counter_check {
+    struct checkpoint checkpoints[CHECKPOINTS];
+    int checkpoint_count;
+    enum verdict last_verdict;
+    int last_side; /* -1, 0 or 1: the counter was below power, agreed, or was above */
+    bool has_agreed;
+};
+
+struct judgement {
+    enum verdict verdict;
+    double disputed_j;  /* a disagreement that nothing settles */
+    bool drops_suspect; /* the stretch before this one was the counter's fault */
+};
+
+/* Starts from a reading, with the staleness and smear of that moment. */
+void counter_check_start(struct counter_check *check, double stale_j, double smear_j);
+struct judgement counter_check_judge(struct counter_check *check, const struct evidence *evidence);

@@ -1,0 +1,84 @@
+#include "timeline/curve.h"
+
+#include <math.h>
+
+/* An error spread evenly over a band is within this share of its width 19 times in 20, per end. */
+#define BAND_SHARE 0.6
+/* The timing error of a change of load, as a standard deviation in units of its doubt. */
+#define DOUBT_DEVIATION 0.8
+
+void curve_extend(struct curve_row *row, const struct shape *shape, size_t piece_index,
+                  const struct provenance *provenance)
+{
+    const struct piece *piece = &shape->pieces.items[piece_index];
+    double share =
+        shape->energy_j > 0 ? piece->energy_j / shape->energy_j : piece->length_s / shape->length_s;
+    double *at = row->at;
+    at[ROW_TIME_S] = piece->end_s;
+    at[ROW_PEAK] = piece->peak_w;
+    at[CURVE_ENERGY_J] += piece->energy_j;
+    at[CURVE_KNOWN_S] += piece->known ? piece->length_s : 0;
+    at[CURVE_ANCHORED_S] += provenance->by_counter && piece->known ? piece->length_s : 0;
+    if (!isnan(provenance->counter_j)) {
+        at[CURVE_COUNTER_J] += share * provenance->counter_j;
+        at[CURVE_COUNTER_S] += piece->length_s;
+    }
+    if (piece->read) {
+        at[CURVE_POWER_J] += piece->read_j;
+        at[CURVE_POWER_S] += piece->length_s;
+    }
+
+    /* The pieces around one change of load err together, so each counts with all of its doubt. */
+    double variance_j2 =
+        DOUBT_DEVIATION * DOUBT_DEVIATION * piece->doubt_j * piece->change_w * piece->between_s / 2;
+    double bias_j = piece->unseen_j + fabs(piece->energy_j - piece->read_j);
+    at[provenance->anchored ? CURVE_TIED_VARIANCE_J2 : CURVE_LOOSE_VARIANCE_J2] += variance_j2;
+    at[provenance->anchored ? CURVE_TIED_BIAS_J : CURVE_LOOSE_BIAS_J] += bias_j;
+    at[CURVE_LOOSE_BIAS_J] += share * provenance->disputed_j;
+
+    at[CURVE_RANGE_W] = piece->range_w;
+    at[CURVE_EDGE_J] = at[CURVE_LIMIT_J] = piece->range_w * piece->blur_s / 2;
+    if (provenance->anchored) {
+        double to_end_s = shape->pieces.items[shape->pieces.count - 1].end_s - piece->end_s;
+        double to_reading_s = fmin(to_end_s, shape->length_s - to_end_s);
+        double adrift_j = (shape->doubt_j + shape->unseen_j) * to_reading_s / shape->length_s;
+        at[CURVE_LIMIT_J] = BAND_SHARE * provenance->band_j + adrift_j +
+                            fmin(at[CURVE_EDGE_J], piece->range_w * to_reading_s);
+    }
+}
+
+struct curve_row curve_at(struct bracket bracket, double time_s, double thinned_range_w)
+{
+    struct curve_row row;
+    bracket_blend(bracket, time_s, CURVE_WIDTH, row.at);
+    double range_w = bracket.thinned ? thinned_range_w : bracket.after[CURVE_RANGE_W];
+    double to_row_s =
+        fmax(fmin(time_s - bracket.before[ROW_TIME_S], bracket.after[ROW_TIME_S] - time_s), 0);
+    double between_rows_j = range_w * to_row_s / (bracket.thinned ? 1 : 2);
+    row.at[ROW_TIME_S] = time_s;
+    row.at[CURVE_RANGE_W] = range_w;
+    row.at[CURVE_EDGE_J] += between_rows_j;
+    row.at[CURVE_LIMIT_J] += between_rows_j;
+    return row;
+}
+
+static double rise(const struct curve_row *begin, const struct curve_row *end, int column)
+{
+    return fmax(end->at[column] - begin->at[column], 0);
+}
+
+static double both(const struct curve_row *begin, const struct curve_row *end, int column)
+{
+    return begin->at[column] + end->at[column];
+}
+
+double curve_uncertainty_j(const struct curve_row *begin, const struct curve_row *end)
+{
+    double edges_j = fmin(both(begin, end, CURVE_EDGE_J),
+                          both(begin, end, CURVE_RANGE_W) * rise(begin, end, ROW_TIME_S));
+    double tied_j = hypot(edges_j, 2 * sqrt(rise(begin, end, CURVE_TIED_VARIANCE_J2))) +
+                    rise(begin, end, CURVE_TIED_BIAS_J);
+    return hypot(fmin(tied_j, both(begin, end, CURVE_LIMIT_J)),
+                 2 * sqrt(rise(begin, end, CURVE_LOOSE_VARIANCE_J2))) +
+           rise(begin, end, CURVE_LOOSE_BIAS_J);
+}

@@ -1,0 +1,80 @@
+#include "timeline/findings.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define NOTABLE_DISAGREEMENT 0.1
+
+static void explain_counter_faults(const struct findings *findings, const struct figures *figures,
+                                   struct notes *notes)
+{
+    const double *verdict_s = findings->verdict_s;
+    const char *instead = isnan(figures->integrated_power_j) ? "That time is left out."
+                                                             : "Power readings stand in for it.";
+    if (verdict_s[COUNTER_STUCK] > 0)
+        notes_add(notes, "counter_stuck",
+                  "The energy counter stood still, or nearly, for %.1f s. %s `joules doctor` tests "
+                  "it; reloading the driver may restart it.",
+                  verdict_s[COUNTER_STUCK], instead);
+    if (verdict_s[COUNTER_JUMPED] > 0)
+        notes_add(notes, "counter_reset",
+                  "The energy counter went back or jumped, as it does when the driver or device is "
+                  "reset, which spoilt %.1f s of it. %s",
+                  verdict_s[COUNTER_JUMPED], instead);
+    if (findings->counter_disturbed)
+        notes_add(notes, "counter_disturbed",
+                  "The energy counter fell behind while instant power was being read, which some "
+                  "drivers cause. Those reads were stopped, so short windows are less sharp, and "
+                  "power readings stand in for the damaged stretch.");
+}
+
+static void explain_disagreement(const struct findings *findings, const struct figures *figures,
+                                 struct notes *notes)
+{
+    const double *verdict_s = findings->verdict_s;
+    double rejected_s =
+        verdict_s[COUNTER_TOO_LOW] + verdict_s[COUNTER_TOO_HIGH] + verdict_s[COUNTER_SUSPECT];
+    double apart_j = fabs(figures->counter_j - figures->integrated_power_j);
+    if (rejected_s > 0)
+        notes_add(notes, "counter_disagrees",
+                  "The energy counter and the power readings disagreed for %.1f s. Power was used "
+                  "there, and the uncertainty includes the difference. `joules doctor` tests both.",
+                  rejected_s);
+    else if (findings->disputed_j > 0 && apart_j > NOTABLE_DISAGREEMENT * figures->energy_j)
+        notes_add(notes, "counter_disagrees",
+                  "The energy counter gave %.1f J and the power readings %.1f J. The counter was "
+                  "used, since this power sensor looks only part of the time and can miss a "
+                  "regular load. The uncertainty includes the difference.",
+                  figures->counter_j, figures->integrated_power_j);
+}
+
+static void explain_readings(const struct findings *findings, const struct channel *channel,
+                             const struct figures *figures, struct notes *notes)
+{
+    if (isnan(figures->energy_j) && channel->quantities & ENERGY_QUANTITIES)
+        notes_add(notes, "no_readings",
+                  "There is no usable reading for this time, so its energy is unknown.");
+    else if (!isnan(figures->energy_j) && figures->coverage < 1)
+        notes_add(notes, "gap",
+                  "There is no usable reading for %.3g s of %.4g s (%" PRId64 " failed in all). "
+                  "That time is left out, so the true energy is higher.",
+                  (1 - figures->coverage) * figures->duration_s, figures->duration_s,
+                  findings->failed_reads);
+    if (findings->impossible_readings > 0)
+        notes_add(notes, "impossible_readings",
+                  "Power readings that the device cannot have drawn were dropped: %" PRId64 ".",
+                  findings->impossible_readings);
+    if (findings->stuck_power_s > 0)
+        notes_add(notes, "power_stuck",
+                  "The power sensor looks stuck: it read exactly %g W for %.0f s while the "
+                  "temperature or the load changed. Do not rely on figures made from it.",
+                  findings->stuck_power_w, findings->stuck_power_s);
+}
+
+void findings_explain(const struct findings *findings, const struct channel *channel,
+                      const struct figures *figures, struct notes *notes)
+{
+    explain_readings(findings, channel, figures, notes);
+    explain_counter_faults(findings, figures, notes);
+    explain_disagreement(findings, figures, notes);
+}

@@ -1,0 +1,18 @@
+/* What went wrong with a channel's sensors, and the notes that say so. */
+#pragma once
+
+#include "model/notes.h"
+#include "model/summary.h"
+#include "timeline/counter_check.h"
+
+struct findings {
+    double verdict_s[VERDICT_COUNT]; /* time under each verdict */
+    double disputed_j;
+    bool counter_disturbed;
+    int64_t failed_reads, impossible_readings;
+    double stuck_power_w, stuck_power_s;
+};
+
+/* Explains the figures of a channel, which may cover only a part of what was found. */
+void findings_explain(const struct findings *findings, const struct channel *channel,
+                      const struct figures *figures, struct notes *notes);

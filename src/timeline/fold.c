@@ -1,0 +1,149 @@
+#include "timeline/fold.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PLAIN_STRETCH_S 0.5
+/* A counter is read about once a second. After this long, power carries on without it. */
+#define COUNTER_OVERDUE_S 2.5
+/* How long a counter with no power beside it may stand still before that counts as a gap. */
+#define COUNTER_PATIENCE_S 1.0
+
+#define COPY_LIST(fold, list, from)                                                                \
+    for (size_t i = (list)->count = 0; i < (from)->count && !(fold)->out_of_memory; i++) {         \
+        if (LIST_ADD(list))                                                                        \
+            (list)->items[i] = (from)->items[i];                                                   \
+        else                                                                                       \
+            (fold)->out_of_memory = true;                                                          \
+    }
+
+static double done_s(const struct fold *fold)
+{
+    return fold->row.at[ROW_TIME_S];
+}
+
+static bool power_is_flowing(const struct fold *fold)
+{
+    return fold->power.open || fold->instant.open;
+}
+
+static void queue_counter(struct fold *fold, struct counter_reading reading)
+{
+    struct counter_reading *slot = LIST_ADD(&fold->waiting);
+    if (slot)
+        *slot = reading;
+    else
+        fold->out_of_memory = true;
+    fold->unchanged.time_s = NAN;
+}
+
+static void add_counter(struct fold *fold, double time_s, double value_j)
+{
+    fold->counter_failing = isnan(value_j);
+    if (fold->counter_failing)
+        return;
+    struct counter_reading reading = {time_s, value_j, fold->newest_power_w};
+    double patience_s = fmax(COUNTER_PATIENCE_S, 3 * fold->channel->counter_period_s);
+    if (fold->counting && fold->waiting.count == 0 && !power_is_flowing(fold) &&
+        value_j == fold->last.value_j && time_s - fold->last.time_s < patience_s)
+        fold->unchanged = reading;
+    else
+        queue_counter(fold, reading);
+}
+
+static void end_counter_stretches(struct fold *fold, double settled_s)
+{
+    size_t ended = 0;
+    while (ended < fold->waiting.count && fold->waiting.items[ended].time_s <= settled_s)
+        stretch_end_at_counter(fold, fold->waiting.items[ended++]);
+    if (ended == 0)
+        return;
+    fold->waiting.count -= ended;
+    memmove(fold->waiting.items, fold->waiting.items + ended,
+            fold->waiting.count * sizeof *fold->waiting.items);
+}
+
+static void advance(struct fold *fold)
+{
+    double settled_s = fmin(trace_settled_s(&fold->power, fold->newest_s),
+                            trace_settled_s(&fold->instant, fold->newest_s));
+    end_counter_stretches(fold, settled_s);
+    /* While nothing can be read the stretch stays open, so that the counter can bridge it. */
+    if (fold->waiting.count > 0 || !power_is_flowing(fold) ||
+        settled_s - done_s(fold) < PLAIN_STRETCH_S)
+        return;
+    if (!fold->counting || fold->newest_s - fold->last.time_s > COUNTER_OVERDUE_S)
+        stretch_end_without_counter(fold, settled_s, false);
+}
+
+void fold_init(struct fold *fold, const struct channel *channel, double first_s)
+{
+    double max_step_s = channel->max_step_s > 0 ? channel->max_step_s : INFINITY;
+    *fold = (struct fold){
+        .channel = channel,
+        .power = {.timing = channel->power, .max_step_s = max_step_s},
+        .instant = {.timing = channel->instant, .max_step_s = max_step_s},
+        .unchanged.time_s = NAN,
+        .newest_power_w = NAN,
+        .mean_power_w = NAN,
+    };
+    fold->row.at[ROW_TIME_S] = first_s;
+}
+
+void fold_free(struct fold *fold)
+{
+    free(fold->power.cells.items);
+    free(fold->instant.cells.items);
+    free(fold->waiting.items);
+    free(fold->shape.pieces.items);
+    free(fold->rows.items);
+}
+
+void fold_copy(struct fold *copy, const struct fold *fold)
+{
+    struct fold own = *copy;
+    *copy = *fold;
+    copy->power.cells = own.power.cells;
+    copy->instant.cells = own.instant.cells;
+    copy->waiting = own.waiting;
+    copy->shape = own.shape;
+    copy->rows = own.rows;
+    copy->rows.count = 0;
+    COPY_LIST(copy, &copy->power.cells, &fold->power.cells)
+    COPY_LIST(copy, &copy->instant.cells, &fold->instant.cells)
+    COPY_LIST(copy, &copy->waiting, &fold->waiting)
+}
+
+void fold_add(struct fold *fold, double time_s, const struct sample *sample)
+{
+    fold->newest_s = time_s;
+    if (sample_has(sample, POWER_W)) {
+        fold->newest_power_w = sample->values[POWER_W];
+        fold->out_of_memory |= !trace_add(&fold->power, time_s, sample->values[POWER_W]);
+    }
+    if (sample_has(sample, INSTANT_POWER_W))
+        fold->out_of_memory |= !trace_add(&fold->instant, time_s, sample->values[INSTANT_POWER_W]);
+    trace_expire(&fold->power, time_s);
+    trace_expire(&fold->instant, time_s);
+    if (sample_has(sample, COUNTER_J))
+        add_counter(fold, time_s, sample->values[COUNTER_J]);
+    advance(fold);
+}
+
+void fold_finish(struct fold *fold, double until_s)
+{
+    until_s = fmax(until_s, fold->newest_s);
+    trace_finish(&fold->power, until_s);
+    /* Instant reads may have been stopped on purpose, and then the usual reading knows better. */
+    bool instant_is_behind =
+        fold->power.started && fold->instant.last_read_s < fold->power.last_read_s;
+    trace_finish(&fold->instant, instant_is_behind ? fold->instant.last_read_s : until_s);
+    if (!isnan(fold->unchanged.time_s))
+        queue_counter(fold, fold->unchanged);
+    end_counter_stretches(fold, INFINITY);
+    if (fold->check.last_verdict == COUNTER_SUSPECT)
+        fold->findings.verdict_s[COUNTER_SUSPECT] += fold->shape.length_s;
+    if (until_s > done_s(fold))
+        stretch_end_without_counter(fold, until_s, true);
+}

@@ -1,0 +1,58 @@
+/*
+ * The streaming fold from readings to the curve. It works in stretches: from one counter reading
+ * to the next, or of half a second or so where there is no counter.
+ */
+#pragma once
+
+#include "timeline/anchor.h"
+#include "timeline/counter_check.h"
+#include "timeline/curve.h"
+#include "timeline/findings.h"
+
+struct counter_reading {
+    double time_s, value_j;
+    double power_w; /* the newest usual power reading at that time, or NaN */
+};
+
+enum reference {
+    REFERENCE_NONE,
+    REFERENCE_COUNTER,
+    REFERENCE_AVERAGE, /* a long average, which corrects an aliased instant reading */
+};
+
+struct fold {
+    const struct channel *channel;
+    struct trace power, instant;
+    LIST(struct counter_reading) waiting; /* for the power readings to catch up */
+    struct counter_reading last;          /* where `row` ends, if `counting` */
+    struct counter_reading unchanged;     /* a repeat, held back in case the counter is only slow */
+    bool counting, counter_failing;
+    double newest_s, newest_power_w, mean_power_w;
+
+    struct counter_check check;
+    struct anchor anchor;
+    enum reference reference;
+    double last_band_j; /* the staleness of `last` */
+    bool was_blurred;   /* at `last` */
+    int low_stretches;  /* in a row, while instant power was being read */
+
+    struct shape shape;
+    struct curve_row row;        /* the end of the final curve */
+    LIST(struct curve_row) rows; /* new ones, for the caller to take */
+    struct findings findings;
+    bool out_of_memory;
+};
+
+void fold_init(struct fold *fold, const struct channel *channel, double first_s);
+void fold_free(struct fold *fold);
+/* Makes `copy`, which is zeroed or an earlier copy, the same as `fold`. */
+void fold_copy(struct fold *copy, const struct fold *fold);
+
+/* Takes the power and counter of a sample that has been screened. Times must not fall. */
+void fold_add(struct fold *fold, double time_s, const struct sample *sample);
+/* Completes the curve as if no more readings would come. */
+void fold_finish(struct fold *fold, double until_s);
+
+/* For fold.c. Ends a stretch at a counter reading, or at a time with none. */
+void stretch_end_at_counter(struct fold *fold, struct counter_reading reading);
+void stretch_end_without_counter(struct fold *fold, double end_s, bool is_last);

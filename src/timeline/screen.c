@@ -1,0 +1,65 @@
+#include "timeline/screen.h"
+
+#include <math.h>
+
+/* A real sensor's last digit never rests this long while the device warms or its load changes. */
+#define STUCK_AFTER_S 30
+#define STUCK_TEMPERATURE_C 10
+#define STUCK_UTILISATION_PERCENT 50
+
+static bool is_impossible(const struct channel *channel, double power_w)
+{
+    /* An accelerator that reads 0 W is one whose sensor does not work. */
+    bool never_zero = kind_is_accelerator(channel->kind) || channel->kind == KIND_MODULE;
+    return power_w < 0 || (power_w == 0 && never_zero) || power_w > channel_ceiling_w(channel);
+}
+
+static double widen(struct extent *extent, double value)
+{
+    if (value < extent->low)
+        extent->low = value;
+    if (value > extent->high)
+        extent->high = value;
+    return extent->high - extent->low;
+}
+
+static void watch_for_stuck_power(struct screen *screen, double time_s, const struct sample *sample,
+                                  struct findings *findings)
+{
+    double power_w = sample->values[POWER_W];
+    if (power_w != screen->same_power_w)
+        *screen = (struct screen){power_w, time_s, {INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
+    double warmed_c = widen(&screen->temperature_c, sample_value(sample, TEMPERATURE_C));
+    double loaded_percent =
+        widen(&screen->utilisation_percent, sample_value(sample, UTILISATION_PERCENT));
+    double same_s = time_s - screen->same_since_s;
+    /* Sensors that give whole watts do rest, on a device that is held at its limit. */
+    bool telling = loaded_percent >= STUCK_UTILISATION_PERCENT ||
+                   (warmed_c >= STUCK_TEMPERATURE_C && power_w != floor(power_w));
+    if (telling && same_s > STUCK_AFTER_S && same_s > findings->stuck_power_s) {
+        findings->stuck_power_w = power_w;
+        findings->stuck_power_s = same_s;
+    }
+}
+
+void screen_sample(struct screen *screen, const struct channel *channel, double time_s,
+                   struct sample *sample, struct findings *findings)
+{
+    bool failed = false;
+    bool worked = false;
+    for (enum quantity quantity = POWER_W; quantity <= COUNTER_J; quantity++) {
+        if (!sample_has(sample, quantity))
+            continue;
+        if (isnan(sample->values[quantity])) {
+            failed = true;
+        } else if (quantity != COUNTER_J && is_impossible(channel, sample->values[quantity])) {
+            sample->present &= ~BIT(quantity);
+            findings->impossible_readings++;
+        } else {
+            worked = true;
+        }
+    }
+    findings->failed_reads += failed && !worked;
+    if (sample_has(sample, POWER_W) && !isnan(sample->values[POWER_W]))
+        watch_for_stuck_power(screen, time_s, sample, findings);
+}

@@ -1,0 +1,165 @@
+#include "timeline/shape.h"
+
+#include <math.h>
+
+/* A cell whose power rises or falls by more than this share is cut into parts. */
+#define NOTABLE_SLOPE 0.04
+#define SLOPED_PARTS 4
+#define SHORTEST_PIECE_S 1e-9
+/* Unseen power is taken to vary by this many typical changes, within the range of the readings. */
+#define UNSEEN_CHANGES 20
+
+static void add_piece(struct shape *shape, struct piece piece)
+{
+    struct piece *slot = LIST_ADD(&shape->pieces);
+    if (!slot) {
+        shape->out_of_memory = true;
+        return;
+    }
+    *slot = piece;
+    slot->read_j = piece.energy_j;
+    shape->energy_j += piece.energy_j;
+    shape->doubt_j += piece.doubt_j;
+    shape->unseen_j += piece.unseen_j;
+    shape->gap_s += piece.read ? 0 : piece.length_s;
+}
+
+static void add_gap(struct shape *shape, double begin_s, double end_s)
+{
+    if (end_s - begin_s > SHORTEST_PIECE_S)
+        add_piece(shape, (struct piece){.end_s = end_s, .length_s = end_s - begin_s});
+}
+
+/* The rise across a cell: as steep as its neighbours allow without overshooting either. */
+static double rise_within_w(double from_before_w, double to_after_w)
+{
+    if (from_before_w * to_after_w <= 0)
+        return 0;
+    return copysign(2 * fmin(fabs(from_before_w), fabs(to_after_w)), to_after_w);
+}
+
+/* Adds the part of one cell that lies between two times. Its parts keep the cell's mean. */
+static void add_cell(struct shape *shape, const struct trace *trace, size_t index, double begin_s,
+                     double end_s, double unseen_range_w)
+{
+    const struct cell *cell = &trace->cells.items[index];
+    double from_before_w = index > 0 ? cell->power_w - cell[-1].power_w : 0;
+    double to_after_w = index + 1 < trace->cells.count ? cell[1].power_w - cell->power_w : 0;
+    double change_w = fabs(from_before_w) + fabs(to_after_w);
+    double rise_w = trace_is_smeared(trace) ? 0 : rise_within_w(from_before_w, to_after_w);
+    rise_w = copysign(fmin(fabs(rise_w), 2 * cell->power_w), rise_w);
+    int parts = fabs(rise_w) > NOTABLE_SLOPE * cell->power_w ? SLOPED_PARTS : 1;
+    double cell_s = cell->end_s - cell->begin_s;
+    double between_s = fmax(trace->timing.period_s, cell->step_s);
+    double range_w = change_w;
+    if (trace_is_smeared(trace))
+        range_w = fmax(range_w, trace_survey(trace, cell->begin_s - trace->timing.window_s / 2,
+                                             cell->end_s + trace->timing.window_s / 2)
+                                    .range_w);
+
+    for (int part = 0; part < parts; part++) {
+        double from_s = fmax(begin_s, cell->begin_s + cell_s * part / parts);
+        double to_s = fmin(end_s, cell->begin_s + cell_s * (part + 1) / parts);
+        double length_s = to_s - from_s;
+        if (length_s <= SHORTEST_PIECE_S)
+            continue;
+        double unseen_share = 1 - trace_observed_share(trace, cell->step_s);
+        add_piece(shape, (struct piece){
+                             .end_s = to_s,
+                             .length_s = length_s,
+                             .known = true,
+                             .read = true,
+                             .energy_j =
+                                 length_s * (cell->power_w + rise_w * ((part + 0.5) / parts - 0.5)),
+                             .peak_w = cell->power_w,
+                             .change_w = change_w,
+                             .between_s = between_s,
+                             .range_w = range_w,
+                             .blur_s = fmax(between_s, trace->timing.window_s) / 2,
+                             .doubt_j = change_w / 2 * between_s / 2 * length_s / cell_s,
+                             .unseen_j = unseen_share * length_s * unseen_range_w,
+                         });
+    }
+}
+
+static double unseen_range_w(const struct trace *trace, double begin_s, double end_s)
+{
+    struct survey survey = trace_survey(trace, begin_s - 1, end_s);
+    if (trace_observed_share(trace, survey.step_s) == 1)
+        return 0;
+    return fmin(survey.range_w, UNSEEN_CHANGES * trace_typical_change_w(trace, begin_s - 1, end_s));
+}
+
+/* Adds the trace's cells from *time_s on, up to its first gap or end_s, and moves *time_s. */
+static void add_unbroken(struct shape *shape, const struct trace *trace, double *time_s,
+                         double end_s)
+{
+    double range_w = NAN;
+    for (size_t i = trace_cell_after(trace, *time_s); i < trace->cells.count; i++) {
+        const struct cell *cell = &trace->cells.items[i];
+        if (cell->begin_s > *time_s || *time_s >= end_s)
+            break;
+        if (isnan(range_w))
+            range_w = unseen_range_w(trace, *time_s, end_s);
+        add_cell(shape, trace, i, *time_s, end_s, range_w);
+        *time_s = fmin(cell->end_s, end_s);
+    }
+}
+
+/* When the trace next has a cell, or limit_s. */
+static double next_cell_s(const struct trace *trace, double time_s, double limit_s)
+{
+    size_t index = trace_cell_after(trace, time_s);
+    if (index == trace->cells.count)
+        return limit_s;
+    return fmax(time_s, fmin(trace->cells.items[index].begin_s, limit_s));
+}
+
+void shape_build(struct shape *shape, const struct trace *instant, const struct trace *power,
+                 double begin_s, double end_s)
+{
+    shape->pieces.count = 0;
+    *shape = (struct shape){.pieces = shape->pieces, .length_s = end_s - begin_s};
+    for (double time_s = begin_s; time_s < end_s;) {
+        double from_s = time_s;
+        add_unbroken(shape, instant, &time_s, end_s);
+        shape->sharp_s += time_s - from_s;
+        double instant_resumes_s = next_cell_s(instant, time_s, end_s);
+        add_unbroken(shape, power, &time_s, instant_resumes_s);
+        from_s = time_s;
+        time_s = next_cell_s(power, time_s, instant_resumes_s);
+        add_gap(shape, from_s, time_s);
+    }
+}
+
+void shape_bridge(struct shape *shape, double power_w)
+{
+    for (size_t i = 0; i < shape->pieces.count; i++) {
+        struct piece *piece = &shape->pieces.items[i];
+        if (piece->read)
+            continue;
+        piece->known = true;
+        piece->peak_w = piece->range_w = power_w;
+        piece->energy_j = piece->doubt_j = power_w * piece->length_s;
+        shape->energy_j += piece->energy_j;
+        shape->doubt_j += piece->doubt_j;
+    }
+}
+
+double shape_correct(struct shape *shape, double correction_j)
+{
+    double before_j = shape->energy_j;
+    double doubt_share = shape->doubt_j > 0 ? fmax(-1, fmin(1, correction_j / shape->doubt_j)) : 0;
+    double sum_j = 0;
+    for (size_t i = 0; i < shape->pieces.count; i++) {
+        struct piece *piece = &shape->pieces.items[i];
+        piece->energy_j += fmax(doubt_share * piece->doubt_j, -piece->energy_j / 2);
+        sum_j += piece->energy_j;
+    }
+    /* What the doubtful pieces could not take scales them all. */
+    double scale = sum_j > 0 ? fmax(before_j + correction_j, 0) / sum_j : 0;
+    for (size_t i = 0; i < shape->pieces.count; i++)
+        shape->pieces.items[i].energy_j *= scale;
+    shape->energy_j = sum_j * scale;
+    return shape->energy_j - before_j;
+}

@@ -1,0 +1,246 @@
+#include "timeline/timeline.h"
+
+#include "base/clock.h"
+#include "timeline/fold.h"
+#include "timeline/screen.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The curve begins this long before the first reading, which also speaks for that time. */
+#define LEAD_S 0.5
+#define FINAL_WITHIN_S 3.0
+#define MEASURED_UNCERTAINTY 0.01
+#define ESTIMATED_UNCERTAINTY 0.75
+
+struct timeline {
+    struct channel channel;
+    bool started;
+    int64_t first_ns, newest_ns;
+    struct screen screen;
+    struct fold fold;
+    struct history curve;
+    struct status status;
+    double lowest_w, highest_w; /* of the pieces of the curve */
+    double last_energy_read_s;
+    bool out_of_memory;
+
+    /* A copy of the fold, finished at tail_until_s. Its rows continue the curve. */
+    struct fold tail;
+    double tail_until_s; /* NaN when a reading has made it stale */
+};
+
+static double seconds(const struct timeline *timeline, int64_t time_ns)
+{
+    return ns_to_s(time_ns - timeline->first_ns);
+}
+
+static double final_s(const struct timeline *timeline)
+{
+    return timeline->fold.row.at[ROW_TIME_S];
+}
+
+static void keep_new_rows(struct timeline *timeline)
+{
+    struct fold *fold = &timeline->fold;
+    for (size_t i = 0; i < fold->rows.count; i++) {
+        const double *row = fold->rows.items[i].at;
+        timeline->out_of_memory |= !history_push(&timeline->curve, row);
+        if (row[ROW_PEAK] < timeline->lowest_w && row[ROW_PEAK] > 0)
+            timeline->lowest_w = row[ROW_PEAK];
+        if (row[ROW_PEAK] > timeline->highest_w)
+            timeline->highest_w = row[ROW_PEAK];
+    }
+    fold->rows.count = 0;
+}
+
+static void refresh_tail(struct timeline *timeline, double until_s)
+{
+    until_s = fmax(until_s, timeline->fold.newest_s);
+    /* Holding the last reading depends on how far it must reach, so a tail is not reused beyond. */
+    if (until_s == timeline->tail_until_s)
+        return;
+    fold_copy(&timeline->tail, &timeline->fold);
+    fold_finish(&timeline->tail, until_s);
+    timeline->tail_until_s = until_s;
+}
+
+/* The tail must be fresh if time_s is not final. */
+static struct curve_row row_at(const struct timeline *timeline, double time_s)
+{
+    double range_w = fmax(timeline->highest_w - timeline->lowest_w, 0);
+    if (time_s <= final_s(timeline))
+        return curve_at(history_find(&timeline->curve, time_s), time_s, range_w);
+    struct bracket bracket = {timeline->fold.row.at, timeline->fold.row.at, false};
+    for (size_t i = 0; i < timeline->tail.rows.count; i++) {
+        bracket.after = timeline->tail.rows.items[i].at;
+        if (bracket.after[ROW_TIME_S] > time_s)
+            break;
+        bracket.before = bracket.after;
+    }
+    return curve_at(bracket, time_s, range_w);
+}
+
+static double peak_w(const struct timeline *timeline, double begin_s, double end_s)
+{
+    double peak = history_peak(&timeline->curve, begin_s, end_s);
+    double row_begin_s = final_s(timeline);
+    for (size_t i = 0; row_begin_s < end_s && i < timeline->tail.rows.count; i++) {
+        const double *row = timeline->tail.rows.items[i].at;
+        if (row[ROW_TIME_S] > begin_s)
+            peak = fmax(peak, row[ROW_PEAK]);
+        row_begin_s = row[ROW_TIME_S];
+    }
+    return peak;
+}
+
+/* A sensor reports late, so whatever happened just before its last reading may be missing. */
+static double unreported_j(const struct timeline *timeline, const struct curve_row *begin,
+                           const struct curve_row *end)
+{
+    const struct channel *channel = &timeline->channel;
+    double reported_s = timeline->last_energy_read_s - channel_period_s(channel);
+    if (end->at[ROW_TIME_S] <= reported_s)
+        return 0;
+    struct curve_row from =
+        reported_s > begin->at[ROW_TIME_S] ? row_at(timeline, reported_s) : *begin;
+    double unreported_s = end->at[CURVE_KNOWN_S] - from.at[CURVE_KNOWN_S];
+    double assumed_j = end->at[CURVE_ENERGY_J] - from.at[CURVE_ENERGY_J];
+    return fmax(assumed_j, channel->rated_power_w * unreported_s - assumed_j);
+}
+
+static double uncertainty_j(const struct timeline *timeline, const struct curve_row *begin,
+                            const struct curve_row *end)
+{
+    double share = timeline->channel.estimated ? ESTIMATED_UNCERTAINTY : MEASURED_UNCERTAINTY;
+    return curve_uncertainty_j(begin, end) + unreported_j(timeline, begin, end) +
+           share * (end->at[CURVE_ENERGY_J] - begin->at[CURVE_ENERGY_J]);
+}
+
+/* Finds the rows at both ends. False if there is no curve. */
+static bool find_ends(struct timeline *timeline, int64_t begin_ns, int64_t end_ns,
+                      struct curve_row *begin, struct curve_row *end)
+{
+    if (!timeline->started || timeline->out_of_memory)
+        return false;
+    double end_s = seconds(timeline, end_ns);
+    if (end_s > final_s(timeline))
+        refresh_tail(timeline, end_s);
+    *begin = row_at(timeline, seconds(timeline, begin_ns));
+    *end = row_at(timeline, end_s);
+    return true;
+}
+
+struct timeline *timeline_new(const struct channel *channel)
+{
+    struct timeline *timeline = calloc(1, sizeof *timeline);
+    if (!timeline)
+        return NULL;
+    timeline->channel = *channel;
+    timeline->curve.width = CURVE_WIDTH;
+    timeline->lowest_w = INFINITY;
+    timeline->tail_until_s = NAN;
+    fold_init(&timeline->fold, &timeline->channel, -LEAD_S);
+    status_init(&timeline->status, channel->max_step_s);
+    timeline->out_of_memory = !history_push(&timeline->curve, timeline->fold.row.at);
+    return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    if (!timeline)
+        return;
+    fold_free(&timeline->fold);
+    fold_free(&timeline->tail);
+    history_free(&timeline->curve);
+    status_free(&timeline->status);
+    free(timeline);
+}
+
+void timeline_add(struct timeline *timeline, const struct sample *sample)
+{
+    if (!timeline->started)
+        timeline->first_ns = sample->time_ns;
+    else if (sample->time_ns < timeline->newest_ns)
+        return;
+    timeline->started = true;
+    timeline->newest_ns = sample->time_ns;
+    timeline->tail_until_s = NAN;
+
+    double time_s = seconds(timeline, sample->time_ns);
+    struct sample screened = *sample;
+    screen_sample(&timeline->screen, &timeline->channel, time_s, &screened,
+                  &timeline->fold.findings);
+    if (screened.present & ENERGY_QUANTITIES)
+        timeline->last_energy_read_s = time_s;
+    fold_add(&timeline->fold, time_s, &screened);
+    keep_new_rows(timeline);
+    if (sample->present & STATUS_QUANTITIES)
+        timeline->out_of_memory |= !status_add(&timeline->status, time_s, sample);
+}
+
+struct tally timeline_measure(struct timeline *timeline, int64_t begin_ns, int64_t end_ns)
+{
+    struct tally tally = {0};
+    struct curve_row begin;
+    struct curve_row end;
+    if (find_ends(timeline, begin_ns, end_ns, &begin, &end)) {
+        for (int i = ROW_FIRST_SUM; i < CURVE_FIGURES_END; i++)
+            tally.curve[i] = fmax(end.at[i] - begin.at[i], 0);
+        tally.curve[ROW_PEAK] = peak_w(timeline, begin.at[ROW_TIME_S], end.at[ROW_TIME_S]);
+        tally.uncertainty_j = uncertainty_j(timeline, &begin, &end);
+        struct status_row first = status_at(&timeline->status, begin.at[ROW_TIME_S]);
+        struct status_row last = status_at(&timeline->status, end.at[ROW_TIME_S]);
+        for (int i = ROW_FIRST_SUM; i < STATUS_WIDTH; i++)
+            tally.status[i] = last.at[i] - first.at[i];
+    }
+    tally.curve[ROW_TIME_S] = ns_to_s(end_ns - begin_ns);
+    return tally;
+}
+
+double timeline_uncertainty_j(struct timeline *timeline, int64_t begin_ns, int64_t end_ns)
+{
+    struct curve_row begin;
+    struct curve_row end;
+    if (!find_ends(timeline, begin_ns, end_ns, &begin, &end))
+        return 0;
+    return uncertainty_j(timeline, &begin, &end);
+}
+
+bool timeline_is_final(const struct timeline *timeline, int64_t time_ns)
+{
+    if (!timeline->started)
+        return !(timeline->channel.quantities & ENERGY_QUANTITIES);
+    double time_s = seconds(timeline, time_ns);
+    /* A device that cannot be read holds its stretch open, but must not hold up the others. */
+    return time_s <= final_s(timeline) || time_s + FINAL_WITHIN_S <= timeline->fold.newest_s;
+}
+
+const struct channel *timeline_channel(const struct timeline *timeline)
+{
+    return &timeline->channel;
+}
+
+const struct findings *timeline_findings(struct timeline *timeline)
+{
+    if (isnan(timeline->tail_until_s))
+        refresh_tail(timeline, timeline->fold.newest_s);
+    return &timeline->tail.findings;
+}
+
+bool timeline_counter_is_useless(const struct timeline *timeline)
+{
+    const struct fold *fold = &timeline->fold;
+    return !(timeline->channel.quantities & BIT(COUNTER_J)) || fold->counter_failing ||
+           fold->check.last_verdict == COUNTER_STUCK;
+}
+
+bool timeline_counter_is_disturbed(const struct timeline *timeline)
+{
+    return timeline->fold.findings.counter_disturbed;
+}
+
+bool timeline_ran_out_of_memory(const struct timeline *timeline)
+{
+    return timeline->out_of_memory || timeline->fold.out_of_memory || timeline->tail.out_of_memory;
+}

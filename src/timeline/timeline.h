@@ -1,0 +1,31 @@
+/*
+ * One channel's readings as an energy curve. No I/O, no clock, no vendor names.
+ *
+ * The curve is final about two seconds behind the newest reading. Later times are answered as if
+ * no more readings would come.
+ */
+#pragma once
+
+#include "timeline/findings.h"
+#include "timeline/tally.h"
+
+struct timeline;
+
+/* NULL when memory runs out. */
+struct timeline *timeline_new(const struct channel *channel);
+void timeline_free(struct timeline *timeline);
+
+/* A sample that is older than the one before is ignored. */
+void timeline_add(struct timeline *timeline, const struct sample *sample);
+
+struct tally timeline_measure(struct timeline *timeline, int64_t begin_ns, int64_t end_ns);
+/* The same uncertainty as timeline_measure() gives, at less cost. */
+double timeline_uncertainty_j(struct timeline *timeline, int64_t begin_ns, int64_t end_ns);
+bool timeline_is_final(const struct timeline *timeline, int64_t time_ns);
+
+const struct channel *timeline_channel(const struct timeline *timeline);
+/* Everything found so far, with the stretch that is not final yet. */
+const struct findings *timeline_findings(struct timeline *timeline);
+bool timeline_counter_is_useless(const struct timeline *timeline);
+bool timeline_counter_is_disturbed(const struct timeline *timeline);
+bool timeline_ran_out_of_memory(const struct timeline *timeline);
