@@ -35,5 +35,15 @@ static inline struct timespec ns_to_timespec(int64_t ns)
     return (struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S};
 }
 
+static inline int64_t earlier_ns(int64_t left_ns, int64_t right_ns)
+{
+    return left_ns < right_ns ? left_ns : right_ns;
+}
+
+static inline int64_t later_ns(int64_t left_ns, int64_t right_ns)
+{
+    return left_ns > right_ns ? left_ns : right_ns;
+}
+
 /* Sleeps until the monotonic clock reads deadline_ns, through any signal. */
 void sleep_until_ns(int64_t deadline_ns);

@@ -11,11 +11,6 @@ struct interval {
     int64_t begin_ns, end_ns;
 };
 
-static int64_t later(int64_t left_ns, int64_t right_ns)
-{
-    return left_ns > right_ns ? left_ns : right_ns;
-}
-
 /* Takes a mark, and returns the time that it completes, which is often empty. */
 static struct interval busy_take(struct busy_time *busy, const struct mark *mark)
 {
@@ -30,7 +25,7 @@ static struct interval busy_take(struct busy_time *busy, const struct mark *mark
         busy->open_count--;
         begin_ns = busy->since_ns;
     }
-    begin_ns = later(begin_ns, busy->until_ns);
+    begin_ns = later_ns(begin_ns, busy->until_ns);
     if (busy->open_count > 0 || begin_ns >= mark->end_ns)
         return (struct interval){0};
     busy->until_ns = mark->end_ns;

@@ -99,6 +99,7 @@ static bool take_channel(struct ledger *ledger, const struct channel *channel)
         timeline_free(timeline);
         return false;
     }
+    ledger->channels.items[ledger->timelines.count].tenure = (struct tenure){INT64_MIN, INT64_MAX};
     ledger->timelines.items[ledger->timelines.count++] = timeline;
     ledger->hardware.channels[ledger->hardware.count++] = timeline_channel(timeline);
     hardware_link(&ledger->hardware);
@@ -146,6 +147,10 @@ static void take_event(void *self, const struct event *event)
         notes_add(has_channel ? &ledger->channels.items[event->channel_index].notes
                               : &ledger->notes,
                   event->note.code, "%s", event->note.text);
+        break;
+    case EVENT_TENURE:
+        if (has_channel)
+            ledger->channels.items[event->channel_index].tenure = event->tenure;
         break;
     case EVENT_STOP:
         ledger->stopped = true;

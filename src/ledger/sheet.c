@@ -44,7 +44,10 @@ void sheet_for_span(struct sheet *sheet, struct ledger *ledger, const struct cha
     sheet->listed = sheet->known = (struct channel_set){0};
     for (unsigned i = 0; i < ledger->timelines.count; i++) {
         if (channel_set_has(listed, i)) {
-            struct tally tally = timeline_measure(ledger->timelines.items[i], begin_ns, end_ns);
+            struct tenure tenure = ledger->channels.items[i].tenure;
+            int64_t from_ns = later_ns(begin_ns, tenure.begin_ns);
+            int64_t to_ns = later_ns(from_ns, earlier_ns(end_ns, tenure.end_ns));
+            struct tally tally = timeline_measure(ledger->timelines.items[i], from_ns, to_ns);
             enter(sheet, ledger, i, &tally);
         }
     }

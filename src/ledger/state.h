@@ -9,6 +9,7 @@
 struct ledger_channel {
     struct notes notes;
     struct sample latest;
+    struct tenure tenure;
 };
 
 struct ledger {

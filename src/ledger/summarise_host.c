@@ -135,11 +135,7 @@ static void add_notes(struct summary *summary, const struct ledger *ledger,
 /* The first host gives the command. The first host that failed gives the outcome. */
 static bool add_process(struct summary *summary, const struct ledger *ledger, int64_t begin_ns)
 {
-    bool cut_short = summary->outcome.cut_short || ledger->outcome.cut_short;
-    if (summary->outcome.exit_code <= 0 && summary->outcome.signal == 0 &&
-        (ledger->outcome.exit_code >= 0 || ledger->outcome.signal != 0))
-        summary->outcome = ledger->outcome;
-    summary->outcome.cut_short = cut_short;
+    outcome_merge(&summary->outcome, ledger->outcome);
     if (!ledger->origin.undated)
         summary->start_unix_s =
             fmin(summary->start_unix_s, ns_to_s(begin_ns + ledger->origin.unix_offset_ns));

@@ -1,5 +1,13 @@
 #include "model/event.h"
 
+void outcome_merge(struct outcome *outcome, struct outcome more)
+{
+    bool cut_short = outcome->cut_short || more.cut_short;
+    if (outcome->exit_code <= 0 && outcome->signal == 0 && (more.exit_code >= 0 || more.signal != 0))
+        *outcome = more;
+    outcome->cut_short = cut_short;
+}
+
 void emit_origin(struct sink sink, const struct origin *origin)
 {
     sink.take(sink.self, &(struct event){.type = EVENT_ORIGIN, .origin = origin});
@@ -28,6 +36,17 @@ void emit_mark(struct sink sink, const struct mark *mark)
 void emit_note(struct sink sink, int channel_index, const char *code, const char *text)
 {
     sink.take(sink.self, &(struct event){EVENT_NOTE, channel_index, .note = {code, text}});
+}
+
+void emit_notes(struct sink sink, int channel_index, const struct notes *notes)
+{
+    for (size_t i = 0; i < notes->list.count; i++)
+        emit_note(sink, channel_index, notes->list.items[i].code, notes->list.items[i].text);
+}
+
+void emit_tenure(struct sink sink, int channel_index, struct tenure tenure)
+{
+    sink.take(sink.self, &(struct event){EVENT_TENURE, channel_index, .tenure = tenure});
 }
 
 void emit_stop(struct sink sink, int64_t time_ns, struct outcome outcome)

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "model/mark.h"
+#include "model/notes.h"
 #include "model/sample.h"
 
 struct origin {
@@ -28,6 +29,14 @@ struct outcome {
     bool cut_short; /* the stream broke off, so STOP is only the last thing known */
 };
 
+/* Keeps the first failure of several processes. */
+void outcome_merge(struct outcome *outcome, struct outcome more);
+
+/* The part of a run during which a channel was the job's. */
+struct tenure {
+    int64_t begin_ns, end_ns;
+};
+
 enum event_type {
     EVENT_ORIGIN,
     EVENT_CHANNEL,
@@ -35,6 +44,7 @@ enum event_type {
     EVENT_SAMPLE,
     EVENT_MARK,
     EVENT_NOTE,
+    EVENT_TENURE, /* only where ranks are merged */
     EVENT_STOP,
 };
 
@@ -53,6 +63,7 @@ struct event {
         struct {
             const char *code, *text;
         } note;
+        struct tenure tenure;
         struct outcome outcome;
     };
 };
@@ -68,4 +79,6 @@ void emit_start(struct sink sink, int64_t time_ns);
 void emit_sample(struct sink sink, int channel_index, const struct sample *sample);
 void emit_mark(struct sink sink, const struct mark *mark);
 void emit_note(struct sink sink, int channel_index, const char *code, const char *text);
+void emit_notes(struct sink sink, int channel_index, const struct notes *notes);
+void emit_tenure(struct sink sink, int channel_index, struct tenure tenure);
 void emit_stop(struct sink sink, int64_t time_ns, struct outcome outcome);

@@ -1,0 +1,16 @@
+/* Threads and writes that leave the host program's signals alone. */
+#pragma once
+
+#include "base/text.h"
+
+#include <pthread.h>
+
+/* Starts a thread that takes no signals. False, with errno set, if it cannot. */
+bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* As text_write(), but a closed pipe or a file size limit raises no signal. */
+bool write_quietly(struct text *text, int fd);
+
+/* Makes a condition whose deadlines are on the monotonic clock. */
+void condition_init(pthread_cond_t *condition);
+void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ns);

@@ -1,0 +1,44 @@
+/* What the writer and the parser of recordings share. docs/formats.md describes the format. */
+#pragma once
+
+#include "model/event.h"
+
+#include <stddef.h>
+
+#define RECORDING_MAGIC "joules-recording"
+#define RECORDING_VERSION 1
+#define RECORDING_SUFFIX ".joules"
+#define RECORDING_MAX_LINE_BYTES (1 << 20)
+
+/* One letter for each enum quantity, in order. */
+#define QUANTITY_LETTERS "piecmtublr"
+#define VALUE_DECIMALS 6
+
+enum field_type {
+    FIELD_STRING,
+    FIELD_FLAG,
+    FIELD_INT,
+    FIELD_INT64,
+    FIELD_DECIMAL,
+    FIELD_KIND,
+};
+
+/* One key=value of a line, and where it lives in a struct. */
+struct field {
+    const char *key;
+    enum field_type type;
+    size_t offset, size;
+};
+
+/* Each ends with a NULL key. */
+extern const struct field origin_fields[];
+extern const struct field channel_fields[];
+
+/* A sample's line leaves out what this remembers, so both sides keep one. Zeroed at first. */
+struct sample_context {
+    int64_t time_us;
+    double values[MAX_CHANNELS][QUANTITY_COUNT];
+};
+
+/* Rounds a sample to what a recording can hold, so that a replay gives the live figures. */
+void sample_round(struct sample *sample);

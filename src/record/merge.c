@@ -1,0 +1,240 @@
+#include "record/merge.h"
+
+#include "base/clock.h"
+#include "record/reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct input {
+    struct record_reader *reader;
+    bool has_event, started, stopped;
+    int map[MAX_CHANNELS]; /* from its channels to the stream's */
+    int channel_count;
+    int64_t start_ns, last_ns; /* last_ns is its STOP, or else the last thing known */
+};
+
+struct merged_channel {
+    struct channel channel;
+    int64_t newest_ns;
+};
+
+struct merge {
+    struct sink sink;
+    struct input *inputs;
+    size_t input_count;
+    LIST(struct merged_channel) channels;
+    size_t channels_emitted;
+    bool started;
+    struct outcome outcome;
+    struct notes notes;
+};
+
+struct channel_set channel_set_map(const struct channel_set *set, const int *map, int count)
+{
+    struct channel_set mapped = {0};
+    for (int i = 0; i < count; i++)
+        if (map[i] >= 0 && channel_set_has(set, (unsigned)i))
+            channel_set_add(&mapped, (unsigned)map[i]);
+    return mapped;
+}
+
+static int merge_channel(struct merge *merge, const struct channel *channel)
+{
+    for (size_t i = 0; i < merge->channels.count; i++) {
+        struct channel *known = &merge->channels.items[i].channel;
+        if (strcmp(known->uid, channel->uid) == 0) {
+            known->foreign &= channel->foreign;
+            known->shared |= channel->shared;
+            return (int)i;
+        }
+    }
+    struct merged_channel *added =
+        merge->channels.count < MAX_CHANNELS ? LIST_ADD(&merge->channels) : NULL;
+    if (!added) {
+        notes_add(&merge->notes, "too_many_channels",
+                  "A host has more than %d channels, so the rest are left out.", MAX_CHANNELS);
+        merge->outcome.cut_short = true;
+        return -1;
+    }
+    *added = (struct merged_channel){*channel, INT64_MIN};
+    return (int)merge->channels.count - 1;
+}
+
+static void emit_new_channels(struct merge *merge)
+{
+    for (; merge->channels_emitted < merge->channels.count; merge->channels_emitted++)
+        emit_channel(merge->sink, (int)merge->channels_emitted,
+                     &merge->channels.items[merge->channels_emitted].channel);
+}
+
+/* Events with no time of their own go first. */
+static int64_t event_time_ns(const struct event *event)
+{
+    if (event->type == EVENT_SAMPLE)
+        return event->sample->time_ns;
+    if (event->type == EVENT_MARK)
+        return mark_time_ns(event->mark);
+    return event->type == EVENT_START || event->type == EVENT_STOP ? event->time_ns : INT64_MIN;
+}
+
+static void pass_sample(struct merge *merge, int index, const struct sample *sample)
+{
+    /* Ranks that could not share their readings have each recorded the same device. */
+    if (index < 0 || sample->time_ns <= merge->channels.items[index].newest_ns)
+        return;
+    merge->channels.items[index].newest_ns = sample->time_ns;
+    emit_sample(merge->sink, index, sample);
+}
+
+static void pass_event(struct merge *merge, struct input *input)
+{
+    const struct event *event = &input->reader->event;
+    int64_t time_ns = event_time_ns(event);
+    if (!input->stopped && time_ns > input->last_ns)
+        input->last_ns = time_ns;
+    if (event->type == EVENT_SAMPLE) {
+        pass_sample(merge, input->map[event->channel_index], event->sample);
+    } else if (event->type == EVENT_MARK) {
+        struct mark mark = *event->mark;
+        mark.channels = channel_set_map(&mark.channels, input->map, input->channel_count);
+        emit_mark(merge->sink, &mark);
+    } else if (event->type == EVENT_NOTE) {
+        int index = event->channel_index < 0 ? NO_CHANNEL : input->map[event->channel_index];
+        emit_note(merge->sink, index, event->note.code, event->note.text);
+    } else if (event->type == EVENT_CHANNEL) {
+        input->map[input->channel_count++] = merge_channel(merge, event->channel);
+        emit_new_channels(merge);
+    } else if (event->type == EVENT_START && !input->started) {
+        input->started = true;
+        input->start_ns = time_ns;
+        if (!merge->started)
+            emit_start(merge->sink, time_ns);
+        merge->started = true;
+    } else if (event->type == EVENT_STOP) {
+        input->stopped = true;
+        input->last_ns = time_ns;
+        outcome_merge(&merge->outcome, event->outcome);
+    }
+}
+
+static void pass_all_events(struct merge *merge)
+{
+    for (;;) {
+        struct input *first = NULL;
+        int64_t first_ns = INT64_MAX;
+        int64_t second_ns = INT64_MAX;
+        for (size_t i = 0; i < merge->input_count; i++) {
+            struct input *input = &merge->inputs[i];
+            int64_t time_ns = input->has_event ? event_time_ns(&input->reader->event) : INT64_MAX;
+            if (time_ns < first_ns) {
+                second_ns = first_ns;
+                first_ns = time_ns;
+                first = input;
+            } else if (time_ns < second_ns) {
+                second_ns = time_ns;
+            }
+        }
+        if (!first)
+            return;
+        do {
+            pass_event(merge, first);
+            first->has_event = record_reader_next(first->reader);
+        } while (first->has_event && event_time_ns(&first->reader->event) <= second_ns);
+    }
+}
+
+/* A device that only some ranks were given belongs to the job while any of those ran. */
+static void emit_tenures(struct merge *merge)
+{
+    struct tenure tenures[MAX_CHANNELS];
+    for (size_t i = 0; i < merge->channels.count; i++)
+        tenures[i] = (struct tenure){INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < merge->input_count; i++) {
+        const struct input *input = &merge->inputs[i];
+        for (int j = 0; input->started && j < input->channel_count; j++) {
+            if (input->map[j] < 0)
+                continue;
+            struct tenure *tenure = &tenures[input->map[j]];
+            tenure->begin_ns = earlier_ns(tenure->begin_ns, input->start_ns);
+            tenure->end_ns = later_ns(tenure->end_ns, input->last_ns);
+        }
+    }
+    for (size_t i = 0; i < merge->channels.count; i++)
+        if (tenures[i].begin_ns < tenures[i].end_ns)
+            emit_tenure(merge->sink, (int)i, tenures[i]);
+}
+
+static void check_input(struct merge *merge, const struct input *input)
+{
+    const struct record_reader *reader = input->reader;
+    if (!input->stopped)
+        notes_add(&merge->notes, "cut_short",
+                  "%s has no end: its process was killed or is still running, or the disk was "
+                  "full. The figures cover what it does hold.",
+                  reader->path);
+    if (reader->damaged_lines > 0)
+        notes_add(&merge->notes, "damaged",
+                  "%s is damaged from line %" PRId64 "; %" PRId64 " lines could not be used.",
+                  reader->path, reader->first_damaged_line, reader->damaged_lines);
+    if (reader->read_errno)
+        notes_add(&merge->notes, "damaged", "%s could not be read to its end: %s.", reader->path,
+                  strerror(reader->read_errno));
+    merge->outcome.cut_short |= !input->stopped || !input->started || reader->damaged_lines > 0;
+}
+
+static void finish(struct merge *merge)
+{
+    int64_t stop_ns = 0;
+    for (size_t i = 0; i < merge->input_count; i++) {
+        check_input(merge, &merge->inputs[i]);
+        stop_ns = later_ns(stop_ns, merge->inputs[i].last_ns);
+    }
+    emit_notes(merge->sink, NO_CHANNEL, &merge->notes);
+    if (!merge->started)
+        emit_start(merge->sink, stop_ns);
+    if (merge->input_count > 1)
+        emit_tenures(merge);
+    emit_stop(merge->sink, stop_ns, merge->outcome);
+}
+
+/* Every file's channels come first, because one rank's foreign module is another's own. */
+static bool open_inputs(struct merge *merge, const char *const *paths, struct error *error)
+{
+    for (size_t i = 0; i < merge->input_count; i++) {
+        struct input *input = &merge->inputs[i];
+        input->reader = record_reader_open(paths[i], error);
+        if (!input->reader)
+            return false;
+        if (i == 0)
+            emit_origin(merge->sink, input->reader->event.origin);
+        const struct event *event = &input->reader->event;
+        while ((input->has_event = record_reader_next(input->reader)) &&
+               event->type == EVENT_CHANNEL)
+            input->map[input->channel_count++] = merge_channel(merge, event->channel);
+    }
+    emit_new_channels(merge);
+    return true;
+}
+
+bool merge_host(const char *const *paths, size_t count, const struct notes *notes, struct sink sink,
+                struct error *error)
+{
+    struct merge merge = {sink, calloc(count, sizeof(struct input)), count, .outcome.exit_code = -1};
+    if (!merge.inputs)
+        return fail_out_of_memory(error);
+    notes_add_all(&merge.notes, notes);
+    merge.outcome.cut_short = notes_have(notes, "missing_ranks") || notes_have(notes, "damaged");
+    bool opened = open_inputs(&merge, paths, error);
+    if (opened) {
+        pass_all_events(&merge);
+        finish(&merge);
+    }
+    for (size_t i = 0; i < count; i++)
+        record_reader_close(merge.inputs[i].reader);
+    free(merge.inputs);
+    free(merge.channels.items);
+    notes_free(&merge.notes);
+    return opened;
+}
