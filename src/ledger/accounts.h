@@ -6,9 +6,6 @@
 
 #include "timeline/timeline.h"
 
-#define MAX_WINDOW_NAMES 200000
-#define OTHER_WINDOWS "(other windows)"
-
 /* The time during which any of some windows was open. */
 struct busy_time {
     int64_t open_count;

@@ -3,7 +3,8 @@
 void outcome_merge(struct outcome *outcome, struct outcome more)
 {
     bool cut_short = outcome->cut_short || more.cut_short;
-    if (outcome->exit_code <= 0 && outcome->signal == 0 && (more.exit_code >= 0 || more.signal != 0))
+    if (outcome->exit_code <= 0 && outcome->signal == 0 &&
+        (more.exit_code >= 0 || more.signal != 0))
         *outcome = more;
     outcome->cut_short = cut_short;
 }

@@ -9,6 +9,10 @@
 /* Per name and thread. Windows beyond it are added up in bins. */
 #define MAX_WINDOWS_PER_S 5000
 
+/* Windows of further names are added up under one. */
+#define MAX_WINDOW_NAMES 200000
+#define OTHER_WINDOWS "(other windows)"
+
 struct work {
     const char *unit;
     double amount;

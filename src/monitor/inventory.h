@@ -10,6 +10,7 @@ struct selection {
     const int *gpus;     /* keeps only these, as the framework numbers them */
     size_t gpu_count;
     bool measured_only;
+    bool threadless; /* start no thread, and so wait however long a driver takes */
 };
 
 /* One source, opened. */
@@ -30,6 +31,7 @@ struct inventory {
     LIST(struct inventory_entry) entries; /* every sensor that was found */
     LIST(size_t) gpus;                    /* entries, in the framework's order */
     struct notes notes;
+    bool threadless;
 };
 
 /* Opens the sources, giving up on any that hangs, and selects. After a failure it is empty. */

@@ -48,11 +48,14 @@ char *const *monitor_environment(const struct monitor *monitor);
 /* These may be called from any thread. None of them calls a driver. */
 const struct origin *monitor_origin(const struct monitor *monitor);
 const struct inventory *monitor_inventory(const struct monitor *monitor);
+/* On the monotonic clock: when it started, and now or when it stopped. */
+int64_t monitor_start_ns(const struct monitor *monitor);
+int64_t monitor_now_ns(const struct monitor *monitor);
 /* The selected channels, numbered as in the monitor's events and summaries. */
 size_t monitor_channel_count(const struct monitor *monitor);
 const struct channel *monitor_channel(const struct monitor *monitor, size_t index);
 struct sample monitor_latest(struct monitor *monitor, size_t index);
-/* These fill a summary that the caller frees. False when memory runs out. */
+/* These initialise and fill a summary that the caller frees. False when memory runs out. */
 bool monitor_summarise(struct monitor *monitor, struct summary *summary);
 bool monitor_summarise_between(struct monitor *monitor, int64_t begin_ns, int64_t end_ns,
                                struct summary *summary);

@@ -221,7 +221,8 @@ static bool open_inputs(struct merge *merge, const char *const *paths, struct er
 bool merge_host(const char *const *paths, size_t count, const struct notes *notes, struct sink sink,
                 struct error *error)
 {
-    struct merge merge = {sink, calloc(count, sizeof(struct input)), count, .outcome.exit_code = -1};
+    struct merge merge = {sink, calloc(count, sizeof(struct input)), count,
+                          .outcome.exit_code = -1};
     if (!merge.inputs)
         return fail_out_of_memory(error);
     notes_add_all(&merge.notes, notes);

@@ -42,7 +42,8 @@ bool recorder_prepare_folder(const char *folder, uint64_t *folder_tag, struct er
     int cause = made ? ENOTDIR : errno;
     free(path);
     if (!made || !S_ISDIR(status.st_mode))
-        return fail(error, "cannot use \"%s\" for the recording: %s; name a folder that you can write to",
+        return fail(error,
+                    "cannot use \"%s\" for the recording: %s; name a folder that you can write to",
                     folder, strerror(cause));
     *folder_tag = ((uint64_t)status.st_dev << 40 ^ status.st_ino) | UINT64_C(1) << 63;
     return true;

@@ -28,8 +28,9 @@ static int compare_members(const void *left, const void *right)
 {
     int order = compare_hosts(left, right);
     order = order ? order : compare_ranks(left, right);
-    return order ? order
-                 : strcmp(((const struct member *)left)->path, ((const struct member *)right)->path);
+    return order
+               ? order
+               : strcmp(((const struct member *)left)->path, ((const struct member *)right)->path);
 }
 
 /* A folder and a file in it may both have been named. */

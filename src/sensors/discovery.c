@@ -47,6 +47,11 @@ void discovery_set_absent(struct discovery *found, const char *reason, const cha
 void discovery_close(struct discovery *found, const struct source *source)
 {
     source->close(found);
+    discovery_free(found);
+}
+
+void discovery_free(struct discovery *found)
+{
     for (size_t i = 0; i < found->sensors.count; i++)
         notes_free(&found->sensors.items[i].notes);
     free(found->sensors.items);

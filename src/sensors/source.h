@@ -71,8 +71,13 @@ void discovery_set_absent(struct discovery *found, const char *reason, const cha
 /* Calls the source's `close`, then frees the lists. */
 void discovery_close(struct discovery *found, const struct source *source);
 
+/* Frees the lists alone, for a source that cannot be closed. */
+void discovery_free(struct discovery *found);
+
 /* Every source, ending with NULL. The estimate is the last. */
 extern const struct source *const all_sources[];
+/* What a source mainly measures. */
+enum kind source_kind(const struct source *source);
 
 /*
  * Sets parent_uid where one source's channel contains another source's: a GPU in its Grace-Hopper

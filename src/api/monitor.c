@@ -1,0 +1,132 @@
+#include "api/objects.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool open_monitor(joules_monitor *opened, const joules_options *options, struct error *error)
+{
+    struct monitor_options settings = {
+        .selection = {options->sources, options->devices, options->gpus, options->gpu_count,
+                      .measured_only = options->measured_only},
+        .interval_s = options->interval_s,
+        .instant = true,
+        .edges_only = options->edges_only,
+        .output_folder = options->output,
+    };
+    if (options->windows_csv) {
+        opened->rows_file = rows_file_open(options->windows_csv, error);
+        if (!opened->rows_file)
+            return false;
+        rows_file_attach(opened->rows_file, &settings);
+    }
+    opened->monitor = monitor_open(&settings, error);
+    if (!opened->monitor)
+        return false;
+    if (opened->rows_file)
+        rows_file_begin(opened->rows_file);
+    monitor_start(opened->monitor);
+    return true;
+}
+
+joules_status joules_monitor_open(const joules_options *options, joules_monitor **monitor)
+{
+    if (!monitor)
+        return api_fail_null(__func__);
+    *monitor = calloc(1, sizeof **monitor);
+    if (!*monitor)
+        return api_fail_memory();
+    struct error error;
+    if (open_monitor(*monitor, options ? options : &(joules_options){0}, &error))
+        return JOULES_OK;
+    rows_file_close((*monitor)->rows_file);
+    free(*monitor);
+    *monitor = NULL;
+    return api_fail(JOULES_ERROR_OPEN, "%s", error.message);
+}
+
+joules_status joules_monitor_stop(joules_monitor *monitor)
+{
+    if (!monitor)
+        return api_fail_null(__func__);
+    monitor_stop(monitor->monitor, (struct outcome){.exit_code = -1}, SETTLE_ALWAYS);
+    return JOULES_OK;
+}
+
+void joules_monitor_close(joules_monitor *monitor)
+{
+    if (!monitor)
+        return;
+    bool inherited = monitor_is_inherited(monitor->monitor);
+    monitor_stop(monitor->monitor, (struct outcome){.exit_code = -1}, SETTLE_IF_LONG);
+    held_windows_free(monitor);
+    monitor_close(monitor->monitor);
+    if (!inherited)
+        rows_file_close(monitor->rows_file);
+    free(monitor);
+}
+
+size_t joules_monitor_channel_count(const joules_monitor *monitor)
+{
+    return monitor ? monitor_channel_count(monitor->monitor) : 0;
+}
+
+const char *joules_monitor_channel_id(const joules_monitor *monitor, size_t channel)
+{
+    return channel < joules_monitor_channel_count(monitor)
+               ? monitor_channel(monitor->monitor, channel)->id
+               : NULL;
+}
+
+size_t joules_monitor_gpu_count(const joules_monitor *monitor)
+{
+    return monitor ? monitor_gpu_count(monitor->monitor) : 0;
+}
+
+int joules_monitor_gpu_channel(const joules_monitor *monitor, int gpu)
+{
+    return monitor ? monitor_gpu_channel(monitor->monitor, gpu) : -1;
+}
+
+double joules_monitor_elapsed_s(joules_monitor *monitor)
+{
+    if (!monitor)
+        return NAN;
+    return ns_to_s(monitor_now_ns(monitor->monitor) - monitor_start_ns(monitor->monitor));
+}
+
+joules_status joules_monitor_result(joules_monitor *monitor, joules_result **result)
+{
+    if (!monitor || !result)
+        return api_fail_null(__func__);
+    *result = NULL;
+    if (monitor_is_inherited(monitor->monitor))
+        return api_fail_forked();
+    joules_result *made =
+        result_new(monitor_is_final(monitor->monitor, monitor_now_ns(monitor->monitor)));
+    bool filled = made && monitor_summarise(monitor->monitor, &made->summary);
+    if (filled && monitor->rows_file)
+        rows_file_explain(monitor->rows_file, &made->summary.notes);
+    return result_deliver(made, filled, result);
+}
+
+joules_status joules_monitor_result_between(joules_monitor *monitor, double begin_s, double end_s,
+                                            joules_result **result)
+{
+    if (!monitor || !result)
+        return api_fail_null(__func__);
+    *result = NULL;
+    if (!(begin_s >= 0 && begin_s <= end_s))
+        return api_fail(JOULES_ERROR_ARGUMENT, "%g s to %g s is not a stretch of time", begin_s,
+                        end_s);
+    if (monitor_is_inherited(monitor->monitor))
+        return api_fail_forked();
+    double elapsed_s = joules_monitor_elapsed_s(monitor);
+    int64_t begin_ns = monitor_start_ns(monitor->monitor) + s_to_ns(fmin(begin_s, elapsed_s));
+    int64_t end_ns = monitor_start_ns(monitor->monitor) + s_to_ns(fmin(end_s, elapsed_s));
+    joules_result *made = result_new(monitor_is_final(monitor->monitor, end_ns));
+    bool filled =
+        made && monitor_summarise_between(monitor->monitor, begin_ns, end_ns, &made->summary);
+    return result_deliver(made, filled, result);
+}

@@ -1,0 +1,75 @@
+/* The objects behind joules.h. */
+#pragma once
+
+#include "joules.h"
+
+#include "base/text.h"
+#include "monitor/windows.h"
+
+#include <pthread.h>
+
+struct joules_options {
+    char *sources, *devices, *output, *windows_csv;
+    int *gpus;
+    size_t gpu_count;
+    double interval_s;
+    bool edges_only, measured_only;
+};
+
+/* The rows of joules_options_set_windows_csv(), on their way to the file. */
+struct rows_file {
+    pthread_mutex_t lock;
+    struct text rows, staged;
+    int fd, write_errno;
+};
+
+struct held_window {
+    joules_window *window;
+    char *name;
+    pthread_t thread;
+};
+
+/* The windows of joules_monitor_begin(). Each process has its own. */
+struct held_windows {
+    pthread_mutex_t lock;
+    unsigned generation;
+    LIST(struct held_window) list;
+};
+
+struct joules_monitor {
+    struct monitor *monitor;
+    struct rows_file *rows_file;
+    _Atomic(struct held_windows *) held;
+};
+
+struct joules_window {
+    struct window window;
+    struct monitor *monitor;
+};
+
+struct joules_result {
+    struct summary summary;
+    bool final, of_window;
+    struct text json, table;
+};
+
+/* Sets this thread's message, and returns the status. */
+joules_status api_fail(joules_status status, const char *format, ...) PRINTF_LIKE(2);
+joules_status api_fail_null(const char *function);
+joules_status api_fail_memory(void);
+joules_status api_fail_forked(void);
+
+/* A result with an empty summary, or NULL. */
+joules_result *result_new(bool final);
+/* Hands the result out if it was filled, and frees it if not. */
+joules_status result_deliver(joules_result *made, bool filled, joules_result **result);
+
+void held_windows_free(joules_monitor *monitor);
+
+/* NULL on failure. */
+struct rows_file *rows_file_open(const char *path, struct error *error);
+void rows_file_attach(struct rows_file *file, struct monitor_options *options);
+/* Replaces what the file held. It comes last, so that a failure to open loses nothing. */
+void rows_file_begin(struct rows_file *file);
+void rows_file_explain(struct rows_file *file, struct notes *notes);
+void rows_file_close(struct rows_file *file);

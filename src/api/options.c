@@ -1,0 +1,96 @@
+#include "api/objects.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static joules_status set_string(char **field, const char *value)
+{
+    char *copy = value ? strdup(value) : NULL;
+    if (value && !copy)
+        return api_fail_memory();
+    free(*field);
+    *field = copy;
+    return JOULES_OK;
+}
+
+joules_status joules_options_new(joules_options **options)
+{
+    if (!options)
+        return api_fail_null(__func__);
+    *options = calloc(1, sizeof **options);
+    return *options ? JOULES_OK : api_fail_memory();
+}
+
+void joules_options_free(joules_options *options)
+{
+    if (!options)
+        return;
+    free(options->sources);
+    free(options->devices);
+    free(options->output);
+    free(options->windows_csv);
+    free(options->gpus);
+    free(options);
+}
+
+joules_status joules_options_set_sources(joules_options *options, const char *sources)
+{
+    return options ? set_string(&options->sources, sources) : api_fail_null(__func__);
+}
+
+joules_status joules_options_set_devices(joules_options *options, const char *devices)
+{
+    return options ? set_string(&options->devices, devices) : api_fail_null(__func__);
+}
+
+joules_status joules_options_set_output(joules_options *options, const char *folder)
+{
+    return options ? set_string(&options->output, folder) : api_fail_null(__func__);
+}
+
+joules_status joules_options_set_windows_csv(joules_options *options, const char *path)
+{
+    return options ? set_string(&options->windows_csv, path) : api_fail_null(__func__);
+}
+
+joules_status joules_options_set_gpus(joules_options *options, const int *gpus, size_t count)
+{
+    if (!options || (!gpus && count > 0))
+        return api_fail_null(__func__);
+    int *copy = calloc(count + 1, sizeof *copy);
+    if (!copy)
+        return api_fail_memory();
+    if (count > 0)
+        memcpy(copy, gpus, count * sizeof *copy);
+    free(options->gpus);
+    options->gpus = copy;
+    options->gpu_count = count;
+    return JOULES_OK;
+}
+
+joules_status joules_options_set_interval_ms(joules_options *options, double interval_ms)
+{
+    if (!options)
+        return api_fail_null(__func__);
+    if (!(interval_ms >= 1 && interval_ms <= 60000))
+        return api_fail(JOULES_ERROR_ARGUMENT, "the interval must be 1 to 60000 ms, not %g",
+                        interval_ms);
+    options->interval_s = interval_ms / 1000;
+    return JOULES_OK;
+}
+
+joules_status joules_options_set_poll(joules_options *options, bool poll)
+{
+    if (!options)
+        return api_fail_null(__func__);
+    options->edges_only = !poll;
+    return JOULES_OK;
+}
+
+joules_status joules_options_set_measured_only(joules_options *options, bool only)
+{
+    if (!options)
+        return api_fail_null(__func__);
+    options->measured_only = only;
+    return JOULES_OK;
+}

@@ -1,0 +1,117 @@
+#include "api/objects.h"
+
+#include "report/json.h"
+#include "report/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+joules_result *result_new(bool final)
+{
+    joules_result *result = calloc(1, sizeof *result);
+    if (result) {
+        summary_init(&result->summary);
+        result->final = final;
+    }
+    return result;
+}
+
+joules_status result_deliver(joules_result *made, bool filled, joules_result **result)
+{
+    if (!filled) {
+        joules_result_free(made);
+        return api_fail_memory();
+    }
+    *result = made;
+    return JOULES_OK;
+}
+
+void joules_result_free(joules_result *result)
+{
+    if (!result)
+        return;
+    summary_free(&result->summary);
+    text_free(&result->json);
+    text_free(&result->table);
+    free(result);
+}
+
+double joules_result_energy_j(const joules_result *result)
+{
+    return result ? result->summary.total.energy_j : NAN;
+}
+
+double joules_result_uncertainty_j(const joules_result *result)
+{
+    return result ? result->summary.total.uncertainty_j : NAN;
+}
+
+double joules_result_duration_s(const joules_result *result)
+{
+    return result ? result->summary.total.duration_s : NAN;
+}
+
+double joules_result_mean_power_w(const joules_result *result)
+{
+    return result ? result->summary.total.mean_power_w : NAN;
+}
+
+double joules_result_channel_energy_j(const joules_result *result, const char *id)
+{
+    for (size_t i = 0; result && id && i < result->summary.channels.count; i++)
+        if (strcmp(result->summary.channels.items[i].channel.id, id) == 0)
+            return result->summary.channels.items[i].figures.energy_j;
+    return NAN;
+}
+
+static double work_rate(const joules_result *result, const char *unit,
+                        double (*rate)(const struct total *, const struct work *))
+{
+    if (!result || !unit || !result->of_window)
+        return NAN;
+    const struct window_summary *window = &result->summary.windows.items[0];
+    for (size_t i = 0; i < window->work.count; i++)
+        if (strcmp(window->work.items[i].unit, unit) == 0)
+            return rate(&window->total, &window->work.items[i]);
+    return NAN;
+}
+
+double joules_result_joules_per(const joules_result *result, const char *unit)
+{
+    return work_rate(result, unit, joules_per_unit);
+}
+
+double joules_result_per_second(const joules_result *result, const char *unit)
+{
+    return work_rate(result, unit, units_per_second);
+}
+
+bool joules_result_is_final(const joules_result *result)
+{
+    return result && result->final;
+}
+
+bool joules_result_is_complete(const joules_result *result)
+{
+    return result && result->summary.complete;
+}
+
+bool joules_result_is_estimated(const joules_result *result)
+{
+    return result && result->summary.estimated;
+}
+
+const char *joules_result_json(joules_result *result)
+{
+    if (result && result->json.length == 0)
+        render_json(&result->summary, &result->json);
+    return result && !result->json.failed ? text_string(&result->json) : NULL;
+}
+
+const char *joules_result_table(joules_result *result)
+{
+    if (result && result->table.length == 0)
+        render_table(&result->summary, false, &result->table);
+    return result && !result->table.failed ? text_string(&result->table) : NULL;
+}

@@ -1,0 +1,89 @@
+#include "api/objects.h"
+
+#include "base/quiet.h"
+#include "report/window_rows.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void take_row(void *self, const struct window_row *row)
+{
+    struct rows_file *file = self;
+    pthread_mutex_lock(&file->lock);
+    if (!file->write_errno)
+        window_rows_add(row, &file->rows);
+    pthread_mutex_unlock(&file->lock);
+}
+
+static void write_rows(void *self)
+{
+    struct rows_file *file = self;
+    pthread_mutex_lock(&file->lock);
+    struct text rows = file->rows;
+    file->rows = file->staged;
+    pthread_mutex_unlock(&file->lock);
+    if (!write_quietly(&rows, file->fd)) {
+        pthread_mutex_lock(&file->lock);
+        file->write_errno = errno;
+        pthread_mutex_unlock(&file->lock);
+        text_free(&rows);
+    }
+    file->staged = rows;
+}
+
+struct rows_file *rows_file_open(const char *path, struct error *error)
+{
+    struct rows_file *file = calloc(1, sizeof *file);
+    if (!file) {
+        fail_out_of_memory(error);
+        return NULL;
+    }
+    pthread_mutex_init(&file->lock, NULL);
+    file->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (file->fd >= 0)
+        return file;
+    fail(error, "cannot write %s: %s; name a file in a folder that you can write to", path,
+         strerror(errno));
+    rows_file_close(file);
+    return NULL;
+}
+
+void rows_file_attach(struct rows_file *file, struct monitor_options *options)
+{
+    options->rows = (struct row_sink){take_row, file};
+    options->flush = write_rows;
+    options->flush_self = file;
+}
+
+void rows_file_begin(struct rows_file *file)
+{
+    pthread_mutex_lock(&file->lock);
+    if (ftruncate(file->fd, 0) != 0 && errno != EINVAL) /* a pipe has nothing to cut */
+        file->write_errno = errno;
+    window_rows_header(&file->rows);
+    pthread_mutex_unlock(&file->lock);
+}
+
+void rows_file_explain(struct rows_file *file, struct notes *notes)
+{
+    pthread_mutex_lock(&file->lock);
+    if (file->write_errno)
+        notes_add(notes, "output_failed", "The windows' CSV file is cut short: %s.",
+                  strerror(file->write_errno));
+    pthread_mutex_unlock(&file->lock);
+}
+
+void rows_file_close(struct rows_file *file)
+{
+    if (!file)
+        return;
+    if (file->fd >= 0)
+        close(file->fd);
+    text_free(&file->rows);
+    text_free(&file->staged);
+    pthread_mutex_destroy(&file->lock);
+    free(file);
+}

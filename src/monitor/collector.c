@@ -1,0 +1,215 @@
+#include "monitor/state.h"
+
+#include "base/clock.h"
+#include "base/quiet.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+/* How much of a recording SIGKILL can lose. */
+#define TICK_NS (500 * NS_PER_MS)
+/* How much of its windows a killed descendant can lose. */
+#define RELAY_TICK_NS (100 * NS_PER_MS)
+
+static void pass_on(struct sink sink, const struct event *event)
+{
+    if (sink.take)
+        sink.take(sink.self, event);
+}
+
+static void take_event(void *self, const struct event *event)
+{
+    struct monitor *monitor = self;
+    pass_on(ledger_sink(monitor->ledger), event);
+    pass_on(monitor->options.observer, event);
+    if (monitor->recorder)
+        pass_on(recorder_sink(monitor->recorder), event);
+    if (monitor->relay)
+        pass_on(relay_sink(monitor->relay), event);
+}
+
+struct sink collector_sink(struct monitor *monitor)
+{
+    return (struct sink){take_event, monitor};
+}
+
+static int compare_taken(const void *left, const void *right)
+{
+    const struct taken_sample *first = left;
+    const struct taken_sample *second = right;
+    if (first->posting.sample.time_ns != second->posting.sample.time_ns)
+        return first->posting.sample.time_ns < second->posting.sample.time_ns ? -1 : 1;
+    return first->channel_index - second->channel_index;
+}
+
+static void take_from_rings(struct monitor *monitor)
+{
+    monitor->batch.count = 0;
+    for (size_t i = 0; i < monitor->feeds.count; i++) {
+        struct feed *feed = &monitor->feeds.items[i];
+        for (struct posting posting; ring_take(feed->ring, &feed->cursor, &posting);) {
+            struct taken_sample *taken =
+                posting.sample.time_ns > feed->newest_ns ? LIST_ADD(&monitor->batch) : NULL;
+            if (taken) {
+                *taken = (struct taken_sample){posting, (int)i};
+                feed->newest_ns = posting.sample.time_ns;
+            }
+        }
+    }
+    if (monitor->batch.count > 1)
+        qsort(monitor->batch.items, monitor->batch.count, sizeof(struct taken_sample),
+              compare_taken);
+}
+
+static void pass_samples(struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->batch.count; i++) {
+        const struct taken_sample *taken = &monitor->batch.items[i];
+        const struct posting *posting = &taken->posting;
+        struct event event = {EVENT_SAMPLE, taken->channel_index, .sample = &posting->sample};
+        pass_on(ledger_sink(monitor->ledger), &event);
+        pass_on(monitor->options.observer, &event);
+        /* Of the ranks that share a folder, only the one that read a sample records it. */
+        if (monitor->recorder && (posting->poller_id == monitor->address.id ||
+                                  posting->folder_tag != monitor->address.folder_tag))
+            pass_on(recorder_sink(monitor->recorder), &event);
+    }
+}
+
+static void follow_advice(struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->feeds.count; i++) {
+        struct ring *ring = monitor->feeds.items[i].ring;
+        struct advice advice = ledger_advice(monitor->ledger, (int)i);
+        bool has_instant = monitor->channels.items[i].quantities & BIT(INSTANT_POWER_W);
+        /* A long average alone smears a run's edges, and there is no counter left to disturb. */
+        if (advice.counter_useless && has_instant)
+            ring->sharp_wanted = true;
+        if (advice.counter_disturbed)
+            ring->instant_forbidden = true;
+    }
+}
+
+void collect(struct monitor *monitor)
+{
+    if (!monitor->board)
+        return; /* it has stopped */
+    struct sink sink = collector_sink(monitor);
+    lanes_drain(&monitor->lanes, sink);
+    take_from_rings(monitor);
+    pass_samples(monitor);
+    follow_advice(monitor);
+    poller_check(monitor->poller, sink);
+    if (monitor->relay && !relay_send(monitor->relay, 0)) {
+        relay_close(monitor->relay);
+        monitor->relay = NULL;
+    }
+}
+
+void want_sharp_readings(struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->feeds.count; i++)
+        monitor->feeds.items[i].ring->sharp_wanted = true;
+}
+
+bool collect_and_write(struct monitor *monitor, struct error *error)
+{
+    pthread_mutex_lock(&monitor->output_lock);
+    pthread_mutex_lock(&monitor->lock);
+    collect(monitor);
+    struct recorder *recorder = monitor->recorder;
+    if (recorder)
+        recorder_stage(recorder);
+    pthread_mutex_unlock(&monitor->lock);
+    bool written = !recorder || recorder_write(recorder, error);
+    if (monitor->options.flush)
+        monitor->options.flush(monitor->options.flush_self);
+    pthread_mutex_unlock(&monitor->output_lock);
+    return written;
+}
+
+static int64_t tick_ns(const struct monitor *monitor)
+{
+    int64_t tick = monitor->parent.id ? RELAY_TICK_NS : TICK_NS;
+    /* Another process of the job may have asked for faster readings. */
+    for (size_t i = 0; i < monitor->feeds.count; i++)
+        tick = earlier_ns(tick, monitor->feeds.items[i].ring->interval_ns * (RING_SLOTS / 8));
+    return tick;
+}
+
+static void *run_collector(void *argument)
+{
+    struct monitor *monitor = argument;
+    struct pollfd fds[] = {
+        {.fd = monitor->wake_fd, .events = POLLIN},
+        {.fd = monitor->host ? relay_host_fd(monitor->host) : -1, .events = POLLIN},
+    };
+    int64_t next_ns = monotonic_ns() + tick_ns(monitor);
+    while (!monitor->quitting) {
+        /* With no descriptor to wake it, it looks more often. */
+        int64_t wait_ns = later_ns(next_ns - monotonic_ns(), 0);
+        struct timespec wait =
+            ns_to_timespec(monitor->wake_fd < 0 ? earlier_ns(wait_ns, 20 * NS_PER_MS) : wait_ns);
+        if (ppoll(fds, COUNT_OF(fds), &wait, NULL) < 0)
+            nanosleep(&wait, NULL);
+        if (fds[1].revents) {
+            pthread_mutex_lock(&monitor->lock);
+            if (relay_host_serve(monitor->host))
+                want_sharp_readings(monitor);
+            pthread_mutex_unlock(&monitor->lock);
+        }
+        if (monotonic_ns() >= next_ns) {
+            next_ns = monotonic_ns() + tick_ns(monitor);
+            collect_and_write(monitor, &(struct error){""}); /* the last write tells of failure */
+        }
+    }
+    return NULL;
+}
+
+bool start_threads(struct monitor *monitor)
+{
+    if (monitor->wake_fd < 0)
+        monitor->wake_fd = eventfd(0, EFD_CLOEXEC);
+    monitor->threaded = start_quiet_thread(&monitor->collector, run_collector, monitor);
+    return monitor->threaded && poller_start(monitor->poller);
+}
+
+void end_collector(struct monitor *monitor)
+{
+    if (monitor->threaded && !atomic_exchange(&monitor->quitting, true)) {
+        if (monitor->wake_fd >= 0)
+            eventfd_write(monitor->wake_fd, 1);
+        pthread_join(monitor->collector, NULL);
+    }
+    if (monitor->wake_fd >= 0)
+        close(monitor->wake_fd);
+    monitor->wake_fd = -1;
+}
+
+/* Edges alone are enough only for a counter that works and cannot wrap between them. */
+static bool needs_threads(struct monitor *monitor)
+{
+    bool needed = false;
+    pthread_mutex_lock(&monitor->lock);
+    for (size_t i = 0; i < monitor->channels.count; i++) {
+        const struct channel *channel = &monitor->channels.items[i];
+        needed |= channel->quantities && (channel->counter_range_j > 0 ||
+                                          ledger_advice(monitor->ledger, (int)i).counter_useless);
+    }
+    pthread_mutex_unlock(&monitor->lock);
+    return needed;
+}
+
+void sample_at_edge(struct monitor *monitor, bool however_recent)
+{
+    pthread_mutex_lock(&monitor->control_lock);
+    if (!monitor->threaded && !monitor->stop_ns) {
+        poller_read_now(monitor->poller, however_recent);
+        collect_and_write(monitor, &(struct error){""});
+        if (needs_threads(monitor))
+            start_threads(monitor);
+    }
+    pthread_mutex_unlock(&monitor->control_lock);
+}

@@ -1,0 +1,27 @@
+/* Which job a process belongs to, from its environment. */
+#pragma once
+
+#include "model/event.h"
+
+#define RUN_VARIABLE "JOULES_RUN"
+
+/* How descendants find a `joules run`. */
+struct run_address {
+    uint64_t id;         /* names its socket; 0 where there is no run */
+    uint64_t board_key;  /* names the shared readings; 0 where they are private */
+    uint64_t folder_tag; /* of the folder that it records in, or 0 */
+};
+
+/* The run above this process. */
+struct run_address enclosing_run(void);
+/* Writes "JOULES_RUN=...". */
+void format_run_variable(struct run_address address, char *text, size_t size);
+
+/* Never 0. */
+uint64_t random_id(void);
+
+/* Fills in all but the command. Returns the key under which ranks share readings, or 0. */
+uint64_t identify_job(struct origin *origin);
+
+/* Sets the job, rank and rank count from the innermost launcher. False where there is none. */
+bool identify_launcher(struct origin *origin);

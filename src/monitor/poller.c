@@ -1,0 +1,343 @@
+#include "monitor/poller.h"
+
+#include "base/clock.h"
+#include "base/quiet.h"
+#include "monitor/schedule.h"
+#include "record/format.h"
+
+#include <stdlib.h>
+
+#define STUCK_AFTER_NS (400 * NS_PER_MS)
+#define HUNG_AFTER_NS (2 * NS_PER_S)
+#define LEASE_NS (500 * NS_PER_MS)
+/* How soon another process's wish, or its death, is noticed. */
+#define SHARED_LOOK_NS (100 * NS_PER_MS)
+#define AWAIT_LOOK_NS (5 * NS_PER_MS)
+#define STOP_PATIENCE_NS (100 * NS_PER_MS)
+/* A read that took longer cannot say when its values were true. */
+#define LONGEST_READ_NS NS_PER_S
+
+struct polled {
+    struct channel channel;
+    struct driver *driver;
+    void *device;
+    struct ring *ring;
+    struct schedule schedule;
+    int64_t reading_since_ns; /* 0 between reads */
+    int64_t last_read_ns;
+    struct worker *reader;
+    struct error failure;
+    bool failure_told, hang_told;
+};
+
+struct worker {
+    struct poller *poller;
+    struct driver *driver;
+    pthread_t thread;
+    bool replaced, ended;
+};
+
+struct poller {
+    pthread_mutex_t lock;
+    pthread_cond_t wake, progress;
+    uint64_t id, folder_tag, wishes;
+    int64_t epoch_ns;
+    bool shared, stopping, stopped;
+    size_t users; /* the owner and every thread; the last frees it */
+    LIST(struct polled) polled;
+    LIST(struct worker *) workers;
+};
+
+/* Unlocks the poller. */
+static void leave(struct poller *poller)
+{
+    bool last = --poller->users == 0;
+    pthread_mutex_unlock(&poller->lock);
+    if (!last)
+        return;
+    for (size_t i = 0; i < poller->workers.count; i++)
+        free(poller->workers.items[i]);
+    free(poller->workers.items);
+    free(poller->polled.items);
+    pthread_cond_destroy(&poller->wake);
+    pthread_cond_destroy(&poller->progress);
+    pthread_mutex_destroy(&poller->lock);
+    free(poller);
+}
+
+/* Energy is read apart from status, whose calls can be slow, so that its time is sharp. */
+static const char *read_device(const struct source *source, void *device, unsigned wanted,
+                               int64_t began_ns, struct sample *sample)
+{
+    unsigned energy = wanted & ENERGY_QUANTITIES;
+    const char *failure = energy ? source->read(device, energy, sample) : NULL;
+    int64_t took_ns = monotonic_ns() - began_ns;
+    sample->time_ns = began_ns + took_ns / 2;
+    if (took_ns > LONGEST_READ_NS)
+        sample->present = 0;
+    if (wanted & STATUS_QUANTITIES)
+        source->read(device, wanted & STATUS_QUANTITIES, sample);
+    sample_round(sample);
+    return failure;
+}
+
+/* The lock is held, except over the driver's calls. */
+static void poll_once(struct poller *poller, struct polled *polled, unsigned wanted, int64_t now_ns)
+{
+    struct posting posting = {.poller_id = poller->id, .folder_tag = poller->folder_tag};
+    const struct source *source = polled->driver->source;
+    polled->reading_since_ns = polled->last_read_ns = now_ns;
+    pthread_mutex_unlock(&poller->lock);
+    const char *failure = read_device(source, polled->device, wanted, now_ns, &posting.sample);
+    pthread_mutex_lock(&poller->lock);
+    polled->reading_since_ns = 0;
+    if (poller->stopped)
+        return; /* the ring is gone */
+    if (failure && !*polled->failure.message)
+        fail(&polled->failure, "%s", failure);
+    if (posting.sample.present)
+        ring_post(polled->ring, &posting);
+    if ((wanted | BIT(INSTANT_POWER_W)) == (polled->channel.quantities | BIT(INSTANT_POWER_W)))
+        polled->ring->full_read_ns = now_ns;
+}
+
+/* Reads the channel if it is due, and returns when to look at it again. */
+static int64_t serve(struct poller *poller, struct polled *polled)
+{
+    struct ring *ring = polled->ring;
+    int64_t now_ns = monotonic_ns();
+    int64_t look_ns = now_ns + SHARED_LOOK_NS - (now_ns - poller->epoch_ns) % SHARED_LOOK_NS;
+    if (!ring_lease(ring, poller->id, now_ns, now_ns + LEASE_NS))
+        return look_ns;
+    struct demand demand = {ring->interval_ns, ring->sharp_wanted, ring->instant_forbidden,
+                            ring->full_wanted_ns > ring->full_read_ns};
+    unsigned wanted = schedule_take(&polled->schedule, &polled->channel, demand, now_ns);
+    if (wanted)
+        poll_once(poller, polled, wanted, now_ns);
+    return earlier_ns(polled->schedule.next_tick_ns, poller->shared ? look_ns : INT64_MAX);
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct poller *poller = worker->poller;
+    pthread_mutex_lock(&poller->lock);
+    while (!poller->stopping && !worker->replaced) {
+        uint64_t wishes = poller->wishes;
+        int64_t next_ns = monotonic_ns() + NS_PER_S;
+        for (size_t i = 0; i < poller->polled.count && !poller->stopping && !worker->replaced;
+             i++) {
+            struct polled *polled = &poller->polled.items[i];
+            if (polled->driver != worker->driver || polled->reading_since_ns ||
+                !polled->channel.quantities)
+                continue;
+            polled->reader = worker;
+            next_ns = earlier_ns(next_ns, serve(poller, polled));
+        }
+        pthread_cond_broadcast(&poller->progress);
+        if (wishes == poller->wishes && !worker->replaced)
+            condition_wait_until(&poller->wake, &poller->lock, next_ns);
+    }
+    worker->ended = true;
+    pthread_cond_broadcast(&poller->progress);
+    leave(poller);
+    return NULL;
+}
+
+static bool add_worker(struct poller *poller, struct driver *driver)
+{
+    struct worker *worker = NULL;
+    for (size_t i = 0; i < poller->workers.count && !worker; i++)
+        if (poller->workers.items[i]->ended)
+            worker = poller->workers.items[i];
+    if (worker && worker->driver) {
+        pthread_join(worker->thread, NULL);
+    } else if (!worker) {
+        worker = malloc(sizeof *worker);
+        if (!worker || !LIST_ADD(&poller->workers)) {
+            free(worker);
+            return false;
+        }
+        poller->workers.items[poller->workers.count - 1] = worker;
+    }
+    *worker = (struct worker){.poller = poller, .driver = driver};
+    if (!start_quiet_thread(&worker->thread, work, worker)) {
+        *worker = (struct worker){.ended = true};
+        return false;
+    }
+    poller->users++;
+    return true;
+}
+
+static bool is_stuck(const struct polled *polled, int64_t now_ns, int64_t patience_ns)
+{
+    return polled->reading_since_ns && now_ns - polled->reading_since_ns > patience_ns;
+}
+
+static void replace_stuck_workers(struct poller *poller, int64_t now_ns)
+{
+    for (size_t i = 0; i < poller->polled.count && !poller->stopping; i++) {
+        struct polled *polled = &poller->polled.items[i];
+        if (is_stuck(polled, now_ns, STUCK_AFTER_NS) && polled->reader && !polled->reader->replaced)
+            polled->reader->replaced = add_worker(poller, polled->driver);
+    }
+}
+
+static bool all_have(const struct poller *poller, int64_t since_ns, int64_t now_ns)
+{
+    for (size_t i = 0; i < poller->polled.count; i++) {
+        const struct polled *polled = &poller->polled.items[i];
+        if (polled->channel.quantities && polled->ring->full_read_ns < since_ns &&
+            !is_stuck(polled, now_ns, STUCK_AFTER_NS))
+            return false;
+    }
+    return true;
+}
+
+static bool all_ended(const struct poller *poller)
+{
+    for (size_t i = 0; i < poller->workers.count; i++)
+        if (!poller->workers.items[i]->ended)
+            return false;
+    return true;
+}
+
+struct poller *poller_new(uint64_t id, uint64_t folder_tag, bool shared)
+{
+    struct poller *poller = malloc(sizeof *poller);
+    if (!poller)
+        return NULL;
+    *poller = (struct poller){.id = id,
+                              .folder_tag = folder_tag,
+                              .epoch_ns = monotonic_ns(),
+                              .shared = shared,
+                              .users = 1};
+    pthread_mutex_init(&poller->lock, NULL);
+    condition_init(&poller->wake);
+    condition_init(&poller->progress);
+    return poller;
+}
+
+bool poller_add(struct poller *poller, const struct inventory_entry *entry, struct ring *ring)
+{
+    struct polled *polled = LIST_ADD(&poller->polled);
+    if (polled)
+        *polled =
+            (struct polled){entry->sensor->channel, entry->driver, entry->sensor->device, ring,
+                            .schedule = schedule_new(poller->epoch_ns, entry->sensor->min_step_s)};
+    return polled != NULL;
+}
+
+bool poller_start(struct poller *poller)
+{
+    bool started = true;
+    const struct driver *served = NULL;
+    pthread_mutex_lock(&poller->lock);
+    for (size_t i = 0; i < poller->polled.count && started; i++) {
+        const struct polled *polled = &poller->polled.items[i];
+        if (polled->driver != served && polled->channel.quantities) {
+            served = polled->driver;
+            started = add_worker(poller, polled->driver);
+        }
+    }
+    pthread_mutex_unlock(&poller->lock);
+    return started;
+}
+
+void poller_stop(struct poller *poller)
+{
+    if (!poller)
+        return;
+    pthread_mutex_lock(&poller->lock);
+    int64_t deadline_ns = monotonic_ns() + STOP_PATIENCE_NS;
+    bool first = !poller->stopping;
+    poller->stopping = true;
+    poller->wishes++;
+    pthread_cond_broadcast(&poller->wake);
+    while (first && !all_ended(poller) && monotonic_ns() < deadline_ns)
+        condition_wait_until(&poller->progress, &poller->lock, deadline_ns);
+    for (size_t i = 0; first && i < poller->polled.count; i++) {
+        struct polled *polled = &poller->polled.items[i];
+        polled->driver->hung |= polled->reading_since_ns != 0;
+        ring_release(polled->ring, poller->id);
+    }
+    for (size_t i = 0; first && i < poller->workers.count; i++) {
+        struct worker *worker = poller->workers.items[i];
+        if (!worker->ended)
+            pthread_detach(worker->thread);
+        else if (worker->driver)
+            pthread_join(worker->thread, NULL);
+    }
+    poller->stopped = true;
+    pthread_mutex_unlock(&poller->lock);
+}
+
+void poller_free(struct poller *poller)
+{
+    if (!poller)
+        return;
+    poller_stop(poller);
+    pthread_mutex_lock(&poller->lock);
+    leave(poller);
+}
+
+void poller_await_full(struct poller *poller, int64_t since_ns, int64_t deadline_ns)
+{
+    pthread_mutex_lock(&poller->lock);
+    for (size_t i = 0; i < poller->polled.count; i++) {
+        struct ring *ring = poller->polled.items[i].ring;
+        if (ring->full_wanted_ns < since_ns)
+            ring->full_wanted_ns = since_ns;
+    }
+    poller->wishes++;
+    pthread_cond_broadcast(&poller->wake);
+    for (int64_t now_ns; (now_ns = monotonic_ns()) < deadline_ns;) {
+        replace_stuck_workers(poller, now_ns);
+        if (all_have(poller, since_ns, now_ns))
+            break;
+        condition_wait_until(&poller->progress, &poller->lock, now_ns + AWAIT_LOOK_NS);
+    }
+    pthread_mutex_unlock(&poller->lock);
+}
+
+void poller_read_now(struct poller *poller, bool however_recent)
+{
+    pthread_mutex_lock(&poller->lock);
+    for (size_t i = 0; i < poller->polled.count && !poller->stopping; i++) {
+        struct polled *polled = &poller->polled.items[i];
+        int64_t now_ns = monotonic_ns();
+        int64_t step_ns =
+            later_ns(s_to_ns(channel_period_s(&polled->channel)), polled->schedule.min_step_ns);
+        unsigned wanted = polled->channel.quantities & ~BIT(INSTANT_POWER_W);
+        if (wanted && !polled->reading_since_ns && !ring_is_leased(polled->ring, now_ns) &&
+            (however_recent || now_ns - polled->last_read_ns >= step_ns))
+            poll_once(poller, polled, wanted, now_ns);
+    }
+    pthread_mutex_unlock(&poller->lock);
+}
+
+void poller_check(struct poller *poller, struct sink notes)
+{
+    pthread_mutex_lock(&poller->lock);
+    int64_t now_ns = monotonic_ns();
+    for (size_t i = 0; i < poller->polled.count; i++) {
+        struct polled *polled = &poller->polled.items[i];
+        /* A whole process that was paused looks stuck too, but only until its threads run again. */
+        bool hung = poller->stopped ? is_stuck(polled, now_ns, STUCK_AFTER_NS)
+                                    : is_stuck(polled, now_ns, HUNG_AFTER_NS) && polled->reader &&
+                                          polled->reader->replaced;
+        if (hung && !polled->hang_told)
+            emit_note(notes, (int)i, "driver_hung",
+                      "The driver stopped answering, so the device was not read from then on. "
+                      "Look in the kernel log for a failed device.");
+        if (*polled->failure.message && !polled->failure_told) {
+            struct error text;
+            fail(&text, "A read failed: %s.", polled->failure.message);
+            emit_note(notes, (int)i, "read_failed", text.message);
+        }
+        polled->hang_told |= hung;
+        polled->failure_told |= *polled->failure.message != '\0';
+    }
+    replace_stuck_workers(poller, now_ns);
+    pthread_mutex_unlock(&poller->lock);
+}

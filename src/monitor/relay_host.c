@@ -1,0 +1,229 @@
+#include "monitor/relay.h"
+
+#include "base/names.h"
+#include "base/number.h"
+#include "record/line_buffer.h"
+#include "record/merge.h"
+#include "record/parser.h"
+#include "record/words.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define EVENTS_PER_ROUND 64
+/* However much descendants send, the collector gets back to its other work. */
+#define MAX_ROUNDS 64
+
+struct guest {
+    struct guest *next;
+    int fd;
+    struct line_buffer lines;
+    struct record_parser parser;
+    int map[MAX_CHANNELS];
+    bool said_stop;
+};
+
+struct relay_host {
+    int listener, epoll;
+    const struct channel *channels;
+    size_t channel_count;
+    struct sink sink;
+    struct guest *guests;
+    bool had_guest;
+    struct names names;
+    LIST(struct mark) shell_windows; /* open ones, oldest first */
+};
+
+/* A socket with no file name has no permissions either. */
+static bool is_own_user(int fd)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return false;
+    const char *caller = geteuid() == 0 ? getenv("SUDO_UID") : NULL;
+    int64_t caller_uid;
+    return peer.uid == geteuid() || peer.uid == 0 ||
+           (caller && parse_integer(caller, &caller_uid) && peer.uid == caller_uid);
+}
+
+static void note_loss(struct relay_host *host, const char *text)
+{
+    emit_note(host->sink, NO_CHANNEL, "windows_lost", text);
+}
+
+static void dismiss(struct relay_host *host, struct guest *guest)
+{
+    struct guest **link = &host->guests;
+    while (*link != guest)
+        link = &(*link)->next;
+    *link = guest->next;
+    epoll_ctl(host->epoll, EPOLL_CTL_DEL, guest->fd, NULL);
+    close(guest->fd);
+    line_buffer_free(&guest->lines);
+    record_parser_free(&guest->parser);
+    free(guest);
+}
+
+static void admit(struct relay_host *host)
+{
+    for (int fd; (fd = accept4(host->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
+        struct guest *guest = is_own_user(fd) ? calloc(1, sizeof *guest) : NULL;
+        struct epoll_event wanted = {EPOLLIN, {.ptr = guest}};
+        if (!guest || epoll_ctl(host->epoll, EPOLL_CTL_ADD, fd, &wanted) != 0) {
+            if (guest)
+                note_loss(host, "A process could not be listened to, so its windows are missing.");
+            free(guest);
+            close(fd);
+            continue;
+        }
+        guest->fd = fd;
+        guest->next = host->guests;
+        host->guests = guest;
+        host->had_guest = true;
+    }
+    if (errno == EMFILE || errno == ENFILE)
+        note_loss(host, "joules ran out of file descriptors, so some processes' windows may be "
+                        "missing. Raise `ulimit -n`.");
+}
+
+static bool take_shell_window(struct relay_host *host, struct mark *mark)
+{
+    for (size_t i = host->shell_windows.count; i-- > 0;) {
+        struct mark *open = &host->shell_windows.items[i];
+        if (strcmp(open->name, mark->name) == 0) {
+            mark->begin_ns = open->begin_ns < mark->end_ns ? open->begin_ns : mark->end_ns;
+            memmove(open, open + 1, (--host->shell_windows.count - i) * sizeof *open);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool keep_shell_window(struct relay_host *host, const struct mark *mark)
+{
+    const char *name = names_intern(&host->names, mark->name);
+    struct mark *open = name ? LIST_ADD(&host->shell_windows) : NULL;
+    if (open)
+        *open = (struct mark){.name = name, .begin_ns = mark->begin_ns};
+    return open != NULL;
+}
+
+static void serve_shell_mark(struct relay_host *host, const struct guest *guest, char *cursor)
+{
+    const char *verb = next_word(&cursor);
+    struct mark mark = {.name = unescape(next_word(&cursor)),
+                        .channels = channel_set_first((unsigned)host->channel_count)};
+    if (!mark.name || !next_integer(&cursor, 0, MAX_TIME_NS, &mark.end_ns) ||
+        !rest_as_work(&cursor, &mark.work))
+        return;
+    mark.begin_ns = mark.end_ns;
+    mark.type = strcmp(verb, "begin") == 0 ? MARK_BEGIN : MARK_END;
+    bool known =
+        mark.type == MARK_BEGIN ? keep_shell_window(host, &mark) : take_shell_window(host, &mark);
+    if (known)
+        emit_mark(host->sink, &mark);
+    send(guest->fd, &(char){known ? RELAY_ACCEPTED : RELAY_UNKNOWN_WINDOW}, 1, MSG_NOSIGNAL);
+}
+
+static int channel_by_uid(const struct relay_host *host, const char *uid)
+{
+    for (size_t i = 0; i < host->channel_count; i++)
+        if (strcmp(host->channels[i].uid, uid) == 0)
+            return (int)i;
+    return -1;
+}
+
+static void serve_line(struct relay_host *host, struct guest *guest, char *line)
+{
+    struct event event;
+    if (strncmp(line, "mark ", strlen("mark ")) == 0) {
+        serve_shell_mark(host, guest, line + strlen("mark "));
+    } else if (record_parse(&guest->parser, line, &event) != PARSED_EVENT) {
+        return;
+    } else if (event.type == EVENT_CHANNEL) {
+        guest->map[event.channel_index] = channel_by_uid(host, event.channel->uid);
+        if (guest->map[event.channel_index] < 0 && kind_is_accelerator(event.channel->kind))
+            note_loss(host, "A process measures an accelerator that this run does not, so its "
+                            "windows here leave that device out. `--devices all` includes it.");
+    } else if (event.type == EVENT_MARK) {
+        struct mark mark = *event.mark;
+        mark.channels = channel_set_map(&mark.channels, guest->map, guest->parser.channel_count);
+        emit_mark(host->sink, &mark);
+    } else if (event.type == EVENT_STOP) {
+        guest->said_stop = true;
+    }
+}
+
+static void listen_to(struct relay_host *host, struct guest *guest)
+{
+    long length = line_buffer_fill(&guest->lines, guest->fd);
+    bool gone = length == 0 || (length < 0 && errno != EAGAIN);
+    for (char *line; (line = line_buffer_next(&guest->lines));)
+        serve_line(host, guest, line);
+    if (!gone)
+        return;
+    if (guest->parser.has_origin && !guest->said_stop)
+        note_loss(host, "A process ended without closing its monitor, so its windows of the last "
+                        "0.1 s or so may be missing.");
+    dismiss(host, guest);
+}
+
+struct relay_host *relay_host_open(uint64_t run_id, const struct channel *channels, size_t count,
+                                   struct sink sink)
+{
+    struct relay_host *host = calloc(1, sizeof *host);
+    if (!host)
+        return NULL;
+    *host = (struct relay_host){socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+                                epoll_create1(EPOLL_CLOEXEC), channels, count, .sink = sink};
+    struct sockaddr_un address;
+    socklen_t length = relay_address(run_id, &address);
+    /* Edge-triggered, so that a connection that cannot be accepted does not make it spin. */
+    struct epoll_event wanted = {EPOLLIN | EPOLLET, {.ptr = NULL}};
+    if (host->listener >= 0 && host->epoll >= 0 &&
+        bind(host->listener, (struct sockaddr *)&address, length) == 0 &&
+        listen(host->listener, SOMAXCONN) == 0 &&
+        epoll_ctl(host->epoll, EPOLL_CTL_ADD, host->listener, &wanted) == 0)
+        return host;
+    relay_host_close(host);
+    return NULL;
+}
+
+int relay_host_fd(const struct relay_host *host)
+{
+    return host->epoll;
+}
+
+bool relay_host_serve(struct relay_host *host)
+{
+    struct epoll_event events[EVENTS_PER_ROUND];
+    for (int round = 0, count = 1; round < MAX_ROUNDS && count > 0; round++) {
+        count = epoll_wait(host->epoll, events, EVENTS_PER_ROUND, 0);
+        for (int i = 0; i < count; i++) {
+            if (events[i].data.ptr)
+                listen_to(host, events[i].data.ptr);
+            else
+                admit(host);
+        }
+    }
+    return host->had_guest;
+}
+
+void relay_host_close(struct relay_host *host)
+{
+    if (!host)
+        return;
+    while (host->guests)
+        dismiss(host, host->guests);
+    if (host->listener >= 0)
+        close(host->listener);
+    if (host->epoll >= 0)
+        close(host->epoll);
+    names_free(&host->names);
+    free(host->shell_windows.items);
+    free(host);
+}

@@ -1,0 +1,49 @@
+/*
+ * One channel's newest samples, and who polls it. It may lie in memory that a job's processes
+ * share, so it has no locks: any of them can be stopped or killed at any moment. Zeroed at first.
+ */
+#pragma once
+
+#include "model/sample.h"
+
+#include <stdatomic.h>
+
+#define RING_SLOTS 256
+
+struct posting {
+    struct sample sample;
+    uint64_t poller_id;  /* who read it */
+    uint64_t folder_tag; /* where that process records it, or 0 */
+};
+
+#define POSTING_WORDS (sizeof(struct posting) / sizeof(uint64_t))
+
+struct ring_slot {
+    _Atomic uint64_t number; /* of the posting that it holds, from 1; 0 while it is being written */
+    _Atomic uint64_t words[POSTING_WORDS];
+};
+
+struct ring {
+    /* The lease. It runs out by itself, so a poller that is stopped or killed is replaced. */
+    _Atomic uint64_t poller_id;
+    _Atomic int64_t lease_end_ns;
+
+    /* What the readers want. */
+    _Atomic int64_t interval_ns;    /* the shortest that any asked for */
+    _Atomic int64_t full_wanted_ns; /* a reading of everything, from this time or later */
+    _Atomic bool sharp_wanted, instant_forbidden;
+
+    _Atomic int64_t full_read_ns; /* when the newest reading of everything began */
+    _Atomic uint64_t posted;
+    struct ring_slot slots[RING_SLOTS];
+};
+
+/* Takes or renews the lease, unless another poller holds it. */
+bool ring_lease(struct ring *ring, uint64_t poller_id, int64_t now_ns, int64_t end_ns);
+void ring_release(struct ring *ring, uint64_t poller_id);
+bool ring_is_leased(struct ring *ring, int64_t now_ns);
+void ring_want_interval(struct ring *ring, int64_t interval_ns);
+
+void ring_post(struct ring *ring, const struct posting *posting);
+/* Takes the posting after *cursor, which starts at 0, skipping those already overwritten. */
+bool ring_take(struct ring *ring, uint64_t *cursor, struct posting *posting);

@@ -1,0 +1,26 @@
+/* Which of an inventory's sources and sensors a job measures. */
+#pragma once
+
+#include "monitor/inventory.h"
+
+#define MAX_SOURCES 16
+
+/* Gives BIT(i) for each all_sources[i] that the list names. NULL names them all. */
+bool parse_sources(const char *list, unsigned *sources, struct error *error);
+unsigned estimate_bit(void);
+
+/* Fails if a source that was opened has no sensor. */
+bool check_present(const struct inventory *inventory, struct error *error);
+void note_if_absent(struct inventory *inventory, const struct driver *driver);
+
+/* Sets `selected` on the entries, and `foreign` on what belongs to other jobs' accelerators. */
+bool select_devices(struct inventory *inventory, const struct selection *selection,
+                    struct error *error);
+/* Whether a selected sensor, readable or not, can go into the job's total. */
+bool has_own_sensor(const struct inventory *inventory);
+/* Fails unless such a sensor can be read. */
+bool check_measured(const struct inventory *inventory, struct error *error);
+
+/* The entry that contains this one, or NULL. */
+struct inventory_entry *parent_entry(const struct inventory *inventory,
+                                     const struct inventory_entry *entry);

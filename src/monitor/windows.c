@@ -1,0 +1,69 @@
+#include "monitor/state.h"
+
+bool monitor_is_inherited(const struct monitor *monitor)
+{
+    return is_inherited(monitor);
+}
+
+bool monitor_has_stopped(const struct monitor *monitor)
+{
+    return monitor->lanes.stopped;
+}
+
+size_t monitor_gpu_count(const struct monitor *monitor)
+{
+    return monitor->gpu_channels.count;
+}
+
+int monitor_gpu_channel(const struct monitor *monitor, int gpu)
+{
+    return (size_t)gpu < monitor->gpu_channels.count ? monitor->gpu_channels.items[gpu] : -1;
+}
+
+bool monitor_gpu_set(const struct monitor *monitor, const int *gpus, size_t count,
+                     struct channel_set *set, struct error *error)
+{
+    *set = (struct channel_set){0};
+    for (size_t i = 0; i < count; i++) {
+        int index = monitor_gpu_channel(monitor, gpus[i]);
+        if (index < 0)
+            return fail(error, "GPU %d is not one that this monitor measures; the process sees %zu",
+                        gpus[i], monitor->gpu_channels.count);
+        for (size_t word = 0; word < COUNT_OF(set->words); word++)
+            set->words[word] |= monitor->feeds.items[index].with_modules.words[word];
+    }
+    return true;
+}
+
+bool monitor_begin_window(struct monitor *monitor, struct window *window, const char *name,
+                          const struct channel_set *channels)
+{
+    channels = channels ? channels : &monitor->all_channels;
+    window->generation = process_generation;
+    if (is_inherited(monitor)) {
+        struct lanes *lanes = stub_lanes(monitor);
+        return lanes && window_begin(window, lanes, name, channels);
+    }
+    if (!monitor->threaded)
+        sample_at_edge(monitor, false);
+    return window_begin(window, &monitor->lanes, name, channels);
+}
+
+bool window_is_inherited(const struct window *window)
+{
+    return window->generation != process_generation;
+}
+
+void monitor_end_window(struct monitor *monitor, struct window *window)
+{
+    if (window_is_inherited(window)) {
+        window->lane = NULL; /* the parent will end it */
+        return;
+    }
+    if (!window_end(window))
+        return; /* the monitor may be gone */
+    if (is_inherited(monitor))
+        stub_send(monitor);
+    else if (!monitor->threaded)
+        sample_at_edge(monitor, false);
+}
