@@ -21,6 +21,7 @@ static void send_row(struct ledger *ledger, const struct mark *mark)
             ledger->origin.undated ? NAN : ns_to_s(mark->begin_ns + ledger->origin.unix_offset_ns),
         .host = ledger->origin.host,
         .total = sheet.total,
+        .estimated = sheet.scope == SCOPE_ESTIMATE,
     };
     double share = mark_busy_share(mark);
     row.total.duration_s *= share;

@@ -11,6 +11,7 @@ struct window_row {
     double begin_unix_s;
     const char *host;
     struct total total;
+    bool estimated;
 };
 
 struct row_sink {

@@ -56,6 +56,7 @@ static void add_host(struct json *json, const struct host_summary *host)
     json_open(json, NULL, '{');
     json_string(json, "name", host->name);
     add_total(json, &host->total);
+    json_string(json, "scope", scope_name(host->scope));
     json_number(json, "system_energy_j", host->system_energy_j);
     json_bool(json, "complete", host->complete);
     json_close(json, '}');

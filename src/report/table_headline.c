@@ -61,8 +61,11 @@ static void add_cover(struct text *out, const struct summary *summary, bool syst
             text_printf(out, "%s %s%s", number_label((double)counts[kind]).text, nouns[kind],
                         counts[kind] == 1 ? "" : "s");
     }
-    if (kinds > 0 && summary->hosts.count > 1)
-        text_printf(out, " on %s hosts", number_label((double)summary->hosts.count).text);
+    size_t hosts = 0;
+    for (size_t i = 0; i < summary->hosts.count; i++)
+        hosts += system || summary->hosts.items[i].scope == summary->scope;
+    if (kinds > 0 && hosts > 1)
+        text_printf(out, " on %s hosts", number_label((double)hosts).text);
 }
 
 static void add_line(struct page page, const char *title, enum style style, const char *value)

@@ -33,10 +33,19 @@ static void shortlist_offer(struct shortlist *list, size_t index, double energy_
     list->items[list->count++] = offered;
 }
 
-static void add_host_row(struct grid *grid, const struct host_summary *host, bool with_system)
+/* Empty for a host that is in the job's total as it should be. */
+static const char *host_caveat(const struct summary *summary, const struct host_summary *host)
+{
+    if (host->scope != summary->scope)
+        return host->scope == SCOPE_ESTIMATE ? "estimate, not in total" : "not in total";
+    return host->complete ? "" : "incomplete";
+}
+
+static void add_host_row(struct grid *grid, const struct host_summary *host, const char *caveat,
+                         bool with_system)
 {
     const struct total *total = &host->total;
-    grid_add_row(grid, host->complete ? STYLE_PLAIN : STYLE_WARNING,
+    grid_add_row(grid, *caveat ? STYLE_WARNING : STYLE_PLAIN,
                  (const char *[]){
                      host->name,
                      duration_label(total->duration_s).text,
@@ -44,7 +53,7 @@ static void add_host_row(struct grid *grid, const struct host_summary *host, boo
                      relative_label(total->uncertainty_j, total->energy_j).text,
                      power_label(total->mean_power_w).text,
                      with_system ? energy_label(host->system_energy_j).text : "",
-                     host->complete ? "" : "incomplete",
+                     caveat,
                  });
 }
 
@@ -63,12 +72,14 @@ void add_host_table(const struct summary *summary, struct page page)
     bool with_system = false;
     for (size_t i = 0; i < summary->hosts.count; i++) {
         const struct host_summary *host = &summary->hosts.items[i];
-        /* A host with a gap is the one to look at, however little it used. */
-        shortlist_offer(&shown, i, host->complete ? host->total.energy_j : INFINITY);
+        /* A host with a caveat is the one to look at, however little it used. */
+        shortlist_offer(&shown, i, *host_caveat(summary, host) ? INFINITY : host->total.energy_j);
         with_system |= host->system_energy_j > host->total.energy_j;
     }
-    for (size_t i = 0; i < shown.count; i++)
-        add_host_row(&grid, &summary->hosts.items[shown.items[i].index], with_system);
+    for (size_t i = 0; i < shown.count; i++) {
+        const struct host_summary *host = &summary->hosts.items[shown.items[i].index];
+        add_host_row(&grid, host, host_caveat(summary, host), with_system);
+    }
     add_omitted_remark(&grid, summary->hosts.count - shown.count, "hosts");
     grid_finish(&grid, page);
 }

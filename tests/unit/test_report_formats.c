@@ -83,12 +83,14 @@ static void a_window_is_one_row(void **state)
     window_rows_add(&row, &out);
     mark = (struct mark){.type = MARK_BIN, .name = "=x", .end_ns = NS_PER_S, .count = 70};
     row.total = (struct total){0.5, NAN, NAN, NAN};
+    row.estimated = true;
     window_rows_add(&row, &out);
-    assert_string_equal(text_string(&out),
-                        "name,start,end,host,count,duration_s,energy_j,uncertainty_j,mean_power_w,"
-                        "unit,work,joules_per_unit,units_per_second,other_work\n"
-                        "step,1000.5,1002.5,node1,1,2,500,5,250,tokens,1000,0.5,500,samples=8\n"
-                        "'=x,1000.5,1001.5,node1,70,0.5,,,,,,,,\n");
+    assert_string_equal(
+        text_string(&out),
+        "name,start,end,host,count,duration_s,energy_j,uncertainty_j,mean_power_w,"
+        "estimated,unit,work,joules_per_unit,units_per_second,other_work\n"
+        "step,1000.5,1002.5,node1,1,2,500,5,250,false,tokens,1000,0.5,500,samples=8\n"
+        "'=x,1000.5,1001.5,node1,70,0.5,,,,true,,,,,\n");
     text_free(&out);
 }
 

@@ -159,6 +159,15 @@ static void lists_hosts_and_the_largest_windows_of_a_big_job(void **state)
     assert_once(text, "979 more window names");
 }
 
+static void marks_a_host_that_is_only_estimated(void **state)
+{
+    (void)state;
+    make_host(&summary, "laptop", 50)->scope = SCOPE_ESTIMATE;
+    const char *text = table();
+    assert_once(text, "5.00 W  estimate, not in total\n");
+    assert_once(text, "for 1 GPU\n");
+}
+
 static void fits_any_names_and_figures(void **state)
 {
     (void)state;
@@ -224,6 +233,7 @@ int main(void)
         TEST(shows_a_gap_and_a_failure),
         TEST(says_a_shared_note_once),
         TEST(lists_hosts_and_the_largest_windows_of_a_big_job),
+        TEST(marks_a_host_that_is_only_estimated),
         TEST(fits_any_names_and_figures),
         TEST(colours_only_on_request),
         TEST(scales_units),
