@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(joules VERSION 0.1.0 LANGUAGES C)
+# Apart from the release: it rises only if a program built against an older library would break.
+set(JOULES_ABI_VERSION 0)
 
 option(JOULES_TESTS "Build the tests (needs cmocka)" OFF)
 
@@ -23,6 +25,32 @@ set_target_properties(joules_core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(joules_core PUBLIC include src)
 target_compile_definitions(joules_core PUBLIC JOULES_VERSION="${PROJECT_VERSION}")
 target_link_libraries(joules_core PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
+
+# libjoules.so: the same code, exporting joules.h alone. It is never unloaded, because a thread
+# that is stuck in a driver may yet return into it.
+set(version_script ${PROJECT_SOURCE_DIR}/cmake/joules.map)
+add_library(joules SHARED $<TARGET_OBJECTS:joules_core>)
+add_library(joules::joules ALIAS joules)
+set_target_properties(joules PROPERTIES
+  SOVERSION ${JOULES_ABI_VERSION} VERSION ${JOULES_ABI_VERSION}.${PROJECT_VERSION_MINOR}.0
+  LINK_DEPENDS ${version_script})
+target_include_directories(joules INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_options(joules PRIVATE
+  "LINKER:--version-script=${version_script}" LINKER:--gc-sections LINKER:-z,nodelete)
+target_link_libraries(joules PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(joules joules_core)
+
+# The commands, as a library, so that a joules-NAME program can share their options and output.
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+add_library(joules_cli STATIC ${cli_sources})
+target_link_libraries(joules_cli PUBLIC joules_core)
+
+add_executable(joules_command src/cli/main.c)
+set_target_properties(joules_command PROPERTIES OUTPUT_NAME joules)
+target_link_libraries(joules_command PRIVATE joules_cli)
+
+include(cmake/install.cmake)
 
 if(JOULES_TESTS)
   enable_testing()

@@ -1,6 +1,7 @@
 # What scripts/build, scripts/test and .ci/run share. They source it from the repository's root.
 # shellcheck shell=bash
 
+# shellcheck disable=SC2034 # the scripts use it
 build_dir=$(realpath -m "${JOULES_BUILD_DIR:-build}")
 venv=$PWD/.venv
 PATH=$venv/bin:$PATH

@@ -1,0 +1,23 @@
+# The command, the library, its header, and the files by which pkg-config and CMake find them.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+install(TARGETS joules_command COMPONENT runtime)
+install(TARGETS joules EXPORT joules
+  LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES include/joules.h TYPE INCLUDE COMPONENT development)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/joules)
+write_basic_package_version_file(joules-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT joules NAMESPACE joules:: FILE joules-config.cmake
+  DESTINATION ${package_folder} COMPONENT development)
+install(FILES ${PROJECT_BINARY_DIR}/joules-config-version.cmake
+  DESTINATION ${package_folder} COMPONENT development)
+
+# Paths relative to joules.pc stay right under `cmake --install --prefix`, and after a move.
+file(RELATIVE_PATH pkgconfig_to_include
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/joules.pc.in joules.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/joules.pc
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)

@@ -1,0 +1,7 @@
+/* Each command takes the words after its name, ending with NULL, and returns the exit status. */
+#pragma once
+
+int command_run(char **words);
+int command_list(char **words);
+int command_report(char **words);
+int command_mark(char **words);

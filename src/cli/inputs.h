@@ -1,0 +1,27 @@
+/* The paths given to `joules report`, sorted into recordings and other tools' logs. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <sys/stat.h>
+
+struct input {
+    char *path;
+    int fd; /* of a pipe or stdin, which cannot be opened twice; otherwise -1 */
+    struct stat identity;
+    bool in_folder; /* the user named its folder, so it may be no log at all */
+};
+
+/* Empty when zeroed. No file is in it twice, however often and by whatever name it was given. */
+struct inputs {
+    LIST(struct input) recordings, logs;
+};
+
+/* A file, "-" for stdin, or a folder: its recordings if it has any, or else all its files. */
+bool inputs_add(struct inputs *inputs, const char *path, struct error *error);
+void inputs_free(struct inputs *inputs);
+
+/* A descriptor at the start of the input, for the caller to close. -1 on failure. */
+int input_open(const struct input *input, struct error *error);
+void input_free(struct input *input);

@@ -1,0 +1,14 @@
+/* Other tools' logs, for `joules report`. Two of them may well show the same devices. */
+#pragma once
+
+#include "cli/inputs.h"
+#include "cli/tally.h"
+#include "import/import.h"
+
+struct log_options {
+    struct import_options import;
+    bool add; /* the user says that the logs show different devices */
+};
+
+bool tally_logs(struct tally *tally, struct inputs *inputs, const struct log_options *options,
+                struct error *error);

@@ -1,0 +1,56 @@
+#include "cli/option_groups.h"
+
+#include "cli/outputs.h"
+#include "monitor/monitor.h"
+
+static bool parse_interval(const char *value, void *field, struct error *expected)
+{
+    double *interval_s = field;
+    if (!parse_in_range(value, 1, 60000, "milliseconds", interval_s, expected))
+        return false;
+    *interval_s /= 1000;
+    return true;
+}
+
+const struct option_spec selection_options[] = {
+    {"sources", "LIST",
+     "Use only these of nvidia, amd, grace, graphcore, rapl, cray and estimate. One that is absent "
+     "is an error.",
+     .offset = offsetof(struct selection, sources)},
+    {"devices", "LIST",
+     "Channel ids, UUID prefixes or 'all'. The default is the GPUs visible to the job, and every "
+     "other channel.",
+     .offset = offsetof(struct selection, devices)},
+    {0},
+};
+
+const struct option_spec sampling_options[] = {
+    {"interval", "MS", "The sampling period. The default is 100.",
+     .offset = offsetof(struct monitor_options, interval_s), .parse = parse_interval},
+    {"instant", NULL,
+     "Read instant power too, from the start. It sharpens the edges where a GPU's usual reading is "
+     "a 1 s average.",
+     .offset = offsetof(struct monitor_options, instant)},
+    {0},
+};
+
+const struct option_spec wrapping_options[] = {
+    {"output", "DIR",
+     "Record as it goes, for 'joules report DIR'. The ranks of a job may share DIR.",
+     .offset = offsetof(struct monitor_options, output_folder), .letter = 'o'},
+    {"measured-only", NULL, "Refuse to start rather than estimate.",
+     .offset = offsetof(struct monitor_options, selection.measured_only)},
+    {0},
+};
+
+const struct option_spec output_options[] = {
+    {"json", "FILE", "Write the summary as JSON. Any FILE may be '-', for standard output.",
+     .offset = offsetof(struct output_options, paths[OUTPUT_JSON])},
+    {"csv", "FILE", "Write a row for every reading.",
+     .offset = offsetof(struct output_options, paths[OUTPUT_READINGS])},
+    {"windows-csv", "FILE", "Write a row for every window.",
+     .offset = offsetof(struct output_options, paths[OUTPUT_WINDOWS])},
+    {"quiet", NULL, "Print no table.", .offset = offsetof(struct output_options, quiet),
+     .letter = 'q'},
+    {0},
+};

@@ -1,0 +1,13 @@
+/* The options that several commands share. */
+#pragma once
+
+#include "cli/options.h"
+
+/* --sources and --devices, into a struct selection. */
+extern const struct option_spec selection_options[];
+/* --interval and --instant, into a struct monitor_options. */
+extern const struct option_spec sampling_options[];
+/* -o and --measured-only, into a struct monitor_options. */
+extern const struct option_spec wrapping_options[];
+/* --json, --csv and the like, into a struct output_options. */
+extern const struct option_spec output_options[];

@@ -1,0 +1,37 @@
+/* A file that the user asked for. Opening proves that it can be written, and changes nothing. */
+#pragma once
+
+#include "base/text.h"
+
+#include <sys/stat.h>
+
+/* Not open when zeroed. Every call but output_file_open() is then harmless. */
+struct output_file {
+    char *path;
+    int fd;
+    struct stat identity;
+    bool created;
+    bool is_stream;  /* stdout or stderr, which is not ours to empty or close */
+    int write_errno; /* of the first failure, after which nothing more is written */
+};
+
+#define NO_RANK (-1)
+
+/* "-" is stdout. With a rank, a regular file "a.json" becomes "a.RANK.json". */
+bool output_file_open(struct output_file *file, const char *path, int rank, struct error *error);
+/* Whether writing to it would disturb that other file. */
+bool output_file_is(const struct output_file *file, const struct stat *other);
+/* Throws away what the file held before. */
+void output_file_begin(struct output_file *file);
+/* Creates the file again if it has been removed since it was opened. */
+void output_file_restore(struct output_file *file);
+/* Empties the text, whatever happens. output_file_close() tells of any failure. */
+void output_file_write(struct output_file *file, struct text *text);
+bool output_file_close(struct output_file *file, struct error *error);
+/* Closes it, and removes it if opening created it. */
+void output_file_abandon(struct output_file *file);
+
+/* A nameless file under TMPDIR, or -1 with errno set. */
+int open_scratch_file(void);
+/* Copies until the end of `from`. False, with errno set, on failure. */
+bool copy_rest(int from, int to);

@@ -1,0 +1,58 @@
+/* The files that --json, --csv and the like ask for, from the first check to the last byte. */
+#pragma once
+
+#include "cli/output_file.h"
+#include "ledger/ledger.h"
+#include "report/reading_rows.h"
+
+#include <pthread.h>
+
+enum output_type {
+    OUTPUT_JSON,
+    OUTPUT_READINGS,
+    OUTPUT_WINDOWS,
+    OUTPUT_COUNT
+};
+
+struct output_options {
+    const char *paths[OUTPUT_COUNT]; /* NULL where not wanted */
+    bool quiet;
+};
+
+struct output {
+    struct output_file file;
+    struct text pending; /* rows that are yet to be written */
+    int spool;           /* a scratch file of earlier rows, or -1 */
+};
+
+struct outputs {
+    const struct output_options *options;
+    struct output items[OUTPUT_COUNT];
+    struct reading_rows readings;
+    pthread_mutex_t pending_lock; /* never held during I/O */
+    pthread_mutex_t file_lock;
+    bool begun;
+};
+
+void outputs_init(struct outputs *outputs, const struct output_options *options);
+/* These take rows from any thread, and do no I/O. They are zeroed where no file wants them. */
+struct sink outputs_reading_sink(struct outputs *outputs);
+struct row_sink outputs_window_sink(struct outputs *outputs);
+
+/* Checks and opens every file, and changes none. */
+bool outputs_open(struct outputs *outputs, int rank, struct error *error);
+/* Fails if an output is this file, which `name` names. */
+bool outputs_spare(const struct outputs *outputs, const struct stat *input, const char *name,
+                   struct error *error);
+bool outputs_use_stdout(const struct outputs *outputs);
+
+/* Sets the pending rows aside, for a command that may yet fail and must then change nothing. */
+void outputs_spool(struct outputs *outputs);
+/* Empties the files. From now on, outputs_flush() writes to them. */
+void outputs_begin(struct outputs *outputs);
+/* Takes a struct outputs, from any thread. */
+void outputs_flush(void *self);
+
+/* One of these ends it. The first complains of each failure, and returns false after any. */
+bool outputs_finish(struct outputs *outputs, const struct summary *summary);
+void outputs_abandon(struct outputs *outputs);

@@ -1,0 +1,150 @@
+#include "base/number.h"
+#include "cli/commands.h"
+#include "cli/logs.h"
+#include "cli/option_groups.h"
+#include "record/replay.h"
+#include "report/table.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static const struct usage usage = {
+    .command = "report",
+    .synopsis = "[options] PATH...",
+    .about =
+        "Summarises the recordings that 'joules run -o' made, merging all the ranks of a job, "
+        "or a log from another tool such as nvidia-smi.\n"
+        "A PATH is a file, a folder, or '-' for standard input. A log's times are local, as TZ "
+        "says, unless they name a zone.",
+    .examples = "joules report job1\n"
+                "joules report nvidia-smi.csv --json energy.json\n"
+                "zcat gpu.log.gz | joules report - --columns timestamp,index,power.draw",
+};
+
+static bool parse_log_step(const char *value, void *field, struct error *expected)
+{
+    double *step_s = field;
+    if (!parse_in_range(value, 0.001, 86400e3, "milliseconds", step_s, expected))
+        return false;
+    *step_s /= 1000;
+    return true;
+}
+
+static bool parse_sensor_timing(const char *value, void *field, struct error *expected)
+{
+    double period_ms;
+    double window_ms;
+    if (!scan_decimal(&value, &period_ms) || *value != '/' ||
+        !parse_decimal(value + 1, &window_ms) || period_ms <= 0 || period_ms > 3600e3 ||
+        window_ms < 0 || window_ms > 3600e3)
+        return fail(expected, "a period and a window in milliseconds, such as 100/1000");
+    *(struct timing *)field = (struct timing){period_ms / 1000, window_ms / 1000};
+    return true;
+}
+
+static const struct option_spec log_options[] = {
+    {"columns", "LIST",
+     "Name the columns of a log with no header: timestamp, index, power.draw and so on. '-' skips "
+     "one.",
+     .offset = offsetof(struct log_options, import.columns)},
+    {"log-step", "MS", "The step of a log with no timestamps.",
+     .offset = offsetof(struct log_options, import.log_step_s), .parse = parse_log_step},
+    {"sensor-timing", "P/W", "The logged power's update period and averaging window, in ms.",
+     .offset = offsetof(struct log_options, import.timing), .parse = parse_sensor_timing},
+    {"add-logs", NULL, "Add up several logs, each from another host.",
+     .offset = offsetof(struct log_options, add)},
+    {0},
+};
+
+static bool spare_inputs(const struct outputs *outputs, const struct input *items, size_t count,
+                         struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!outputs_spare(outputs, &items[i].identity, items[i].path, error))
+            return false;
+    return true;
+}
+
+static bool gather(struct inputs *inputs, char **paths, struct outputs *outputs,
+                   struct error *error)
+{
+    for (; *paths; paths++)
+        if (!inputs_add(inputs, *paths, error))
+            return false;
+    if (inputs->recordings.count > 0 && inputs->logs.count > 0)
+        return fail(error, "%s is a recording and %s is not; report them one at a time",
+                    inputs->recordings.items[0].path, inputs->logs.items[0].path);
+    return outputs_open(outputs, NO_RANK, error) &&
+           spare_inputs(outputs, inputs->recordings.items, inputs->recordings.count, error) &&
+           spare_inputs(outputs, inputs->logs.items, inputs->logs.count, error);
+}
+
+static bool tally_recordings(struct tally *tally, const struct inputs *inputs,
+                             const struct import_options *import, struct error *error)
+{
+    if (import->columns || import->log_step_s > 0 || import->timing.period_s > 0)
+        return fail(error, "--columns, --log-step and --sensor-timing are for other tools' logs, "
+                           "not for recordings");
+    const char **paths = calloc(inputs->recordings.count, sizeof *paths);
+    if (!paths)
+        return fail_out_of_memory(error);
+    for (size_t i = 0; i < inputs->recordings.count; i++)
+        paths[i] = inputs->recordings.items[i].path;
+    bool replayed = replay_recordings(paths, inputs->recordings.count, tally_sink(tally), error);
+    free(paths);
+    return replayed && tally_finish_host(tally, error);
+}
+
+static int publish(const struct summary *summary, struct outputs *outputs)
+{
+    /* Where a file has taken stdout, the table and its warnings still reach the user. */
+    int fd = outputs_use_stdout(outputs) ? STDERR_FILENO : STDOUT_FILENO;
+    bool written = outputs_finish(outputs, summary);
+    struct text out = {0};
+    if (!outputs->options->quiet)
+        render_table(summary, wants_colour(fd), &out);
+    int status = print_text(&out, fd);
+    return written ? status : STATUS_FAILED;
+}
+
+static int report(char **paths, const struct output_options *output_choices,
+                  const struct log_options *log_choices)
+{
+    struct error error;
+    struct inputs inputs = {0};
+    struct outputs outputs;
+    struct tally tally;
+    outputs_init(&outputs, output_choices);
+    tally_init(&tally, &outputs);
+
+    bool tallied = gather(&inputs, paths, &outputs, &error);
+    if (tallied && inputs.recordings.count > 0)
+        tallied = tally_recordings(&tally, &inputs, &log_choices->import, &error);
+    else if (tallied)
+        tallied = tally_logs(&tally, &inputs, log_choices, &error);
+
+    int status = STATUS_FAILED;
+    if (tallied) {
+        status = publish(&tally.summary, &outputs);
+    } else {
+        complain("%s", error.message);
+        outputs_abandon(&outputs);
+    }
+    tally_free(&tally);
+    inputs_free(&inputs);
+    return status;
+}
+
+int command_report(char **words)
+{
+    struct output_options output_choices = {0};
+    struct log_options log_choices = {0};
+    const struct option_group groups[] = {
+        {output_options, &output_choices}, {log_options, &log_choices}, {0}};
+    int status;
+    if (!parse_options(&usage, groups, words, &status))
+        return status;
+    if (!words[0])
+        return wrong_usage(&usage, "name a recording's folder or a log, or '-' for standard input");
+    return report(words, &output_choices, &log_choices);
+}

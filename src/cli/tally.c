@@ -1,0 +1,70 @@
+#include "cli/tally.h"
+
+static void finish_host(struct tally *tally)
+{
+    if (!tally->ledger)
+        return;
+    ledger_finish(tally->ledger);
+    tally->out_of_memory |= !ledger_summarise(tally->ledger, tally->stop_ns, &tally->summary);
+    ledger_free(tally->ledger);
+    tally->ledger = NULL;
+}
+
+static void pass_on(struct tally *tally, const struct event *event)
+{
+    if (!tally->ledger)
+        return;
+    struct sink ledger = ledger_sink(tally->ledger);
+    struct sink readings = outputs_reading_sink(tally->outputs);
+    ledger.take(ledger.self, event);
+    if (readings.take)
+        readings.take(readings.self, event);
+    outputs_spool(tally->outputs);
+}
+
+static void begin_host(struct tally *tally, struct origin origin)
+{
+    finish_host(tally);
+    tally->ledger = ledger_new();
+    tally->out_of_memory |= !tally->ledger;
+    if (tally->ledger)
+        ledger_send_rows(tally->ledger, outputs_window_sink(tally->outputs));
+    if (tally->unnamed_host && !*origin.host)
+        COPY_STRING(origin.host, tally->unnamed_host);
+    pass_on(tally, &(struct event){.type = EVENT_ORIGIN, .origin = &origin});
+}
+
+static void take(void *self, const struct event *event)
+{
+    struct tally *tally = self;
+    if (event->type == EVENT_STOP)
+        tally->stop_ns = event->time_ns;
+    if (event->type == EVENT_ORIGIN)
+        begin_host(tally, *event->origin);
+    else
+        pass_on(tally, event);
+}
+
+void tally_init(struct tally *tally, struct outputs *outputs)
+{
+    *tally = (struct tally){.outputs = outputs};
+    summary_init(&tally->summary);
+}
+
+void tally_free(struct tally *tally)
+{
+    if (tally->ledger)
+        ledger_free(tally->ledger);
+    summary_free(&tally->summary);
+}
+
+struct sink tally_sink(struct tally *tally)
+{
+    return (struct sink){take, tally};
+}
+
+bool tally_finish_host(struct tally *tally, struct error *error)
+{
+    finish_host(tally);
+    return !tally->out_of_memory || fail_out_of_memory(error);
+}

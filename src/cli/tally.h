@@ -1,0 +1,20 @@
+/* Adds up any number of hosts' streams into one summary, holding one host's ledger at a time. */
+#pragma once
+
+#include "cli/outputs.h"
+
+struct tally {
+    struct summary summary;
+    struct outputs *outputs;
+    const char *unnamed_host; /* if set, the name for a host that has none */
+    struct ledger *ledger;
+    int64_t stop_ns;
+    bool out_of_memory;
+};
+
+void tally_init(struct tally *tally, struct outputs *outputs);
+void tally_free(struct tally *tally);
+
+struct sink tally_sink(struct tally *tally);
+/* Adds the host in hand to the summary. More may follow. */
+bool tally_finish_host(struct tally *tally, struct error *error);
