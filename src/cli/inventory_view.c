@@ -25,14 +25,12 @@ static const char *parent_id(const struct inventory *inventory, const struct cha
     return NULL;
 }
 
-static const char *readings_of(const struct channel *channel)
+/* Whether it has a working counter is known only once that has been read, so this does not say. */
+static const char *state_of(const struct channel *channel)
 {
-    bool has_power = channel->quantities & (BIT(POWER_W) | BIT(INSTANT_POWER_W));
     if (channel->estimated)
         return "estimate";
-    if (channel->quantities & BIT(COUNTER_J))
-        return has_power ? "counter, power" : "counter";
-    return has_power ? "power" : "unreadable";
+    return channel->quantities & ENERGY_QUANTITIES ? "readable" : "unreadable";
 }
 
 static void add_channel_grid(const struct inventory *inventory, struct page page)
@@ -40,7 +38,7 @@ static void add_channel_grid(const struct inventory *inventory, struct page page
     struct grid grid = {.columns = {{"Channel", COLUMN_NAME},
                                     {"Name", COLUMN_NAME},
                                     {"Kind", COLUMN_WORD},
-                                    {"Reads", COLUMN_WORD},
+                                    {"State", COLUMN_WORD},
                                     {"Part of", COLUMN_NAME},
                                     {"Selected", COLUMN_WORD}}};
     for (size_t i = 0; i < inventory->entries.count; i++) {
@@ -49,7 +47,7 @@ static void add_channel_grid(const struct inventory *inventory, struct page page
         const char *parent = parent_id(inventory, channel);
         grid_add_row(&grid, entry->selected ? STYLE_PLAIN : STYLE_FAINT,
                      (const char *[]){channel->id, channel->name, kind_name(channel->kind),
-                                      readings_of(channel), parent ? parent : "",
+                                      state_of(channel), parent ? parent : "",
                                       entry->selected ? "yes" : "no"});
         if (kind_is_accelerator(channel->kind) && strcmp(channel->uid, channel->id) != 0)
             grid_add_remark(&grid, STYLE_FAINT, channel->uid);
@@ -92,11 +90,7 @@ static void add_json_channel(struct json *json, const struct inventory *inventor
     json_bool(json, "selected", entry->selected);
     json_bool(json, "shared", channel->shared);
     json_bool(json, "estimated", channel->estimated);
-    json_open_inline(json, "readings", '[');
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-        if (channel->quantities & BIT(quantity))
-            json_string(json, NULL, quantity_name(quantity));
-    json_close(json, ']');
+    json_bool(json, "readable", channel->quantities & ENERGY_QUANTITIES);
     json_number(json, "rated_power_w", channel->rated_power_w > 0 ? channel->rated_power_w : NAN);
     json_notes(json, "notes", &entry->sensor->notes);
     json_close(json, '}');

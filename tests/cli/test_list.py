@@ -26,15 +26,16 @@ def test_it_shows_every_gpu_and_which_the_job_sees(joules, nvml):
     listing = json.loads(joules("list", "--json", "-", env=env).stdout)
     assert listing["gpus"] == ["nvidia:2", "nvidia:0"]
     assert [
-        (channel["uid"], channel["selected"], "counter_j" in channel["readings"])
+        (channel["uid"], channel["selected"], channel["readable"])
         for channel in listing["channels"]
-    ] == [(fake.uuid(0), True, True), (fake.uuid(1), False, True), (fake.uuid(2), True, False)]
+    ] == [(fake.uuid(0), True, True), (fake.uuid(1), False, True), (fake.uuid(2), True, True)]
     rows = [line.split() for line in joules("list", env=env).stdout.splitlines()]
     assert [row[-1] for row in rows if row and row[0].startswith("nvidia:")] == ["yes", "no", "yes"]
 
 
 def test_an_unreadable_gpu_is_listed_as_that(joules, nvml):
     nvml(Gpu(rules=[FORBIDDEN]))
+    assert joules.json("list")["channels"][0]["readable"] is False
     assert "unreadable" in joules("list").stdout
 
 
