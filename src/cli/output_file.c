@@ -5,12 +5,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define OPEN_FLAGS (O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY)
+/* A reader that has stalled must not make us grow until the job runs out of memory. */
+#define MAX_BACKLOG_BYTES (64 << 20)
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {
@@ -62,7 +65,29 @@ static const char *display_name(const struct output_file *file)
 static void release(struct output_file *file)
 {
     free(file->path);
+    text_free(&file->backlog);
     *file = (struct output_file){0};
+}
+
+/* Writes whole lines, in pieces that a pipe with any room takes at once. */
+static void send_backlog(struct output_file *file)
+{
+    struct text *backlog = &file->backlog;
+    struct pollfd room = {.fd = file->fd, .events = POLLOUT};
+    size_t sent = 0;
+    while (sent < backlog->length && poll(&room, 1, 0) > 0) {
+        const char *piece = backlog->bytes + sent;
+        size_t length = backlog->length - sent < PIPE_BUF ? backlog->length - sent : PIPE_BUF;
+        const char *line_end = memrchr(piece, '\n', length);
+        ssize_t written =
+            write(file->fd, piece, line_end ? (size_t)(line_end + 1 - piece) : length);
+        if (written < 0 && errno != EAGAIN && errno != EINTR)
+            file->write_errno = errno;
+        if (written <= 0)
+            break;
+        sent += (size_t)written;
+    }
+    text_consume(backlog, sent);
 }
 
 bool output_file_open(struct output_file *file, const char *path, int rank, struct error *error)
@@ -115,9 +140,23 @@ void output_file_restore(struct output_file *file)
 
 void output_file_write(struct output_file *file, struct text *text)
 {
-    if (file->path && !file->write_errno && !write_all(text, file->fd))
+    if (file->path && !file->write_errno &&
+        !(write_all(&file->backlog, file->fd) && write_all(text, file->fd)))
         file->write_errno = errno;
     text_consume(text, text->length);
+}
+
+void output_file_offer(struct output_file *file, struct text *text)
+{
+    if (!file->path || file->write_errno || S_ISREG(file->identity.st_mode)) {
+        output_file_write(file, text);
+        return;
+    }
+    text_add_bytes(&file->backlog, text->bytes, text->length);
+    text_consume(text, text->length);
+    send_backlog(file);
+    if (text->failed || file->backlog.failed || file->backlog.length > MAX_BACKLOG_BYTES)
+        file->write_errno = ENOBUFS;
 }
 
 bool output_file_close(struct output_file *file, struct error *error)

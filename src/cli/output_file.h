@@ -10,6 +10,7 @@ struct output_file {
     char *path;
     int fd;
     struct stat identity;
+    struct text backlog; /* what a slow reader has yet to take */
     bool created;
     bool is_stream;  /* stdout or stderr, which is not ours to empty or close */
     int write_errno; /* of the first failure, after which nothing more is written */
@@ -27,6 +28,8 @@ void output_file_begin(struct output_file *file);
 void output_file_restore(struct output_file *file);
 /* Empties the text, whatever happens. output_file_close() tells of any failure. */
 void output_file_write(struct output_file *file, struct text *text);
+/* The same, but it never waits for the reader of a pipe. The rest goes with a later write. */
+void output_file_offer(struct output_file *file, struct text *text);
 bool output_file_close(struct output_file *file, struct error *error);
 /* Closes it, and removes it if opening created it. */
 void output_file_abandon(struct output_file *file);

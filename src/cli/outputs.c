@@ -9,8 +9,6 @@
 #include <unistd.h>
 
 #define SPOOL_AT_BYTES (1 << 20)
-/* A reader that has stalled must not make us grow until the job runs out of memory. */
-#define MAX_PENDING_BYTES (64 << 20)
 
 /* What differs between the outputs. */
 static const struct {
@@ -23,18 +21,12 @@ static const struct {
     [OUTPUT_WINDOWS] = {"--windows-csv", .add_header = window_rows_header},
 };
 
-static void limit_pending(struct output *output)
-{
-    output->pending.failed |= output->pending.length > MAX_PENDING_BYTES;
-}
-
 static void take_event(void *self, const struct event *event)
 {
     struct outputs *outputs = self;
     struct sink rows = reading_rows_sink(&outputs->readings);
     pthread_mutex_lock(&outputs->pending_lock);
     rows.take(rows.self, event);
-    limit_pending(&outputs->items[OUTPUT_READINGS]);
     pthread_mutex_unlock(&outputs->pending_lock);
 }
 
@@ -43,7 +35,6 @@ static void take_window(void *self, const struct window_row *row)
     struct outputs *outputs = self;
     pthread_mutex_lock(&outputs->pending_lock);
     window_rows_add(row, &outputs->items[OUTPUT_WINDOWS].pending);
-    limit_pending(&outputs->items[OUTPUT_WINDOWS]);
     pthread_mutex_unlock(&outputs->pending_lock);
 }
 
@@ -166,7 +157,7 @@ void outputs_flush(void *self)
         struct text rows = outputs->items[i].pending;
         outputs->items[i].pending = (struct text){0};
         pthread_mutex_unlock(&outputs->pending_lock);
-        output_file_write(&outputs->items[i].file, &rows);
+        output_file_offer(&outputs->items[i].file, &rows);
         text_free(&rows);
     }
     pthread_mutex_unlock(&outputs->file_lock);

@@ -141,6 +141,21 @@ def test_closed_pipes_cost_only_the_output(joules, tmp_path):
     assert (tmp_path / "finished").exists()
 
 
+def test_a_stalled_reader_holds_up_only_its_own_file(joules, nvml, tmp_path):
+    nvml(*[Gpu()] * 8)
+    options = ["-q", "--interval", "5", "--csv", "-", "--json", "out.json"]
+    process = joules.start("run", *options, "sleep", "3")
+    path = tmp_path / "out.json"
+    wait_until(lambda: path.exists() and path.read_text().endswith("\n}\n"))
+    assert process.poll() is None
+    summary = json.loads(path.read_text())
+    assert summary["complete"]
+    rows = list(csv.DictReader(process.stdout))
+    assert {row["power_w"] for row in rows} <= {"100", ""}
+    assert float(rows[-1]["elapsed_s"]) > 2.9
+    assert process.wait(30) == 0
+
+
 def test_a_hung_driver_does_not_keep_joules_from_ending(joules, nvml):
     nvml(Gpu(rules=[hangs(from_s=1)]))
     summary = joules.json("run", "sh", "-c", "sleep 3; exit 3", status=3, timeout=30)
