@@ -39,6 +39,20 @@ static bool add_channel(struct monitor *monitor, const struct inventory_entry *e
     return poller_add(monitor->poller, entry, feed->ring);
 }
 
+/* The job's GPUs come first, in the order in which it numbers them. */
+static bool add_channels(struct monitor *monitor)
+{
+    const struct inventory *inventory = &monitor->inventory;
+    size_t gpu_count = inventory->gpus.count;
+    for (size_t i = 0; i < gpu_count + inventory->entries.count; i++) {
+        size_t index = i < gpu_count ? inventory->gpus.items[i] : i - gpu_count;
+        const struct inventory_entry *entry = &inventory->entries.items[index];
+        if (entry->selected && channel_of(monitor, entry) < 0 && !add_channel(monitor, entry))
+            return false;
+    }
+    return true;
+}
+
 static bool number_gpus(struct monitor *monitor)
 {
     const struct inventory *inventory = &monitor->inventory;
@@ -71,11 +85,8 @@ static bool set_up_channels(struct monitor *monitor)
                                  board_is_shared(monitor->board));
     if (!monitor->poller)
         return false;
-    for (size_t i = 0; i < monitor->inventory.entries.count; i++) {
-        const struct inventory_entry *entry = &monitor->inventory.entries.items[i];
-        if (entry->selected && !add_channel(monitor, entry))
-            return false;
-    }
+    if (!add_channels(monitor))
+        return false;
     monitor->all_channels = channel_set_first((unsigned)monitor->channels.count);
     return number_gpus(monitor);
 }
