@@ -75,6 +75,11 @@ static void add_fields(struct text *text, const struct field *fields, const void
     }
 }
 
+void record_add_channel(struct text *text, const struct channel *channel)
+{
+    add_fields(text, channel_fields, channel);
+}
+
 static void add_origin(struct text *text, const struct origin *origin)
 {
     text_printf(text, "%s %d\norigin", RECORDING_MAGIC, RECORDING_VERSION);

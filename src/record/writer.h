@@ -17,5 +17,7 @@ struct sink record_writer_sink(struct record_writer *writer);
 
 /* Appends a space and a string, with whatever would split or end a line as %XX. */
 void record_add_word(struct text *text, const char *word);
+/* Appends " key=value" for each field of the channel that is set. */
+void record_add_channel(struct text *text, const struct channel *channel);
 /* Appends " unit=amount" for each unit. */
 void record_add_work(struct text *text, const struct work_counts *work);

@@ -1,6 +1,7 @@
 #include "report/reading_rows.h"
 
 #include "base/clock.h"
+#include "record/writer.h"
 #include "report/escape.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@
 
 static void add_channel(struct reading_rows *rows, const struct channel *channel)
 {
-    struct text *cells = LIST_ADD(&rows->identities);
+    struct channel_cells *cells = LIST_ADD(&rows->channels);
     if (!cells) {
         rows->out->failed = true;
         return;
@@ -16,10 +17,12 @@ static void add_channel(struct reading_rows *rows, const struct channel *channel
     const char *const fields[] = {rows->origin.host, channel->id, kind_name(channel->kind),
                                   channel->estimated ? "true" : "false"};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        text_add_char(cells, ',');
-        add_csv_field(cells, fields[i]);
+        text_add_char(&cells->identity, ',');
+        add_csv_field(&cells->identity, fields[i]);
     }
-    rows->out->failed |= cells->failed;
+    record_add_channel(&cells->description, channel);
+    text_consume(&cells->description, cells->description.length > 0);
+    rows->out->failed |= cells->identity.failed || cells->description.failed;
 }
 
 static void add_reasons(struct text *out, double bits)
@@ -46,7 +49,8 @@ static void add_sample(struct reading_rows *rows, size_t channel, const struct s
         text_add_decimal(out, ns_to_s(sample->time_ns) + ns_to_s(rows->origin.unix_offset_ns), 6);
     text_add_char(out, ',');
     text_add_decimal(out, ns_to_s(sample->time_ns) - ns_to_s(rows->first_ns), 6);
-    text_add(out, text_string(&rows->identities.items[channel]));
+    struct channel_cells *cells = &rows->channels.items[channel];
+    text_add(out, text_string(&cells->identity));
     for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         double value = sample_value(sample, quantity);
         text_add_char(out, ',');
@@ -55,6 +59,10 @@ static void add_sample(struct reading_rows *rows, size_t channel, const struct s
         else if (isfinite(value))
             text_add_decimal(out, value, 6);
     }
+    text_add_char(out, ',');
+    if (cells->description.length > 0)
+        add_csv_field(out, text_string(&cells->description));
+    text_free(&cells->description);
     text_add_char(out, '\n');
 }
 
@@ -66,8 +74,7 @@ static void take(void *self, const struct event *event)
         rows->origin = *event->origin;
     } else if (event->type == EVENT_CHANNEL) {
         add_channel(rows, event->channel);
-    } else if (event->type == EVENT_SAMPLE &&
-               (size_t)event->channel_index < rows->identities.count) {
+    } else if (event->type == EVENT_SAMPLE && (size_t)event->channel_index < rows->channels.count) {
         add_sample(rows, (size_t)event->channel_index, event->sample);
     }
 }
@@ -77,7 +84,7 @@ void reading_rows_header(struct text *out)
     text_add(out, "unix_s,elapsed_s,host,channel,kind,estimated");
     for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
         text_printf(out, ",%s", quantity == THROTTLE_BITS ? "throttle" : quantity_name(quantity));
-    text_add_char(out, '\n');
+    text_add(out, ",sensor\n");
 }
 
 struct sink reading_rows_sink(struct reading_rows *rows)
@@ -87,8 +94,10 @@ struct sink reading_rows_sink(struct reading_rows *rows)
 
 void reading_rows_free(struct reading_rows *rows)
 {
-    for (size_t i = 0; i < rows->identities.count; i++)
-        text_free(&rows->identities.items[i]);
-    free(rows->identities.items);
+    for (size_t i = 0; i < rows->channels.count; i++) {
+        text_free(&rows->channels.items[i].identity);
+        text_free(&rows->channels.items[i].description);
+    }
+    free(rows->channels.items);
     *rows = (struct reading_rows){.out = rows->out};
 }

@@ -5,13 +5,18 @@
 #include "base/text.h"
 #include "model/event.h"
 
+struct channel_cells {
+    struct text identity;    /* in every row */
+    struct text description; /* in its first row alone, so that the table can be read back */
+};
+
 /* Start with {.out = text}. The caller may empty the text between events. */
 struct reading_rows {
     struct text *out;
     struct origin origin;
     bool has_first;
     int64_t first_ns;
-    LIST(struct text) identities; /* each channel's cells, which never change */
+    LIST(struct channel_cells) channels;
 };
 
 void reading_rows_header(struct text *out);

@@ -120,10 +120,12 @@ static void a_reading_is_one_row(void **state)
     assert_string_equal(text_string(&out),
                         "unix_s,elapsed_s,host,channel,kind,estimated,power_w,instant_power_w,"
                         "counter_j,clock_mhz,memory_clock_mhz,temperature_c,utilisation_percent,"
-                        "memory_used_mib,power_limit_w,throttle\n"
-                        "1001,0,a,nvidia:0,gpu,false,250.125,,,,,,,,,sw_power_cap hw_slowdown\n"
-                        "1001.1,0.1,a,nvidia:0,gpu,false,250.125,,,,,,,,,none\n"
-                        ",0,b,model,cpu,true,250.125,,,,,,,,,\n");
+                        "memory_used_mib,power_limit_w,throttle,sensor\n"
+                        "1001,0,a,nvidia:0,gpu,false,250.125,,,,,,,,,sw_power_cap hw_slowdown,"
+                        "id=nvidia:0 kind=gpu quantities=0 throttle_reasons=0\n"
+                        "1001.1,0.1,a,nvidia:0,gpu,false,250.125,,,,,,,,,none,\n"
+                        ",0,b,model,cpu,true,250.125,,,,,,,,,,"
+                        "id=model kind=cpu estimated=1 quantities=0 throttle_reasons=0\n");
     reading_rows_free(&rows);
     text_free(&out);
 }
