@@ -4,6 +4,7 @@ project(joules VERSION 0.1.0 LANGUAGES C)
 set(JOULES_ABI_VERSION 0)
 
 option(JOULES_TESTS "Build the tests (needs cmocka)" OFF)
+option(JOULES_FUZZ "Build the tests' fuzz targets with libFuzzer (needs clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -15,6 +16,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+if(JOULES_FUZZ)
+  set(sanitizers -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers})
+  add_link_options(${sanitizers})
+endif()
 find_package(Threads REQUIRED)
 
 # Everything but the command line. The command and the tests link it statically.

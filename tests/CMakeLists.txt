@@ -7,6 +7,8 @@ foreach(fake IN LISTS fakes)
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(fuzz)
+
 # Each unit/test_*.c is one cmocka program. The other files there are shared by all of them.
 file(GLOB tests CONFIGURE_DEPENDS unit/test_*.c)
 file(GLOB support CONFIGURE_DEPENDS unit/*.c)

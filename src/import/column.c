@@ -54,7 +54,8 @@ static const struct {
 
 /* With one of these in its name, a column is about power but is no reading of it. */
 static const char other_words[] =
-    "limit cap max maximum min minimum peak default enforced requested target threshold budget "
+    "limit cap capping reasons max maximum min minimum peak default enforced requested target "
+    "threshold budget "
     "tdp tgp rated management state mode source profile profiles smoothing brake throttle "
     "violation factor apparent reactive efficiency per std stddev median error uncertainty "
     "baseline idle remaining capacity % pct percent disk net";

@@ -88,15 +88,15 @@ static bool add_device(struct devices *devices, const struct rows *rows)
 int devices_find(struct devices *devices, const struct rows *rows)
 {
     const struct layout *layout = rows->layout;
-    const char *key =
-        layout->key_column == NO_COLUMN ? "" : rows->scanner->cells[layout->key_column];
-    char room[256] = {0};
+    const char *key = rows->key;
+    char room[256];
     if (devices->turns.count > 1) {
         int turn = take_turn(&devices->keeper, rows);
         if (turn == TURN_UNKNOWN)
             return -1;
         room[0] = (char)('A' + turn / 16);
         room[1] = (char)('A' + turn % 16);
+        room[2] = '\0';
         key = room;
     } else if (layout->where[ROLE_HOST] != NO_COLUMN) {
         snprintf(room, sizeof room, "%.120s\n%s", rows_cell(rows, ROLE_HOST), key);

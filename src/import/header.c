@@ -141,7 +141,8 @@ static void take_header(struct scanner *scanner, struct layout *layout)
         if (scanner->lines.number == layout->header_line)
             break;
     layout->header_hash = hash_names(scanner);
-    layout->header_width = scanner->filled;
+    layout->header_width = scanner->count;
+    layout->header_filled = scanner->filled;
     for (size_t i = 0; i < layout->width; i++)
         describe_column(column_name(scanner, i), &layout->columns[i]);
     if (scanner_next(scanner))

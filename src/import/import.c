@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "import/devices.h"
+#include "import/own_readings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -261,20 +262,28 @@ static void finish(struct import *import)
                   "--columns.",
                   (long long)import->shared_times.count,
                   (long long)import->shared_times.first_line);
-    for (size_t i = 0; i < notes->list.count; i++)
-        emit_note(import->sink, NO_CHANNEL, notes->list.items[i].code, notes->list.items[i].text);
+    emit_notes(import->sink, NO_CHANNEL, notes);
     emit_stop(import->sink, import->order.newest_ns, (struct outcome){.exit_code = -1});
+}
+
+static bool import_table(struct import *import)
+{
+    if (!find_layout(&import->scanner, import->options, &import->layout) || !settle_turns(import) ||
+        !take_survey(import) || !stream(import) || !check_whole(import))
+        return false;
+    finish(import);
+    return true;
 }
 
 bool import_log(int fd, const char *name, const struct import_options *options, struct sink sink,
                 struct error *error)
 {
     struct import import = {.options = options, .sink = sink};
-    bool ok = scanner_open(&import.scanner, fd, name, error) &&
-              find_layout(&import.scanner, options, &import.layout) && settle_turns(&import) &&
-              take_survey(&import) && stream(&import) && check_whole(&import);
-    if (ok)
-        finish(&import);
+    bool ok = scanner_open(&import.scanner, fd, name, error);
+    if (ok && !options->columns && holds_own_readings(&import.scanner))
+        ok = import_own_readings(&import.scanner, sink);
+    else if (ok)
+        ok = import_table(&import);
     free(import.waiting.items);
     rows_close(&import.rows);
     devices_free(&import.devices);

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HIGHEST_INDEX 255
-
 static bool name_columns(struct scanner *scanner, const struct excerpt *excerpt, const char *list,
                          struct layout *layout)
 {
@@ -37,14 +35,25 @@ static bool name_columns(struct scanner *scanner, const struct excerpt *excerpt,
 static bool check_header_width(struct scanner *scanner, const struct excerpt *excerpt,
                                const struct layout *layout)
 {
-    if (layout->header_width >= layout->filled_width && layout->header_width <= layout->width)
+    if (layout->header_width >= layout->filled_width && layout->header_filled <= layout->width)
         return true;
     return scanner_fail(
         scanner, excerpt->first_line,
         "it has %zu cells, but the header on line %lld has %zu. If the numbers have "
         "decimal commas, separate the cells with semicolons; otherwise name the "
         "columns with --columns",
-        layout->filled_width, (long long)layout->header_line, layout->header_width);
+        layout->filled_width, (long long)layout->header_line, layout->header_filled);
+}
+
+/* jpwr's energy.*.csv and energy_from_counter.*.csv, in watt-hours. */
+static bool holds_jpwr_totals(const struct excerpt *excerpt, const struct layout *layout)
+{
+    struct column column;
+    describe_column(excerpt_cell(excerpt, excerpt->row_count - 1, 0), &column);
+    if (!layout->header_line)
+        return layout->width == 2 && is_measure(&column) && strchr(column.title, ':');
+    return excerpt->row_count == 1 && layout->width > 1 && !layout->columns[0].title[0] &&
+           strncmp(layout->columns[1].title, "rocm:", 5) == 0;
 }
 
 static bool identify_columns(struct scanner *scanner, const struct excerpt *excerpt,
@@ -52,6 +61,10 @@ static bool identify_columns(struct scanner *scanner, const struct excerpt *exce
 {
     if (list)
         return name_columns(scanner, excerpt, list, layout);
+    if (holds_jpwr_totals(excerpt, layout))
+        return scanner_fail(
+            scanner, 0,
+            "it holds jpwr's totals, not its readings; report on the power.*.csv beside it");
     if (layout->header_line)
         return check_header_width(scanner, excerpt, layout);
     return guess_columns(scanner, excerpt, layout);
@@ -140,6 +153,14 @@ static bool check_indices(struct scanner *scanner, const struct excerpt *excerpt
     return true;
 }
 
+static bool mostly_numbers(const struct excerpt *excerpt, size_t column)
+{
+    size_t numbers = 0;
+    for (size_t row = 0; row < excerpt->row_count; row++)
+        numbers += read_amount(excerpt_cell(excerpt, row, column), '.', &(struct amount){0});
+    return 2 * numbers > excerpt->row_count;
+}
+
 static bool find_device_columns(struct scanner *scanner, const struct excerpt *excerpt,
                                 struct layout *layout)
 {
@@ -158,6 +179,9 @@ static bool find_device_columns(struct scanner *scanner, const struct excerpt *e
     }
     for (enum role role = ROLE_UUID; role <= ROLE_INDEX && layout->key_column == NO_COLUMN; role++)
         layout->key_column = layout->where[role];
+    layout->keys_are_numbers = layout->key_column != NO_COLUMN &&
+                               layout->key_column == layout->where[ROLE_INDEX] &&
+                               mostly_numbers(excerpt, (size_t)layout->key_column);
     return true;
 }
 

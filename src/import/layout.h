@@ -9,6 +9,7 @@
 
 #define NO_COLUMN (-1)
 #define MAX_SAMPLED_ROWS 400
+#define HIGHEST_INDEX 255
 
 /* The cells of some rows from the head, for judging columns by what they hold. */
 struct excerpt {
@@ -32,11 +33,13 @@ struct layout {
     size_t width;
     int64_t header_line; /* 0 if there is none */
     uint64_t header_hash;
-    size_t header_width, filled_width; /* without empty cells at the end */
+    size_t header_width;
+    size_t header_filled, filled_width; /* without empty cells at the end */
 
     int where[ROLE_COUNT]; /* the column used for each role up to ROLE_NAME, or NO_COLUMN */
     int date_column;       /* where the day stands apart from the time */
     int key_column;        /* what tells devices apart */
+    bool keys_are_numbers;
     bool times_on_own_lines;
     struct stamp_format stamp_format; /* its form is STAMP_NONE if the log has no times */
     char decimal_mark;

@@ -42,6 +42,12 @@ void lines_close(struct lines *lines);
 
 /* False at the end, and on failure. Until lines_commit(), the head's end counts as the end. */
 bool lines_next(struct lines *lines, struct line *line);
+/* Whether the last line given was the file's last. */
+static inline bool lines_all_read(const struct lines *lines)
+{
+    return lines->at_eof && lines->start == lines->end;
+}
+
 /* Goes back to the first line, for another look at the head. */
 void lines_rewind(struct lines *lines);
 /* Goes back for the last time, to read the whole file. */

@@ -5,14 +5,15 @@
 #include "import/ascii.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 bool rows_open(struct rows *rows, struct scanner *scanner, const struct layout *layout)
 {
-    *rows =
-        (struct rows){.scanner = scanner, .layout = layout, .stamps.format = layout->stamp_format};
+    *rows = (struct rows){
+        .scanner = scanner, .layout = layout, .key = "", .stamps.format = layout->stamp_format};
     lines_rewind(&scanner->lines);
     rows->readings = calloc(layout->sensors.count, sizeof *rows->readings);
     rows->suffixes = calloc(layout->width, sizeof *rows->suffixes);
@@ -133,6 +134,27 @@ static bool read_time(struct rows *rows)
     return rows->has_time || !layout->times_on_own_lines;
 }
 
+static bool read_key(struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    if (layout->key_column == NO_COLUMN)
+        return true;
+    rows->key = rows->scanner->cells[layout->key_column];
+    /* A lost GPU has "[Unknown Error]" for its UUID. */
+    if (!layout->keys_are_numbers)
+        return rows->key[0] && rows->key[0] != '[';
+    if (is_digit(rows->key[0]) && !rows->key[1])
+        return true;
+    /* "1.0" is the same device as "1", and "NaN" is none. */
+    struct amount amount;
+    if (!read_amount(rows->key, layout->decimal_mark, &amount) || amount.value < 0 ||
+        amount.value > HIGHEST_INDEX || amount.value != floor(amount.value))
+        return false;
+    snprintf(rows->key_room, sizeof rows->key_room, "%u", (unsigned char)amount.value);
+    rows->key = rows->key_room;
+    return true;
+}
+
 static bool has_any_number(const struct rows *rows)
 {
     for (size_t i = 0; i < rows->layout->sensors.count; i++)
@@ -152,7 +174,7 @@ static bool is_row_of_gaps(const struct rows *rows)
         return true;
     const char *cell = rows->scanner->cells[layout->fields.items[0].column];
     return layout->key_column == NO_COLUMN ? *cell == '[' || strpbrk(cell, "-/")
-                                           : has_digit(rows->scanner->cells[layout->key_column]);
+                                           : has_digit(rows->key);
 }
 
 static bool read_row(struct rows *rows)
@@ -166,8 +188,7 @@ static bool read_row(struct rows *rows)
     if (scanner->lines.number < layout->header_line && layout->where[ROLE_TIME] == NO_COLUMN &&
         !is_digit(scanner->cells[0][0]))
         return false;
-    /* A lost GPU has "[Unknown Error]" for its UUID. */
-    if (layout->key_column != NO_COLUMN && strchr("[", scanner->cells[layout->key_column][0]))
+    if (!read_key(rows))
         return false;
     struct incidents damaged_cells = rows->damaged_cells;
     for (size_t i = 0; i < layout->sensors.count; i++)
@@ -258,6 +279,14 @@ double reading_power_w(const struct reading *reading)
     return NAN;
 }
 
+void note_skipped_lines(const struct incidents *lines, struct notes *notes)
+{
+    if (lines->count)
+        notes_add(notes, "lines_skipped",
+                  "Lines of the log that are not whole rows were skipped: %lld, from line %lld.",
+                  (long long)lines->count, (long long)lines->first_line);
+}
+
 void rows_add_notes(const struct rows *rows, struct notes *notes)
 {
     if (rows->cut_lines.count)
@@ -265,10 +294,7 @@ void rows_add_notes(const struct rows *rows, struct notes *notes)
                   "The log's last line (%lld) has no line end and may be cut short, so it was "
                   "dropped.",
                   (long long)rows->cut_lines.first_line);
-    if (rows->damaged_lines.count)
-        notes_add(notes, "lines_skipped",
-                  "Lines of the log that are not whole rows were skipped: %lld, from line %lld.",
-                  (long long)rows->damaged_lines.count, (long long)rows->damaged_lines.first_line);
+    note_skipped_lines(&rows->damaged_lines, notes);
     if (rows->damaged_cells.count)
         notes_add(notes, "cells_unreadable",
                   "Cells of power or energy that are not numbers count as gaps: %lld, from line "

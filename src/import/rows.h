@@ -32,6 +32,7 @@ struct rows {
 
     /* The current row. Its other cells are the scanner's. */
     int64_t time_ns;          /* 0 in a log with no times */
+    const char *key;          /* what tells its device from the others, or "" */
     struct reading *readings; /* one for each of the layout's sensors */
     bool after_header, after_damage;
 
@@ -41,6 +42,7 @@ struct rows {
     bool has_time;
     struct suffix *suffixes;
     char last_cell[32];
+    char key_room[8];
 };
 
 /* Begins at the first line. Close it even if this fails. */
@@ -62,3 +64,4 @@ double reading_power_w(const struct reading *reading);
 
 /* Says what was passed over. */
 void rows_add_notes(const struct rows *rows, struct notes *notes);
+void note_skipped_lines(const struct incidents *lines, struct notes *notes);

@@ -44,7 +44,7 @@ void series_identify(struct series *series, const struct rows *rows, size_t sens
     *series = (struct series){.subject = layout->sensors.items[sensor], .last_ns = NEVER};
     struct subject *subject = &series->subject;
     if (turn != NO_NUMBER && layout->where[ROLE_INDEX] != NO_COLUMN)
-        take_index_cell(subject, rows_cell(rows, ROLE_INDEX),
+        take_index_cell(subject, layout->keys_are_numbers ? rows->key : rows_cell(rows, ROLE_INDEX),
                         layout->columns[layout->where[ROLE_INDEX]].key);
     if (subject->number == NO_NUMBER && !subject->label[0])
         subject->number = turn;

@@ -136,7 +136,7 @@ static bool find_date_order(struct scanner *scanner, struct layout *layout)
             COPY_LABEL(example, text);
         }
     }
-    return order_evidence_decide(&evidence, scanner->lines.start == scanner->lines.end,
+    return order_evidence_decide(&evidence, lines_all_read(&scanner->lines),
                                  &layout->stamp_format.date_order) ||
            scanner_fail(scanner, line,
                         "the date in \"%s\" can be read in more than one order. Say which with "
@@ -165,12 +165,12 @@ bool find_time_columns(struct scanner *scanner, const struct excerpt *excerpt,
     choose_columns(excerpt, options->columns, layout);
     if (format->form == STAMP_ELAPSED && format->scale_s == 0) {
         if (options->log_step_s <= 0)
-            return scanner_fail(scanner, excerpt->first_line,
-                                "the times in column %d (\"%s\") have no unit. Name that column "
-                                "time_s or time_ms with --columns, or give the time between "
-                                "readings with --log-step MS",
-                                layout->where[ROLE_TIME] + 1,
-                                layout->columns[layout->where[ROLE_TIME]].title);
+            return scanner_fail(
+                scanner, excerpt->first_line,
+                "the times in column %d (\"%s\") have no unit. Name that column time_s or time_ms "
+                "with --columns; if they are a spreadsheet's day numbers, save them as dates; or "
+                "give the time between readings with --log-step MS",
+                layout->where[ROLE_TIME] + 1, layout->columns[layout->where[ROLE_TIME]].title);
         format->form = STAMP_NONE;
         layout->where[ROLE_TIME] = NO_COLUMN;
     }

@@ -1,0 +1,57 @@
+/* Any bytes give a sound stream, which the ledger can add up, or a message. */
+#include "import/import.h"
+#include "ledger/ledger.h"
+#include "support.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+struct consumer {
+    struct stream_check check;
+    struct ledger *ledger;
+};
+
+static void take(void *self, const struct event *event)
+{
+    struct consumer *consumer = self;
+    stream_check_sink(&consumer->check).take(&consumer->check, event);
+    if (event->type == EVENT_ORIGIN) {
+        ledger_free(consumer->ledger);
+        consumer->ledger = ledger_new();
+    }
+    struct sink ledger = ledger_sink(consumer->ledger);
+    ledger.take(ledger.self, event);
+    if (event->type == EVENT_STOP) {
+        struct summary summary;
+        summary_init(&summary);
+        ledger_finish(consumer->ledger);
+        require(ledger_summarise(consumer->ledger, event->time_ns, &summary));
+        require(!(summary.total.energy_j < 0));
+        summary_free(&summary);
+    }
+}
+
+static void import(const uint8_t *data, size_t size, const struct import_options *options)
+{
+    struct consumer consumer = {0};
+    struct error error = {0};
+    int fd = open_bytes(data, size);
+    bool ok = import_log(fd, "log", options, (struct sink){take, &consumer}, &error);
+    require(ok ? consumer.check.stopped : error.message[0] != '\0');
+    close(fd);
+    ledger_free(consumer.ledger);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct import_options options[] = {
+        {.log_step_s = 1},
+        {.columns = "timestamp,index,power.draw", .timing = {0.1, 1}},
+        {.log_step_s = 86400, .gpu_count = 3, .decimal_mark = ','},
+        {.date_order = DATE_ORDER_YMD, .gpu_count = 1},
+    };
+    setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 0);
+    import(data, size, &(struct import_options){0});
+    import(data, size, &options[size % 4]);
+    return 0;
+}
