@@ -1,5 +1,7 @@
 #include "cli/logs.h"
 
+#include "cli/progress.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +26,10 @@ static bool read_log(const struct input *input, const struct log_options *option
     int fd = input_open(input, error);
     if (fd < 0)
         return false;
-    bool imported = import_log(fd, input->path, &options->import, sink, error);
+    struct progress progress;
+    bool imported =
+        import_log(fd, input->path, &options->import, progress_begin(&progress, fd, sink), error);
+    progress_end(&progress);
     close(fd);
     return imported;
 }

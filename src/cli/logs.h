@@ -7,6 +7,7 @@
 
 struct log_options {
     struct import_options import;
+    const char *windows_path;
     bool add; /* the user says that the logs show different devices */
 };
 

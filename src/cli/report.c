@@ -2,10 +2,14 @@
 #include "cli/commands.h"
 #include "cli/logs.h"
 #include "cli/option_groups.h"
+#include "cli/progress.h"
 #include "record/replay.h"
 #include "report/table.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const struct usage usage = {
@@ -42,7 +46,39 @@ static bool parse_sensor_timing(const char *value, void *field, struct error *ex
     return true;
 }
 
+static bool parse_gpu_count(const char *value, void *field, struct error *expected)
+{
+    int64_t count;
+    if (!parse_integer(value, &count) || count < 1 || count > MAX_CHANNELS)
+        return fail(expected, "a whole number from 1 to %d", MAX_CHANNELS);
+    *(int *)field = (int)count;
+    return true;
+}
+
+static bool parse_date_order(const char *value, void *field, struct error *expected)
+{
+    static const char *const names[] = {
+        [DATE_ORDER_DMY] = "dmy", [DATE_ORDER_MDY] = "mdy", [DATE_ORDER_YMD] = "ymd"};
+    for (enum date_order order = DATE_ORDER_DMY; order <= DATE_ORDER_YMD; order++) {
+        if (strcasecmp(value, names[order]) == 0) {
+            *(enum date_order *)field = order;
+            return true;
+        }
+    }
+    return fail(expected, "dmy, mdy or ymd");
+}
+
+static bool parse_decimal_mark(const char *value, void *field, struct error *expected)
+{
+    bool is_comma = strcmp(value, "comma") == 0;
+    *(char *)field = is_comma ? ',' : '.';
+    return is_comma || strcmp(value, "point") == 0 || fail(expected, "point or comma");
+}
+
 static const struct option_spec log_options[] = {
+    {"windows", "FILE",
+     "Report these windows too: CSV with the header name,start,end, in Unix seconds.",
+     .offset = offsetof(struct log_options, windows_path)},
     {"columns", "LIST",
      "Name the columns of a log with no header: timestamp, index, power.draw and so on. '-' skips "
      "one.",
@@ -51,6 +87,12 @@ static const struct option_spec log_options[] = {
      .offset = offsetof(struct log_options, import.log_step_s), .parse = parse_log_step},
     {"sensor-timing", "P/W", "The logged power's update period and averaging window, in ms.",
      .offset = offsetof(struct log_options, import.timing), .parse = parse_sensor_timing},
+    {"log-gpus", "N", "How many GPUs take turns in a log that has no index.",
+     .offset = offsetof(struct log_options, import.gpu_count), .parse = parse_gpu_count},
+    {"date-order", "ORDER", "How to read 01/02/2024: dmy, mdy or ymd.",
+     .offset = offsetof(struct log_options, import.date_order), .parse = parse_date_order},
+    {"decimal-mark", "MARK", "How to read 1,234 and 1.234: point or comma.",
+     .offset = offsetof(struct log_options, import.decimal_mark), .parse = parse_decimal_mark},
     {"add-logs", NULL, "Add up several logs, each from another host.",
      .offset = offsetof(struct log_options, add)},
     {0},
@@ -79,18 +121,39 @@ static bool gather(struct inputs *inputs, char **paths, struct outputs *outputs,
            spare_inputs(outputs, inputs->logs.items, inputs->logs.count, error);
 }
 
+static bool load_windows(struct tally *tally, const struct log_options *options,
+                         struct error *error)
+{
+    const char *path = options->windows_path;
+    if (!path)
+        return true;
+    struct stat identity;
+    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &identity) != 0)
+        fail(error, "cannot read %s: %s", path, strerror(errno));
+    else if (outputs_spare(tally->outputs, &identity, path, error))
+        tally->windows = window_file_read(fd, path, &options->import, error);
+    if (fd >= 0)
+        close(fd);
+    return tally->windows;
+}
+
 static bool tally_recordings(struct tally *tally, const struct inputs *inputs,
                              const struct import_options *import, struct error *error)
 {
-    if (import->columns || import->log_step_s > 0 || import->timing.period_s > 0)
-        return fail(error, "--columns, --log-step and --sensor-timing are for other tools' logs, "
-                           "not for recordings");
+    if (import->columns || import->log_step_s > 0 || import->timing.period_s > 0 ||
+        import->gpu_count > 0)
+        return fail(error, "--columns, --log-step, --log-gpus and --sensor-timing are for other "
+                           "tools' logs, not for recordings");
     const char **paths = calloc(inputs->recordings.count, sizeof *paths);
     if (!paths)
         return fail_out_of_memory(error);
     for (size_t i = 0; i < inputs->recordings.count; i++)
         paths[i] = inputs->recordings.items[i].path;
-    bool replayed = replay_recordings(paths, inputs->recordings.count, tally_sink(tally), error);
+    struct progress progress;
+    struct sink sink = progress_begin(&progress, -1, tally_sink(tally));
+    bool replayed = replay_recordings(paths, inputs->recordings.count, sink, error);
+    progress_end(&progress);
     free(paths);
     return replayed && tally_finish_host(tally, error);
 }
@@ -117,11 +180,15 @@ static int report(char **paths, const struct output_options *output_choices,
     outputs_init(&outputs, output_choices);
     tally_init(&tally, &outputs);
 
-    bool tallied = gather(&inputs, paths, &outputs, &error);
+    bool tallied =
+        gather(&inputs, paths, &outputs, &error) && load_windows(&tally, log_choices, &error);
     if (tallied && inputs.recordings.count > 0)
         tallied = tally_recordings(&tally, &inputs, &log_choices->import, &error);
     else if (tallied)
         tallied = tally_logs(&tally, &inputs, log_choices, &error);
+
+    if (tallied && tally.windows)
+        window_file_add_notes(tally.windows, &tally.summary.notes);
 
     int status = STATUS_FAILED;
     if (tallied) {

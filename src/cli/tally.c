@@ -55,12 +55,14 @@ void tally_free(struct tally *tally)
 {
     if (tally->ledger)
         ledger_free(tally->ledger);
+    window_file_free(tally->windows);
     summary_free(&tally->summary);
 }
 
 struct sink tally_sink(struct tally *tally)
 {
-    return (struct sink){take, tally};
+    struct sink sink = {take, tally};
+    return tally->windows ? window_file_sink(tally->windows, sink) : sink;
 }
 
 bool tally_finish_host(struct tally *tally, struct error *error)

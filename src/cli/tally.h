@@ -2,11 +2,13 @@
 #pragma once
 
 #include "cli/outputs.h"
+#include "import/windows.h"
 
 struct tally {
     struct summary summary;
     struct outputs *outputs;
-    const char *unnamed_host; /* if set, the name for a host that has none */
+    const char *unnamed_host;    /* if set, the name for a host that has none */
+    struct window_file *windows; /* if set, laid over every stream; the tally frees it */
     struct ledger *ledger;
     int64_t stop_ns;
     bool out_of_memory;

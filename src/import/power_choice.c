@@ -1,5 +1,7 @@
 #include "import/power_choice.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -85,7 +87,8 @@ static bool only_ramps(const struct survey *survey, unsigned slot)
     double peak_w = 0;
     size_t second_ago = 0;
     for (size_t i = 1; i < survey->points.count; i++) {
-        while (survey->points.items[i].time_ns - survey->points.items[second_ago].time_ns > 1e9 &&
+        while (survey->points.items[i].time_ns - survey->points.items[second_ago].time_ns >
+                   NS_PER_S &&
                second_ago < i)
             second_ago++;
         jump_w = fmax(jump_w, fabs(value_w(survey, i, slot) - value_w(survey, i - 1, slot)));

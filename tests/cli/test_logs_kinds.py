@@ -1,0 +1,233 @@
+"""Each kind of log, with nothing counted twice and nothing guessed silently."""
+
+import re
+
+import pytest
+
+from log_tools import START_S, energies, moment, notes, refusal, report, stamp, table
+
+
+def steady(header, *devices, time=stamp):
+    """Ten seconds in which each device's row repeats, after the time."""
+    return table(header, *(f"{time(second)},{row}" for second in range(11) for row in devices))
+
+
+def unix(second):
+    return START_S + second
+
+
+def test_draw_average_and_instant_are_one_gpu(joules):
+    header = "timestamp, power.draw [W], power.draw.average [W], power.draw.instant [W]"
+    assert energies(report(joules, steady(header, "100, 100, 100"))) == pytest.approx(
+        {"nvidia:0": 1000}
+    )
+
+
+def test_a_column_that_the_driver_does_not_fill(joules):
+    header = "timestamp, power.draw, power.draw.average, power.draw.instant, power.limit"
+    summary = report(joules, steady(header, "100, [N/A], [N/A], 300"))
+    assert summary["energy_j"] == pytest.approx(1000)
+    assert summary["complete"]
+
+
+@pytest.mark.parametrize(
+    ("column", "keys"),
+    [("uuid", ["GPU-1a", "GPU-2b"]), ("pci.bus_id", ["00000000:07:00.0", "00000000:0F:00.0"])],
+)
+def test_gpus_told_apart_by_identity(joules, column, keys):
+    rows = [f"Tesla T4, {keys[0]}, 30.00 W", f"Tesla T4, {keys[1]}, 60.00 W"]
+    log = steady(f"timestamp, name, {column}, power.draw [W]", *rows)
+    for content in (log, log.split("\n", 1)[1]):
+        channels = report(joules, content)["channels"]
+        assert {c["uid"]: c["energy_j"] for c in channels} == pytest.approx(
+            dict(zip(keys, [300, 600]))
+        )
+        assert {channel["name"] for channel in channels} == {"Tesla T4"}
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("clocks_throttle_reasons.active", "0x0000000000000004"),
+        ("clocks_event_reasons.sw_power_cap", "Active"),
+    ],
+)
+def test_clocks_and_throttling(joules, column, cell):
+    header = f"timestamp, clocks.current.sm [MHz], {column}, power.draw [W]"
+    (channel,) = report(joules, steady(header, f"1410 MHz, {cell}, 100 W"))["channels"]
+    assert channel["clock_mhz"] == pytest.approx(1410)
+    assert channel["throttle"]["sw_power_cap"] == pytest.approx(1)
+
+
+def test_no_header_with_a_limit_beside_the_power(joules):
+    log = table(*(f"{stamp(i)}, 300.00 W, {100 + i}.00 W" for i in range(11)))
+    summary = report(joules, log)
+    assert summary["energy_j"] == pytest.approx(1050)
+    assert "Column 3" in notes(summary)["columns_guessed"]
+
+
+def test_a_module_contains_its_gpu(joules):
+    header = "timestamp, index, power.draw [W], module.power.draw.average [W]"
+    summary = report(joules, steady(header, "0, 100, 200", "1, 150, 300"))
+    assert summary["energy_j"] == pytest.approx(5000)
+
+
+def test_dmon_through_midnight(joules):
+    header = ["#Time        gpu    pwr  gtemp   pclk", "#HH:MM:SS    Idx      W      C    MHz"]
+    times = ["23:59:58", "23:59:59", "00:00:00", "00:00:01"]
+    rows = [f" {time}  {gpu}  {100 + gpu}  -  1410" for time in times for gpu in (0, 1)]
+    summary = report(joules, table(*header, *rows[:4], *header, *rows[4:]))
+    assert energies(summary) == pytest.approx({"nvidia:0": 300, "nvidia:1": 303})
+    assert set(notes(summary)) == {"timing_assumed"}
+
+
+def test_dmon_without_its_power_column_is_not_read_as_power(joules):
+    rows = [f" 20240102 03:04:0{i}  0  95  40  0  0" for i in range(5)]
+    assert "--columns" in refusal(joules, table(*rows))
+
+
+ROCM_HEADER = "device,Max Graphics Package Power (W),Average Graphics Package Power (W)"
+ROCM_LINES = [ROCM_HEADER, "card0,560.0,90.0", "card1,560.0,120.0"]
+
+
+@pytest.mark.parametrize(
+    ("block", "options"),
+    [
+        (lambda second: [*ROCM_LINES, ""], ["--log-step", 1000]),
+        (lambda second: [f"{unix(second)},{line}" for line in ROCM_LINES], []),
+        (lambda second: [moment(second).strftime("%a %b %d %H:%M:%S UTC %Y"), *ROCM_LINES], []),
+    ],
+)
+def test_rocm_smi_in_a_loop(joules, block, options):
+    summary = report(joules, table(*(line for i in range(11) for line in block(i))), *options)
+    assert energies(summary) == pytest.approx({"amd:0": 900, "amd:1": 1200})
+    assert "lines_skipped" not in notes(summary)
+
+
+def test_amd_smi_monitor(joules):
+    header = "'CTRL' + 'C' to stop watching output:\n"
+    header += "timestamp,gpu,power_usage,max_power,hotspot_temperature,gfx_clk"
+    log = steady(header, "0,140,750,41,132", "1,600,750,70,2100", time=unix)
+    assert energies(report(joules, log)) == pytest.approx({"amd:0": 1400, "amd:1": 6000})
+
+
+def test_jpwr_on_grace_hopper_counts_each_module_once(joules):
+    rails = [
+        f"gh:{rail} Power Socket {i}"
+        for i in (0, 1)
+        for rail in ("Module", "Grace", "CPU", "SysIO")
+    ]
+    header = ",".join(["", "timestamps", "pynvml:0", "pynvml:1", *rails])
+    rows = [f"{i},{unix(i)}.5,100,110,200,60,40,1,220,70,50,2" for i in range(11)]
+    summary = report(joules, table(header, *rows))
+    assert (summary["energy_j"], summary["system_energy_j"]) == pytest.approx((4200, 4200))
+    assert summary["energy_by_kind_j"] == pytest.approx({"module": 4200, "gpu": 2100, "cpu": 1300})
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Time,Power (W)", "100"),
+        ("Zeit,Leistung [kW]", "0.1"),
+        ("timestamp,power_mw,power_limit_mw", "100000,300000"),
+        ("timestamp,power", "100 W"),
+        ("time,power\n,W", "100"),
+        ("timestamp,psu1_w,psu2_w", "40,60"),
+        ("timestamp,gpu0_w,gpu1_w,gpu_total_w", "40,60,100"),
+        ("timestamp,gpu0_w,gpu1_w,total_w", "40,60,100"),
+        ("timestamp,gpu_power_w,gpu_memory_power_w", "100,20"),
+        ("timestamp,package_w,core_w,dram_w", "90,50,10"),
+        ("timestamp,gpu,power_w", "NVIDIA GeForce GTX 1650,100"),
+    ],
+)
+def test_any_table_with_units(joules, header, row):
+    assert report(joules, steady(header, row))["energy_j"] == pytest.approx(1000)
+
+
+def test_a_cpu_column_beside_every_gpu_counts_once(joules):
+    header = "timestamp,gpu,cpu_power_w,gpu_power_w,process_power_w"
+    summary = report(joules, steady(header, "0,50,100,7", "1,50,200,7"))
+    assert (summary["energy_j"], summary["system_energy_j"]) == pytest.approx((3000, 3500))
+    assert "process_power_w" in notes(summary)["column_ignored"]
+
+
+def test_devices_named_in_the_rows(joules):
+    log = steady("timestamp,domain,power_w", "package-0,40", "core,30", "dram,5", "psys,70")
+    summary = report(joules, log)
+    assert (summary["energy_j"], summary["system_energy_j"]) == pytest.approx((450, 700))
+
+
+def test_several_hosts(joules):
+    summary = report(joules, steady("timestamp,hostname,index,power.draw", "a,0,100", "b,0,200"))
+    assert energies(summary) == pytest.approx({"a/nvidia:0": 1000, "b/nvidia:0": 2000})
+
+
+@pytest.mark.parametrize("rows", [5, 500])
+def test_row_numbers_are_not_gpus(joules, rows):
+    log = table("index,time_s,power_w", *(f"{i},{i},100" for i in range(rows)))
+    assert report(joules, log)["energy_j"] == pytest.approx(100 * (rows - 1))
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("energy_j", lambda i: 5000 + 100 * i),
+        ("total_energy_mj", lambda i: 100000 * i),
+        ("Energy (Wh)", lambda i: i / 36),
+        ("delta_energy_j", lambda i: 100),
+    ],
+)
+def test_energy_columns(joules, column, cell):
+    log = table(f"elapsed_ms,{column}", *(f"{1000 * i},{cell(i)}" for i in range(11)))
+    summary = report(joules, log)
+    assert summary["energy_j"] == pytest.approx(1000, rel=1e-3)
+    assert summary["channels"][0]["method"] == "counter"
+
+
+@pytest.mark.parametrize(
+    ("log", "message"),
+    [
+        (steady("timestamp,temperature.gpu", "40"), "line 1: no column .* power.*--columns"),
+        (steady("timestamp,power", "100"), 'line 1: .*"power".* no unit.*--columns'),
+        (steady("time,power_w", "100", time=str), 'line 2: .*"time".* no unit.*--columns'),
+        (steady("time,power_w", "100", time=lambda i: f"day {i}"), "line 2: .*not a time"),
+        (steady("timestamp,left_w,right_w", "1,2"), "left_w.*right_w.*--columns"),
+        (steady("timestamp,gpu_w,GPU Board Power (W)", "1,2"), "same thing.*--columns"),
+        (steady("timestamp,gpu,power_w", "97,100"), '"97".*index.*--columns'),
+        (steady("timestamp,energy_j", "100"), "running total.*delta_energy_j"),
+        (steady("timestamp,power.draw", "[N/A]"), "no row has a number"),
+        (steady("timestamp,power.draw", "0,100"), "line 2: it has 3 cells.*--columns"),
+        (table("index, power.draw [W]", "0, 10 W", "0, 20 W"), "2 readings.*--log-step"),
+        (table(*(f"{stamp(i)}, {i} W, {2 * i} W" for i in range(5))), "several.*--columns"),
+        (table("timestamp,power.draw", f"{stamp(0)},100"), "one moment"),
+        (table("timestamp,power.draw"), "no rows"),
+        ("", "empty"),
+        (b"\x1f\x8b\x08\x00", "zcat"),
+    ],
+)
+def test_what_cannot_be_read_names_the_cause_and_the_remedy(joules, log, message):
+    assert re.search(message, refusal(joules, log))
+
+
+def test_columns_overrule_a_header(joules):
+    log = steady("time,power", "100000", time=str)
+    assert report(joules, log, "--columns", "time_s,power_mw")["energy_j"] == pytest.approx(1000)
+    assert "names 3" in refusal(joules, log, "--columns", "time_s,index,power_mw")
+
+
+def test_a_second_header_with_other_columns(joules):
+    log = steady("timestamp,temperature.gpu,power.draw", "40,100")
+    log += steady("timestamp,power.draw,temperature.gpu", "100,40", time=lambda i: stamp(11 + i))
+    assert "line 13: this header names other columns" in refusal(joules, log)
+
+
+def test_the_timing_is_said_and_can_be_given(joules):
+    # An H100's power.draw shows a step 0.55 s late, so 0.55 s more of the run was at 300 W.
+    rows = [f"{stamp(i / 10)}, NVIDIA H100, {100 if i < 50 else 300}" for i in range(100)]
+    log = table("timestamp, name, power.draw [W]", *rows)
+    summary = report(joules, log)
+    assert summary["energy_j"] == pytest.approx(1980 + 0.55 * 200, rel=1e-3)
+    assert "mean over 1000 ms" in notes(summary)["timing_assumed"]
+    summary = report(joules, log, "--sensor-timing", "100/100")
+    assert summary["energy_j"] == pytest.approx(1980 + 0.1 * 200, rel=1e-3)
+    assert "timing_assumed" not in notes(summary)
