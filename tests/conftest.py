@@ -5,9 +5,11 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
+from fake_node import STAND_IN_FOLDER, FakeNode
 from fake_nvml import FakeNvml
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -125,3 +127,23 @@ def nvml(monkeypatch, tmp_path_factory):
         return fake
 
     return install
+
+
+@pytest.fixture
+def node(monkeypatch):
+    """An empty FakeNode, which this test's child processes take for the machine."""
+    # Files are replaced a hundred times a second, which a disk makes slow.
+    with tempfile.TemporaryDirectory(
+        dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    ) as folder:
+        fake = FakeNode(folder)
+        for name, value in fake.env.items():
+            monkeypatch.setenv(name, value)
+        yield fake
+        fake.close()
+
+
+@pytest.fixture
+def gc_inventory(monkeypatch):
+    """Puts the stand-in for Graphcore's command on the PATH."""
+    monkeypatch.setenv("PATH", str(STAND_IN_FOLDER), prepend=os.pathsep)

@@ -192,6 +192,18 @@ static void claim_modules(struct inventory *inventory, bool others_are_foreign)
     }
 }
 
+/* A board or module that also holds an accelerator of someone else's has their work in it. */
+static void mark_shared_modules(struct inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->entries.count; i++) {
+        struct inventory_entry *entry = &inventory->entries.items[i];
+        if (!is_allotted(entry) || (entry->selected && !entry->sensor->channel.shared))
+            continue;
+        for (int depth = 0; depth < MAX_DEPTH && (entry = parent_entry(inventory, entry)); depth++)
+            entry->sensor->channel.shared |= entry->sensor->channel.kind == KIND_MODULE;
+    }
+}
+
 /* Containment passes through channels that are not selected. */
 static void skip_unselected_parents(struct inventory *inventory)
 {
@@ -214,6 +226,7 @@ bool select_devices(struct inventory *inventory, const struct selection *selecti
                            : !select_visible(inventory, selection, error))
         return false;
     claim_modules(inventory, !selection->devices);
+    mark_shared_modules(inventory);
     skip_unselected_parents(inventory);
     size_t count = 0;
     for (size_t i = 0; i < inventory->entries.count; i++)

@@ -142,7 +142,7 @@ static void cray_open(struct discovery *found)
     }
     globfree(&folders);
     if (found->sensors.count == 0)
-        discovery_set_absent(found, "There are no counters in /sys/cray/pm_counters.",
+        discovery_set_absent(found, "there are no counters in /sys/cray/pm_counters",
                              "Only the compute nodes of HPE Cray systems have them.");
 }
 

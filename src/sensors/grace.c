@@ -202,10 +202,10 @@ static void grace_open(struct discovery *found)
     if (readable)
         return;
     if (problem.message[0]) {
-        fail(&found->reason, "The ACPI power meter gives no reading: %s.", problem.message);
+        fail(&found->reason, "the ACPI power meter gives no reading: %s", problem.message);
         fail(&found->remedy, "Ask an administrator to enable power metering in the firmware.");
     } else {
-        discovery_set_absent(found, "There is no known ACPI power meter in /sys/class/hwmon.",
+        discovery_set_absent(found, "there is no known ACPI power meter in /sys/class/hwmon",
                              "On Grace or another server that has one, load the acpi_power_meter "
                              "module.");
     }

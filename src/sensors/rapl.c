@@ -189,7 +189,7 @@ static void add_zones(struct discovery *found, const char *pattern, struct error
         int problem = isnan(read_counter_j(&zone)) ? errno : 0;
         bool refused = problem == EACCES || problem == EPERM;
         if (refused && !refusal->message[0])
-            fail(refusal, "Only root may read %s/" COUNTER_FILE ".", zone.folder);
+            fail(refusal, "only root may read %s/" COUNTER_FILE, zone.folder);
         if (!refused && problem != ENOENT)
             add_zone(found, &zone);
     }
@@ -205,14 +205,14 @@ static void rapl_open(struct discovery *found)
         place_zone(found, i);
 
     if (refusal.message[0])
-        notes_add(&found->notes, "permission_denied", "CPU or DRAM energy is left out. %s %s",
+        notes_add(&found->notes, "permission_denied", "CPU or DRAM energy is left out: %s. %s",
                   refusal.message, permission_remedy);
     if (found->sensors.count > 0)
         return;
     if (refusal.message[0])
         discovery_set_absent(found, refusal.message, permission_remedy);
     else
-        discovery_set_absent(found, "There are no RAPL counters in /sys/class/powercap.",
+        discovery_set_absent(found, "there are no RAPL counters in /sys/class/powercap",
                              "On an Intel or AMD machine, load the intel_rapl_msr module. In a "
                              "container, mount the host's /sys and name it in JOULES_SYSFS_ROOT. "
                              "Most virtual machines have none.");

@@ -42,7 +42,7 @@ struct discovery {
      */
     LIST(size_t) visible;
     struct notes notes;  /* shown with the run: sensors that are root-only, a doubtful order */
-    struct error reason; /* with no readable sensor: why */
+    struct error reason; /* with no readable sensor: why, as a clause with no full stop */
     struct error remedy; /* and what to do about it */
 };
 

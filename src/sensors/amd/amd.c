@@ -103,11 +103,11 @@ static void amd_open(struct discovery *found)
         if (found->sensors.items[i].channel.quantities)
             return;
     if (found->sensors.count > 0)
-        discovery_set_absent(found, "No AMD GPU here has a power or energy reading.",
+        discovery_set_absent(found, "no AMD GPU here has a power or energy reading",
                              "Use the amdgpu driver, with the whole card rather than a virtual "
                              "function.");
     else
-        discovery_set_absent(found, "There is no AMD GPU in /sys/class/drm.",
+        discovery_set_absent(found, "there is no AMD GPU in /sys/class/drm",
                              "On a machine that has one, load the amdgpu driver.");
 }
 

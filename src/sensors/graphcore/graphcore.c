@@ -166,7 +166,7 @@ static void graphcore_open(struct discovery *found)
     struct survey *survey =
         find_program(PROGRAM, program, sizeof program) ? calloc(1, sizeof *survey) : NULL;
     if (!survey) {
-        discovery_set_absent(found, "Graphcore's " PROGRAM " is not on the PATH.",
+        discovery_set_absent(found, "Graphcore's " PROGRAM " is not on the PATH",
                              "On a machine with IPUs, source the Poplar SDK's enable.sh first.");
         return;
     }
@@ -179,12 +179,12 @@ static void graphcore_open(struct discovery *found)
             add_ipu(found, &survey->ipus, i);
     if (found->sensors.count > 0)
         return;
-    fail(&found->reason, "%s.",
+    fail(&found->reason, "%s",
          survey->succeeded ? PROGRAM " lists no IPU" : survey->failure.message);
     fail(&found->remedy, "Run " PROGRAM " by hand. IPU-Machines need an active partition.");
     if (!survey->succeeded)
-        notes_add(&found->notes, "source_failed", "IPUs are left out: %s %s", found->reason.message,
-                  found->remedy.message);
+        notes_add(&found->notes, "source_failed", "IPUs are left out: %s. %s",
+                  found->reason.message, found->remedy.message);
 }
 
 static void graphcore_close(struct discovery *found)

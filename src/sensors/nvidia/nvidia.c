@@ -100,7 +100,7 @@ static void open_nvidia(struct discovery *found)
     }
     if (status == NV_SUCCESS)
         return;
-    fail(&found->reason, "No NVIDIA GPU can be read: %s.", nv_cause(status));
+    fail(&found->reason, "no NVIDIA GPU can be read: %s", nv_cause(status));
     COPY_STRING(found->remedy.message, nv_remedy(status));
 }
 

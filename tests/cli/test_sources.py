@@ -1,0 +1,347 @@
+"""Each source but NVIDIA's, through `joules run`, against its simulation's truth."""
+
+import ctypes
+import os
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from fake_node import MI100, MI300A, MI300X, RAPL_RANGE_UJ
+from fake_nvml import Gpu, steps
+
+AMD_FOLDER = "class/drm/card0/device"
+
+
+def measure(joules, *options, seconds=3, **settings):
+    summary = joules.json("run", *options, "--", "sleep", seconds, **settings)
+    return summary, {channel["id"]: channel for channel in summary["channels"]}
+
+
+def near(truth_j):
+    return pytest.approx(truth_j, rel=0.02)
+
+
+def codes(item):
+    return {note["code"] for note in item["notes"]}
+
+
+def in_total(channels):
+    return {name for name, channel in channels.items() if channel["in_total"]}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_amd_in_every_table_version(joules, node):
+    loads = [node.amd(steps(200 + 10 * n, (1.5, 300)), MI300X, version=n) for n in range(10)]
+    summary, channels = measure(joules)
+    for number, load in enumerate(loads):
+        channel = channels[f"amd:{number}"]
+        assert channel["energy_j"] == near(load.true_j(summary))
+        assert (channel["method"], codes(channel)) == ("counter", set())
+    assert summary["energy_j"] == near(sum(load.true_j(summary) for load in loads))
+    assert summary["scope"] == "accelerators"
+    assert summary["complete"]
+
+
+def test_amd_from_either_power_file(joules, node):
+    loads = [
+        node.amd(150, version=None, power_file="power1_average"),
+        node.amd(250, MI300X, version=None, power_file="power1_input"),
+        node.amd(350, MI300X, version=42, power_file="power1_input"),
+    ]
+    summary, channels = measure(joules, seconds=1)
+    for load, channel in zip(loads, channels.values()):
+        assert channel["energy_j"] == near(load.true_j(summary))
+        assert channel["method"] == "power"
+    assert codes(channels["amd:2"]) == {"metrics_unknown"}
+
+
+def test_amd_counters_that_stick_crawl_reset_or_wrap(joules, node):
+    cases = [
+        (lambda true_j: 5000, {"counter_stuck"}),
+        (lambda true_j: min(true_j, 400), {"counter_stuck"}),
+        (lambda true_j: true_j / 1000, {"counter_stuck"}),
+        (lambda true_j: 30000 + true_j if true_j < 400 else true_j - 400, {"counter_reset"}),
+        (lambda true_j: 65536 - 400 + true_j, set()),
+    ]
+    loads = [node.amd(200, MI100, counter_j=counter_j) for counter_j, _ in cases]
+    summary, channels = measure(joules, seconds=5)
+    for load, channel, (_, expected) in zip(loads, channels.values(), cases):
+        assert channel["energy_j"] == near(load.true_j(summary)), channel["id"]
+        assert expected <= codes(channel) if expected else not codes(channel), channel["id"]
+    assert channels["amd:0"]["method"] == "power"
+    assert channels["amd:4"]["method"] == "counter"
+
+
+def test_amd_counter_that_disagrees_keeps_both_figures(joules, node):
+    load = node.amd(65, counter_j=lambda true_j: true_j * 37 / 65)
+    summary, channels = measure(joules)
+    channel, truth_j = channels["amd:0"], load.true_j(summary)
+    assert channel["integrated_power_j"] == near(truth_j)
+    assert channel["counter_j"] == near(truth_j * 37 / 65)
+    assert "counter_disagrees" in codes(channel)
+    assert channel["uncertainty_j"] > 0.3 * truth_j
+
+
+def test_a_wild_power_reading_is_dropped(joules, node):
+    load = node.amd(52, version=None)
+    node.write(
+        f"{AMD_FOLDER}/hwmon/hwmon0/power1_average",
+        lambda t: "3690000000000000000\n" if 1.4 < t < 1.53 else "52000000\n",
+    )
+    summary, channels = measure(joules)
+    assert summary["energy_j"] == near(load.true_j(summary))
+    assert channels["amd:0"]["peak_power_w"] == pytest.approx(52)
+    assert "impossible_readings" in codes(channels["amd:0"])
+
+
+def test_amd_throttling_is_a_share_of_time(joules, node):
+    node.amd(300, MI300X, version=7, throttled_share=0.5)
+    node.amd(300, MI300X, version=5)
+    _, channels = measure(joules, seconds=7)
+    assert channels["amd:0"]["throttle"]["sw_power_cap"] == pytest.approx(0.5, abs=1 / 6)
+    assert channels["amd:0"]["throttle"]["sw_thermal_slowdown"] == 0
+    assert channels["amd:0"]["clock_mhz"] == pytest.approx(1700)
+    assert (channels["amd:1"]["throttle"] or {}).get("sw_power_cap") is None
+
+
+@pytest.mark.parametrize(("visible", "shared"), [("3", True), ("2,3", False)])
+def test_an_mi250_card_counts_once(joules, node, visible, shared):
+    node.mi250(300)
+    card = node.mi250(500)
+    summary, channels = measure(joules, env={"ROCR_VISIBLE_DEVICES": visible})
+    assert summary["energy_j"] == near(card.true_j(summary))
+    assert in_total(channels) == {"amd:2"}
+    assert channels["amd:2"]["shared"] == shared
+
+
+def test_mi300_partitions_count_once_in_kfd_order(joules, node):
+    first = node.amd(600, MI300X, version=6, bus=0x80, partitions=8)
+    node.amd(200, MI300X, version=6, bus=0x20, partitions=8)
+    summary, channels = measure(joules, env={"HIP_VISIBLE_DEVICES": "1,2"})
+    assert summary["energy_j"] == near(first.true_j(summary))
+    assert in_total(channels) == {"amd:1"}
+    assert channels["amd:1"]["shared"]
+
+
+def test_an_mi300a_holds_its_cpu_package(joules, node):
+    apu = node.amd(500, MI300A, version=6)
+    node.rapl("intel-rapl:0", "package-0", 480)
+    summary, channels = measure(joules)
+    assert summary["energy_j"] == summary["system_energy_j"] == near(apu.true_j(summary))
+    assert "includes_cpu" in codes(channels["amd:0"])
+
+
+def test_a_suspended_gpu_is_unknown_rather_than_zero(joules, node):
+    node.amd(100)
+    node.write(f"{AMD_FOLDER}/power/runtime_status", "suspended\n")
+    summary, channels = measure(joules, seconds=0.6)
+    assert summary["energy_j"] is None
+    assert "suspended" in str(channels["amd:0"]["notes"])
+
+
+def grace_hopper(node, nvml, **options):
+    nvml(*(Gpu("GH200", 100 + 50 * socket, module_w=100) for socket in range(4)))
+    return [node.grace(socket, 200 + 50 * socket, **options) for socket in range(4)]
+
+
+@pytest.mark.parametrize("since_linux_6_15", [False, True])
+def test_four_grace_hoppers_total_their_module_rails(joules, node, nvml, since_linux_6_15):
+    modules = grace_hopper(node, nvml, since_linux_6_15=since_linux_6_15)
+    summary, channels = measure(joules)
+    assert in_total(channels) == {f"grace:{socket}:module" for socket in range(4)}
+    assert summary["energy_j"] == near(sum(module.true_j(summary) for module in modules))
+    assert summary["system_energy_j"] == summary["energy_j"]
+    assert channels["nvidia:0"]["mean_power_w"] == near(100)
+    assert not any(codes(channel) for channel in channels.values())
+
+
+def test_one_gpu_of_four_is_charged_one_module(joules, node, nvml):
+    modules = grace_hopper(node, nvml)
+    summary, channels = measure(joules, seconds=1, env={"CUDA_VISIBLE_DEVICES": "2"})
+    assert in_total(channels) == {"grace:2:module"}
+    assert summary["energy_j"] == near(modules[2].true_j(summary))
+    assert [channels[f"grace:{n}:module"]["shared"] for n in range(4)] == [True, True, False, True]
+    assert summary["system_energy_j"] == near(sum(module.true_j(summary) for module in modules))
+
+
+def test_grace_alone_totals_its_sockets(joules, node):
+    sockets = [node.grace(0, grace_w=steps(80, (1.5, 110))), node.grace(1, grace_w=120)]
+    meter = node.acpi_meter("", 400)
+    summary, channels = measure(joules)
+    assert (summary["scope"], in_total(channels)) == ("cpu", {"grace:0", "grace:1"})
+    assert summary["energy_j"] == near(sum(socket.true_j(summary) for socket in sockets))
+    assert summary["system_energy_j"] == near(meter.true_j(summary))
+    assert channels["acpi:0"]["shared"]
+
+
+def test_rapl_across_many_wraps(joules, node):
+    loads = [
+        node.rapl("intel-rapl:0", "package-0", steps(100, (1.5, 150)), range_uj=80 * 10**6),
+        node.rapl("intel-rapl:0:0", "dram", 20, start_uj=RAPL_RANGE_UJ - 30 * 10**6),
+    ]
+    node.rapl("intel-rapl:0:1", "core", 60)
+    summary, channels = measure(joules, seconds=4)
+    assert summary["scope"] == "cpu"
+    assert summary["energy_j"] == near(sum(load.true_j(summary) for load in loads))
+    assert summary["energy_by_kind_j"]["memory"] == near(loads[1].true_j(summary))
+    assert channels["rapl:package-0"]["shared"]
+    assert not any(codes(channel) for channel in channels.values())
+
+
+def test_rapl_zones_are_listed_and_counted_once(joules, node):
+    psys = node.rapl("intel-rapl:1", "psys", 10)
+    package = node.rapl("intel-rapl:0", "package-0", 4)
+    node.rapl("intel-rapl:0:0", "core", 1)
+    node.rapl("intel-rapl-mmio:0", "package-0", 4)
+    summary, channels = measure(joules)
+    assert len(channels) == 4
+    assert (summary["scope"], summary["energy_j"]) == ("cpu", near(package.true_j(summary)))
+    assert summary["system_energy_j"] == near(psys.true_j(summary))
+
+
+def test_a_rapl_counter_that_never_moves_is_not_zero(joules, node):
+    node.rapl("intel-rapl:0", "package-0", 0)
+    summary, channels = measure(joules, seconds=2)
+    assert summary["energy_j"] is None
+    assert "counter_stuck" in codes(channels["rapl:package-0"])
+
+
+def obey_file_modes():
+    """Takes from root, at the next exec, its right to read every file."""
+    drop_capability, dac_override, dac_read_search = 24, 1, 2
+    for capability in (dac_override, dac_read_search):
+        ctypes.CDLL(None).prctl(drop_capability, capability, 0, 0, 0)
+
+
+def test_root_only_rapl_leaves_the_gpu_and_one_note(joules, node, nvml):
+    gpu = nvml(Gpu("A100", 200))
+    for package in range(2):
+        folder = f"class/powercap/intel-rapl:{package}"
+        node.write(f"{folder}/name", f"package-{package}\n")
+        node.write(f"{folder}/energy_uj", "1\n")
+        (node.root / folder / "energy_uj").chmod(0)
+    summary, _ = measure(joules, preexec_fn=obey_file_modes)
+    assert summary["energy_j"] == near(gpu.true_j(summary))
+    (note,) = summary["notes"]
+    assert "intel-rapl:0/energy_uj" in note["text"]
+    assert "chmod" in note["text"]
+
+
+def cray_blade(node):
+    watts = {"": 2000, "cpu_": 200, "memory_": 150, "accel0_": 500, "accel1_": 400}
+    return {prefix: node.cray(prefix, load_w) for prefix, load_w in watts.items()}
+
+
+def test_cray_alone(joules, node):
+    loads = cray_blade(node)
+    summary, channels = measure(joules)
+    assert in_total(channels) == {"cray:accel0", "cray:accel1"}
+    assert summary["system_energy_j"] == near(loads[""].true_j(summary))
+    for prefix, load in loads.items():
+        assert channels[f"cray:{prefix[:-1] or 'node'}"]["energy_j"] == near(load.true_j(summary))
+
+
+def test_cray_gives_way_to_the_devices_own_sensors(joules, node):
+    loads = cray_blade(node)
+    card, _ = node.mi250(480), node.mi250(390)
+    package = node.rapl("intel-rapl:0", "package-0", 180)
+    summary, channels = measure(joules, env={"ROCR_VISIBLE_DEVICES": "0,1"})
+    assert in_total(channels) == {"amd:0"}
+    assert summary["energy_j"] == near(card.true_j(summary))
+    assert summary["system_energy_j"] == near(loads[""].true_j(summary))
+    assert summary["energy_by_kind_j"]["cpu"] == near(package.true_j(summary))
+
+
+def test_a_job_with_no_gpu_is_not_charged_crays_accelerators(joules, node):
+    cray_blade(node)
+    node.mi250(480)
+    summary, channels = measure(joules, seconds=1, env={"ROCR_VISIBLE_DEVICES": ""})
+    assert (summary["scope"], in_total(channels)) == ("cpu", {"cray:cpu", "cray:memory"})
+
+
+@pytest.mark.usefixtures("gc_inventory")
+def test_graphcore_boards_count_once(joules, node, tmp_path):
+    boards = [node.ipu_board(220), node.ipu_board(130, "C600")]
+    summary = joules.json("run", "sh", "-c", "echo $GCDA_MONITOR > seen; sleep 3")
+    assert summary["energy_j"] == near(sum(board.true_j(summary) for board in boards))
+    assert summary["scope"] == "accelerators"
+    assert (tmp_path / "seen").read_text() == "1\n"
+    runs = (node.ipu_folder / "runs").read_text().split()
+    assert len(runs) <= 4 + summary["duration_s"]
+
+
+@pytest.mark.usefixtures("gc_inventory")
+def test_one_ipu_of_a_board_shares_it(joules, node):
+    board, _ = node.ipu_board(220), node.ipu_board(150)
+    summary, channels = measure(joules, "--devices", "graphcore:1", seconds=1)
+    assert summary["energy_j"] == near(board.true_j(summary))
+    assert channels["graphcore:0:board"]["shared"]
+
+
+@pytest.mark.usefixtures("gc_inventory")
+def test_graphcore_na_is_a_gap(joules, node):
+    node.ipu_board(steps(0, (3, 100)), "C600")
+    summary, channels = measure(joules, seconds=6)
+    channel = channels["graphcore:0"]
+    assert 0.2 < channel["coverage"] < 0.9
+    assert channel["energy_j"] == near(100 * channel["coverage"] * summary["duration_s"])
+    assert "GCDA_MONITOR" in str(channel["notes"])
+    assert not summary["complete"]
+
+
+def is_running(pid):
+    try:
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
+
+
+@pytest.mark.usefixtures("gc_inventory")
+def test_graphcores_command_dies_with_joules(joules, node, tmp_path):
+    node.ipu_board(100)
+    run = joules.start("run", "sh", "-c", "touch started; exec sleep 60")
+    wait_for((tmp_path / "started").exists)
+    node.write(node.ipu_folder / "hang", "")
+    wait_for((node.ipu_folder / "hung").exists)
+    pids = (node.ipu_folder / "hung").read_text().split()
+    os.kill(run.pid, signal.SIGKILL)
+    wait_for(lambda: not any(map(is_running, pids)))
+
+
+@pytest.mark.parametrize("damage", ["", "\x00\xfe garbled\n", "25", None])
+def test_a_damaged_file_gives_a_gap_and_a_note(joules, node, damage):
+    healthy = node.amd(100)
+    node.amd(100)
+    node.rapl("intel-rapl:0", "package-0", 100)
+    node.acpi_meter("Grace Power Socket 1", 100)
+    node.cray("", 100)
+    files = {
+        "amd:1": [
+            "class/drm/card1/device/gpu_metrics",
+            "class/drm/card1/device/hwmon/hwmon0/power1_average",
+        ],
+        "rapl:package-0": ["class/powercap/intel-rapl:0/energy_uj"],
+        "grace:1": ["class/hwmon/hwmon0/device/power1_average"],
+        "cray:node": ["cray/pm_counters/energy", "cray/pm_counters/power"],
+    }
+    for paths in files.values():
+        for path in paths:
+            node.spoil(path, damage, at_s=2)
+    summary, channels = measure(joules, seconds=4)
+    assert channels["amd:0"]["energy_j"] == near(healthy.true_j(summary))
+    assert not summary["complete"]
+    good_s = node.origin_unix_s + 2 - summary["start_unix_s"]
+    for name, paths in files.items():
+        channel = channels[name]
+        known_s = channel["coverage"] * summary["duration_s"]
+        assert known_s == pytest.approx(good_s, abs=0.4), name
+        assert channel["energy_j"] == pytest.approx(100 * known_s, rel=0.04), name
+        assert "gap" in codes(channel)
+        assert any(path in str(channel["notes"]) for path in paths)

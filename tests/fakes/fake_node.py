@@ -1,0 +1,248 @@
+"""A node's sysfs tree and IPUs, with readings that advance and a known true energy."""
+
+import contextlib
+import math
+import os
+import struct
+import threading
+import time
+from pathlib import Path
+
+from fake_nvml import as_schedule
+
+STEP_S = 0.01
+RAPL_RANGE_UJ = 262143328850
+MI100, MI210, MI250, MI300A, MI300X = 0x738C, 0x740F, 0x740C, 0x74A0, 0x74A1
+STAND_IN_FOLDER = Path(__file__).resolve().parent / "graphcore"
+
+# Of gpu_metrics 1.N: the offsets of power, of energy and of the residency counters.
+AMD_OFFSETS = {
+    0: (34, 36, None),
+    **dict.fromkeys((1, 2, 3), (22, 24, None)),
+    4: (10, 24, None),
+    5: (10, 88, None),
+    6: (10, 16, 32),
+    **dict.fromkeys((7, 8), (10, 24, 40)),
+}
+
+
+def amd_table(version, power_w, energy_units, residency):
+    if version == 9:
+        fields = [(3, 2, "H", power_w), (7, 6, "Q", energy_units)]
+        fields += [(9 + i, 4, "I", ticks) for i, ticks in enumerate(residency)]
+        records = b"".join(
+            struct.pack(f"<Q{code}", kind << 20 | name << 10 | 1, value)
+            for name, kind, code, value in fields
+        )
+        return struct.pack("<HBBI", 8 + len(records), 1, 9, len(fields)) + records
+    table = bytearray(struct.pack("<HBB", 400, 1, version).ljust(400, b"\xff"))
+    power_at, energy_at, residency_at = AMD_OFFSETS.get(version, (200, 208, None))
+    struct.pack_into("<H", table, power_at, power_w)
+    struct.pack_into("<I" if version == 0 else "<Q", table, energy_at, energy_units)
+    if residency_at:
+        struct.pack_into("<6I", table, residency_at, *residency)
+    return bytes(table)
+
+
+class Load:
+    """What one sensor truly draws. Times are seconds since the node was made."""
+
+    def __init__(self, node, watts):
+        self.node = node
+        self.schedule = as_schedule(watts)
+
+    def energy_j(self, time_s):
+        return self.schedule.integral(0, time_s, math.inf)
+
+    def power_w(self, time_s):
+        return self.schedule.integral(time_s, time_s + 1e-4, math.inf) / 1e-4
+
+    def true_j(self, summary):
+        """Over the time that a summary covers."""
+        start_s = summary["start_unix_s"] - self.node.origin_unix_s
+        return self.energy_j(start_s + summary["duration_s"]) - self.energy_j(start_s)
+
+
+class FakeNode:
+    """A process sees it if `env` is in its environment. Each sensor's method returns its Load."""
+
+    def __init__(self, folder):
+        self.root = Path(folder) / "sys"
+        self.ipu_folder = Path(folder) / "ipu"
+        self.env = {"JOULES_SYSFS_ROOT": str(self.root), "FAKE_IPU_DIR": str(self.ipu_folder)}
+        self.origin_unix_s = time.time()
+        self._origin_s = time.monotonic()
+        self._files = {}
+        self._contents = {}
+        self._ipus = []
+        self._counts = {"card": 0, "hwmon": 0, "kfd": 0}
+        self._lock = threading.RLock()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._advance)
+        self._thread.start()
+
+    def close(self):
+        self._stopping.set()
+        self._thread.join()
+
+    def now_s(self):
+        return time.monotonic() - self._origin_s
+
+    def write(self, path, content):
+        """Sets a file to text, bytes or a function of time. None removes it."""
+        path = self.root / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with self._lock:
+            self._files.pop(path, None)
+            if callable(content):
+                self._files[path] = content
+            self._replace(path, content(self.now_s()) if callable(content) else content)
+
+    def spoil(self, path, content, at_s):
+        """As write(), but only from at_s on."""
+        working = self._files[self.root / path]
+        self.write(path, lambda t: working(t) if t < at_s else content)
+
+    def rapl(self, zone, name, watts, range_uj=RAPL_RANGE_UJ, start_uj=10**9):
+        """`zone` is the folder's name, such as intel-rapl:0:1."""
+        load, folder = Load(self, watts), f"class/powercap/{zone}"
+        self.write(f"{folder}/name", f"{name}\n")
+        self.write(f"{folder}/max_energy_range_uj", f"{range_uj}\n")
+        self.write(
+            f"{folder}/energy_uj",
+            lambda t: f"{(start_uj + round(load.energy_j(t) * 1e6)) % range_uj}\n",
+        )
+        return load
+
+    def acpi_meter(self, label, watts, since_linux_6_15=False):
+        load = Load(self, watts)
+        folder = f"class/hwmon/hwmon{self._next('hwmon')}" + ("" if since_linux_6_15 else "/device")
+        self.write(f"{folder}/name", "power_meter\n")
+        self.write(f"{folder}/power1_oem_info", f"{label}\n")
+        self.write(f"{folder}/power1_average_interval", "50\n")
+        self.write(f"{folder}/power1_average", lambda t: f"{round(load.power_w(t) * 1e6)}\n")
+        return load
+
+    def grace(self, socket, module_w=None, grace_w=80, **options):
+        """All of a socket's rails. Returns the widest."""
+        self.acpi_meter(f"CPU Power Socket {socket}", 50, **options)
+        self.acpi_meter(f"SysIO Power Socket {socket}", 1, **options)
+        widest = self.acpi_meter(f"Grace Power Socket {socket}", grace_w, **options)
+        if module_w is not None:
+            widest = self.acpi_meter(f"Module Power Socket {socket}", module_w, **options)
+        return widest
+
+    def cray(self, prefix, watts):
+        """`prefix` is empty for the node, or such as cpu_ or accel0_. It scans at 10 Hz."""
+        load, folder = Load(self, watts), "cray/pm_counters"
+
+        def line(value, unit):
+            def text(time_s):
+                scan_s = math.floor(time_s * 10) / 10
+                return f"{round(value(scan_s))} {unit} {round(scan_s * 1e6)} us\n"
+
+            return text
+
+        self.write(f"{folder}/raw_scan_hz", "10\n")
+        self.write(f"{folder}/{prefix}energy", line(lambda t: 10**7 + load.energy_j(t), "J"))
+        self.write(f"{folder}/{prefix}power", line(load.power_w, "W"))
+        return load
+
+    def amd(
+        self,
+        watts,
+        model=MI210,
+        version=3,
+        power_file="power1_average",
+        bus=None,
+        partitions=1,
+        counter_j=lambda true_j: 5000 + true_j,
+        throttled_share=0,
+    ):
+        """One PCI device. `version` is gpu_metrics' 1.N, or None. HIP sees them in this order."""
+        load, card = Load(self, watts), self._next("card")
+        folder, bus = f"class/drm/card{card}/device", bus or 0x10 + card
+        self.write(f"{folder}/vendor", "0x1002\n")
+        self.write(f"{folder}/device", f"{model:#x}\n")
+        self.write(f"{folder}/uevent", f"DRIVER=amdgpu\nPCI_SLOT_NAME=0000:{bus:02x}:00.0\n")
+        self.write(f"{folder}/power/runtime_status", "active\n")
+        self.write(f"{folder}/gpu_busy_percent", "90\n")
+        self.write(f"{folder}/hwmon/hwmon0/freq1_input", "1700000000\n")
+        self.write(f"{folder}/hwmon/hwmon0/temp2_input", "60000\n")
+        self.write(
+            f"{folder}/hwmon/hwmon0/{power_file}", lambda t: f"{round(load.power_w(t) * 1e6)}\n"
+        )
+        if partitions > 1:
+            self.write(f"{folder}/current_compute_partition", {2: "DPX\n", 8: "CPX\n"}[partitions])
+        for function in range(partitions):
+            self.write(
+                f"class/kfd/kfd/topology/nodes/{1 + self._next('kfd')}/properties",
+                f"simd_count 440\nlocation_id {bus << 8 | function}\ndomain 0\n",
+            )
+
+        def table(time_s):
+            units = round(counter_j(load.energy_j(time_s)) * 2**16)
+            units %= 2**32 if model == MI100 or version == 0 else 2**64
+            ticks = round(time_s * 1000)
+            residency = (ticks, 0, round(ticks * throttled_share), 0, 0, 0)
+            return amd_table(version, round(load.power_w(time_s)), units, residency)
+
+        if version is not None:
+            self.write(f"{folder}/gpu_metrics", table)
+        return load
+
+    def mi250(self, watts):
+        """A card of two dies, of which the first reports for both."""
+        load = self.amd(watts, MI250)
+        self.amd(0, MI250, counter_j=lambda _: 0)
+        return load
+
+    def ipu_board(self, watts, board_type="M2000"):
+        """Its power is N/A while the load is 0. Put STAND_IN_FOLDER on the PATH."""
+        load, serial = Load(self, watts), f"0024.{len(self._ipus):04}.8203321"
+        indices = (0,) if board_type == "C600" else (1, 0)
+        self._ipus += [(load, board_type, serial, index) for index in indices]
+        self.write(self.ipu_folder / "inventory", self._inventory)
+        return load
+
+    def _inventory(self, time_s):
+        lines = []
+        for number, (load, board_type, serial, index) in enumerate(list(self._ipus)):
+            board_w, alone = load.power_w(time_s), board_type == "C600"
+            attributes = {
+                "id": number,
+                "target": "PCIe" if alone else "Fabric",
+                "board ipu index": index,
+                "board serial number": serial,
+                "board type": board_type,
+                "clock": "1330MHz",
+                "ipu power": f"{0.4 * board_w:.1f} W" if board_w and not alone else "N/A",
+                "total board power": f"{board_w:.1f} W" if board_w else "N/A",
+            }
+            lines += ["Device:", *(f"  {key}: {value}" for key, value in attributes.items())]
+        return "\n".join(lines) + "\n"
+
+    def _next(self, counter):
+        self._counts[counter] += 1
+        return self._counts[counter] - 1
+
+    def _replace(self, path, content):
+        """In one step, as a reader of sysfs never sees half a value."""
+        if self._contents.get(path, ...) == content:
+            return
+        self._contents[path] = content
+        if content is None:
+            path.unlink(missing_ok=True)
+            return
+        draft = path.with_name(".draft")
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        os.replace(draft, path)
+
+    def _advance(self):
+        # Real sensors do not fall behind on a busy machine.
+        with contextlib.suppress(PermissionError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -15)
+        while not self._stopping.wait(STEP_S):
+            with self._lock:
+                for path, content in self._files.items():
+                    self._replace(path, content(self.now_s()))
