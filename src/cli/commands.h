@@ -3,5 +3,6 @@
 
 int command_run(char **words);
 int command_list(char **words);
+int command_doctor(char **words);
 int command_report(char **words);
 int command_mark(char **words);

@@ -1,11 +1,12 @@
 #include "cli/inventory_view.h"
 
+#include "cli/console.h"
 #include "report/grid.h"
-#include "report/json_writer.h"
 #include "report/units.h"
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool is_available(const struct driver *driver)
 {
@@ -107,14 +108,28 @@ static void add_json_source(struct json *json, const struct driver *driver)
     json_close(json, '}');
 }
 
-void render_inventory_table(const struct inventory *inventory, struct page page)
+void render_sources(const struct inventory *inventory, struct page page)
 {
-    add_channel_grid(inventory, page);
     text_add(page.out, inventory->notes.list.count > 0 ? "\n" : "");
     for (size_t i = 0; i < inventory->notes.list.count; i++)
         page_paragraph(page, (struct paragraph){"  Note:", STYLE_WARNING, STYLE_PLAIN, 8}, "%s",
                        inventory->notes.list.items[i].text);
     add_absent_sources(inventory, page);
+}
+
+void json_sources(struct json *json, const struct inventory *inventory)
+{
+    json_open(json, "sources", '[');
+    for (size_t i = 0; i < inventory->drivers.count; i++)
+        add_json_source(json, inventory->drivers.items[i]);
+    json_close(json, ']');
+    json_notes(json, "notes", &inventory->notes);
+}
+
+void render_inventory_table(const struct inventory *inventory, struct page page)
+{
+    add_channel_grid(inventory, page);
+    render_sources(inventory, page);
 }
 
 void render_inventory_json(const struct inventory *inventory, struct text *out)
@@ -134,11 +149,22 @@ void render_inventory_json(const struct inventory *inventory, struct text *out)
                     inventory->entries.items[inventory->gpus.items[i]].sensor->channel.id);
     json_close(&json, ']');
 
-    json_open(&json, "sources", '[');
-    for (size_t i = 0; i < inventory->drivers.count; i++)
-        add_json_source(&json, inventory->drivers.items[i]);
-    json_close(&json, ']');
-
-    json_notes(&json, "notes", &inventory->notes);
+    json_sources(&json, inventory);
     json_close(&json, '}');
+}
+
+int print_table_and_json(struct text *table, struct text *json, struct output_file *file)
+{
+    bool table_has_room = !file->is_stream || file->fd != STDOUT_FILENO;
+    output_file_begin(file);
+    output_file_write(file, json);
+    text_free(json);
+    struct error error;
+    bool written = output_file_close(file, &error);
+    if (!written)
+        complain("%s", error.message);
+    if (!table_has_room)
+        text_free(table);
+    int status = print_text(table, STDOUT_FILENO);
+    return written ? status : STATUS_FAILED;
 }

@@ -20,21 +20,13 @@ static const struct option_spec json_option[] = {
     {0},
 };
 
-static int show(const struct inventory *inventory, struct output_file *json)
+static int show(const struct inventory *inventory, struct output_file *file)
 {
-    struct text out = {0};
-    bool table_has_room = !json->is_stream || json->fd != STDOUT_FILENO;
-    render_inventory_json(inventory, &out);
-    output_file_begin(json);
-    output_file_write(json, &out);
-    struct error error;
-    bool written = output_file_close(json, &error);
-    if (!written)
-        complain("%s", error.message);
-    if (table_has_room)
-        render_inventory_table(inventory, (struct page){&out, wants_colour(STDOUT_FILENO)});
-    int status = print_text(&out, STDOUT_FILENO);
-    return written ? status : STATUS_FAILED;
+    struct text json = {0};
+    struct text table = {0};
+    render_inventory_json(inventory, &json);
+    render_inventory_table(inventory, (struct page){&table, wants_colour(STDOUT_FILENO)});
+    return print_table_and_json(&table, &json, file);
 }
 
 int command_list(char **words)

@@ -23,6 +23,7 @@ static const struct command {
     {"run", "Run a command and report its energy", .run = command_run},
     {"report", "Summarise recorded runs, or another tool's log", .run = command_report},
     {"list", "List the sensors, and why any are absent", .run = command_list},
+    {"doctor", "Test whether this machine's sensors can be trusted", .run = command_doctor},
     {"mark", "Open or close a window from a script under 'joules run'", .run = command_mark},
     {"serve", "Serve metrics to Prometheus",
      .remedy = "install libmicrohttpd (Debian: libmicrohttpd-dev) and build joules again"},

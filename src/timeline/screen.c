@@ -7,7 +7,7 @@
 #define STUCK_TEMPERATURE_C 10
 #define STUCK_UTILISATION_PERCENT 50
 
-static bool is_impossible(const struct channel *channel, double power_w)
+bool power_is_impossible(const struct channel *channel, double power_w)
 {
     /* An accelerator that reads 0 W is one whose sensor does not work. */
     bool never_zero = kind_is_accelerator(channel->kind) || channel->kind == KIND_MODULE;
@@ -52,7 +52,8 @@ void screen_sample(struct screen *screen, const struct channel *channel, double 
             continue;
         if (isnan(sample->values[quantity])) {
             failed = true;
-        } else if (quantity != COUNTER_J && is_impossible(channel, sample->values[quantity])) {
+        } else if (quantity != COUNTER_J &&
+                   power_is_impossible(channel, sample->values[quantity])) {
             sample->present &= ~BIT(quantity);
             findings->impossible_readings++;
         } else {

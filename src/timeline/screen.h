@@ -14,5 +14,6 @@ struct screen {
     struct extent temperature_c, utilisation_percent;
 };
 
+bool power_is_impossible(const struct channel *channel, double power_w);
 void screen_sample(struct screen *screen, const struct channel *channel, double time_s,
                    struct sample *sample, struct findings *findings);
