@@ -81,6 +81,7 @@ static bool add_device(struct devices *devices, const struct rows *rows)
         if (!series)
             return scanner_fail(rows->scanner, 0, "out of memory");
         series_identify(series, rows, sensor, several && !shared ? place : NO_NUMBER);
+        series->is_own = !shared;
     }
     return true;
 }

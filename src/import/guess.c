@@ -62,11 +62,10 @@ static const char *name_by_content(const struct excerpt *excerpt, size_t column)
 {
     const char *cell = excerpt_cell(excerpt, 0, column);
     double scale_s;
-    struct date date;
+
     enum stamp_form form = stamp_form_of(cell, '.', &scale_s);
-    if (form == STAMP_DATE || form == STAMP_OF_DAY || (form == STAMP_UNIX && column == 0) ||
-        (column == 0 && parse_date(cell, DATE_ORDER_MDY, &date)) ||
-        (column == 0 && parse_date(cell, DATE_ORDER_DMY, &date)))
+    if (form == STAMP_DATE || form == STAMP_OF_DAY ||
+        (column == 0 && (form == STAMP_UNIX || is_day(cell))))
         return "timestamp";
     if (strncmp(cell, "GPU-", 4) == 0)
         return "uuid";

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #define MINUTE_S 60
+#define ONE_ROUND_NS (30 * NS_PER_MS)
 
 struct import {
     const struct import_options *options;
@@ -59,9 +60,13 @@ static bool settle_turns(struct import *import)
                   "No column tells GPUs apart. The rows come in bursts of %d, and were read as "
                   "that many GPUs. --log-gpus overrides this.",
                   turns->count);
-    for (size_t i = 0; turns->count > 1 && i < layout->sensors.count; i++)
-        if (layout->sensors.items[i].assumed && layout->sensors.count == 1)
-            layout->sensors.items[i].kind = KIND_GPU;
+    if (turns->in_doubt)
+        notes_add(
+            &import->layout.notes, "one_gpu_assumed",
+            "No column tells GPUs apart, and the times do not rule out that there are several. The "
+            "rows were read as one GPU's; if more take turns, give --log-gpus N.");
+    if (turns->count > 1 && layout->sensors.count == 1 && layout->sensors.items[0].assumed)
+        layout->sensors.items[0].kind = KIND_GPU;
     return true;
 }
 
@@ -109,6 +114,7 @@ static bool take_survey(struct import *import)
     for (size_t i = 0; i < import->devices.series.count; i++) {
         struct pace own = find_pace(&import->devices.series.items[i].survey);
         pace->step_s = i ? pace->step_s : own.step_s;
+        pace->coarse |= own.coarse && import->devices.series.items[i].is_own;
         pace->max_step_s = fmax(pace->max_step_s, own.max_step_s);
     }
     pace->max_step_s = fmax(pace->max_step_s, 2 * import->options->log_step_s);
@@ -149,7 +155,7 @@ static bool take_reading(struct import *import, struct series *series, int64_t t
                          const struct reading *reading)
 {
     if (!series->is_waiting) {
-        if (time_ns <= series->last_ns)
+        if (time_ns < series->last_ns || (time_ns == series->last_ns && !series->is_own))
             return true;
         size_t *index = LIST_ADD(&import->waiting);
         if (!index)
@@ -169,8 +175,7 @@ static bool take_reading(struct import *import, struct series *series, int64_t t
 static const struct series *own_series(const struct import *import, int device)
 {
     const struct series *own = devices_series(&import->devices, &import->rows, device, 0);
-    for (size_t i = 1; i < import->layout.sensors.count && !kind_is_accelerator(own->subject.kind);
-         i++)
+    for (size_t i = 1; i < import->layout.sensors.count && !own->is_own; i++)
         own = devices_series(&import->devices, &import->rows, device, i);
     return own;
 }
@@ -186,7 +191,8 @@ static bool take_row(struct import *import, int device, int64_t time_ns)
         emit_start(import->sink, time_ns);
     if (time_ns == last_ns)
         incidents_add(&import->shared_times, import->scanner.lines.number);
-    if (time_ns != import->waiting_ns)
+    /* Among fine timestamps, two readings at one time are the two sides of a step. */
+    if (time_ns != import->waiting_ns || (time_ns == last_ns && !import->order.pace.coarse))
         emit_waiting(import);
     import->waiting_ns = time_ns;
     for (size_t i = 0; i < import->layout.sensors.count; i++)
@@ -245,7 +251,9 @@ static bool check_whole(struct import *import)
             "the times have lost their seconds, as a spreadsheet does when it saves. "
             "Use the original log, or skip the time column with --columns and give "
             "--log-step MS");
-    return import->order.newest_ns > import->order.first_ns ||
+    /* A GPU tool takes some milliseconds to go round the GPUs once. */
+    int64_t moment_ns = import->layout.dialect ? ONE_ROUND_NS : 0;
+    return import->order.newest_ns - import->order.first_ns > moment_ns ||
            scanner_fail(scanner, 0,
                         "all its readings are of one moment, which gives no energy; log over time, "
                         "as with nvidia-smi -lms 100");
@@ -255,9 +263,9 @@ static void finish(struct import *import)
 {
     struct notes *notes = &import->layout.notes;
     rows_add_notes(&import->rows, notes);
-    if (10 * import->shared_times.count > import->order.count)
+    if (import->shared_times.count > 1 && 10 * import->shared_times.count > import->order.count)
         notes_add(notes, "times_shared",
-                  "Readings of one device that share a timestamp were averaged: %lld, from line "
+                  "Readings of one device that share a timestamp count as one: %lld, from line "
                   "%lld. If they are of different devices, say which column tells them apart with "
                   "--columns.",
                   (long long)import->shared_times.count,

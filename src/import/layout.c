@@ -32,6 +32,20 @@ static bool name_columns(struct scanner *scanner, const struct excerpt *excerpt,
     return true;
 }
 
+/* Among spaces, "2024-01-02 03:04:05" and dcgmi's "GPU 0" are two cells under one name. */
+static void widen_header(const struct excerpt *excerpt, struct layout *layout)
+{
+    for (size_t i = 0; layout->header_width + 1 == layout->width && i < layout->header_width; i++) {
+        struct column *column = &layout->columns[i];
+        bool is_entity = strcmp(excerpt_cell(excerpt, 0, i), "GPU") == 0;
+        if (!is_entity && !(column->role == ROLE_TIME && is_day(excerpt_cell(excerpt, 0, i))))
+            continue;
+        memmove(column + 1, column, (layout->header_width++ - i) * sizeof *column);
+        if (is_entity)
+            describe_column("gpu", column + 1);
+    }
+}
+
 static bool check_header_width(struct scanner *scanner, const struct excerpt *excerpt,
                                const struct layout *layout)
 {
@@ -56,6 +70,14 @@ static bool holds_jpwr_totals(const struct excerpt *excerpt, const struct layout
            strncmp(layout->columns[1].title, "rocm:", 5) == 0;
 }
 
+static bool is_not_a_table(const struct excerpt *excerpt)
+{
+    for (size_t i = 0; i < excerpt->width; i++)
+        if (excerpt_cell(excerpt, 0, i)[0] == '{' || strcmp(excerpt_cell(excerpt, 0, i), ":") == 0)
+            return true;
+    return false;
+}
+
 static bool identify_columns(struct scanner *scanner, const struct excerpt *excerpt,
                              const char *list, struct layout *layout)
 {
@@ -65,6 +87,13 @@ static bool identify_columns(struct scanner *scanner, const struct excerpt *exce
         return scanner_fail(
             scanner, 0,
             "it holds jpwr's totals, not its readings; report on the power.*.csv beside it");
+    if (is_not_a_table(excerpt))
+        return scanner_fail(
+            scanner, excerpt->first_line,
+            "it holds JSON or lines of \"name : value\", not a table; log as CSV, as with "
+            "nvidia-smi --query-gpu=timestamp,index,power.draw --format=csv");
+    if (layout->header_line && scanner->separator == ' ')
+        widen_header(excerpt, layout);
     if (layout->header_line)
         return check_header_width(scanner, excerpt, layout);
     return guess_columns(scanner, excerpt, layout);
@@ -161,6 +190,17 @@ static bool mostly_numbers(const struct excerpt *excerpt, size_t column)
     return 2 * numbers > excerpt->row_count;
 }
 
+static bool gpu_names_differ(const struct excerpt *excerpt, int column)
+{
+    for (size_t row = 1; column != NO_COLUMN && row < excerpt->row_count; row++) {
+        const char *above = excerpt_cell(excerpt, row - 1, (size_t)column);
+        const char *name = excerpt_cell(excerpt, row, (size_t)column);
+        if (strcmp(above, name) != 0 && names_a_gpu(above) && names_a_gpu(name))
+            return true;
+    }
+    return false;
+}
+
 static bool find_device_columns(struct scanner *scanner, const struct excerpt *excerpt,
                                 struct layout *layout)
 {
@@ -179,6 +219,7 @@ static bool find_device_columns(struct scanner *scanner, const struct excerpt *e
     }
     for (enum role role = ROLE_UUID; role <= ROLE_INDEX && layout->key_column == NO_COLUMN; role++)
         layout->key_column = layout->where[role];
+    layout->gpu_names_differ = gpu_names_differ(excerpt, layout->where[ROLE_NAME]);
     layout->keys_are_numbers = layout->key_column != NO_COLUMN &&
                                layout->key_column == layout->where[ROLE_INDEX] &&
                                mostly_numbers(excerpt, (size_t)layout->key_column);

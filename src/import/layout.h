@@ -39,7 +39,7 @@ struct layout {
     int where[ROLE_COUNT]; /* the column used for each role up to ROLE_NAME, or NO_COLUMN */
     int date_column;       /* where the day stands apart from the time */
     int key_column;        /* what tells devices apart */
-    bool keys_are_numbers;
+    bool keys_are_numbers, gpu_names_differ;
     bool times_on_own_lines;
     struct stamp_format stamp_format; /* its form is STAMP_NONE if the log has no times */
     char decimal_mark;
@@ -74,5 +74,7 @@ static inline bool fits_layout(const struct scanner *scanner, const struct layou
 /* The row's timestamp, joined in `room` if it has two cells. */
 const char *stamp_text(const struct scanner *scanner, const struct layout *layout, char room[96]);
 
+/* Whether the cell is a date with no time. */
+bool is_day(const char *cell);
 /* Whether the cell is a product name, such as "Tesla T4". */
 bool names_a_gpu(const char *cell);

@@ -91,6 +91,13 @@ static bool is_numbered_sibling(const struct column *column, const struct column
            is_alike(column, other);
 }
 
+static bool is_earlier_in_other_unit(const struct column *column, const struct column *other)
+{
+    return column < other && column->slot == other->slot &&
+           column->unit.scale != other->unit.scale &&
+           same_subject(&column->subject, &other->subject);
+}
+
 static bool may_overlap(const struct column *column, const struct column *other)
 {
     if (same_subject(&column->subject, &other->subject))
@@ -117,6 +124,8 @@ static void leave_out_doubtful(const struct excerpt *excerpt, struct layout *lay
             continue;
         if (find_measure(layout, is_numbered_sibling, column))
             leave_out(layout, column, "it seems to sum up the numbered ones");
+        else if (find_measure(layout, is_earlier_in_other_unit, column))
+            leave_out(layout, column, "it seems to repeat another in other units");
         else if (!is_identified(column, NULL) && find_measure(layout, is_identified, column))
             leave_out(layout, column, "its name does not say whether it overlaps the others");
     }

@@ -1,5 +1,6 @@
 #include "import/series.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -153,7 +154,10 @@ void series_take(struct series *series, int64_t time_ns, const struct reading *r
 {
     struct sample *sample = &series->waiting;
     if (!series->is_waiting) {
-        sample->time_ns = series->last_ns = time_ns;
+        sample->time_ns = series->last_ns == NEVER || time_ns > sample->time_ns
+                              ? time_ns
+                              : sample->time_ns + NS_PER_US;
+        series->last_ns = time_ns;
         sample->present = 0;
         series->counts[0] = series->counts[1] = 0;
         series->is_waiting = true;

@@ -13,8 +13,9 @@ struct series {
     struct power_choice power;
     unsigned energy_slot; /* or NO_SLOT */
     bool ignores_energy;
+    bool is_own; /* to one device, whose rows alone repeat it */
 
-    /* Readings that share a timestamp become one sample. */
+    /* Where timestamps are coarse, the readings that share one become one sample. */
     struct sample waiting;
     int counts[2]; /* of the readings in its POWER_W and INSTANT_POWER_W */
     bool is_waiting;

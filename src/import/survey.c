@@ -65,6 +65,7 @@ struct pace find_pace(const struct survey *survey)
     double long_step_s = quantile(steps_s, count, 0.75);
     return (struct pace){
         .step_s = quantile(steps_s, count, 0.5),
+        .coarse = 3 * (count + 1) < 2 * survey->points.count,
         .max_step_s = fmax(LEAST_MAX_STEP_S, fmax(HOLE_STEPS * long_step_s, 2 * slowest_run_s)),
     };
 }

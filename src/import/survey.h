@@ -37,6 +37,7 @@ double quantile(double *values, size_t count, double share);
 struct pace {
     double step_s;     /* the usual time between readings */
     double max_step_s; /* anything longer is a hole, not slow sampling */
+    bool coarse;       /* readings come faster than their timestamps change */
 };
 
 struct pace find_pace(const struct survey *survey);

@@ -21,7 +21,7 @@ const char *stamp_text(const struct scanner *scanner, const struct layout *layou
     return room;
 }
 
-static bool is_day(const char *cell)
+bool is_day(const char *cell)
 {
     struct date date;
     return (parse_date(cell, DATE_ORDER_DMY, &date) || parse_date(cell, DATE_ORDER_MDY, &date)) &&

@@ -84,14 +84,28 @@ static bool values_take_turns(const struct survey *survey, int count)
            3 * mean_change_w(survey, (size_t)count) < mean_change_w(survey, 1);
 }
 
-/* One sensor that is read faster than it updates mostly repeats itself, yet does change. */
-static bool values_repeat(const struct survey *survey)
+/* The share of rows whose power is that of the row before, as when a sensor is read too often. */
+static double repeated_share(const struct survey *survey)
 {
     size_t repeats = 0;
     for (size_t i = 1; i < survey->points.count; i++)
         repeats +=
             point_power_w(&survey->points.items[i]) == point_power_w(&survey->points.items[i - 1]);
-    return 4 * repeats > 3 * survey->points.count;
+    return (double)repeats / fmax(1, (double)survey->points.count - 1);
+}
+
+/* Power that changes between bursts and never within one is one sensor, read several times. */
+static bool bursts_repeat_themselves(const struct survey *survey, int64_t pause_ns)
+{
+    bool changes = false;
+    for (size_t i = 1; i < survey->points.count; i++) {
+        const struct point *point = &survey->points.items[i];
+        bool changed = fabs(point_power_w(point) - point_power_w(point - 1)) > 0;
+        if (changed && point->time_ns - point[-1].time_ns <= pause_ns)
+            return false;
+        changes |= changed;
+    }
+    return changes;
 }
 
 static bool refuse(struct scanner *scanner, int64_t line, const char *sign, int count)
@@ -107,9 +121,12 @@ static bool judge_bursts(struct scanner *scanner, int64_t line, const struct sur
                          const struct bursts *bursts, struct turns *turns)
 {
     int count = bursts->usual_size;
+    if (bursts_repeat_themselves(survey, turns->pause_ns))
+        return refuse(scanner, line, "rows come in bursts of equal readings", count);
     /* Rows that share a whole second or minute may be one GPU, read more often than that. */
-    bool may_be_coarse =
-        bursts->step_within_s == 0 && (bursts->step_between_s == 1 || bursts->step_between_s == 60);
+    bool may_be_coarse = bursts->step_within_s == 0 &&
+                         survey->points.items[0].time_ns % NS_PER_S == 0 &&
+                         (bursts->step_between_s == 1 || bursts->step_between_s == 60);
     if (is_regular(bursts) && (!may_be_coarse || values_take_turns(survey, count))) {
         turns->count = count;
         turns->first = count - bursts->first_size;
@@ -121,13 +138,14 @@ static bool judge_bursts(struct scanner *scanner, int64_t line, const struct sur
 }
 
 static bool judge_survey(struct scanner *scanner, int64_t line, const struct survey *survey,
-                         bool timed, struct turns *turns)
+                         const struct layout *layout, struct turns *turns)
 {
+    bool timed = layout->stamp_format.form != STAMP_NONE;
     static const double pauses_s[] = {0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5};
     struct bursts found = {0};
     for (size_t i = 0; timed && i < COUNT_OF(pauses_s); i++) {
         struct bursts bursts = find_bursts(survey, pauses_s[i]);
-        if (!is_bursty(&bursts) || (!is_regular(&bursts) && values_repeat(survey)))
+        if (!is_bursty(&bursts) || (!is_regular(&bursts) && repeated_share(survey) > 0.75))
             continue;
         /* A longer pause wins, since a millisecond stamp splits one burst at random. */
         if (!found.count || is_regular(&bursts) || !is_regular(&found)) {
@@ -137,12 +155,16 @@ static bool judge_survey(struct scanner *scanner, int64_t line, const struct sur
     }
     if (found.count)
         return judge_bursts(scanner, line, survey, &found, turns);
+    if (layout->gpu_names_differ && layout->where[ROLE_HOST] == NO_COLUMN)
+        return refuse(scanner, line, "the rows name different models", 2);
+    turns->in_doubt = layout->where[ROLE_HOST] != NO_COLUMN && layout->dialect;
     /* Evenly spaced rows can hide several GPUs only if they come as fast as GPUs are read. */
     if (timed && find_pace(survey).step_s > QUICK_STEP_S && find_bursts(survey, 0).usual_size == 1)
         return true;
     for (int count = 2; count <= MOST_USUAL_GPUS; count++)
         if (values_take_turns(survey, count))
             return refuse(scanner, line, "the readings alternate", count);
+    turns->in_doubt |= layout->dialect && (!timed || repeated_share(survey) < 0.1);
     return true;
 }
 
@@ -158,8 +180,7 @@ bool find_turns(struct scanner *scanner, const struct layout *layout, struct tur
         ok = survey_add(&survey, rows.time_ns, &rows.readings[0]) ||
              fail_out_of_memory(scanner->lines.error);
     }
-    ok = ok && !scanner->lines.failed &&
-         judge_survey(scanner, line, &survey, layout->stamp_format.form != STAMP_NONE, turns);
+    ok = ok && !scanner->lines.failed && judge_survey(scanner, line, &survey, layout, turns);
     rows_close(&rows);
     survey_free(&survey);
     return ok;

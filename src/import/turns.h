@@ -6,6 +6,7 @@
 struct turns {
     int count;        /* of GPUs */
     int first;        /* whose turn the first row is */
+    bool in_doubt;    /* it was read as one GPU, but more could hide in it */
     int64_t pause_ns; /* a longer step than this begins a burst; -1 if bursts cannot be seen */
 };
 

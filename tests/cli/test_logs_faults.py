@@ -58,6 +58,11 @@ def test_random_steps_are_not_taken_for_bursts(joules, seed):
     assert summary["mean_power_w"] == pytest.approx(100 + times_s[-1] / 2, rel=1e-3)
 
 
+def test_two_readings_at_one_time_are_a_step(joules):
+    summary = report(joules, table("time_s,power_w", "0,300", "9,300", "9,50", "10,50"))
+    assert summary["energy_j"] == pytest.approx(2750, rel=1e-3)
+
+
 def test_an_hours_hole_is_reported_and_not_filled(joules):
     summary = report(joules, one_gpu([*range(11), *range(3611, 3622)]))
     assert summary["energy_j"] == pytest.approx(2000, abs=110)
@@ -146,6 +151,23 @@ def test_gpus_that_take_turns_without_a_pause_need_saying(joules, log, options):
     assert "--log-gpus" in refusal(joules, log, *options)
     summary = report(joules, log, "--log-gpus", 2, *options)
     assert energies(summary) == pytest.approx({"nvidia:0": 1000, "nvidia:1": 2000}, rel=1e-3)
+
+
+def test_two_models_are_never_one_gpu(joules):
+    rows = [f"{stamp(i / 2)}, {['Tesla T4', 'NVIDIA A10'][i % 2]}, 70" for i in range(20)]
+    assert "different models" in refusal(joules, table("timestamp, name, power.draw", *rows))
+
+
+def test_a_sensor_that_is_read_twice_is_not_two_gpus(joules):
+    log = one_gpu([i + late_s for i in range(11) for late_s in (0, 0.001)], lambda t: 100 + int(t))
+    assert "--log-gpus" in refusal(joules, log)
+    assert report(joules, log, "--log-gpus", 1)["energy_j"] == pytest.approx(1050, rel=1e-3)
+
+
+def test_quick_rows_that_never_repeat_may_be_several_gpus(joules):
+    chance = random.Random(1)
+    log = one_gpu([i / 100 for i in range(200)], lambda _: chance.uniform(100, 110))
+    assert "--log-gpus" in notes(report(joules, log))["one_gpu_assumed"]
 
 
 @pytest.mark.parametrize(("cell", "skipped"), [("1.0", False), ("NaN", True), ("#DIV/0!", True)])

@@ -131,6 +131,7 @@ def test_jpwr_on_grace_hopper_counts_each_module_once(joules):
         ("Zeit,Leistung [kW]", "0.1"),
         ("timestamp,power_mw,power_limit_mw", "100000,300000"),
         ("timestamp,power", "100 W"),
+        ("timestamp,power_w,power_kw", "100,0.1"),
         ("time,power\n,W", "100"),
         ("timestamp,psu1_w,psu2_w", "40,60"),
         ("timestamp,gpu0_w,gpu1_w,gpu_total_w", "40,60,100"),
@@ -142,6 +143,16 @@ def test_jpwr_on_grace_hopper_counts_each_module_once(joules):
 )
 def test_any_table_with_units(joules, header, row):
     assert report(joules, steady(header, row))["energy_j"] == pytest.approx(1000)
+
+
+def test_cells_with_spaces_in_a_table_of_spaces(joules):
+    log = table("time power", *(f"{stamp(i)} 100 W" for i in range(11)))
+    assert report(joules, log)["energy_j"] == pytest.approx(1000)
+    dcgmi = table(
+        "#Entity  POWER  TMPTR", "ID  W  C", *["GPU 0  100.5  40", "GPU 1  200.5  50"] * 11
+    )
+    summary = report(joules, dcgmi, "--log-step", 1000)
+    assert energies(summary) == pytest.approx({"gpu:0": 1005, "gpu:1": 2005})
 
 
 def test_a_cpu_column_beside_every_gpu_counts_once(joules):
@@ -201,6 +212,9 @@ def test_energy_columns(joules, column, cell):
         (table(*(f"{stamp(i)}, {i} W, {2 * i} W" for i in range(5))), "several.*--columns"),
         (table("timestamp,power.draw", f"{stamp(0)},100"), "one moment"),
         (table("timestamp,power.draw"), "no rows"),
+        (table("timestamp,power.draw", f"{stamp(0)},100", f"{stamp(0.002)},200"), "one moment"),
+        (table('{"time": 1, "power_w": 100}') * 3, "JSON"),
+        (table("Power Draw : 100.00 W", "Power Limit : 300.00 W") * 3, "not a table"),
         ("", "empty"),
         (b"\x1f\x8b\x08\x00", "zcat"),
     ],
