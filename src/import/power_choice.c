@@ -79,8 +79,11 @@ double find_update_period_s(const struct survey *survey, unsigned slot)
     return total_s > 0 ? total_s / periods : 0;
 }
 
-/* A GPU's load begins at once, so if readings take a second to follow it they are an average. */
-static bool only_ramps(const struct survey *survey, unsigned slot)
+/*
+ * A GPU's load begins at once, so readings that only ever ramp are smoothed. Returns how many
+ * updates the steepest ramp takes, or 0 if some change is a jump or none is large.
+ */
+static double count_ramp_updates(const struct survey *survey, unsigned slot)
 {
     double jump_w = 0;
     double ramp_w = 0;
@@ -95,7 +98,7 @@ static bool only_ramps(const struct survey *survey, unsigned slot)
         ramp_w = fmax(ramp_w, fabs(value_w(survey, i, slot) - value_w(survey, second_ago, slot)));
         peak_w = fmax(peak_w, value_w(survey, i, slot));
     }
-    return ramp_w > 0.3 * peak_w && jump_w < 0.25 * ramp_w;
+    return ramp_w > 0.3 * peak_w && jump_w > 0 && jump_w < 0.25 * ramp_w ? ramp_w / jump_w : 0;
 }
 
 /* Columns are read one after another, so an update can fall between two that are the same. */
@@ -159,10 +162,11 @@ static struct timing infer_timing(const struct survey *survey, unsigned useful, 
     *grounds = "the readings, as the log does not name a GPU that joules knows";
     if (slot == POWER_W && alone && measured_s == 0)
         return (struct timing){0};
+    double ramp_s = slot == POWER_W && alone ? period_s * count_ramp_updates(survey, slot) : 0;
+    if (ramp_s > 0)
+        return (struct timing){period_s, ramp_s > LONG_WINDOW_S / 2 ? LONG_WINDOW_S : ramp_s};
     if (period_s < USUAL_PERIOD_S / 2)
         return (struct timing){period_s, period_s / 2};
-    if (slot == POWER_W && alone && only_ramps(survey, slot))
-        return (struct timing){period_s, LONG_WINDOW_S};
     /* Of the cards whose power.draw is no long average, the A100 sees least of each period. */
     if (slot == INSTANT_POWER_W && alone && (useful & BIT(POWER_W)))
         return (struct timing){period_s, period_s / 4};

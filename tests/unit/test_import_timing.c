@@ -82,6 +82,13 @@ static void with_no_name_a_ramp_shows_a_long_average(void **state)
     assert_near(choose(DRAW, "", tenth, tenth, 0.01).usual.window_s, 0.1, 0.002);
 }
 
+static void a_quick_sensor_may_ramp_too(void **state)
+{
+    (void)state;
+    struct timing smoothed = {0.02, 0.2};
+    assert_near(choose(DRAW, "", smoothed, smoothed, 0.007).usual.window_s, 0.2, 0.02);
+}
+
 static void with_no_name_a_slow_log_is_not_shifted(void **state)
 {
     (void)state;
@@ -126,6 +133,7 @@ int main(void)
         cmocka_unit_test(the_period_comes_from_the_readings),
         cmocka_unit_test(the_averaging_comes_from_the_name),
         cmocka_unit_test(with_no_name_a_ramp_shows_a_long_average),
+        cmocka_unit_test(a_quick_sensor_may_ramp_too),
         cmocka_unit_test(with_no_name_a_slow_log_is_not_shifted),
         cmocka_unit_test(instant_power_is_a_second_reading_only_beside_an_average),
         cmocka_unit_test(a_hole_is_a_gap_but_a_slower_pace_is_not),
