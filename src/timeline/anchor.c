@@ -30,6 +30,22 @@ static double gentle_move_j(struct anchor *anchor, const struct shape *shape, do
     return copysign(fmin(fabs(missed_j), shape->doubt_j + pace * shape->energy_j), missed_j);
 }
 
+static bool calls_for_centre(const struct anchor *anchor, const struct shape *shape,
+                             struct band band, double missed_j, enum shape_trust trust)
+{
+    if (trust == SHAPE_SEES_ALL || trust == SHAPE_IS_BLURRED)
+        return trust == SHAPE_IS_BLURRED;
+    if (trust == SHAPE_IS_SPARSE || (anchor->was_centred && shape->doubt_j < fabs(missed_j)))
+        return missed_j != 0;
+    double width_j = band.high_j - band.low_j;
+    if (fabs(missed_j) > shape->doubt_j + 2 * width_j)
+        return true;
+    double new_miss_j = missed_j == 0 ? 0 : missed_j - anchor->unpaid_j;
+    if (trust == SHAPE_LOOKS_STEADY && new_miss_j < 0 && anchor->unpaid_j >= 0)
+        return false;
+    return fabs(new_miss_j) > shape->doubt_j + width_j / 2;
+}
+
 void anchor_set(struct anchor *anchor, struct band band)
 {
     *anchor = (struct anchor){.offset = band};
@@ -47,15 +63,16 @@ void anchor_pull(struct anchor *anchor, struct shape *shape, double reference_j,
     band = (struct band){anchor->lead_j + band.low_j, anchor->lead_j + band.high_j};
     struct band *offset = &anchor->offset;
     double missed_j = miss_j(*offset, band);
-    double large_j = shape->doubt_j + (band.high_j - band.low_j) / 2;
 
     double move_j;
-    if (trust == SHAPE_IS_BLURRED || (trust == SHAPE_IS_SPARSE && missed_j != 0) ||
-        (trust == SHAPE_MAY_MISS && fabs(missed_j) > large_j)) {
+    anchor->was_centred = calls_for_centre(anchor, shape, band, missed_j, trust);
+    if (anchor->was_centred) {
+        anchor->unpaid_j = 0;
         move_j = middle_j(band) - middle_j(*offset);
         offset->low_j = offset->high_j = middle_j(*offset);
     } else {
         move_j = gentle_move_j(anchor, shape, missed_j);
+        anchor->unpaid_j = missed_j - move_j;
         *offset = (struct band){fmin(fmax(offset->low_j, band.low_j), offset->high_j),
                                 fmax(fmin(offset->high_j, band.high_j), offset->low_j)};
     }

@@ -15,16 +15,19 @@ struct band {
 };
 
 enum shape_trust {
-    SHAPE_SEES_ALL,   /* it can only be a little off, so it is corrected gently */
-    SHAPE_MAY_MISS,   /* a large miss means that the sensor was looking away */
-    SHAPE_IS_SPARSE,  /* so does any miss */
-    SHAPE_IS_BLURRED, /* the middle of the band is the better guess, even with no miss */
+    SHAPE_SEES_ALL,     /* it can only be a little off, so it is corrected gently */
+    SHAPE_LOOKS_STEADY, /* as the next, but a single fall is more likely the reference's fault */
+    SHAPE_MAY_MISS,     /* a large miss means that the sensor was looking away */
+    SHAPE_IS_SPARSE,    /* so does any miss */
+    SHAPE_IS_BLURRED,   /* the middle of the band is the better guess, even with no miss */
 };
 
 struct anchor {
     double lead_j;      /* the reference less the curve, since the anchor was set */
     struct band offset; /* the truth less the curve, as far as all readings since then agree */
     double pace;        /* the share of a stretch's energy that a gentle correction may add */
+    double unpaid_j;    /* what the last gentle correction left over */
+    bool was_centred;
 };
 
 void anchor_set(struct anchor *anchor, struct band band);

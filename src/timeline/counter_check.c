@@ -48,7 +48,9 @@ static int side_of_power(struct counter_check *check, const struct evidence *evi
 static enum verdict plain_verdict(const struct counter_check *check,
                                   const struct evidence *evidence)
 {
-    if (!(evidence->counter_j >= 0 && evidence->counter_j <= evidence->possible_j))
+    /* Where reads cost the counter energy, it falls a little between two updates. */
+    double lowest_j = evidence->too_brief ? -evidence->stale_j / 2 : 0;
+    if (!(evidence->counter_j >= lowest_j && evidence->counter_j <= evidence->possible_j))
         return COUNTER_JUMPED;
     double least_j = isnan(evidence->power_j) ? 0 : STUCK_SHARE * evidence->power_j;
     if (evidence->counter_j <= least_j)
@@ -70,25 +72,39 @@ static enum verdict against_full_sensor(const struct counter_check *check,
 {
     double lead_j = evidence->counter_j - evidence->power_j;
     double normal_j = NORMAL_DISAGREEMENT * evidence->power_j + evidence->doubt_j;
-    if (side < 0 || (check->last_verdict == COUNTER_TOO_LOW && lead_j < -normal_j))
-        return COUNTER_TOO_LOW;
-    if (side > 0 && is_fault(check->last_verdict) && check->last_verdict != COUNTER_TOO_HIGH)
-        return COUNTER_JUMPED; /* it is catching up on what power has already counted */
-    if (side > 0 ||
-        (check->last_verdict == COUNTER_TOO_HIGH && lead_j > normal_j + evidence->hidden_j))
-        return COUNTER_TOO_HIGH;
-    return COUNTER_TRUSTED;
+    bool proves_nothing = evidence->too_brief || evidence->hidden_j > 0;
+    if (side == 0 && check->last_verdict == COUNTER_TOO_LOW)
+        side = lead_j < -normal_j || proves_nothing ? -1 : 0;
+    else if (side == 0 && check->last_verdict == COUNTER_TOO_HIGH)
+        side = lead_j > normal_j || proves_nothing ? 1 : 0;
+    if (side == 0)
+        return COUNTER_TRUSTED;
+    return side < 0 ? COUNTER_TOO_LOW : COUNTER_TOO_HIGH;
 }
 
 /* A part-time sensor can alias, so only a change in how the two agree casts suspicion. */
 static enum verdict against_partial_sensor(const struct counter_check *check,
                                            const struct evidence *evidence, int side)
 {
-    if (side == 0 || side == check->last_side)
-        return COUNTER_TRUSTED;
-    if (side > 0)
-        return is_fault(check->last_verdict) ? COUNTER_SUSPECT : COUNTER_TRUSTED;
-    return check->has_agreed && evidence->steady ? COUNTER_SUSPECT : COUNTER_TRUSTED;
+    return side < 0 && check->has_agreed && evidence->steady ? COUNTER_SUSPECT : COUNTER_TRUSTED;
+}
+
+/* Whether the counter is making up for what power has already counted. */
+static bool is_catching_up(const struct counter_check *check, const struct evidence *evidence)
+{
+    double lead_j = evidence->counter_j - evidence->power_j;
+    return check->behind_j > 0 && lead_j > check->behind_j / 2 &&
+           fabs(lead_j - check->behind_j) <=
+               2 * evidence->stale_j + evidence->doubt_j + NORMAL_DISAGREEMENT * check->behind_j;
+}
+
+static enum verdict compare(const struct counter_check *check, const struct evidence *evidence,
+                            int side)
+{
+    if (is_catching_up(check, evidence) && (side > 0 || evidence->steady))
+        return COUNTER_JUMPED;
+    return evidence->sees_all ? against_full_sensor(check, evidence, side)
+                              : against_partial_sensor(check, evidence, side);
 }
 
 void counter_check_start(struct counter_check *check, double stale_j, double smear_j)
@@ -103,20 +119,25 @@ struct judgement counter_check_judge(struct counter_check *check, const struct e
     bool comparable = !is_fault(judgement.verdict) && !isnan(evidence->power_j);
     int side = comparable ? side_of_power(check, evidence) : 0;
     if (comparable)
-        judgement.verdict = evidence->sees_all ? against_full_sensor(check, evidence, side)
-                                               : against_partial_sensor(check, evidence, side);
+        judgement.verdict = compare(check, evidence, side);
 
     bool rejected = is_fault(judgement.verdict);
     if (comparable && judgement.verdict != COUNTER_JUMPED &&
         (rejected || (side != 0 && evidence->steady)))
         judgement.disputed_j = fabs(evidence->counter_j - evidence->power_j);
-    judgement.drops_suspect = check->last_verdict == COUNTER_SUSPECT && side != check->last_side;
+    /* An aliased sensor goes on disagreeing, or starts to wander. */
+    bool keeps_up =
+        evidence->steady && evidence->counter_j >= (1 - NORMAL_DISAGREEMENT) * evidence->power_j;
+    judgement.drops_suspect = check->last_verdict == COUNTER_SUSPECT && (rejected || keeps_up);
+    if (rejected && !isnan(evidence->power_j - evidence->counter_j))
+        check->behind_j = fmax(check->behind_j + evidence->power_j - evidence->counter_j, 0);
+    else if (check->last_verdict == COUNTER_SUSPECT && !judgement.drops_suspect)
+        check->behind_j = 0;
 
     if (rejected || !comparable)
         check->checkpoint_count = 0;
     add_checkpoint(check, evidence->stale_j, evidence->smear_j);
-    check->has_agreed = comparable && !rejected && side == 0;
+    check->has_agreed = comparable && !rejected && side == 0 && keeps_up;
     check->last_verdict = judgement.verdict;
-    check->last_side = side;
     return judgement;
 }

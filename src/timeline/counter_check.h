@@ -39,8 +39,8 @@ struct counter_check {
     struct checkpoint checkpoints[CHECKPOINTS];
     int checkpoint_count;
     enum verdict last_verdict;
-    int last_side; /* -1, 0 or 1: the counter was below power, agreed, or was above */
-    bool has_agreed;
+    bool has_agreed; /* over the last stretch, which was steady */
+    double behind_j; /* what the counter missed during its faults, and may yet catch up on */
 };
 
 struct judgement {

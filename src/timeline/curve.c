@@ -4,8 +4,6 @@
 
 /* An error spread evenly over a band is within this share of its width 19 times in 20, per end. */
 #define BAND_SHARE 0.6
-/* The timing error of a change of load, as a standard deviation in units of its doubt. */
-#define DOUBT_DEVIATION 0.8
 
 void curve_extend(struct curve_row *row, const struct shape *shape, size_t piece_index,
                   const struct provenance *provenance)
@@ -28,11 +26,11 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t piece
         at[CURVE_POWER_S] += piece->length_s;
     }
 
-    /* The pieces around one change of load err together, so each counts with all of its doubt. */
-    double variance_j2 =
-        DOUBT_DEVIATION * DOUBT_DEVIATION * piece->doubt_j * piece->change_w * piece->between_s / 2;
-    double bias_j = piece->unseen_j + fabs(piece->energy_j - piece->read_j);
-    at[provenance->anchored ? CURVE_TIED_VARIANCE_J2 : CURVE_LOOSE_VARIANCE_J2] += variance_j2;
+    /* With a reference, what the sensor did not see shows in the correction. */
+    double bias_j =
+        fabs(piece->energy_j - piece->read_j) + (provenance->anchored ? 0 : piece->unseen_j);
+    at[provenance->anchored ? CURVE_TIED_VARIANCE_J2 : CURVE_LOOSE_VARIANCE_J2] +=
+        piece->variance_j2;
     at[provenance->anchored ? CURVE_TIED_BIAS_J : CURVE_LOOSE_BIAS_J] += bias_j;
     at[CURVE_LOOSE_BIAS_J] += share * provenance->disputed_j;
 
@@ -41,7 +39,7 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t piece
     if (provenance->anchored) {
         double to_end_s = shape->pieces.items[shape->pieces.count - 1].end_s - piece->end_s;
         double to_reading_s = fmin(to_end_s, shape->length_s - to_end_s);
-        double adrift_j = (shape->doubt_j + shape->unseen_j) * to_reading_s / shape->length_s;
+        double adrift_j = 2 * sqrt(shape->variance_j2 * to_reading_s / shape->length_s);
         at[CURVE_LIMIT_J] = BAND_SHARE * provenance->band_j + adrift_j +
                             fmin(at[CURVE_EDGE_J], piece->range_w * to_reading_s);
     }

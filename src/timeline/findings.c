@@ -71,10 +71,24 @@ static void explain_readings(const struct findings *findings, const struct chann
                   findings->stuck_power_w, findings->stuck_power_s);
 }
 
+static void explain_method(const struct channel *channel, const struct figures *figures,
+                           struct notes *notes)
+{
+    struct timing timing = channel->power;
+    bool unchecked = figures->method == METHOD_POWER || figures->method == METHOD_MIXED;
+    if (unchecked && timing.window_s > 0 && timing.window_s <= timing.period_s / 2)
+        notes_add(notes, "part_time_sensor",
+                  "This power sensor looks for only %.0f ms in every %.0f, and no counter checks "
+                  "it. A load that repeats in step with it can be misread by more than the "
+                  "uncertainty says.",
+                  1000 * timing.window_s, 1000 * timing.period_s);
+}
+
 void findings_explain(const struct findings *findings, const struct channel *channel,
                       const struct figures *figures, struct notes *notes)
 {
     explain_readings(findings, channel, figures, notes);
     explain_counter_faults(findings, figures, notes);
     explain_disagreement(findings, figures, notes);
+    explain_method(channel, figures, notes);
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The curve begins this long before the first reading, which also speaks for that time. */
+#define LEAD_S 0.5
 #define PLAIN_STRETCH_S 0.5
 /* A counter is read about once a second. After this long, power carries on without it. */
 #define COUNTER_OVERDUE_S 2.5
@@ -77,18 +79,20 @@ static void advance(struct fold *fold)
         stretch_end_without_counter(fold, settled_s, false);
 }
 
-void fold_init(struct fold *fold, const struct channel *channel, double first_s)
+void fold_init(struct fold *fold, const struct channel *channel)
 {
     double max_step_s = channel->max_step_s > 0 ? channel->max_step_s : INFINITY;
     *fold = (struct fold){
         .channel = channel,
-        .power = {.timing = channel->power, .max_step_s = max_step_s},
+        .power = {.timing = channel->power,
+                  .max_step_s = max_step_s,
+                  .lead_s = fmin(max_step_s / 2, LEAD_S)},
         .instant = {.timing = channel->instant, .max_step_s = max_step_s},
         .unchanged.time_s = NAN,
         .newest_power_w = NAN,
         .mean_power_w = NAN,
     };
-    fold->row.at[ROW_TIME_S] = first_s;
+    fold->row.at[ROW_TIME_S] = -LEAD_S;
 }
 
 void fold_free(struct fold *fold)

@@ -35,6 +35,7 @@ struct fold {
     double last_band_j; /* the staleness of `last` */
     bool was_blurred;   /* at `last` */
     int low_stretches;  /* in a row, while instant power was being read */
+    double taken_j;     /* from the last few stretches, on the counter's word */
 
     struct shape shape;
     struct curve_row row;        /* the end of the final curve */
@@ -43,7 +44,8 @@ struct fold {
     bool out_of_memory;
 };
 
-void fold_init(struct fold *fold, const struct channel *channel, double first_s);
+/* Times are in seconds since the first reading. */
+void fold_init(struct fold *fold, const struct channel *channel);
 void fold_free(struct fold *fold);
 /* Makes `copy`, which is zeroed or an earlier copy, the same as `fold`. */
 void fold_copy(struct fold *copy, const struct fold *fold);

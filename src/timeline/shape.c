@@ -20,7 +20,7 @@ static void add_piece(struct shape *shape, struct piece piece)
     slot->read_j = piece.energy_j;
     shape->energy_j += piece.energy_j;
     shape->doubt_j += piece.doubt_j;
-    shape->unseen_j += piece.unseen_j;
+    shape->variance_j2 += piece.variance_j2;
     shape->gap_s += piece.read ? 0 : piece.length_s;
 }
 
@@ -51,6 +51,8 @@ static void add_cell(struct shape *shape, const struct trace *trace, size_t inde
     int parts = fabs(rise_w) > NOTABLE_SLOPE * cell->power_w ? SLOPED_PARTS : 1;
     double cell_s = cell->end_s - cell->begin_s;
     double between_s = fmax(trace->timing.period_s, cell->step_s);
+    /* A change came at any time between two updates, and two cells share that doubt. */
+    double doubt_j = change_w * between_s / 4;
     double range_w = change_w;
     if (trace_is_smeared(trace))
         range_w = fmax(range_w, trace_survey(trace, cell->begin_s - trace->timing.window_s / 2,
@@ -72,11 +74,10 @@ static void add_cell(struct shape *shape, const struct trace *trace, size_t inde
                              .energy_j =
                                  length_s * (cell->power_w + rise_w * ((part + 0.5) / parts - 0.5)),
                              .peak_w = cell->power_w,
-                             .change_w = change_w,
-                             .between_s = between_s,
                              .range_w = range_w,
                              .blur_s = fmax(between_s, trace->timing.window_s) / 2,
-                             .doubt_j = change_w / 2 * between_s / 2 * length_s / cell_s,
+                             .doubt_j = doubt_j * length_s / cell_s,
+                             .variance_j2 = doubt_j * doubt_j * length_s / cell_s,
                              .unseen_j = unseen_share * length_s * unseen_range_w,
                          });
     }

@@ -10,18 +10,17 @@ struct piece {
     double energy_j;
     double read_j; /* its energy before any correction */
     double peak_w;
-    double change_w;  /* to and from the readings on either side */
-    double between_s; /* from one update to the next */
-    double range_w;   /* of the readings around it */
-    double blur_s;    /* how sharply the readings place a change of load */
-    double doubt_j;   /* how much of its energy may belong to its neighbours, or theirs to it */
-    double unseen_j;  /* how wrong it may be, because the sensor was not looking */
+    double range_w;     /* of the readings around it */
+    double blur_s;      /* how sharply the readings place a change of load */
+    double doubt_j;     /* how much of its energy may belong to its neighbours, or theirs to it */
+    double variance_j2; /* of the error that this doubt causes */
+    double unseen_j;    /* how wrong it may be, because the sensor was not looking */
 };
 
 struct shape {
     LIST(struct piece) pieces;
     double length_s, gap_s, sharp_s;
-    double energy_j, doubt_j, unseen_j;
+    double energy_j, doubt_j, variance_j2;
     bool out_of_memory;
 };
 

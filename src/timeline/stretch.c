@@ -10,6 +10,8 @@
 #define SPARSE_STEP_S 0.3
 #define STEADY_RANGE 0.1
 #define LOOK_BACK_S 1.0
+/* From one stretch to the next. A fault is caught within a few. */
+#define TAKEN_MEMORY 0.8
 #define STRETCHES_TO_CONVICT 2
 
 static double done_s(const struct fold *fold)
@@ -112,7 +114,12 @@ static enum shape_trust trust_in_shape(const struct fold *fold, const struct evi
     if (fold->shape.gap_s > 0 || (!sees_all && step_s > SPARSE_STEP_S))
         return SHAPE_IS_SPARSE;
     bool hides = trace_is_smeared(trace) && evidence->hidden_j > 0;
-    return sees_all && !hides ? SHAPE_SEES_ALL : SHAPE_MAY_MISS;
+    if (sees_all && !hides)
+        return SHAPE_SEES_ALL;
+    struct survey survey = trace_survey(trace, done_s(fold) - LOOK_BACK_S, end_s);
+    bool steady = survey.covered_s > LOOK_BACK_S &&
+                  survey.range_w < STEADY_RANGE * survey.energy_j / survey.covered_s;
+    return steady ? SHAPE_LOOKS_STEADY : SHAPE_MAY_MISS;
 }
 
 /* With no counter to believe, the long average still keeps instant power from aliasing. */
@@ -132,9 +139,6 @@ static void tie_to_average(struct fold *fold, double end_s, struct provenance *p
         anchor_set(&fold->anchor, (struct band){-at_begin_j, at_begin_j});
     }
     slack_j += trace_smear_j(&fold->power, end_s);
-    /* At the end of the readings the average is held, and so misses what came last. */
-    if (!fold->power.open)
-        slack_j += 3 * trace_smear_j(&fold->power, end_s);
     anchor_pull(&fold->anchor, shape, average.energy_j, (struct band){-slack_j, slack_j},
                 SHAPE_MAY_MISS);
     fold->reference = REFERENCE_AVERAGE;
@@ -203,6 +207,15 @@ static void tie_to_counter(struct fold *fold, const struct evidence *evidence,
     fold->reference = REFERENCE_COUNTER;
 }
 
+/* A counter that is caught falling behind began to before, and the curve followed it down. */
+static void give_back(struct fold *fold, enum verdict verdict, struct provenance *provenance)
+{
+    bool fell_behind = verdict == COUNTER_STUCK || verdict == COUNTER_TOO_LOW;
+    if (fell_behind && fold->taken_j > 0 && fold->shape.energy_j > 0)
+        provenance->disputed_j += shape_correct(&fold->shape, fold->taken_j);
+    fold->taken_j = 0;
+}
+
 void stretch_end_at_counter(struct fold *fold, struct counter_reading reading)
 {
     if (!fold->counting) {
@@ -231,7 +244,9 @@ void stretch_end_at_counter(struct fold *fold, struct counter_reading reading)
     /* A counter that has never moved proves nothing, least of all that the energy is zero. */
     bool has_energy = evidence.counter_j > 0 || shape->energy_j > 0 || fold->mean_power_w > 0;
     if (judgement.verdict == COUNTER_TRUSTED && has_energy) {
+        double read_j = shape->energy_j;
         tie_to_counter(fold, &evidence, reading);
+        fold->taken_j = fmax(TAKEN_MEMORY * fold->taken_j + read_j - shape->energy_j, 0);
         provenance.anchored = provenance.by_counter = true;
         provenance.band_j = evidence.stale_j > 0 ? evidence.stale_j
                                                  : fold->channel->counter_period_s *
@@ -240,6 +255,7 @@ void stretch_end_at_counter(struct fold *fold, struct counter_reading reading)
         anchor_defer(&fold->anchor, shape, evidence.counter_j);
     } else {
         tie_to_average(fold, reading.time_s, &provenance);
+        give_back(fold, judgement.verdict, &provenance);
     }
     extend_curve(fold, reading.time_s, &provenance);
     start_counting(fold, reading, evidence.stale_j);

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The curve begins this long before the first reading, which also speaks for that time. */
-#define LEAD_S 0.5
 #define FINAL_WITHIN_S 3.0
 #define MEASURED_UNCERTAINTY 0.01
 #define ESTIMATED_UNCERTAINTY 0.75
@@ -140,7 +138,7 @@ struct timeline *timeline_new(const struct channel *channel)
     timeline->curve.width = CURVE_WIDTH;
     timeline->lowest_w = INFINITY;
     timeline->tail_until_s = NAN;
-    fold_init(&timeline->fold, &timeline->channel, -LEAD_S);
+    fold_init(&timeline->fold, &timeline->channel);
     status_init(&timeline->status, channel->max_step_s);
     timeline->out_of_memory = !history_push(&timeline->curve, timeline->fold.row.at);
     return timeline;

@@ -3,12 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-/* The first reading also speaks for this much time before it. */
-#define MAX_LEAD_S 0.5
 /* Equal readings share a cell until it must hold a second update. */
 #define CELL_PERIODS 1.4
 #define MIN_CELL_S 0.02
 #define MAX_CHANGES 32
+#define HELD_SMEAR 0.65
 
 static double lag_s(const struct trace *trace)
 {
@@ -67,8 +66,7 @@ bool trace_add(struct trace *trace, double time_s, double power_w)
     } else if (trace->started) {
         stored = open_cell(trace, step_s > trace->max_step_s ? time_s : midway_s, power_w, 0);
     } else {
-        double lead_s = fmax(lag_s(trace), fmin(trace->max_step_s / 2, MAX_LEAD_S));
-        stored = open_cell(trace, time_s - lead_s, power_w, 0);
+        stored = open_cell(trace, time_s - fmax(lag_s(trace), trace->lead_s), power_w, 0);
     }
     if (trace->open && time_s - lag_s(trace) > last_cell(trace)->end_s)
         last_cell(trace)->end_s = time_s - lag_s(trace);
@@ -175,5 +173,8 @@ double trace_smear_j(const struct trace *trace, double time_s)
         return 0;
     /* A step of R at time_s moves R * W / 8 across it, and half of R shows in the W / 2 before. */
     double window_s = trace->timing.window_s;
-    return trace_survey(trace, time_s - window_s / 2, time_s + 1e-6).range_w * window_s / 4;
+    double range_w = trace_survey(trace, time_s - window_s / 2, time_s + 1e-6).range_w;
+    /* Where the readings end, less of it has shown yet. */
+    bool held = time_s > trace->last_read_s - window_s / 2;
+    return range_w * window_s * (held ? HELD_SMEAR : 0.25);
 }

@@ -18,6 +18,7 @@ struct cell {
 struct trace {
     struct timing timing;
     double max_step_s;
+    double lead_s; /* the first reading speaks for at least this much time before it */
     LIST(struct cell) cells;
     bool started; /* it has been read, well or not */
     bool open;    /* the last cell is still growing */

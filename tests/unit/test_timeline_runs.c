@@ -1,0 +1,258 @@
+/* Whole runs on simulated cards, each at many phases of the sensor. */
+#include "unit/check.h"
+#include "unit/simulation.h"
+
+#include <math.h>
+
+#define SEEDS 40
+#define LONG_S 1e6
+
+struct outcome_of_run {
+    struct figures figures;
+    double true_j;
+    bool complete;
+    struct notes notes;
+};
+
+static struct outcome_of_run run(struct simulation simulation, double length_s)
+{
+    simulation_start(&simulation);
+    simulation_stop(&simulation, length_s);
+    struct summary summary = simulation_summary(&simulation);
+    struct outcome_of_run outcome = {summary.channels.items[0].figures,
+                                     true_energy_j(&simulation.load, 0, length_s),
+                                     .complete = summary.complete};
+    notes_add_all(&outcome.notes, &summary.channels.items[0].notes);
+    notes_add_all(&outcome.notes, &summary.notes);
+    summary_free(&summary);
+    simulation_free(&simulation);
+    return outcome;
+}
+
+struct expectation {
+    double length_s, tolerance;
+    enum method method; /* any, if METHOD_NONE */
+    const char *note;
+    bool load_ends_with_run;
+};
+
+static double varied(double value, uint64_t *random)
+{
+    return value * (1 + 0.2 * next_random(random));
+}
+
+static void expect_on_every_card(struct load load, struct faults faults,
+                                 struct expectation expected)
+{
+    uint64_t random = 1;
+    for (unsigned i = 0; i < 2 * (V100 + 1) * SEEDS; i++) {
+        struct simulation simulation = {i / 2 % (V100 + 1), load, faults, i % 2, .seed = i};
+        double length_s = varied(expected.length_s, &random);
+        simulation.faults.freeze_at_s = varied(faults.freeze_at_s, &random);
+        simulation.faults.dip_at_s = varied(faults.dip_at_s, &random);
+        simulation.faults.reset_at_s = varied(faults.reset_at_s, &random);
+        if (expected.load_ends_with_run)
+            simulation.load.until_s = length_s;
+        struct outcome_of_run outcome = run(simulation, length_s);
+        assert_near(outcome.figures.energy_j, outcome.true_j, expected.tolerance * outcome.true_j);
+        assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
+        assert_true(outcome.complete);
+        if (expected.method)
+            assert_int_equal(outcome.figures.method, expected.method);
+        if (expected.note)
+            assert_true(notes_have(&outcome.notes, expected.note));
+        notes_free(&outcome.notes);
+    }
+}
+
+static void expect_steady(struct faults faults, double tolerance, enum method method,
+                          const char *note)
+{
+    expect_on_every_card(steady(200), faults,
+                         (struct expectation){5, tolerance, method, .note = note});
+}
+
+static void steady_load_with_any_counter(void **state)
+{
+    (void)state;
+    expect_steady((struct faults){0}, 0.01, METHOD_COUNTER, NULL);
+    expect_steady((struct faults){.counter_range_j = 450}, 0.01, METHOD_COUNTER, NULL);
+    expect_steady((struct faults){.no_counter = true}, 0.01, METHOD_POWER, NULL);
+    expect_steady((struct faults){.stuck = true}, 0.01, METHOD_POWER, "counter_stuck");
+    expect_steady((struct faults){.counter_scale = 0.001}, 0.01, METHOD_POWER, "counter_stuck");
+    expect_steady((struct faults){.counter_scale = 1000}, 0.01, METHOD_NONE, "counter_reset");
+}
+
+static void counter_fails_midway(void **state)
+{
+    (void)state;
+    expect_steady((struct faults){.freeze_at_s = 2}, 0.02, METHOD_MIXED, "counter_stuck");
+    expect_steady((struct faults){.freeze_at_s = 1.2, .thaw_at_s = 3.5}, 0.02, METHOD_MIXED, NULL);
+    expect_steady((struct faults){.reset_at_s = 2}, 0.02, METHOD_MIXED, "counter_reset");
+    static const double dips_j[] = {45, 150, 1000};
+    for (size_t i = 0; i < COUNT_OF(dips_j); i++) {
+        struct faults faults = {.dip_at_s = 1.5, .dip_j = dips_j[i]};
+        expect_steady(faults, 0.02, METHOD_MIXED, NULL);
+        faults.dip_until_s = 3.5;
+        expect_steady(faults, 0.02, METHOD_MIXED, NULL);
+    }
+}
+
+static void reads_cost_the_counter_energy(void **state)
+{
+    (void)state;
+    expect_steady((struct faults){.read_loss_s = 0.01}, 0.02, METHOD_NONE, NULL);
+    struct simulation simulation = {H100, steady(200), {.read_loss_s = 0.01}, .windows = true};
+    simulation_start(&simulation);
+    simulation_run_to(&simulation, 6);
+    assert_true(simulation.demand.instant_forbidden);
+    simulation_free(&simulation);
+}
+
+static void wild_reading_is_dropped(void **state)
+{
+    (void)state;
+    struct outcome_of_run outcome =
+        run((struct simulation){T4, steady(52), .faults = {.no_counter = true, .wild_at_s = 1}}, 2);
+    assert_near(outcome.figures.energy_j, 104, 0.01);
+    assert_near(outcome.figures.peak_power_w, 52, 0.01);
+    assert_true(outcome.complete && notes_have(&outcome.notes, "impossible_readings"));
+    notes_free(&outcome.notes);
+}
+
+static void short_command_under_steady_load(void **state)
+{
+    (void)state;
+    expect_on_every_card(steady(200), (struct faults){0},
+                         (struct expectation){0.05, 0.02, .note = "too_short"});
+}
+
+static void load_starts_and_ends_with_the_command(void **state)
+{
+    (void)state;
+    struct load load = {100, 500, LONG_S, LONG_S, 0.002, LONG_S};
+    struct expectation expected = {5, 0.02, .load_ends_with_run = true};
+    expect_on_every_card(load, (struct faults){0}, expected);
+    expect_on_every_card(load, (struct faults){.no_counter = true}, expected);
+}
+
+static void load_aliases_the_power_sensor(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 5 * SEEDS; seed++) {
+        struct load load = {60, 400, seed % 2 ? 0.1 : 0.101, 0.05, 0.03, LONG_S};
+        struct outcome_of_run outcome = run(
+            (struct simulation){seed % 5, load, .windows = seed % 3, .seed = seed, .period_s = 0.1},
+            60);
+        assert_near(outcome.figures.energy_j, outcome.true_j, 0.01 * outcome.true_j);
+        notes_free(&outcome.notes);
+    }
+}
+
+static void disagreement_is_flagged_and_covered(void **state)
+{
+    (void)state;
+    for (enum card card = H100; card <= V100; card++) {
+        struct outcome_of_run outcome =
+            run((struct simulation){card, steady(65), .faults.counter_scale = 37.0 / 65}, 10);
+        assert_near(outcome.figures.counter_j, 370, 10);
+        assert_near(outcome.figures.integrated_power_j, 650, 1);
+        assert_near(outcome.figures.energy_j, 370, outcome.figures.uncertainty_j);
+        assert_near(outcome.figures.energy_j, 650, outcome.figures.uncertainty_j);
+        assert_true(notes_have(&outcome.notes, "counter_disagrees"));
+        notes_free(&outcome.notes);
+    }
+}
+
+static void normal_disagreement_is_no_fault(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        struct outcome_of_run outcome = run(
+            (struct simulation){
+                seed % 5, steady(200), {.counter_scale = 1.04}, seed % 2, 2, .seed = seed},
+            100);
+        assert_near(outcome.figures.energy_j, 20800, 100);
+        assert_int_equal(outcome.notes.list.count, 0);
+    }
+}
+
+static void lost_device_leaves_a_gap(void **state)
+{
+    (void)state;
+    for (enum card card = H100; card <= V100; card++) {
+        struct outcome_of_run outcome =
+            run((struct simulation){card, steady(100), .faults.blackout_from_s = 1.05}, 2.1);
+        assert_near(outcome.figures.energy_j, 105, 5);
+        assert_near(outcome.figures.coverage, 0.5, 0.03);
+        assert_near(outcome.figures.mean_power_w, 100, 1);
+        assert_true(!outcome.complete && notes_have(&outcome.notes, "gap"));
+        notes_free(&outcome.notes);
+    }
+}
+
+static void only_a_counter_bridges_a_gap(void **state)
+{
+    (void)state;
+    struct load load = {100, 500, 7, 3, 0, LONG_S};
+    struct faults pause = {.pause_from_s = 3, .pause_until_s = 63};
+    expect_on_every_card(load, pause, (struct expectation){70, 0.01, .method = METHOD_COUNTER});
+    expect_on_every_card(load, (struct faults){.blackout_from_s = 3, .blackout_until_s = 23},
+                         (struct expectation){30, 0.01, .method = METHOD_COUNTER});
+    pause.no_counter = true;
+    struct outcome_of_run outcome = run((struct simulation){T4, steady(100), .faults = pause}, 70);
+    assert_near(outcome.figures.energy_j, 1000, 20);
+    assert_false(outcome.complete);
+    notes_free(&outcome.notes);
+}
+
+/* Whatever goes wrong, the figure is within its uncertainty of the truth, or a note warns. */
+static void random_faults_are_covered_or_flagged(void **state)
+{
+    (void)state;
+    uint64_t random = 2;
+    for (unsigned seed = 0; seed < 2000; seed++) {
+        double period_s = 0.3 + 5 * next_random(&random);
+        struct simulation simulation = {
+            seed % 5,
+            {60 + 100 * next_random(&random), 160 + 400 * next_random(&random), period_s,
+             period_s * next_random(&random), -10 * next_random(&random), LONG_S},
+            .windows = seed % 2,
+            .noise_w = 3 * next_random(&random),
+            .seed = seed,
+        };
+        struct faults *faults = &simulation.faults;
+        double *times[] = {&faults->freeze_at_s,     &faults->thaw_at_s,       &faults->reset_at_s,
+                           &faults->dip_at_s,        &faults->dip_until_s,     &faults->wild_at_s,
+                           &faults->blackout_from_s, &faults->blackout_until_s};
+        for (size_t i = 0; i < COUNT_OF(times); i++)
+            *times[i] = next_random(&random) < 0.25 ? 20 * next_random(&random) : 0;
+        faults->dip_j = 2000 * next_random(&random);
+        faults->read_loss_s = next_random(&random) < 0.1 ? 0.01 : 0;
+        struct outcome_of_run outcome = run(simulation, 20);
+        double error_j = fabs(outcome.figures.energy_j - outcome.true_j);
+        if (outcome.notes.list.count == 0 && !(error_j <= outcome.figures.uncertainty_j))
+            fail_msg("seed %u: %g J is not %g J", seed, outcome.figures.energy_j, outcome.true_j);
+        assert_false(outcome.figures.energy_j < 0);
+        notes_free(&outcome.notes);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(steady_load_with_any_counter),
+        cmocka_unit_test(counter_fails_midway),
+        cmocka_unit_test(reads_cost_the_counter_energy),
+        cmocka_unit_test(wild_reading_is_dropped),
+        cmocka_unit_test(short_command_under_steady_load),
+        cmocka_unit_test(load_starts_and_ends_with_the_command),
+        cmocka_unit_test(load_aliases_the_power_sensor),
+        cmocka_unit_test(disagreement_is_flagged_and_covered),
+        cmocka_unit_test(normal_disagreement_is_no_fault),
+        cmocka_unit_test(lost_device_leaves_a_gap),
+        cmocka_unit_test(only_a_counter_bridges_a_gap),
+        cmocka_unit_test(random_faults_are_covered_or_flagged),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
