@@ -93,9 +93,10 @@ static enum verdict against_partial_sensor(const struct counter_check *check,
 static bool is_catching_up(const struct counter_check *check, const struct evidence *evidence)
 {
     double lead_j = evidence->counter_j - evidence->power_j;
-    return check->behind_j > 0 && lead_j > check->behind_j / 2 &&
-           fabs(lead_j - check->behind_j) <=
-               2 * evidence->stale_j + evidence->doubt_j + NORMAL_DISAGREEMENT * check->behind_j;
+    /* The fault may have begun in the stretch before the one that showed it. */
+    double most_j =
+        (1 + NORMAL_DISAGREEMENT) * check->behind_j + evidence->power_j + evidence->doubt_j;
+    return check->behind_j > 0 && lead_j > check->behind_j / 2 && lead_j <= most_j;
 }
 
 static enum verdict compare(const struct counter_check *check, const struct evidence *evidence,
@@ -126,18 +127,20 @@ struct judgement counter_check_judge(struct counter_check *check, const struct e
         (rejected || (side != 0 && evidence->steady)))
         judgement.disputed_j = fabs(evidence->counter_j - evidence->power_j);
     /* An aliased sensor goes on disagreeing, or starts to wander. */
-    bool keeps_up =
-        evidence->steady && evidence->counter_j >= (1 - NORMAL_DISAGREEMENT) * evidence->power_j;
-    judgement.drops_suspect = check->last_verdict == COUNTER_SUSPECT && (rejected || keeps_up);
-    if (rejected && !isnan(evidence->power_j - evidence->counter_j))
-        check->behind_j = fmax(check->behind_j + evidence->power_j - evidence->counter_j, 0);
+    double short_j = evidence->power_j - evidence->counter_j;
+    bool recovered = evidence->steady && short_j < check->last_short_j / 2;
+    judgement.drops_suspect = check->last_verdict == COUNTER_SUSPECT && (rejected || recovered);
+    if (rejected && !isnan(short_j))
+        check->behind_j = fmax(check->behind_j + short_j, 0);
     else if (check->last_verdict == COUNTER_SUSPECT && !judgement.drops_suspect)
         check->behind_j = 0;
 
     if (rejected || !comparable)
         check->checkpoint_count = 0;
     add_checkpoint(check, evidence->stale_j, evidence->smear_j);
-    check->has_agreed = comparable && !rejected && side == 0 && keeps_up;
+    check->has_agreed = comparable && !rejected && side == 0 && evidence->steady &&
+                        short_j < NORMAL_DISAGREEMENT * evidence->power_j + evidence->stale_j / 2;
+    check->last_short_j = short_j;
     check->last_verdict = judgement.verdict;
     return judgement;
 }

@@ -27,7 +27,8 @@ struct evidence {
     double hidden_j;   /* what an average may hide on top of that, upwards */
     bool too_brief;    /* a working counter need not have moved */
     bool sees_all;     /* the power sensor watched the whole stretch */
-    bool steady;       /* many power readings, all much the same */
+    bool dense;        /* there were many power readings */
+    bool steady;       /* and they were all much the same */
 };
 
 /* Sums since an earlier reading. A small loss shows only over several stretches. */
@@ -39,8 +40,9 @@ struct counter_check {
     struct checkpoint checkpoints[CHECKPOINTS];
     int checkpoint_count;
     enum verdict last_verdict;
-    bool has_agreed; /* over the last stretch, which was steady */
-    double behind_j; /* what the counter missed during its faults, and may yet catch up on */
+    double last_short_j; /* how far the counter was below power */
+    bool has_agreed;     /* over the last stretch, which was steady */
+    double behind_j;     /* what the counter missed during its faults, and may yet catch up on */
 };
 
 struct judgement {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define NOTABLE_BRIDGE_S 0.5
 #define NOTABLE_DISAGREEMENT 0.1
 
 static void explain_counter_faults(const struct findings *findings, const struct figures *figures,
@@ -60,6 +61,11 @@ static void explain_readings(const struct findings *findings, const struct chann
                   "That time is left out, so the true energy is higher.",
                   (1 - figures->coverage) * figures->duration_s, figures->duration_s,
                   findings->failed_reads);
+    if (findings->bridged_s > NOTABLE_BRIDGE_S)
+        notes_add(notes, "gap_bridged",
+                  "There were no power readings for %.1f s. The energy counter covers that time, "
+                  "unchecked, and windows inside it get its mean power.",
+                  findings->bridged_s);
     if (findings->impossible_readings > 0)
         notes_add(notes, "impossible_readings",
                   "Power readings that the device cannot have drawn were dropped: %" PRId64 ".",

@@ -7,6 +7,7 @@
 
 struct findings {
     double verdict_s[VERDICT_COUNT]; /* time under each verdict */
+    double bridged_s;                /* with no power readings, and a counter that seemed sound */
     double disputed_j;
     bool counter_disturbed;
     int64_t failed_reads, impossible_readings;

@@ -9,6 +9,7 @@
 #define PLAIN_STRETCH_S 0.5
 /* A counter is read about once a second. After this long, power carries on without it. */
 #define COUNTER_OVERDUE_S 2.5
+#define MAX_WAITING_CELLS 10000
 /* How long a counter with no power beside it may stand still before that counts as a gap. */
 #define COUNTER_PATIENCE_S 1.0
 
@@ -75,7 +76,8 @@ static void advance(struct fold *fold)
     if (fold->waiting.count > 0 || !power_is_flowing(fold) ||
         settled_s - done_s(fold) < PLAIN_STRETCH_S)
         return;
-    if (!fold->counting || fold->newest_s - fold->last.time_s > COUNTER_OVERDUE_S)
+    bool overdue = fold->newest_s - fmax(fold->last.time_s, fold->resumed_s) > COUNTER_OVERDUE_S;
+    if (!fold->counting || overdue || fold->power.cells.count > MAX_WAITING_CELLS)
         stretch_end_without_counter(fold, settled_s, false);
 }
 
@@ -122,14 +124,16 @@ void fold_copy(struct fold *copy, const struct fold *fold)
 void fold_add(struct fold *fold, double time_s, const struct sample *sample)
 {
     fold->newest_s = time_s;
+    trace_expire(&fold->power, time_s);
+    trace_expire(&fold->instant, time_s);
+    if (!power_is_flowing(fold))
+        fold->resumed_s = time_s;
     if (sample_has(sample, POWER_W)) {
         fold->newest_power_w = sample->values[POWER_W];
         fold->out_of_memory |= !trace_add(&fold->power, time_s, sample->values[POWER_W]);
     }
     if (sample_has(sample, INSTANT_POWER_W))
         fold->out_of_memory |= !trace_add(&fold->instant, time_s, sample->values[INSTANT_POWER_W]);
-    trace_expire(&fold->power, time_s);
-    trace_expire(&fold->instant, time_s);
     if (sample_has(sample, COUNTER_J))
         add_counter(fold, time_s, sample->values[COUNTER_J]);
     advance(fold);

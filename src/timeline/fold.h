@@ -27,6 +27,7 @@ struct fold {
     struct counter_reading last;          /* where `row` ends, if `counting` */
     struct counter_reading unchanged;     /* a repeat, held back in case the counter is only slow */
     bool counting, counter_failing;
+    double resumed_s; /* when power readings last began again */
     double newest_s, newest_power_w, mean_power_w;
 
     struct counter_check check;

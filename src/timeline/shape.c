@@ -20,6 +20,7 @@ static void add_piece(struct shape *shape, struct piece piece)
     slot->read_j = piece.energy_j;
     shape->energy_j += piece.energy_j;
     shape->doubt_j += piece.doubt_j;
+    shape->unseen_j += piece.unseen_j;
     shape->variance_j2 += piece.variance_j2;
     shape->gap_s += piece.read ? 0 : piece.length_s;
 }

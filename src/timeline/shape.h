@@ -20,7 +20,7 @@ struct piece {
 struct shape {
     LIST(struct piece) pieces;
     double length_s, gap_s, sharp_s;
-    double energy_j, doubt_j, variance_j2;
+    double energy_j, doubt_j, variance_j2, unseen_j;
     bool out_of_memory;
 };
 

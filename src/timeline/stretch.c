@@ -86,6 +86,7 @@ static struct evidence gather_evidence(const struct fold *fold, struct counter_r
     double unsure_s = length_s - power.covered_s + hidden_s(trace, length_s);
     double brief_s = isnan(mean_w) ? fmax(3 * channel->counter_period_s, 0.25)
                                    : 1.5 * channel->counter_period_s + 0.01;
+    bool dense = length_s > 4 * between_s;
     return (struct evidence){
         .length_s = length_s,
         .counter_j = counter_rise_j(fold, reading),
@@ -96,10 +97,10 @@ static struct evidence gather_evidence(const struct fold *fold, struct counter_r
         .doubt_j = power.change_w * between_s / 2 + unsure_s * mean_w +
                    (1 - observed) * length_s * power.range_w,
         .hidden_j = hidden_s(trace, length_s) * fmax(channel->rated_power_w, 4 * mean_w),
-        .too_brief =
-            length_s<brief_s, .sees_all = observed >= SEES_ALL_SHARE, .steady = length_s> 4 *
-                between_s &&
-            power.range_w < STEADY_RANGE * mean_w,
+        .too_brief = brief_s > length_s,
+        .sees_all = observed >= SEES_ALL_SHARE,
+        .dense = dense,
+        .steady = dense && STEADY_RANGE * mean_w > power.range_w,
     };
 }
 
@@ -139,6 +140,9 @@ static void tie_to_average(struct fold *fold, double end_s, struct provenance *p
         anchor_set(&fold->anchor, (struct band){-at_begin_j, at_begin_j});
     }
     slack_j += trace_smear_j(&fold->power, end_s);
+    double window_s = fold->power.timing.window_s;
+    if (end_s > fold->power.last_read_s - window_s / 2)
+        slack_j += trace_survey(&fold->instant, end_s - window_s, end_s).range_w * window_s / 2;
     anchor_pull(&fold->anchor, shape, average.energy_j, (struct band){-slack_j, slack_j},
                 SHAPE_MAY_MISS);
     fold->reference = REFERENCE_AVERAGE;
@@ -172,6 +176,8 @@ static void keep_findings(struct fold *fold, struct judgement judgement, double 
         findings->verdict_s[judgement.verdict] += fold->shape.length_s;
     if (judgement.drops_suspect)
         findings->verdict_s[COUNTER_SUSPECT] += previous_length_s;
+    if (judgement.verdict == COUNTER_TRUSTED && fold->power.cells.count > 0)
+        findings->bridged_s += fold->shape.gap_s;
     findings->disputed_j += judgement.disputed_j;
     bool low = judgement.verdict == COUNTER_TOO_LOW && is_sharp(&fold->shape);
     fold->low_stretches = low ? fold->low_stretches + 1 : 0;
@@ -245,8 +251,13 @@ void stretch_end_at_counter(struct fold *fold, struct counter_reading reading)
     bool has_energy = evidence.counter_j > 0 || shape->energy_j > 0 || fold->mean_power_w > 0;
     if (judgement.verdict == COUNTER_TRUSTED && has_energy) {
         double read_j = shape->energy_j;
+        double explicable_j =
+            shape->doubt_j + shape->unseen_j + evidence.stale_j + fold->last_band_j;
         tie_to_counter(fold, &evidence, reading);
         fold->taken_j = fmax(TAKEN_MEMORY * fold->taken_j + read_j - shape->energy_j, 0);
+        /* Under a changing load, a dip of the counter looks like a pause that the sensor missed. */
+        if (!evidence.sees_all && evidence.dense && read_j - shape->energy_j > explicable_j)
+            provenance.disputed_j = fmax(provenance.disputed_j, read_j - shape->energy_j);
         provenance.anchored = provenance.by_counter = true;
         provenance.band_j = evidence.stale_j > 0 ? evidence.stale_j
                                                  : fold->channel->counter_period_s *

@@ -8,6 +8,11 @@
 
 #include <cmocka.h>
 
+/* base/error.h has a fail() of its own. */
+#undef fail
+#undef fail_msg
+#define fail_msg(format, ...) (print_error(format "\n", ##__VA_ARGS__), _fail(__FILE__, __LINE__))
+
 /* Fails unless actual is within tolerance of expected. NaN always fails. */
 #define assert_near(actual, expected, tolerance)                                                   \
     check_near((actual), (expected), (tolerance), #actual, __FILE__, __LINE__)

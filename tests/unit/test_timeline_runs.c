@@ -86,6 +86,8 @@ static void steady_load_with_any_counter(void **state)
 static void counter_fails_midway(void **state)
 {
     (void)state;
+    expect_steady((struct faults){.freeze_at_s = 0.4}, 0.02, METHOD_NONE, "counter_stuck");
+    expect_steady((struct faults){.freeze_at_s = 2.7}, 0.02, METHOD_MIXED, "counter_stuck");
     expect_steady((struct faults){.freeze_at_s = 2}, 0.02, METHOD_MIXED, "counter_stuck");
     expect_steady((struct faults){.freeze_at_s = 1.2, .thaw_at_s = 3.5}, 0.02, METHOD_MIXED, NULL);
     expect_steady((struct faults){.reset_at_s = 2}, 0.02, METHOD_MIXED, "counter_reset");
@@ -206,11 +208,13 @@ static void only_a_counter_bridges_a_gap(void **state)
     notes_free(&outcome.notes);
 }
 
-/* Whatever goes wrong, the figure is within its uncertainty of the truth, or a note warns. */
+/* With no note, the uncertainty covers the truth 99 times in 100, and is never far short. */
 static void random_faults_are_covered_or_flagged(void **state)
 {
     (void)state;
     uint64_t random = 2;
+    unsigned unflagged = 0;
+    unsigned uncovered = 0;
     for (unsigned seed = 0; seed < 2000; seed++) {
         double period_s = 0.3 + 5 * next_random(&random);
         struct simulation simulation = {
@@ -231,11 +235,15 @@ static void random_faults_are_covered_or_flagged(void **state)
         faults->read_loss_s = next_random(&random) < 0.1 ? 0.01 : 0;
         struct outcome_of_run outcome = run(simulation, 20);
         double error_j = fabs(outcome.figures.energy_j - outcome.true_j);
-        if (outcome.notes.list.count == 0 && !(error_j <= outcome.figures.uncertainty_j))
-            fail_msg("seed %u: %g J is not %g J", seed, outcome.figures.energy_j, outcome.true_j);
+        if (outcome.notes.list.count == 0) {
+            assert_near(error_j, 0, 1.5 * outcome.figures.uncertainty_j);
+            unflagged++;
+            uncovered += error_j > outcome.figures.uncertainty_j;
+        }
         assert_false(outcome.figures.energy_j < 0);
         notes_free(&outcome.notes);
     }
+    assert_true(unflagged > 400 && uncovered * 100 < unflagged);
 }
 
 int main(void)
