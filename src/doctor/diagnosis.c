@@ -97,7 +97,8 @@ static void report_stuck(struct diagnosis *diagnosis)
 static void check_counter(struct diagnosis *diagnosis)
 {
     const struct examination *examination = &diagnosis->examination;
-    const struct comparison *phases = examination->phases, gentle = gentle_phases(examination);
+    const struct comparison *phases = examination->phases;
+    const struct comparison gentle = gentle_phases(examination);
     if (examination->counter_jumps > 0)
         notes_add(&diagnosis->faults, "counter_reset",
                   "The energy counter went back or jumped, as it does when the device or its "
@@ -119,7 +120,8 @@ static void check_counter(struct diagnosis *diagnosis)
 
 static void check_reads(struct diagnosis *diagnosis, const struct probe *probe)
 {
-    size_t reads = 0, failures = 0;
+    size_t reads = 0;
+    size_t failures = 0;
     double read_s = 0;
     for (enum quantity quantity = POWER_W; quantity <= COUNTER_J; quantity++) {
         const struct behaviour *behaviour = &diagnosis->examination.behaviours[quantity];

@@ -10,7 +10,8 @@
 
 static int compare_numbers(const void *left, const void *right)
 {
-    double one = *(const double *)left, other = *(const double *)right;
+    double one = *(const double *)left;
+    double other = *(const double *)right;
     return (one > other) - (one < other);
 }
 
@@ -25,7 +26,9 @@ static double quantile(double *numbers, size_t count, double share)
 /* An update may repeat a value, which doubles an interval, so only the short ones are averaged. */
 static double typical_interval_s(double *intervals_s, size_t count)
 {
-    double short_s = quantile(intervals_s, count, 0.25), sum_s = 0, summed = 0;
+    double short_s = quantile(intervals_s, count, 0.25);
+    double sum_s = 0;
+    double summed = 0;
     for (size_t i = 0; i < count && intervals_s[i] < 1.5 * short_s + RAPID_STEP_S / 2; i++) {
         if (intervals_s[i] > short_s / 2) {
             sum_s += intervals_s[i];
@@ -53,7 +56,8 @@ static void time_reads(const struct probe *probe, enum quantity quantity, double
 static void time_changes(const struct probe *probe, enum quantity quantity, double *scratch,
                          struct behaviour *behaviour)
 {
-    double last = NAN, changed_s = NAN;
+    double last = NAN;
+    double changed_s = NAN;
     size_t count = 0;
     for (size_t i = 0; i < probe->readings.count; i++) {
         const struct reading *reading = &probe->readings.items[i];
@@ -147,7 +151,8 @@ static void compare_counter_with_power(const struct probe *probe, struct examina
         fmax(channel->counter_period_s, examination->behaviours[COUNTER_J].period_s) + RAPID_STEP_S;
     double lag_s = (channel->power.period_s + channel->power.window_s) / 2;
     double tolerance_j = stale_s * walk.highest_w + lag_s * fmax(walk.highest_w - walk.lowest_w, 0);
-    double length_s = 0, counter_j = 0;
+    double length_s = 0;
+    double counter_j = 0;
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         examination->phases[phase].tolerance_j = tolerance_j;
         length_s += examination->phases[phase].length_s;
@@ -160,7 +165,8 @@ static void compare_counter_with_power(const struct probe *probe, struct examina
 
 static unsigned find_missing_status(const struct probe *probe)
 {
-    unsigned asked = 0, given = 0;
+    unsigned asked = 0;
+    unsigned given = 0;
     for (size_t i = 0; i < probe->readings.count; i++) {
         const struct sample *sample = &probe->readings.items[i].sample;
         asked |= sample->present;

@@ -13,10 +13,12 @@ static const struct behaviour *behaviour_of(const struct diagnosis *diagnosis,
 
 static void add_verdict(const struct diagnoses *diagnoses, struct page page)
 {
-    size_t troubled = 0, count = diagnoses->list.count;
+    size_t troubled = 0;
+    size_t count = diagnoses->list.count;
     for (size_t i = 0; i < count; i++)
         troubled += diagnoses->list.items[i].health >= HEALTH_FAULTY;
-    const struct paragraph good = {.style = STYLE_STRONG}, bad = {.style = STYLE_WARNING};
+    const struct paragraph good = {.style = STYLE_STRONG};
+    const struct paragraph bad = {.style = STYLE_WARNING};
     if (count == 0 || overall_health(diagnoses) == HEALTH_ESTIMATE)
         page_paragraph(page, bad, "No sensor can be read here%s.",
                        count ? ", so joules can only estimate" : "");
@@ -66,7 +68,8 @@ static void add_row(struct grid *grid, const struct diagnosis *diagnosis)
     static const char *const answers[] = {
         [ANSWER_UNKNOWN] = "", [ANSWER_NO] = "no", [ANSWER_YES] = "yes"};
     double mean_power_w = diagnosis->examination.mean_power_w;
-    struct label power = power_label(mean_power_w), period = period_label(diagnosis);
+    struct label power = power_label(mean_power_w);
+    struct label period = period_label(diagnosis);
     struct label counter = counter_label(diagnosis);
     struct label read = milliseconds_label(
         fmax(behaviour_of(diagnosis, POWER_W)->read_s, behaviour_of(diagnosis, COUNTER_J)->read_s));

@@ -102,7 +102,7 @@ static void infer_sockets(struct sensor *const *sensors, size_t count)
     size_t rail_count = count_where(sensors, count, is_module_rail, -1);
     size_t gpu_count = count_where(sensors, count, is_nvidia_root, -1);
     size_t rank = 0;
-    for (size_t i = 0; rail_count > 0 && i < count; i++) {
+    for (size_t i = 0; rail_count > 0 && rank < gpu_count && i < count; i++) {
         struct sensor *gpu = sensors[i];
         if (!is_nvidia_root(gpu))
             continue;

@@ -129,7 +129,8 @@ static bool keeps_equal_values(const struct zone *first, const struct zone *seco
 
 static bool is_mirrored_die(const struct sensor *first, const struct sensor *second)
 {
-    const struct zone *one = first->device, *other = second->device;
+    const struct zone *one = first->device;
+    const struct zone *other = second->device;
     return strstr(one->top, "-die-") && strstr(other->top, "-die-") &&
            first->socket == second->socket && strcmp(one->part, other->part) == 0 &&
            keeps_equal_values(one, other);
@@ -143,7 +144,8 @@ static bool is_copy(const struct zone *original, const struct zone *zone)
 /* DRAM is a subzone of its package, yet additional to it. */
 static bool is_part(const struct sensor *whole, const struct sensor *sensor)
 {
-    const struct zone *outer = whole->device, *inner = sensor->device;
+    const struct zone *outer = whole->device;
+    const struct zone *inner = sensor->device;
     return !outer->part[0] && strcmp(outer->top, inner->top) == 0 &&
            whole->channel.kind == sensor->channel.kind;
 }
@@ -198,7 +200,8 @@ static void add_zones(struct discovery *found, const char *pattern, struct error
 
 static void rapl_open(struct discovery *found)
 {
-    struct error refusal = {0}, refusal_of_copy = {0};
+    struct error refusal = {0};
+    struct error refusal_of_copy = {0};
     add_zones(found, "class/powercap/intel-rapl:*", &refusal);
     add_zones(found, "class/powercap/intel-rapl-mmio:*", &refusal_of_copy);
     for (size_t i = 0; i < found->sensors.count; i++)

@@ -112,7 +112,8 @@ double sysfs_read_power_w(const char *folder, const char *file, struct error *ca
 
 bool sysfs_link_name(const char *folder, const char *link, char *name, size_t size)
 {
-    char path[PATH_MAX], target[PATH_MAX];
+    char path[PATH_MAX];
+    char target[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, link);
     ssize_t length = readlink(path, target, sizeof target - 1);
     if (length <= 0)

@@ -158,7 +158,8 @@ static double shown_share(double early, double late)
 {
     struct amd_throttle throttle = {0};
     struct amd_metrics metrics = {0};
-    double shown_ticks = 0, ticks = 0;
+    double shown_ticks = 0;
+    double ticks = 0;
     for (int step = 0; step < 200; step++) {
         double bits = amd_throttle_bits(&throttle, &metrics);
         double length = step % 3 == 0 ? 1500 : 750;

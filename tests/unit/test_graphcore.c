@@ -117,7 +117,8 @@ static void the_host_program_notices_nothing(void **state)
 
 static bool is_running(long pid)
 {
-    char folder[32], status[256];
+    char folder[32];
+    char status[256];
     snprintf(folder, sizeof folder, "/proc/%ld", pid);
     return sysfs_read_text(folder, "stat", status, sizeof status) && !strstr(status, ") Z ");
 }

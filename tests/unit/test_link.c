@@ -17,7 +17,8 @@ struct row {
 /* Returns how many sensors were given a note. */
 static int check_links(const struct row *rows, size_t count)
 {
-    struct sensor sensors[16] = {0}, *pointers[16];
+    struct sensor sensors[16] = {0};
+    struct sensor *pointers[16];
     for (size_t i = 0; i < count; i++) {
         pointers[i] = &sensors[i];
         sensors[i].reach = rows[i].reach;

@@ -79,7 +79,8 @@ static void check_description(const struct discovery *found, const struct channe
 static void channels_are_described_and_named_once(void **state)
 {
     (void)state;
-    struct names ids = {0}, uids = {0};
+    struct names ids = {0};
+    struct names uids = {0};
     int count = 0;
     add_machine();
     for (const struct source *const *source = all_sources; *source; source++) {
@@ -195,8 +196,10 @@ static void a_source_prints_nothing_and_leaves_nothing(void **state)
     for (const struct source *const *source = all_sources; *source; source++) {
         use_source(*source); /* a vendor's library may stay loaded, with files of its own */
         int printed = memfd_create("printed", 0);
-        int out = dup(STDOUT_FILENO), err = dup(STDERR_FILENO);
-        size_t files = count_paths("/proc/self/fd/*"), threads = count_paths("/proc/self/task/*");
+        int out = dup(STDOUT_FILENO);
+        int err = dup(STDERR_FILENO);
+        size_t files = count_paths("/proc/self/fd/*");
+        size_t threads = count_paths("/proc/self/task/*");
         fflush(NULL);
         dup2(printed, STDOUT_FILENO);
         dup2(printed, STDERR_FILENO);

@@ -74,7 +74,8 @@ static bool add_card(struct discovery *found, const struct amd_device *device, u
 static void add_cards(struct discovery *found, const struct amd_devices *devices)
 {
     const struct amd_device *items = devices->list.items;
-    size_t visible[AMD_MAX_GPUS], sensor_of_visible[AMD_MAX_GPUS] = {0};
+    size_t visible[AMD_MAX_GPUS];
+    size_t sensor_of_visible[AMD_MAX_GPUS] = {0};
     size_t visible_count = amd_visible_gpus(devices, visible, &found->notes);
     for (size_t card = 0; card < devices->list.count; card++) {
         unsigned job_parts = 0;

@@ -47,7 +47,8 @@ static int64_t parse_address(const char *text)
 static void identify(const char *card_folder, struct amd_device *device)
 {
     static const char key[] = "PCI_SLOT_NAME=";
-    char slot[sizeof device->uid] = "", uevent[512];
+    char slot[sizeof device->uid] = "";
+    char uevent[512];
     if (sysfs_read_text(device->folder, "uevent", uevent, sizeof uevent) && strstr(uevent, key))
         COPY_STRING(slot, strstr(uevent, key) + strlen(key));
     else
@@ -107,7 +108,8 @@ static void add_device(struct amd_devices *devices, const char *card_folder)
 
 static int compare_addresses(const void *left, const void *right)
 {
-    const struct amd_device *one = left, *other = right;
+    const struct amd_device *one = left;
+    const struct amd_device *other = right;
     if (one->address != other->address)
         return one->address < other->address ? -1 : 1;
     return strverscmp(one->uid, other->uid);
@@ -139,7 +141,8 @@ void amd_find_devices(struct amd_devices *devices)
 
 int amd_apu_socket(const struct amd_device *device)
 {
-    char cpus[32], pattern[80];
+    char cpus[32];
+    char pattern[80];
     const char *cursor = cpus;
     int64_t first_cpu;
     double socket = sysfs_read_number(device->folder, "numa_node");

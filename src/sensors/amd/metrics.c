@@ -40,8 +40,10 @@ static uint64_t little_endian(const uint8_t *bytes, size_t width)
 /* The driver fills the table with ones before the firmware's values go in. */
 static double field(const uint8_t *bytes, size_t width)
 {
-    uint64_t value = little_endian(bytes, width);
-    return value == UINT64_MAX >> (64 - 8 * width) ? NAN : (double)value;
+    for (size_t i = 0; i < width; i++)
+        if (bytes[i] != UINT8_MAX)
+            return (double)little_endian(bytes, width);
+    return NAN;
 }
 
 static bool parse_fixed(const uint8_t *bytes, size_t size, const struct layout *layout,
@@ -87,7 +89,8 @@ static bool parse_self_describing(const uint8_t *bytes, size_t size, struct amd_
         uint64_t tag = little_endian(bytes + at, 8);
         at += 8;
         size_t count = tag & 0x3ff;
-        unsigned id = (tag >> 10) & 0x3ff, type = (tag >> 20) & 0xf;
+        unsigned id = (tag >> 10) & 0x3ff;
+        unsigned type = (tag >> 20) & 0xf;
         size_t width = (size_t)1 << (type / 2); /* u8, s8, u16, ... s64 */
         if (width > 8 || size - at < count * width)
             return false;

@@ -98,7 +98,8 @@ void graphcore_parse(const char *text, struct ipus *ipus)
         if (!colon)
             continue;
         *colon = '\0';
-        const char *key = trim(line), *value = trim(colon + 1);
+        const char *key = trim(line);
+        const char *value = trim(colon + 1);
         if (strcmp(key, "id") == 0) {
             finish_ipu(&ipu, ipus);
             ipu = blank_ipu(parse_index(value));

@@ -125,7 +125,8 @@ static int guard_program(void *argument)
 
 static enum ending run_guardian(struct launch *launch)
 {
-    sigset_t all, previous;
+    sigset_t all;
+    sigset_t previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pid_t guardian =
