@@ -36,11 +36,11 @@ static const char *state_of(const struct channel *channel)
 
 static void add_channel_grid(const struct inventory *inventory, struct page page)
 {
-    struct grid grid = {.columns = {{"Channel", COLUMN_NAME},
+    struct grid grid = {.columns = {{"Channel", COLUMN_ID},
                                     {"Name", COLUMN_NAME},
                                     {"Kind", COLUMN_WORD},
                                     {"State", COLUMN_WORD},
-                                    {"Part of", COLUMN_NAME},
+                                    {"Part of", COLUMN_ID},
                                     {"Selected", COLUMN_WORD}}};
     for (size_t i = 0; i < inventory->entries.count; i++) {
         const struct inventory_entry *entry = &inventory->entries.items[i];

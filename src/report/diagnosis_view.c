@@ -83,7 +83,7 @@ static void add_row(struct grid *grid, const struct diagnosis *diagnosis)
 
 void render_diagnoses(const struct diagnoses *diagnoses, struct page page)
 {
-    struct grid grid = {.columns = {{"Channel", COLUMN_NAME},
+    struct grid grid = {.columns = {{"Channel", COLUMN_ID},
                                     {"Verdict", COLUMN_WORD},
                                     {"Power", COLUMN_NUMBER},
                                     {"Updates", COLUMN_NUMBER},

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define GAP 2 /* before each column, so it is the page's margin too */
+#define SHORT_NAME 8
 #define NARROWEST_NAME 4
 
 static size_t column_width(const struct grid *grid, size_t column)
@@ -19,7 +20,20 @@ static size_t column_width(const struct grid *grid, size_t column)
     return widest > 0 && title > widest ? title : widest;
 }
 
-/* Takes the excess from whichever name is the widest. */
+/* The widest column that is wider than `least` and may be cut, or NULL. */
+static size_t *widest_to_cut(const struct grid *grid, size_t *widths, bool ids_too, size_t least)
+{
+    size_t *widest = NULL;
+    for (size_t i = 0; grid->columns[i].title; i++) {
+        enum column_type type = grid->columns[i].type;
+        if ((type == COLUMN_NAME || (ids_too && type == COLUMN_ID)) && widths[i] > least &&
+            (!widest || widths[i] >= *widest))
+            widest = &widths[i];
+    }
+    return widest;
+}
+
+/* Takes the excess from whichever name is the widest, and from ids only once names are short. */
 static void fit_columns(const struct grid *grid, size_t *widths)
 {
     size_t total = 0;
@@ -28,11 +42,10 @@ static void fit_columns(const struct grid *grid, size_t *widths)
         total += widths[i] > 0 ? GAP + widths[i] : 0;
     }
     for (; total > PAGE_WIDTH; total--) {
-        size_t *widest = NULL;
-        for (size_t i = 0; grid->columns[i].title; i++)
-            if (grid->columns[i].type == COLUMN_NAME && (!widest || widths[i] >= *widest))
-                widest = &widths[i];
-        if (!widest || *widest <= NARROWEST_NAME)
+        size_t *widest = widest_to_cut(grid, widths, false, SHORT_NAME);
+        if (!widest)
+            widest = widest_to_cut(grid, widths, true, NARROWEST_NAME);
+        if (!widest)
             return;
         --*widest;
     }

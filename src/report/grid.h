@@ -9,6 +9,7 @@
 enum column_type {
     COLUMN_WORD,
     COLUMN_NAME,   /* cut short if the page is too narrow */
+    COLUMN_ID,     /* cut only if that is not enough, since ids differ at their ends */
     COLUMN_NUMBER, /* set to the right */
 };
 

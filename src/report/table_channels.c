@@ -94,7 +94,7 @@ static void add_energy_table(const struct summary *summary, struct page page)
     struct listing listing = {
         .summary = summary,
         .grid.columns = {{"Host", COLUMN_NAME},
-                         {"Channel", COLUMN_NAME},
+                         {"Channel", COLUMN_ID},
                          {"Name", COLUMN_NAME},
                          {energy_title(summary), COLUMN_NUMBER},
                          {"±", COLUMN_NUMBER},
@@ -147,7 +147,7 @@ static void add_status_row(struct grid *grid, const struct summary *summary,
 static void add_status_table(const struct summary *summary, struct page page)
 {
     struct grid grid = {.columns = {{"Host", COLUMN_NAME},
-                                    {"Channel", COLUMN_NAME},
+                                    {"Channel", COLUMN_ID},
                                     {"Clock", COLUMN_NUMBER},
                                     {"Temp", COLUMN_NUMBER},
                                     {"Busy", COLUMN_NUMBER},

@@ -171,6 +171,17 @@ def test_one_gpu_of_four_is_charged_one_module(joules, node, nvml):
     assert summary["system_energy_j"] == near(sum(module.true_j(summary) for module in modules))
 
 
+def test_the_table_shows_the_nesting_and_what_is_shared(joules, node, nvml):
+    grace_hopper(node, nvml)
+    node.acpi_meter("", 2000)
+    table = joules("run", "sleep", "0.6", env={"CUDA_VISIBLE_DEVICES": "2"}).stderr
+    nesting = ["acpi:0*", "grace:2:module", "grace:2*", "grace:2:sysio*"]
+    indents = [
+        line.index(name) for name in nesting for line in table.splitlines() if f" {name} " in line
+    ]
+    assert indents == [indents[0] + 2 * depth for depth in range(4)]
+
+
 def test_grace_alone_totals_its_sockets(joules, node):
     sockets = [node.grace(0, grace_w=steps(80, (1.5, 110))), node.grace(1, grace_w=120)]
     meter = node.acpi_meter("", 400)
