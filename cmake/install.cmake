@@ -1,4 +1,13 @@
 # The command, the library, its header, and the files by which pkg-config and CMake find them.
+
+# In a wheel, commands go on the environment's PATH and the library inside the Python package. A
+# wheel cannot hold links, so there the library has its soname alone.
+if(SKBUILD)
+  set(CMAKE_INSTALL_BINDIR ${SKBUILD_SCRIPTS_DIR})
+  set(CMAKE_INSTALL_LIBDIR joules/lib)
+  set_target_properties(joules PROPERTIES VERSION ${JOULES_ABI_VERSION})
+endif()
+
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 

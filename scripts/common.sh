@@ -5,6 +5,8 @@
 build_dir=$(realpath -m "${JOULES_BUILD_DIR:-build}")
 venv=$PWD/.venv
 PATH=$venv/bin:$PATH
+# PyTorch is large, so every checkout shares one environment that holds it.
+export JOULES_TORCH_ENV=${JOULES_TORCH_ENV:-$HOME/.cache/joules/torch}
 
 say() {
     printf '== %s\n' "$*" >&2
@@ -56,6 +58,25 @@ install_python_packages() {
         fi
     done
     hash -r
+}
+
+# Installs the list "torch" into $JOULES_TORCH_ENV, unless it has done so already. conda-forge's
+# CPU build is a fraction of the size of PyPI's, which brings CUDA with it.
+install_torch() {
+    local stamp=$JOULES_TORCH_ENV/torch.txt packages
+    ! cmp -s scripts/needs/torch.txt "$stamp" || return 0
+    mapfile -t packages < <(needs torch)
+    say "Installing PyTorch ${packages[*]} into $JOULES_TORCH_ENV"
+    if command -v micromamba >/dev/null; then
+        local verb=create
+        [ ! -d "$JOULES_TORCH_ENV/conda-meta" ] || verb=install
+        micromamba "$verb" -y -q -p "$JOULES_TORCH_ENV" -c conda-forge \
+            python=3.11 pytorch-cpu "${packages[@]}"
+    else
+        [ -x "$JOULES_TORCH_ENV/bin/python" ] || python3 -m venv "$JOULES_TORCH_ENV"
+        "$JOULES_TORCH_ENV/bin/python" -m pip install -q torch "${packages[@]}"
+    fi
+    cp scripts/needs/torch.txt "$stamp"
 }
 
 # Configures and builds in the folder $1. Further arguments go to CMake.

@@ -1,11 +1,14 @@
 """What every test gets: the built command, and an environment that hides this machine."""
 
 import contextlib
+import inspect
 import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -15,6 +18,7 @@ from fake_nvml import FakeNvml
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("JOULES_BUILD_DIR", ROOT / "build")).resolve()
 DATA = os.environ.get("JOULES_TEST_DATA")
+TORCH_ENV = Path(os.environ.get("JOULES_TORCH_ENV", Path.home() / ".cache/joules/torch"))
 TIMEOUT_S = 90
 
 LAUNCHER_PREFIXES = ("SLURM_", "OMPI_", "PMI_", "PMIX_", "PALS_", "MPI_LOCAL", "TORCHELASTIC_")
@@ -147,3 +151,51 @@ def node(monkeypatch):
 def gc_inventory(monkeypatch):
     """Puts the stand-in for Graphcore's command on the PATH."""
     monkeypatch.setenv("PATH", str(STAND_IN_FOLDER), prepend=os.pathsep)
+
+
+class PythonRunner(Runner):
+    """Runs a Python that imports joules from this tree, and fake_nvml."""
+
+    def script(self, program, *args):
+        """A file that calls the function `program` and writes what it returns to NAME.json."""
+        path = self.folder / f"program_{len(list(self.folder.glob('program_*.py')))}.py"
+        path.write_text(
+            f"{textwrap.dedent(inspect.getsource(program))}\n"
+            "if __name__ == '__main__':\n"
+            f"    returned = {program.__name__}(*{args!r})\n"
+            "    import json\n"
+            f"    with open({str(path.with_suffix('.json'))!r}, 'w') as file:\n"
+            "        json.dump(returned, file)\n"
+        )
+        return path
+
+    def call(self, program, *args, **options):
+        """Calls the function in a new process. It sees no name from outside its own body."""
+        path = self.script(program, *args)
+        self(path, **options)
+        return json.loads(path.with_suffix(".json").read_text())
+
+
+def python_runner(executable, folder, monkeypatch):
+    paths = [ROOT / "python", ROOT / "tests", ROOT / "tests/fakes"]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, paths)))
+    monkeypatch.setenv("JOULES_LIBRARY", str(BUILD / "libjoules.so.0"))
+    return contextlib.closing(PythonRunner(executable, folder))
+
+
+@pytest.fixture
+def python(tmp_path, monkeypatch):
+    """The loader reads its path at start-up, so a test that needs fake GPUs needs a new process."""
+    with python_runner(Path(sys.executable), tmp_path, monkeypatch) as runner:
+        yield runner
+
+
+@pytest.fixture
+def torch_python(tmp_path, monkeypatch):
+    """The same with PyTorch and transformers, for tests marked heavy. torchrun is beside it."""
+    path = TORCH_ENV / "bin/python"
+    assert path.exists(), f"{path} is missing: run scripts/test --all, or set JOULES_TORCH_ENV"
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    with python_runner(path, tmp_path, monkeypatch) as runner:
+        yield runner

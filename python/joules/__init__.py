@@ -1,0 +1,39 @@
+"""The energy of GPU and HPC jobs, and how far to trust the figure.
+
+with joules.Monitor() as monitor:
+    with monitor.window("step") as step:
+        step.add(tokens=train(batch))
+    print(step.result())
+"""
+
+# Importing this package must stay cheap. Its modules leave json, typing and the like until they
+# are needed, which is why each sets TYPE_CHECKING itself.
+from joules._errors import (
+    ArgumentError,
+    Error,
+    ForkedError,
+    JoulesWarning,
+    OpenError,
+    StateError,
+    UnknownWindowError,
+)
+from joules._monitor import Monitor
+from joules._result import Channel, Note, Result
+from joules._window import Window
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ArgumentError",
+    "Channel",
+    "Error",
+    "ForkedError",
+    "JoulesWarning",
+    "Monitor",
+    "Note",
+    "OpenError",
+    "Result",
+    "StateError",
+    "UnknownWindowError",
+    "Window",
+]

@@ -1,0 +1,112 @@
+"""Owns a joules_monitor.
+
+A Monitor and its windows share one Handle, and the C object is freed only when the last of them
+has gone. So no thread can use it after it is freed, and a window's result outlives its Monitor.
+"""
+
+from __future__ import annotations
+
+import sys
+from ctypes import byref, c_void_p
+
+from joules._errors import StateError, warn
+from joules._library import Library
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+class Handle:
+    def __init__(self, library: Library, options: c_void_p, *, poll: bool) -> None:
+        self.library = library
+        self.pointer = c_void_p()
+        self._warned: set[str] = set()
+        # Without polling, a window's edge calls the driver, and other threads should run meanwhile.
+        edges = library.brief_calls if poll else library.calls
+        self.begin_window = edges.joules_window_begin
+        self.begin_window_on = edges.joules_window_begin_on
+        self.end_window = edges.joules_window_end
+        self.add_work = library.brief_calls.joules_window_add_work
+        self.free_window = library.brief_calls.joules_window_free
+
+        calls = library.calls
+        library.check(calls.joules_monitor_open(options, byref(self.pointer)))
+        self.channels: tuple[str, ...] = tuple(
+            calls.joules_monitor_channel_id(self.pointer, index).decode(errors="replace")
+            for index in range(calls.joules_monitor_channel_count(self.pointer))
+        )
+        self.gpu_channels: dict[int, str] = {
+            gpu: self.channels[index]
+            for gpu in range(calls.joules_monitor_gpu_count(self.pointer))
+            if (index := calls.joules_monitor_gpu_channel(self.pointer, gpu)) >= 0
+        }
+        _stop_when_worker_ends(self)
+
+    def __del__(self) -> None:
+        # Another finaliser in the same cycle may yet use this handle. It will find NULL.
+        pointer, self.pointer.value = self.pointer.value, None
+        self.library.calls.joules_monitor_close(pointer)
+
+    def stop(self) -> None:
+        if self.pointer:
+            self.library.check(self.library.calls.joules_monitor_stop(self.pointer))
+
+    def summary(self, call: Callable[..., int], *arguments: object) -> tuple[dict[str, Any], bool]:
+        """The joules_result that `call` gives, and whether it is final."""
+        import json
+
+        text, final = self.render(self.library.calls.joules_result_json, call, *arguments)
+        summary = json.loads(text)
+        self._warn_of_doubt(summary)
+        return summary, final
+
+    def render(
+        self, form: Callable[[c_void_p], bytes | None], call: Callable[..., int], *arguments: object
+    ) -> tuple[str, bool]:
+        """The same as text, in the form of joules_result_json or joules_result_table."""
+        if not self.pointer:
+            raise StateError("the monitor has been freed; ask for results before Python exits")
+        calls, result = self.library.calls, c_void_p()
+        try:
+            self.library.check(call(*arguments, byref(result)))
+            if (text := form(result)) is None:
+                raise MemoryError
+            return text.decode(errors="replace"), calls.joules_result_is_final(result)
+        finally:
+            calls.joules_result_free(result)
+
+    def _warn_of_doubt(self, summary: dict[str, Any]) -> None:
+        if summary["energy_j"] is None:
+            doubt = "The energy is unknown, because no sensor gave a reading."
+        elif summary["estimated"]:
+            doubt = "The energy is an estimate from a model of the CPU, not a measurement."
+        elif not summary["complete"]:
+            doubt = "The energy is too low, because a sensor's readings have a gap."
+        else:
+            return
+        if doubt not in self._warned:
+            self._warned.add(doubt)
+            warn(f"{doubt} The result's notes and `joules list` give the cause and the remedy.")
+
+
+def _stop_when_worker_ends(handle: Handle) -> None:
+    """A multiprocessing worker leaves by os._exit, which runs no exit handler but these."""
+    util: Any = sys.modules.get("multiprocessing.util")
+    if util is None:
+        return
+    import weakref
+
+    reference = weakref.ref(handle)
+
+    def stop() -> None:
+        if (alive := reference()) and sys.modules["multiprocessing"].parent_process():
+            alive.stop()
+
+    def register(owner: Handle) -> None:
+        util.Finalize(owner, stop, exitpriority=0)
+
+    register(handle)
+    # A fork server's worker imports the main module first, and then forgets its finalisers.
+    util.register_after_fork(handle, register)

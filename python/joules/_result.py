@@ -1,0 +1,164 @@
+"""The figures of a window or of a run, as views of the summary that the library wrote."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+NAN = float("nan")
+FIGURES = ("duration_s", "energy_j", "uncertainty_j", "mean_power_w")
+
+
+def _number(value: float | None) -> float:
+    return NAN if value is None else value
+
+
+def _numbers(values: dict[str, float | None]) -> dict[str, float]:
+    return {key: _number(value) for key, value in values.items()}
+
+
+def _short(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def _data_frame(rows: Iterable[dict[str, object]], index: str, columns: Iterable[str]) -> Any:
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError("to_pandas() needs pandas: pip install pandas") from error
+    return pandas.DataFrame(list(rows) or None, columns=[index, *columns]).set_index(index)
+
+
+class Note:
+    """Something that bears on a figure. `code` is for programs and `text` for people."""
+
+    def __init__(self, code: str, text: str, channel: str | None = None) -> None:
+        self.code = code
+        self.text = text
+        self.channel = channel
+
+    def __str__(self) -> str:
+        return f"{self.channel}: {self.text}" if self.channel else self.text
+
+    def __repr__(self) -> str:
+        return f"<Note {self.code}: {self}>"
+
+
+class _Figures:
+    def __init__(self, entry: dict[str, Any]) -> None:
+        self._entry = entry
+        self.duration_s = _number(entry["duration_s"])
+        self.energy_j = _number(entry["energy_j"])
+        self.uncertainty_j = _number(entry["uncertainty_j"])
+        self.mean_power_w = _number(entry["mean_power_w"])
+
+    def _describe(self) -> str:
+        time = f"in {_short(self.duration_s)} s"
+        if self._entry["energy_j"] is None:
+            return f"unknown energy {time}"
+        energy = f"{_short(self.energy_j)} ± {_short(self.uncertainty_j)} J"
+        return f"{energy} {time}, {_short(self.mean_power_w)} W"
+
+
+class Channel(_Figures):
+    """One sensor's share of a result. An unknown figure is NaN."""
+
+    def __init__(self, entry: dict[str, Any]) -> None:
+        super().__init__(entry)
+        self.id: str = entry["id"]
+        self.uid: str = entry["uid"]
+        self.name: str = entry["name"]
+        self.kind: str = entry["kind"]
+        self.parent: str | None = entry["parent"]
+        self.in_total: bool = entry["in_total"]
+        self.shared: bool = entry["shared"]
+        self.method: str | None = entry["method"]
+        self.coverage = _number(entry["coverage"])
+        self.peak_power_w = _number(entry["peak_power_w"])
+        self.counter_j = _number(entry["counter_j"])
+        self.integrated_power_j = _number(entry["integrated_power_j"])
+        self.clock_mhz = _number(entry["clock_mhz"])
+        self.temperature_c = _number(entry["temperature_c"])
+        self.utilisation_percent = _number(entry["utilisation_percent"])
+        self.throttle = _numbers(entry["throttle"])
+        self.notes = [Note(note["code"], note["text"], self.id) for note in entry["notes"]]
+
+    def __repr__(self) -> str:
+        estimated = ", estimated" if self.method == "estimate" else ""
+        return f"<Channel {self.id}: {self._describe()}{estimated}>"
+
+
+class Result(_Figures):
+    """The figures of a window, of all the windows of one name, or of a stretch of the run.
+
+    An unknown figure is NaN. `uncertainty_j` is a half-width meant to cover the truth 95% of the
+    time. `final` is False while later readings may still change the figures.
+    """
+
+    def __init__(
+        self,
+        summary: dict[str, Any],
+        final: bool,
+        gpu_channels: dict[int, str],
+        window: dict[str, Any] | None = None,
+    ) -> None:
+        entry = window or summary
+        super().__init__(entry)
+        self._summary = summary
+        self.final = final
+        self.complete: bool = summary["complete"]
+        self.estimated: bool = summary["estimated"]
+        self.scope: str = summary["scope"]
+        self.start_unix_s = _number(summary["start_unix_s"])
+        self.name: str | None = entry.get("name")
+        self.count: int = entry.get("count", 1)
+        self.work = _numbers(entry.get("work", {}))
+        self.joules_per = _numbers(entry.get("joules_per", {}))
+        self.per_second = _numbers(entry.get("per_second", {}))
+        self.channels: dict[str, Channel] = {
+            channel["id"]: Channel(channel) for channel in entry["channels"]
+        }
+        self.gpus: dict[int, Channel] = {
+            gpu: self.channels[id] for gpu, id in gpu_channels.items() if id in self.channels
+        }
+        self.windows: dict[str, Result] = {
+            named["name"]: Result(summary, final, gpu_channels, named)
+            for named in entry.get("windows", ())
+        }
+
+    @property
+    def notes(self) -> list[Note]:
+        """The run's notes, then those of its channels."""
+        own = [Note(note["code"], note["text"]) for note in self._summary["notes"]]
+        return own + [note for channel in self.channels.values() for note in channel.notes]
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each channel. Only those `in_total` add up to `energy_j`."""
+        columns = ("name", "kind", "in_total", "method", "coverage", *FIGURES, "peak_power_w")
+        return _data_frame(map(vars, self.channels.values()), "id", columns)
+
+    def __repr__(self) -> str:
+        parts = [self._describe()]
+        parts += [f"{_short(rate)} J/{unit}" for unit, rate in self.joules_per.items()]
+        parts += ["estimated"] * self.estimated
+        parts += ["incomplete"] * (not self.complete) + ["provisional"] * (not self.final)
+        name = "" if self.name is None else f" {self.name!r}"
+        count = "" if self.count == 1 else f" × {self.count:,}"
+        return f"<Result{name}{count}: {', '.join(parts)}>"
+
+
+def windows_frame(result: Result) -> Any:
+    """A DataFrame with a row for each window name."""
+    rows = []
+    for window in result.windows.values():
+        row = {key: getattr(window, key) for key in ("name", "count", *FIGURES, "estimated")}
+        for unit, amount in window.work.items():
+            row[f"work_{unit}"] = amount
+            row[f"joules_per_{unit}"] = window.joules_per[unit]
+            row[f"{unit}_per_second"] = window.per_second[unit]
+        rows.append(row)
+    columns = dict.fromkeys(("count", *FIGURES, "estimated"))
+    columns.update((key, None) for row in rows for key in row if key != "name")
+    return _data_frame(rows, "name", columns)

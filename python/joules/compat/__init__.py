@@ -1,0 +1,1 @@
+"""Keeps other tools' calls working after a change of import."""
