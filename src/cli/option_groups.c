@@ -12,6 +12,27 @@ static bool parse_interval(const char *value, void *field, struct error *expecte
     return true;
 }
 
+static bool parse_carbon_intensity(const char *value, void *field, struct error *expected)
+{
+    struct factor *factor = field;
+    factor->given = parse_in_range(value, 0, 10000, "grams per kWh", &factor->value, expected);
+    return factor->given;
+}
+
+static bool parse_price(const char *value, void *field, struct error *expected)
+{
+    struct factor *factor = field;
+    factor->given = parse_in_range(value, 0, 1e9, "", &factor->value, expected);
+    return factor->given || fail(expected, "a price per kWh with no currency, such as 0.25");
+}
+
+static bool parse_pue(const char *value, void *field, struct error *expected)
+{
+    struct factor *factor = field;
+    factor->given = parse_in_range(value, 1, 10, "", &factor->value, expected);
+    return factor->given || fail(expected, "a ratio from 1 to 10, such as 1.2");
+}
+
 const struct option_spec selection_options[] = {
     {"sources", "LIST",
      "Use only these of nvidia, amd, grace, graphcore, rapl, cray and estimate. One that is absent "
@@ -52,5 +73,15 @@ const struct option_spec output_options[] = {
      .offset = offsetof(struct output_options, paths[OUTPUT_WINDOWS])},
     {"quiet", NULL, "Print no table.", .offset = offsetof(struct output_options, quiet),
      .letter = 'q'},
+    {0},
+};
+
+const struct option_spec factor_options[] = {
+    {"carbon-intensity", "G", "Add CO2e, at G grams per kWh.",
+     .offset = offsetof(struct factors, carbon_g_per_kwh), .parse = parse_carbon_intensity},
+    {"price", "P", "Add the cost, at P per kWh in any currency.",
+     .offset = offsetof(struct factors, price_per_kwh), .parse = parse_price},
+    {"pue", "RATIO", "The data centre's power usage effectiveness, which scales CO2e and cost.",
+     .offset = offsetof(struct factors, pue), .parse = parse_pue},
     {0},
 };

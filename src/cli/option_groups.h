@@ -11,3 +11,5 @@ extern const struct option_spec sampling_options[];
 extern const struct option_spec wrapping_options[];
 /* --json, --csv and the like, into a struct output_options. */
 extern const struct option_spec output_options[];
+/* --carbon-intensity, --price and --pue, into a struct factors. */
+extern const struct option_spec factor_options[];

@@ -17,6 +17,7 @@ enum output_type {
 struct output_options {
     const char *paths[OUTPUT_COUNT]; /* NULL where not wanted */
     bool quiet;
+    struct factors factors;
 };
 
 struct output {

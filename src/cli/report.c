@@ -192,6 +192,7 @@ static int report(char **paths, const struct output_options *output_choices,
 
     int status = STATUS_FAILED;
     if (tallied) {
+        summary_set_factors(&tally.summary, &output_choices->factors);
         status = publish(&tally.summary, &outputs);
     } else {
         complain("%s", error.message);
@@ -206,8 +207,10 @@ int command_report(char **words)
 {
     struct output_options output_choices = {0};
     struct log_options log_choices = {0};
-    const struct option_group groups[] = {
-        {output_options, &output_choices}, {log_options, &log_choices}, {0}};
+    const struct option_group groups[] = {{output_options, &output_choices},
+                                          {factor_options, &output_choices.factors},
+                                          {log_options, &log_choices},
+                                          {0}};
     int status;
     if (!parse_options(&usage, groups, words, &status))
         return status;

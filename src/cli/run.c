@@ -96,6 +96,7 @@ static void report(struct run *run)
     struct summary summary;
     summary_init(&summary);
     if (monitor_summarise(run->monitor, &summary)) {
+        summary_set_factors(&summary, &run->output_options.factors);
         /* The files come first: standard error may be a pipe that nobody is reading. */
         outputs_finish(&run->outputs, &summary);
         print_summary(run, &summary);
@@ -130,6 +131,7 @@ int command_run(char **words)
     const struct option_group groups[] = {
         {wrapping_options, &run.monitor_options},
         {output_options, &run.output_options},
+        {factor_options, &run.output_options.factors},
         {selection_options, &run.monitor_options.selection},
         {sampling_options, &run.monitor_options},
         {0},

@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "model/event.h"
+#include "model/footprint.h"
 #include "model/notes.h"
 
 enum method {
@@ -77,6 +78,7 @@ struct summary {
     double system_energy_j;
     double energy_by_kind_j[KIND_COUNT];
     bool estimated, complete;
+    struct factors factors;
     LIST(struct host_summary) hosts;
     LIST(struct channel_summary) channels; /* host by host */
     LIST(struct window_summary) windows;   /* in order of first use */
@@ -87,6 +89,8 @@ struct summary {
 /* Makes a summary of no hosts. */
 void summary_init(struct summary *summary);
 void summary_free(struct summary *summary);
+/* Asks every rendering for carbon and cost. */
+void summary_set_factors(struct summary *summary, const struct factors *factors);
 
 /* "counter", "power", ...; NULL for METHOD_NONE. */
 const char *method_name(enum method method);

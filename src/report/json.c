@@ -14,6 +14,28 @@ static void add_total(struct json *json, const struct total *total)
     json_number(json, "mean_power_w", total->mean_power_w);
 }
 
+static void add_footprint(struct json *json, const struct factors *factors,
+                          const struct total *total)
+{
+    struct footprint figure = footprint_of(factors, total->energy_j);
+    struct footprint spread = footprint_of(factors, total->uncertainty_j);
+    json_number(json, "facility_energy_j", figure.facility_energy_j);
+    json_number(json, "facility_uncertainty_j", spread.facility_energy_j);
+    json_number(json, "co2e_g", figure.co2e_g);
+    json_number(json, "co2e_uncertainty_g", spread.co2e_g);
+    json_number(json, "cost", figure.cost);
+    json_number(json, "cost_uncertainty", spread.cost);
+}
+
+static void add_factors(struct json *json, const struct factors *factors)
+{
+    json_open_inline(json, "factors", '{');
+    json_number(json, "pue", factor_value(factors->pue));
+    json_number(json, "carbon_intensity_g_per_kwh", factor_value(factors->carbon_g_per_kwh));
+    json_number(json, "price_per_kwh", factor_value(factors->price_per_kwh));
+    json_close(json, '}');
+}
+
 static void add_command(struct json *json, const struct summary *summary)
 {
     if (summary->command.count == 0) {
@@ -131,6 +153,7 @@ static void add_window(struct json *json, const struct summary *summary,
     json_string(json, "name", window->name);
     json_integer(json, "count", window->count);
     add_total(json, &window->total);
+    add_footprint(json, &summary->factors, &window->total);
     add_work(json, window);
     json_open(json, "channels", '[');
     for (size_t i = 0; i < window->channels.count; i++) {
@@ -155,6 +178,8 @@ void render_json(const struct summary *summary, struct text *out)
     add_kinds(&json, summary);
     json_bool(&json, "estimated", summary->estimated);
     json_bool(&json, "complete", summary->complete);
+    add_factors(&json, &summary->factors);
+    add_footprint(&json, &summary->factors, &summary->total);
 
     json_open(&json, "hosts", '[');
     for (size_t i = 0; i < summary->hosts.count; i++)

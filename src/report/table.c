@@ -1,13 +1,16 @@
 #include "report/table.h"
 
+#include "report/note_lines.h"
 #include "report/table_parts.h"
 #include "report/units.h"
 
 #include <math.h>
 
-const char *energy_title(const struct summary *summary)
+static void add_note(void *self, size_t index, const char *line)
 {
-    return summary->estimated ? "Estimate" : "Energy";
+    const struct page *page = self;
+    text_add(page->out, index == 0 ? "\n" : "");
+    page_paragraph(*page, (struct paragraph){"  Note:", STYLE_WARNING, STYLE_PLAIN, 8}, "%s", line);
 }
 
 void add_omitted_remark(struct grid *grid, size_t omitted, const char *what)
@@ -21,20 +24,6 @@ void add_omitted_remark(struct grid *grid, size_t omitted, const char *what)
     text_free(&remark);
 }
 
-void add_slowdowns(struct text *out, const double *shares)
-{
-    const char *separator = "";
-    /* The reasons before this one mean that the GPU was idle, or ran at the clock asked for. */
-    for (enum throttle_reason reason = THROTTLE_SW_POWER_CAP; reason < THROTTLE_REASON_COUNT;
-         reason++) {
-        if (shares[reason] > 0) {
-            text_printf(out, "%s%s %s", separator, throttle_reason_name(reason),
-                        percent_label(shares[reason]).text);
-            separator = ", ";
-        }
-    }
-}
-
 void render_table(const struct summary *summary, bool colour, struct text *out)
 {
     struct page page = {out, colour};
@@ -42,11 +31,10 @@ void render_table(const struct summary *summary, bool colour, struct text *out)
     add_host_table(summary, page);
     add_channel_tables(summary, page);
     add_window_table(summary, page);
-    add_note_list(summary, page);
+    out->failed |= !for_each_note_line(summary, add_note, &page);
     if (!summary->estimated && isfinite(summary->total.uncertainty_j)) {
         text_add_char(out, '\n');
-        page_paragraph(
-            page, (struct paragraph){.style = STYLE_FAINT, .indent = 2}, "%s",
-            "± covers sampling and timing. Sensor calibration, about ±5%, comes on top.");
+        page_paragraph(page, (struct paragraph){.style = STYLE_FAINT, .indent = 2}, "%s",
+                       UNCERTAINTY_MEANING);
     }
 }

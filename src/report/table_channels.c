@@ -117,10 +117,7 @@ static void add_status_row(struct grid *grid, const struct summary *summary,
                            const struct channel_summary *entry)
 {
     const struct figures *figures = &entry->figures;
-    bool can_tell = false;
-    for (int reason = THROTTLE_SW_POWER_CAP; reason < THROTTLE_REASON_COUNT; reason++)
-        can_tell |=
-            entry->channel.throttle_reasons & BIT(reason) && !isnan(figures->throttle[reason]);
+    bool can_tell = can_tell_slowdowns(entry);
     if (!can_tell && isnan(figures->clock_mhz))
         return;
     struct text slowdowns = {0};

@@ -33,14 +33,6 @@ static void shortlist_offer(struct shortlist *list, size_t index, double energy_
     list->items[list->count++] = offered;
 }
 
-/* Empty for a host that is in the job's total as it should be. */
-static const char *host_caveat(const struct summary *summary, const struct host_summary *host)
-{
-    if (host->scope != summary->scope)
-        return host->scope == SCOPE_ESTIMATE ? "estimate, not in total" : "not in total";
-    return host->complete ? "" : "incomplete";
-}
-
 static void add_host_row(struct grid *grid, const struct host_summary *host, const char *caveat,
                          bool with_system)
 {
@@ -88,38 +80,9 @@ static void add_work_remark(struct grid *grid, const struct summary *summary,
                             const struct total *total, const struct work *work)
 {
     struct text remark = {0};
-    text_printf(&remark, "%s %s: ", number_label(work->amount).text, work->unit);
-    double each_j = joules_per_unit(total, work);
-    if (isfinite(each_j))
-        text_printf(&remark, "%s%s J each, ", summary->estimated ? "an estimated " : "",
-                    number_label(each_j).text);
-    text_printf(&remark, "%s per second", number_label(units_per_second(total, work)).text);
+    add_work_rates(&remark, summary, total, work);
     grid_add_remark(grid, STYLE_PLAIN, text_string(&remark));
     text_free(&remark);
-}
-
-/* Adds one more value to a mean that is NaN until it has one. */
-static void update_mean(double *mean, double *count, double value)
-{
-    if (isnan(value))
-        return;
-    *count += 1;
-    *mean = *count == 1 ? value : *mean + (value - *mean) / *count;
-}
-
-/* The clock and the throttled shares, as means over the window's devices. */
-static struct figures mean_status(const struct window_summary *window)
-{
-    struct figures mean = {.clock_mhz = NAN};
-    struct figures counts = {0};
-    for (size_t i = 0; i < window->channels.count; i++) {
-        const struct figures *figures = &window->channels.items[i].figures;
-        update_mean(&mean.clock_mhz, &counts.clock_mhz, figures->clock_mhz);
-        for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
-            update_mean(&mean.throttle[reason], &counts.throttle[reason],
-                        figures->throttle[reason]);
-    }
-    return mean;
 }
 
 static void add_window_rows(struct grid *grid, const struct summary *summary,

@@ -111,6 +111,36 @@ struct label uncertain_energy_label(double energy_j, double uncertainty_j)
                         uncertainty_j / scale->factor, scale->prefix);
 }
 
+/* An uncertainty that is too small to show is rounded up, never to 0. */
+static struct label plus_minus(double value, double uncertainty, int decimals, const char *suffix)
+{
+    if (!isfinite(uncertainty) || value == 0)
+        return label_printf("%.*f%s", decimals, value, suffix);
+    uncertainty = uncertainty > 0 ? fmax(uncertainty, pow(10, -decimals)) : 0;
+    return label_printf("%.*f ± %.*f%s", decimals, value, decimals, uncertainty, suffix);
+}
+
+struct label mass_label(double mass_g, double uncertainty_g)
+{
+    static const struct scale units[] = {{1e6, " t"}, {1e3, " kg"}, {1, " g"}, {1e-3, " mg"}};
+    if (!isfinite(mass_g))
+        return unknown;
+    const struct scale *unit = units;
+    while (unit < units + COUNT_OF(units) - 1 && mass_g != 0 && mass_g < unit->factor)
+        unit++;
+    double value = mass_g / unit->factor;
+    return plus_minus(value, uncertainty_g / unit->factor, decimals_for(value, 3),
+                      mass_g == 0 ? " g" : unit->prefix);
+}
+
+struct label money_label(double amount, double uncertainty)
+{
+    if (!isfinite(amount))
+        return unknown;
+    bool has_cents = amount >= 1 && amount < 1000;
+    return plus_minus(amount, uncertainty, has_cents ? 2 : decimals_for(amount, 3), "");
+}
+
 struct label watt_hours_label(double energy_j)
 {
     double energy_wh = energy_j / JOULES_PER_WATT_HOUR;

@@ -16,6 +16,10 @@ struct label energy_label(double energy_j);
 struct label power_label(double power_w);
 /* "3.000 ± 0.032 kJ" */
 struct label uncertain_energy_label(double energy_j, double uncertainty_j);
+/* "317 ± 3 mg", "1.20 ± 0.02 t" */
+struct label mass_label(double mass_g, double uncertainty_g);
+/* In no currency: "12.40 ± 0.13", "0.000250 ± 0.000003" */
+struct label money_label(double amount, double uncertainty);
 /* "0.833 Wh", "1.20 kWh" */
 struct label watt_hours_label(double energy_j);
 /* "4.20 ms", "10.00 s", "12 min 05 s" */

@@ -1,5 +1,7 @@
-/* The notes under the table. One that several channels share is said once. */
-#include "report/table_parts.h"
+#include "report/note_lines.h"
+
+#include "report/page.h"
+#include "report/units.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,27 +74,27 @@ static bool is_shown(const struct groups *groups, size_t index)
     return earlier < MAX_SHOWN_PER_CODE;
 }
 
-void add_note_list(const struct summary *summary, struct page page)
+bool for_each_note_line(const struct summary *summary, note_line_taker *take, void *self)
 {
-    const struct paragraph layout = {"  Note:", STYLE_WARNING, STYLE_PLAIN, 8};
     struct groups groups = {0};
     gather(&groups, summary);
-    text_add(page.out, groups.list.count > 0 ? "\n" : "");
     size_t omitted = 0;
     for (size_t i = 0; i < groups.list.count; i++) {
         if (!is_shown(&groups, i)) {
             omitted++;
             continue;
         }
-        struct text channels = {0};
-        add_channel_names(&channels, summary, &groups.list.items[i]);
-        page_paragraph(page, layout, "%s%s", text_string(&channels),
-                       groups.list.items[i].note->text);
-        text_free(&channels);
+        struct text line = {0};
+        add_channel_names(&line, summary, &groups.list.items[i]);
+        text_add(&line, groups.list.items[i].note->text);
+        take(self, i, text_string(&line));
+        groups.failed |= line.failed;
+        text_free(&line);
     }
     if (omitted > 0)
-        page_paragraph(page, layout, "... and %zu more like these; --json has them all.", omitted);
-    page.out->failed |= groups.failed;
+        take(self, groups.list.count,
+             label_printf("... and %zu more like these; --json has them all.", omitted).text);
     names_free(&groups.texts);
     free(groups.list.items);
+    return !groups.failed;
 }
