@@ -34,8 +34,9 @@ static void numbers_are_read_however_they_are_spelt(void **state)
 static void damaged_numbers_are_not_numbers(void **state)
 {
     (void)state;
-    static const char *const cells[] = {"",    "-",     "[N/A]", "1O0",   "12..3", "1.2.3", "25\x7f",
-                                        "1 2", "1e999", "0x10",  "12:30", "P0",    "inf"};
+    static const char *const cells[] = {"",      "-",      "[N/A]", "1O0",   "12..3",
+                                        "1.2.3", "25\x7f", "1 2",   "1e999", "0x10",
+                                        "12:30", "P0",     "inf"};
     for (size_t i = 0; i < COUNT_OF(cells); i++)
         assert_false(read_amount(cells[i], '.', &(struct amount){0}));
 }

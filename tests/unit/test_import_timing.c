@@ -29,7 +29,8 @@ static struct power_choice choose(unsigned slots, const char *name, struct timin
         reading.values[INSTANT_POWER_W] = sensor_w(row * step_s, instant);
         assert_true(survey_add(&survey, s_to_ns(row * step_s), &reading));
     }
-    struct power_choice choice = choose_power(&survey, slots, VENDOR_NVIDIA, name, (struct timing){0});
+    struct power_choice choice =
+        choose_power(&survey, slots, VENDOR_NVIDIA, name, (struct timing){0});
     survey_free(&survey);
     return choice;
 }
