@@ -125,7 +125,7 @@ struct judgement counter_check_judge(struct counter_check *check, const struct e
     bool rejected = is_fault(judgement.verdict);
     if (comparable && judgement.verdict != COUNTER_JUMPED &&
         (rejected || (side != 0 && evidence->steady)))
-        judgement.disputed_j = fabs(evidence->counter_j - evidence->power_j);
+        judgement.disputed_j = evidence->power_j - evidence->counter_j;
     /* An aliased sensor goes on disagreeing, or starts to wander. */
     double short_j = evidence->power_j - evidence->counter_j;
     bool recovered = evidence->steady && short_j < check->last_short_j / 2;

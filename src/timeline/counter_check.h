@@ -47,7 +47,7 @@ struct counter_check {
 
 struct judgement {
     enum verdict verdict;
-    double disputed_j;  /* a disagreement that nothing settles */
+    double disputed_j;  /* power less the counter, where nothing settles which is right */
     bool drops_suspect; /* the stretch before this one was the counter's fault */
 };
 

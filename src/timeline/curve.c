@@ -32,7 +32,7 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t piece
     at[provenance->anchored ? CURVE_TIED_VARIANCE_J2 : CURVE_LOOSE_VARIANCE_J2] +=
         piece->variance_j2;
     at[provenance->anchored ? CURVE_TIED_BIAS_J : CURVE_LOOSE_BIAS_J] += bias_j;
-    at[CURVE_LOOSE_BIAS_J] += share * provenance->disputed_j;
+    at[CURVE_DISPUTED_J] += share * provenance->disputed_j;
 
     at[CURVE_RANGE_W] = piece->range_w;
     at[CURVE_EDGE_J] = at[CURVE_LIMIT_J] = piece->range_w * piece->blur_s / 2;
@@ -78,5 +78,6 @@ double curve_uncertainty_j(const struct curve_row *begin, const struct curve_row
                     rise(begin, end, CURVE_TIED_BIAS_J);
     return hypot(fmin(tied_j, both(begin, end, CURVE_LIMIT_J)),
                  2 * sqrt(rise(begin, end, CURVE_LOOSE_VARIANCE_J2))) +
-           rise(begin, end, CURVE_LOOSE_BIAS_J);
+           rise(begin, end, CURVE_LOOSE_BIAS_J) +
+           fabs(end->at[CURVE_DISPUTED_J] - begin->at[CURVE_DISPUTED_J]);
 }

@@ -19,6 +19,7 @@ enum {
     CURVE_TIED_BIAS_J,
     CURVE_LOOSE_VARIANCE_J2, /* errors that nothing limits */
     CURVE_LOOSE_BIAS_J,
+    CURVE_DISPUTED_J, /* signed, since an aliased sensor errs both ways in turn */
     /* Values at the row's own time. */
     CURVE_EDGE_J,  /* how much energy may lie on the wrong side of it */
     CURVE_LIMIT_J, /* how wrong the counter lets the curve be */

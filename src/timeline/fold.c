@@ -1,5 +1,7 @@
 #include "timeline/fold.h"
 
+#include "timeline/stretch.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,11 +22,6 @@
         else                                                                                       \
             (fold)->out_of_memory = true;                                                          \
     }
-
-static double done_s(const struct fold *fold)
-{
-    return fold->row.at[ROW_TIME_S];
-}
 
 static bool power_is_flowing(const struct fold *fold)
 {
@@ -74,7 +71,7 @@ static void advance(struct fold *fold)
     end_counter_stretches(fold, settled_s);
     /* While nothing can be read the stretch stays open, so that the counter can bridge it. */
     if (fold->waiting.count > 0 || !power_is_flowing(fold) ||
-        settled_s - done_s(fold) < PLAIN_STRETCH_S)
+        settled_s - fold_done_s(fold) < PLAIN_STRETCH_S)
         return;
     bool overdue = fold->newest_s - fmax(fold->last.time_s, fold->resumed_s) > COUNTER_OVERDUE_S;
     if (!fold->counting || overdue || fold->power.cells.count > MAX_WAITING_CELLS)
@@ -152,6 +149,6 @@ void fold_finish(struct fold *fold, double until_s)
     end_counter_stretches(fold, INFINITY);
     if (fold->check.last_verdict == COUNTER_SUSPECT)
         fold->findings.verdict_s[COUNTER_SUSPECT] += fold->shape.length_s;
-    if (until_s > done_s(fold))
+    if (until_s > fold_done_s(fold))
         stretch_end_without_counter(fold, until_s, true);
 }

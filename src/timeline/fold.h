@@ -56,6 +56,8 @@ void fold_add(struct fold *fold, double time_s, const struct sample *sample);
 /* Completes the curve as if no more readings would come. */
 void fold_finish(struct fold *fold, double until_s);
 
-/* For fold.c. Ends a stretch at a counter reading, or at a time with none. */
-void stretch_end_at_counter(struct fold *fold, struct counter_reading reading);
-void stretch_end_without_counter(struct fold *fold, double end_s, bool is_last);
+/* The curve is final up to here. */
+static inline double fold_done_s(const struct fold *fold)
+{
+    return fold->row.at[ROW_TIME_S];
+}

@@ -1,114 +1,23 @@
-/* One stretch of the fold: build its shape, judge the counter, correct, and extend the curve. */
-#include "timeline/fold.h"
+#include "timeline/stretch.h"
 
 #include <math.h>
 
-/* With less power than this share of a stretch, the counter alone speaks for it. */
-#define COMPARABLE_SHARE 0.7
-/* Polling jitter alone makes a full-time sensor miss a little. */
-#define SEES_ALL_SHARE 0.6
 #define SPARSE_STEP_S 0.3
-#define STEADY_RANGE 0.1
 #define LOOK_BACK_S 1.0
 /* From one stretch to the next. A fault is caught within a few. */
 #define TAKEN_MEMORY 0.8
 #define STRETCHES_TO_CONVICT 2
-
-static double done_s(const struct fold *fold)
-{
-    return fold->row.at[ROW_TIME_S];
-}
 
 static bool is_sharp(const struct shape *shape)
 {
     return shape->sharp_s > shape->length_s / 2;
 }
 
-static bool has_instant_at(const struct fold *fold, double time_s)
-{
-    return trace_survey(&fold->instant, time_s - 1e-3, time_s).covered_s > 0;
-}
-
-/* The energy that a counter read at this moment may not show yet. */
-static double stale_j(const struct fold *fold, struct counter_reading reading)
-{
-    double period_s = fold->channel->counter_period_s;
-    const struct trace *trace =
-        has_instant_at(fold, reading.time_s) ? &fold->instant : &fold->power;
-    struct survey last = trace_survey(trace, reading.time_s - period_s, reading.time_s);
-    /* The average as it was read knows nothing of what came after, unlike the shifted one. */
-    if (trace_is_smeared(trace) && !isnan(reading.power_w))
-        return period_s * reading.power_w;
-    if (last.covered_s > 0)
-        return period_s * last.energy_j / last.covered_s;
-    return isnan(fold->mean_power_w) ? 0 : period_s * fold->mean_power_w;
-}
-
-static bool is_blurred_at(const struct fold *fold, double time_s, double band_j)
-{
-    return !has_instant_at(fold, time_s) && trace_smear_j(&fold->power, time_s) > band_j / 4;
-}
-
-/* The counter's rise, across a wrap. NaN where it may have wrapped more than once. */
-static double counter_rise_j(const struct fold *fold, struct counter_reading reading)
-{
-    const struct channel *channel = fold->channel;
-    double rise_j = reading.value_j - fold->last.value_j;
-    double length_s = reading.time_s - fold->last.time_s;
-    if (channel->counter_range_j == 0)
-        return rise_j;
-    if (length_s > 2 * fmax(channel->max_step_s, 1) &&
-        length_s * fmax(channel->rated_power_w, 2 * fold->mean_power_w) > channel->counter_range_j)
-        return NAN;
-    return rise_j < 0 ? rise_j + channel->counter_range_j : rise_j;
-}
-
-/* Over less than a whole number of its windows, an average hides how the power was spread. */
-static double hidden_s(const struct trace *trace, double length_s)
-{
-    if (!trace_is_smeared(trace))
-        return 0;
-    double window_s = trace->timing.window_s;
-    double odd_s = length_s < window_s / 2 ? length_s : fabs(remainder(length_s, window_s));
-    return odd_s > 0.1 * window_s || length_s < window_s / 2 ? odd_s : 0;
-}
-
-static struct evidence gather_evidence(const struct fold *fold, struct counter_reading reading)
-{
-    const struct channel *channel = fold->channel;
-    const struct trace *trace = &fold->power;
-    double length_s = fold->shape.length_s;
-    struct survey power = trace_survey(trace, done_s(fold), reading.time_s);
-    double mean_w =
-        power.covered_s >= COMPARABLE_SHARE * length_s ? power.energy_j / power.covered_s : NAN;
-    double between_s = fmax(trace->timing.period_s, power.step_s);
-    double observed = trace_observed_share(trace, power.step_s);
-    double unsure_s = length_s - power.covered_s + hidden_s(trace, length_s);
-    double brief_s = isnan(mean_w) ? fmax(3 * channel->counter_period_s, 0.25)
-                                   : 1.5 * channel->counter_period_s + 0.01;
-    bool dense = length_s > 4 * between_s;
-    return (struct evidence){
-        .length_s = length_s,
-        .counter_j = counter_rise_j(fold, reading),
-        .possible_j = channel_ceiling_w(channel) * (length_s + channel->counter_period_s + 0.1),
-        .power_j = mean_w * length_s,
-        .stale_j = stale_j(fold, reading),
-        .smear_j = trace_smear_j(trace, reading.time_s),
-        .doubt_j = power.change_w * between_s / 2 + unsure_s * mean_w +
-                   (1 - observed) * length_s * power.range_w,
-        .hidden_j = hidden_s(trace, length_s) * fmax(channel->rated_power_w, 4 * mean_w),
-        .too_brief = brief_s > length_s,
-        .sees_all = observed >= SEES_ALL_SHARE,
-        .dense = dense,
-        .steady = dense && STEADY_RANGE * mean_w > power.range_w,
-    };
-}
-
 static enum shape_trust trust_in_shape(const struct fold *fold, const struct evidence *evidence,
                                        double end_s, bool blurred)
 {
     const struct trace *trace = is_sharp(&fold->shape) ? &fold->instant : &fold->power;
-    double step_s = trace_survey(trace, done_s(fold), end_s).step_s;
+    double step_s = trace_survey(trace, fold_done_s(fold), end_s).step_s;
     bool sees_all = trace_observed_share(trace, step_s) >= SEES_ALL_SHARE;
     if (blurred || fold->was_blurred)
         return SHAPE_IS_BLURRED;
@@ -117,7 +26,7 @@ static enum shape_trust trust_in_shape(const struct fold *fold, const struct evi
     bool hides = trace_is_smeared(trace) && evidence->hidden_j > 0;
     if (sees_all && !hides)
         return SHAPE_SEES_ALL;
-    struct survey survey = trace_survey(trace, done_s(fold) - LOOK_BACK_S, end_s);
+    struct survey survey = trace_survey(trace, fold_done_s(fold) - LOOK_BACK_S, end_s);
     bool steady = survey.covered_s > LOOK_BACK_S &&
                   survey.range_w < STEADY_RANGE * survey.energy_j / survey.covered_s;
     return steady ? SHAPE_LOOKS_STEADY : SHAPE_MAY_MISS;
@@ -127,7 +36,7 @@ static enum shape_trust trust_in_shape(const struct fold *fold, const struct evi
 static void tie_to_average(struct fold *fold, double end_s, struct provenance *provenance)
 {
     struct shape *shape = &fold->shape;
-    struct survey average = trace_survey(&fold->power, done_s(fold), end_s);
+    struct survey average = trace_survey(&fold->power, fold_done_s(fold), end_s);
     if (!is_sharp(shape) || !trace_is_smeared(&fold->power) || shape->gap_s > 0 ||
         average.covered_s < shape->length_s - 1e-6) {
         fold->reference = REFERENCE_NONE;
@@ -136,7 +45,7 @@ static void tie_to_average(struct fold *fold, double end_s, struct provenance *p
     double mean_w = average.energy_j / shape->length_s;
     double slack_j = fold->power.timing.period_s * mean_w / 2;
     if (fold->reference != REFERENCE_AVERAGE) {
-        double at_begin_j = slack_j + trace_smear_j(&fold->power, done_s(fold));
+        double at_begin_j = slack_j + trace_smear_j(&fold->power, fold_done_s(fold));
         anchor_set(&fold->anchor, (struct band){-at_begin_j, at_begin_j});
     }
     slack_j += trace_smear_j(&fold->power, end_s);
@@ -178,7 +87,7 @@ static void keep_findings(struct fold *fold, struct judgement judgement, double 
         findings->verdict_s[COUNTER_SUSPECT] += previous_length_s;
     if (judgement.verdict == COUNTER_TRUSTED && fold->power.cells.count > 0)
         findings->bridged_s += fold->shape.gap_s;
-    findings->disputed_j += judgement.disputed_j;
+    findings->disputed_j += fabs(judgement.disputed_j);
     bool low = judgement.verdict == COUNTER_TOO_LOW && is_sharp(&fold->shape);
     fold->low_stretches = low ? fold->low_stretches + 1 : 0;
     findings->counter_disturbed |= fold->low_stretches >= STRETCHES_TO_CONVICT;
@@ -189,7 +98,7 @@ static void start_counting(struct fold *fold, struct counter_reading reading, do
     fold->counting = true;
     fold->last = reading;
     fold->last_band_j = band_j;
-    fold->was_blurred = is_blurred_at(fold, reading.time_s, band_j);
+    fold->was_blurred = shape_is_blurred_at(fold, reading.time_s, band_j);
 }
 
 /* Corrects a stretch for which the counter is believed. */
@@ -207,10 +116,28 @@ static void tie_to_counter(struct fold *fold, const struct evidence *evidence,
     shape_bridge(shape, shape->energy_j / read_s);
     if (fold->reference != REFERENCE_COUNTER)
         anchor_set(&fold->anchor, (struct band){0, fold->last_band_j});
-    bool blurred = is_blurred_at(fold, reading.time_s, evidence->stale_j);
+    bool blurred = shape_is_blurred_at(fold, reading.time_s, evidence->stale_j);
     anchor_pull(&fold->anchor, shape, evidence->counter_j, (struct band){0, evidence->stale_j},
                 trust_in_shape(fold, evidence, reading.time_s, blurred));
     fold->reference = REFERENCE_COUNTER;
+}
+
+static void believe_counter(struct fold *fold, const struct evidence *evidence,
+                            struct counter_reading reading, struct provenance *provenance)
+{
+    const struct shape *shape = &fold->shape;
+    double read_j = shape->energy_j;
+    double explicable_j = shape->doubt_j + shape->unseen_j + evidence->stale_j + fold->last_band_j;
+    tie_to_counter(fold, evidence, reading);
+    double taken_j = read_j - shape->energy_j;
+    fold->taken_j = fmax(TAKEN_MEMORY * fold->taken_j + taken_j, 0);
+    /* Under a changing load, a dip of the counter looks like a pause that the sensor missed. */
+    if (!evidence->sees_all && evidence->dense && taken_j > explicable_j)
+        provenance->disputed_j = fmax(provenance->disputed_j, taken_j);
+    double mean_w = shape->energy_j / shape->length_s;
+    provenance->band_j =
+        evidence->stale_j > 0 ? evidence->stale_j : fold->channel->counter_period_s * mean_w;
+    provenance->anchored = provenance->by_counter = true;
 }
 
 /* A counter that is caught falling behind began to before, and the curve followed it down. */
@@ -225,18 +152,18 @@ static void give_back(struct fold *fold, enum verdict verdict, struct provenance
 void stretch_end_at_counter(struct fold *fold, struct counter_reading reading)
 {
     if (!fold->counting) {
-        if (reading.time_s > done_s(fold))
+        if (reading.time_s > fold_done_s(fold))
             stretch_end_without_counter(fold, reading.time_s, false);
-        double band_j = stale_j(fold, reading);
+        double band_j = counter_stale_j(fold, reading);
         counter_check_start(&fold->check, band_j, trace_smear_j(&fold->power, reading.time_s));
         start_counting(fold, reading, band_j);
         return;
     }
-    if (reading.time_s <= done_s(fold))
+    if (reading.time_s <= fold_done_s(fold))
         return;
     struct shape *shape = &fold->shape;
     double previous_length_s = shape->length_s;
-    shape_build(shape, &fold->instant, &fold->power, done_s(fold), reading.time_s);
+    shape_build(shape, &fold->instant, &fold->power, fold_done_s(fold), reading.time_s);
     struct evidence evidence = gather_evidence(fold, reading);
     struct judgement judgement = counter_check_judge(&fold->check, &evidence);
     keep_findings(fold, judgement, previous_length_s);
@@ -250,18 +177,7 @@ void stretch_end_at_counter(struct fold *fold, struct counter_reading reading)
     /* A counter that has never moved proves nothing, least of all that the energy is zero. */
     bool has_energy = evidence.counter_j > 0 || shape->energy_j > 0 || fold->mean_power_w > 0;
     if (judgement.verdict == COUNTER_TRUSTED && has_energy) {
-        double read_j = shape->energy_j;
-        double explicable_j =
-            shape->doubt_j + shape->unseen_j + evidence.stale_j + fold->last_band_j;
-        tie_to_counter(fold, &evidence, reading);
-        fold->taken_j = fmax(TAKEN_MEMORY * fold->taken_j + read_j - shape->energy_j, 0);
-        /* Under a changing load, a dip of the counter looks like a pause that the sensor missed. */
-        if (!evidence.sees_all && evidence.dense && read_j - shape->energy_j > explicable_j)
-            provenance.disputed_j = fmax(provenance.disputed_j, read_j - shape->energy_j);
-        provenance.anchored = provenance.by_counter = true;
-        provenance.band_j = evidence.stale_j > 0 ? evidence.stale_j
-                                                 : fold->channel->counter_period_s *
-                                                       shape->energy_j / shape->length_s;
+        believe_counter(fold, &evidence, reading, &provenance);
     } else if (judgement.verdict == COUNTER_SUSPECT && fold->reference == REFERENCE_COUNTER) {
         anchor_defer(&fold->anchor, shape, evidence.counter_j);
     } else {
@@ -275,7 +191,7 @@ void stretch_end_at_counter(struct fold *fold, struct counter_reading reading)
 void stretch_end_without_counter(struct fold *fold, double end_s, bool is_last)
 {
     struct shape *shape = &fold->shape;
-    shape_build(shape, &fold->instant, &fold->power, done_s(fold), end_s);
+    shape_build(shape, &fold->instant, &fold->power, fold_done_s(fold), end_s);
     struct provenance provenance = {.counter_j = NAN};
     /* The next counter reading is not due yet, so this is no failure of the counter. */
     provenance.by_counter = is_last && fold->counting && !fold->counter_failing &&
