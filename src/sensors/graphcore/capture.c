@@ -25,6 +25,12 @@
 #define STACK_BYTES ((size_t)128 * 1024)
 #define MAX_OUTPUT_BYTES (4L * 1024 * 1024)
 
+/* ThreadSanitizer takes clone() for fork(), and ends the host at its next new thread. */
+#ifdef __GLIBC__
+int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
+#define clone __clone
+#endif
+
 /* The guardian's exit status. */
 enum ending {
     ENDED_WELL,
@@ -103,14 +109,21 @@ static enum ending await_program(pid_t program, int64_t deadline_ns)
     }
 }
 
+/* A wrapper of sigaction(), as in Java or a sanitiser, would note the change in the host's memory.
+ */
+static void reset_signal_handlers(void)
+{
+    const uint64_t by_default[4] = {0}; /* the kernel's own struct */
+    for (int number = 1; number < NSIG; number++)
+        syscall(SYS_rt_sigaction, number, by_default, NULL, (size_t)NSIG / 8);
+}
+
 static int guard_program(void *argument)
 {
     struct launch *launch = argument;
     if (!keep_only_output(launch->output_fd) || !follow_parent(launch, SIGHUP))
         return NEVER_STARTED;
-    const struct sigaction by_default = {.sa_handler = SIG_DFL};
-    for (int number = 1; number < NSIG; number++)
-        sigaction(number, &by_default, NULL);
+    reset_signal_handlers();
 
     launch->parent = getpid();
     pid_t program = clone(become_program, launch->stacks + STACK_BYTES,
