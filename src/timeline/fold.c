@@ -14,6 +14,9 @@
 #define MAX_WAITING_CELLS 10000
 /* How long a counter with no power beside it may stand still before that counts as a gap. */
 #define COUNTER_PATIENCE_S 1.0
+/* Counter readings this close together are polling, of which one a second is used. */
+#define POLLING_STEP_S 0.1
+#define POLLED_STRETCH_S 1.0
 
 #define COPY_LIST(fold, list, from)                                                                \
     for (size_t i = (list)->count = 0; i < (from)->count && !(fold)->out_of_memory; i++) {         \
@@ -35,7 +38,21 @@ static void queue_counter(struct fold *fold, struct counter_reading reading)
         *slot = reading;
     else
         fold->out_of_memory = true;
-    fold->unchanged.time_s = NAN;
+    fold->held.time_s = NAN;
+}
+
+/* Over a few milliseconds, power cannot tell a lossy or stuck counter from one that is only stale.
+ */
+static bool is_too_soon(struct fold *fold, double time_s)
+{
+    bool quick = time_s - fold->counter_read_s < POLLING_STEP_S;
+    bool polled = quick && fold->counter_was_quick;
+    fold->counter_read_s = time_s;
+    fold->counter_was_quick = quick;
+    size_t waiting = fold->waiting.count;
+    double used_s = waiting > 0 ? fold->waiting.items[waiting - 1].time_s : fold->last.time_s;
+    return polled && fold->channel->max_step_s > 0 && power_is_flowing(fold) &&
+           time_s - used_s < POLLED_STRETCH_S;
 }
 
 static void add_counter(struct fold *fold, double time_s, double value_j)
@@ -45,9 +62,10 @@ static void add_counter(struct fold *fold, double time_s, double value_j)
         return;
     struct counter_reading reading = {time_s, value_j, fold->newest_power_w};
     double patience_s = fmax(COUNTER_PATIENCE_S, 3 * fold->channel->counter_period_s);
-    if (fold->counting && fold->waiting.count == 0 && !power_is_flowing(fold) &&
-        value_j == fold->last.value_j && time_s - fold->last.time_s < patience_s)
-        fold->unchanged = reading;
+    bool is_repeat = fold->counting && fold->waiting.count == 0 && !power_is_flowing(fold) &&
+                     value_j == fold->last.value_j && time_s - fold->last.time_s < patience_s;
+    if (is_too_soon(fold, time_s) || is_repeat)
+        fold->held = reading;
     else
         queue_counter(fold, reading);
 }
@@ -87,7 +105,8 @@ void fold_init(struct fold *fold, const struct channel *channel)
                   .max_step_s = max_step_s,
                   .lead_s = fmin(max_step_s / 2, LEAD_S)},
         .instant = {.timing = channel->instant, .max_step_s = max_step_s},
-        .unchanged.time_s = NAN,
+        .held.time_s = NAN,
+        .counter_read_s = NAN,
         .newest_power_w = NAN,
         .mean_power_w = NAN,
     };
@@ -144,8 +163,8 @@ void fold_finish(struct fold *fold, double until_s)
     bool instant_is_behind =
         fold->power.started && fold->instant.last_read_s < fold->power.last_read_s;
     trace_finish(&fold->instant, instant_is_behind ? fold->instant.last_read_s : until_s);
-    if (!isnan(fold->unchanged.time_s))
-        queue_counter(fold, fold->unchanged);
+    if (!isnan(fold->held.time_s))
+        queue_counter(fold, fold->held);
     end_counter_stretches(fold, INFINITY);
     if (fold->check.last_verdict == COUNTER_SUSPECT)
         fold->findings.verdict_s[COUNTER_SUSPECT] += fold->shape.length_s;

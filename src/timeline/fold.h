@@ -25,8 +25,9 @@ struct fold {
     struct trace power, instant;
     LIST(struct counter_reading) waiting; /* for the power readings to catch up */
     struct counter_reading last;          /* where `row` ends, if `counting` */
-    struct counter_reading unchanged;     /* a repeat, held back in case the counter is only slow */
-    bool counting, counter_failing;
+    struct counter_reading held;          /* held back: a repeat, or one that came too soon */
+    bool counting, counter_failing, counter_was_quick;
+    double counter_read_s;
     double resumed_s; /* when power readings last began again */
     double newest_s, newest_power_w, mean_power_w;
 

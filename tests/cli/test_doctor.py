@@ -111,6 +111,7 @@ def test_every_fault_of_an_nvidia_gpu(joules, nvml):
     assert "Found faults in 14 of 20 channels" in table
     replayed = {channel["id"]: channel for channel in joules.json("report", "kept")["channels"]}
     assert "counter_disturbed" in codes(replayed["nvidia:7"]["notes"])
+    assert replayed["nvidia:7"]["mean_power_w"] == pytest.approx(100, rel=0.02)
 
 
 @pytest.mark.usefixtures("gc_inventory")
