@@ -4,6 +4,7 @@
 #include "cli/option_groups.h"
 #include "cli/progress.h"
 #include "record/replay.h"
+#include "report/outliers.h"
 #include "report/table.h"
 
 #include <errno.h>
@@ -155,7 +156,9 @@ static bool tally_recordings(struct tally *tally, const struct inputs *inputs,
     bool replayed = replay_recordings(paths, inputs->recordings.count, sink, error);
     progress_end(&progress);
     free(paths);
-    return replayed && tally_finish_host(tally, error);
+    if (!replayed || !tally_finish_host(tally, error))
+        return false;
+    return note_outliers(&tally->summary) || fail_out_of_memory(error);
 }
 
 static int publish(const struct summary *summary, struct outputs *outputs)

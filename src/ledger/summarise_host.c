@@ -54,9 +54,16 @@ static bool agree_on_scope(struct summary *summary, enum scope scope)
     return true;
 }
 
-static bool is_listed_already(const struct summary *summary, const struct channel *channel)
+/*
+ * Containers on one machine have host names of their own, but see a GPU under the same UUID. Logs,
+ * which have no boot id, may follow one GPU at different times.
+ */
+static bool is_listed_already(const struct summary *summary, const struct origin *origin,
+                              const struct channel *channel)
 {
-    for (size_t i = 0; channel->remote && i < summary->channels.count; i++)
+    bool has_uuid = strncmp(channel->uid, "GPU-", strlen("GPU-")) == 0;
+    bool is_global = channel->remote || (has_uuid && *origin->boot_id);
+    for (size_t i = 0; is_global && i < summary->channels.count; i++)
         if (strcmp(summary->channels.items[i].channel.uid, channel->uid) == 0)
             return true;
     return false;
@@ -163,7 +170,12 @@ bool summarise_host(struct summary *summary, struct ledger *ledger, const struct
         const struct channel *channel = ledger->hardware.channels[i];
         if (!channel_set_has(&sheet->listed, i))
             continue;
-        if (!is_listed_already(summary, channel) && (in_scope || !channel->estimated))
+        if (is_listed_already(summary, &ledger->origin, channel))
+            notes_add(
+                &summary->notes, "seen_by_several_hosts",
+                "Several hosts measured the same device. The job's total has it once, for "
+                "the time of the first host that lists it, and each host's figure has it too.");
+        else if (in_scope || !channel->estimated)
             channel_set_add(&unique, i);
         if (!add_channel(summary, ledger, sheet, i, placement))
             return false;

@@ -13,6 +13,9 @@
 #include "model/notes.h"
 #include "model/sample.h"
 
+/* How the name of a job that nothing named begins. A random word follows, then any batch job. */
+#define UNNAMED_JOB "unnamed:"
+
 struct origin {
     char host[128];
     char boot_id[40];       /* streams share a clock only if this matches */

@@ -12,6 +12,8 @@
 #define TICK_NS (500 * NS_PER_MS)
 /* How much of its windows a killed descendant can lose. */
 #define RELAY_TICK_NS (100 * NS_PER_MS)
+/* For a sensor of which every reading is a reading of everything. */
+#define MIN_SPARE_STEP_NS (400 * NS_PER_MS)
 
 static void pass_on(struct sink sink, const struct event *event)
 {
@@ -63,6 +65,27 @@ static void take_from_rings(struct monitor *monitor)
               compare_taken);
 }
 
+/*
+ * Of the ranks that share a folder, the one that read a sample records it. Some others keep a spare
+ * of the readings of everything, so that losing the poller's file does not lose the node's energy.
+ */
+static bool is_ours_to_record(struct monitor *monitor, const struct taken_sample *taken)
+{
+    const struct posting *posting = &taken->posting;
+    if (posting->poller_id == monitor->address.id ||
+        posting->folder_tag != monitor->address.folder_tag)
+        return true;
+    struct feed *feed = &monitor->feeds.items[taken->channel_index];
+    unsigned unread = monitor->channels.items[taken->channel_index].quantities &
+                      ~posting->sample.present & ~BIT(INSTANT_POWER_W);
+    bool at_edge = !monitor->start_ns || monitor->stop_ns;
+    if (!feed->keeps_spares || unread ||
+        (!at_edge && posting->sample.time_ns - feed->spare_ns < MIN_SPARE_STEP_NS))
+        return false;
+    feed->spare_ns = posting->sample.time_ns;
+    return true;
+}
+
 static void pass_samples(struct monitor *monitor)
 {
     for (size_t i = 0; i < monitor->batch.count; i++) {
@@ -71,9 +94,7 @@ static void pass_samples(struct monitor *monitor)
         struct event event = {EVENT_SAMPLE, taken->channel_index, .sample = &posting->sample};
         pass_on(ledger_sink(monitor->ledger), &event);
         pass_on(monitor->options.observer, &event);
-        /* Of the ranks that share a folder, only the one that read a sample records it. */
-        if (monitor->recorder && (posting->poller_id == monitor->address.id ||
-                                  posting->folder_tag != monitor->address.folder_tag))
+        if (monitor->recorder && is_ours_to_record(monitor, taken))
             pass_on(recorder_sink(monitor->recorder), &event);
     }
 }

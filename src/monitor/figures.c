@@ -2,6 +2,7 @@
 #include "monitor/state.h"
 
 #include "base/clock.h"
+#include "report/outliers.h"
 
 #define FINAL_PATIENCE_NS (2500 * NS_PER_MS)
 #define FINAL_LOOK_NS (20 * NS_PER_MS)
@@ -61,7 +62,7 @@ bool monitor_summarise(struct monitor *monitor, struct summary *summary)
     lock_up_to_date(monitor);
     bool summarised = ledger_summarise(monitor->ledger, monitor_now_ns(monitor), summary);
     pthread_mutex_unlock(&monitor->lock);
-    return summarised;
+    return summarised && note_outliers(summary);
 }
 
 bool monitor_summarise_window(struct monitor *monitor, struct mark mark, struct summary *summary)

@@ -50,7 +50,9 @@ uint64_t identify_job(struct origin *origin)
     if (job && *job) {
         COPY_STRING(origin->job, job);
     } else if (!launched) {
-        snprintf(origin->job, sizeof origin->job, "%016" PRIx64, random_id());
+        const char *batch = batch_job_id();
+        snprintf(origin->job, sizeof origin->job, UNNAMED_JOB "%016" PRIx64 "%s%.64s", random_id(),
+                 batch ? " in " : "", batch ? batch : "");
         return 0;
     }
     return (hash_string(origin->job) ^ 31 * hash_string(origin->host)) | 1;

@@ -25,3 +25,5 @@ uint64_t identify_job(struct origin *origin);
 
 /* Sets the job, rank and rank count from the innermost launcher. False where there is none. */
 bool identify_launcher(struct origin *origin);
+/* The scheduler's id for the allocation that this process is in, or NULL. */
+const char *batch_job_id(void);

@@ -10,6 +10,8 @@
 
 /* A monitor that joins a job takes up its readings from this far back, to get a counter reading. */
 #define RECENT_NS (1100 * NS_PER_MS)
+/* Enough for a rank per GPU. A rank per core would multiply the size of a job's recordings. */
+#define MAX_KEEPERS 8
 #define FIRST_READING_PATIENCE_NS (2 * NS_PER_S)
 
 static int channel_of(const struct monitor *monitor, const struct inventory_entry *entry)
@@ -35,6 +37,7 @@ static bool add_channel(struct monitor *monitor, const struct inventory_entry *e
     feed->ring = board_ring(monitor->board, channel->uid);
     if (!feed->ring)
         return false;
+    feed->keeps_spares = monitor->options.output_folder && feed->ring->recorders++ < MAX_KEEPERS;
     ring_want_interval(feed->ring, s_to_ns(interval_s));
     return poller_add(monitor->poller, entry, feed->ring);
 }

@@ -33,6 +33,8 @@ struct ring {
     _Atomic int64_t full_wanted_ns; /* a reading of everything, from this time or later */
     _Atomic bool sharp_wanted, instant_forbidden;
 
+    _Atomic int recorders; /* how many processes have come to record it */
+
     _Atomic int64_t full_read_ns; /* when the newest reading of everything began */
     _Atomic uint64_t posted;
     struct ring_slot slots[RING_SLOTS];

@@ -14,6 +14,8 @@ struct feed {
     struct ring *ring;
     uint64_t cursor;
     int64_t newest_ns;
+    bool keeps_spares; /* it records some of the samples that other ranks record too */
+    int64_t spare_ns;  /* the newest of those */
     struct channel_set with_modules; /* the channel and the modules around it */
 };
 

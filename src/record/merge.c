@@ -4,8 +4,11 @@
 #include "record/reader.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define MAX_DISORDER_NS (2 * NS_PER_S)
 
 struct input {
     struct record_reader *reader;
@@ -40,6 +43,23 @@ struct channel_set channel_set_map(const struct channel_set *set, const int *map
     return mapped;
 }
 
+static bool is_id_taken(const struct merge *merge, const char *id)
+{
+    for (size_t i = 0; i < merge->channels.count; i++)
+        if (strcmp(merge->channels.items[i].channel.id, id) == 0)
+            return true;
+    return false;
+}
+
+/* Where a cgroup shows each rank only its own GPU, all of them are "nvidia:0". */
+static struct channel with_unique_id(const struct merge *merge, const struct channel *channel)
+{
+    struct channel named = *channel;
+    for (int number = 2; is_id_taken(merge, named.id); number++)
+        snprintf(named.id, sizeof named.id, "%.32s#%d", channel->id, number);
+    return named;
+}
+
 static int merge_channel(struct merge *merge, const struct channel *channel)
 {
     for (size_t i = 0; i < merge->channels.count; i++) {
@@ -50,6 +70,7 @@ static int merge_channel(struct merge *merge, const struct channel *channel)
             return (int)i;
         }
     }
+    struct channel named = with_unique_id(merge, channel);
     struct merged_channel *added =
         merge->channels.count < MAX_CHANNELS ? LIST_ADD(&merge->channels) : NULL;
     if (!added) {
@@ -58,7 +79,7 @@ static int merge_channel(struct merge *merge, const struct channel *channel)
         merge->outcome.cut_short = true;
         return -1;
     }
-    *added = (struct merged_channel){*channel, INT64_MIN};
+    *added = (struct merged_channel){named, INT64_MIN};
     return (int)merge->channels.count - 1;
 }
 
@@ -79,9 +100,19 @@ static int64_t event_time_ns(const struct event *event)
     return event->type == EVENT_START || event->type == EVENT_STOP ? event->time_ns : INT64_MIN;
 }
 
+/* A mark may stand in its file ahead of earlier samples, which another file must not overtake. */
+static int64_t turn_ns(const struct input *input)
+{
+    if (!input->has_event)
+        return INT64_MAX;
+    const struct event *event = &input->reader->event;
+    int64_t time_ns = event_time_ns(event);
+    return event->type == EVENT_MARK && time_ns > 0 ? time_ns - MAX_DISORDER_NS : time_ns;
+}
+
 static void pass_sample(struct merge *merge, int index, const struct sample *sample)
 {
-    /* Ranks that could not share their readings have each recorded the same device. */
+    /* Several ranks may have recorded it. */
     if (index < 0 || sample->time_ns <= merge->channels.items[index].newest_ns)
         return;
     merge->channels.items[index].newest_ns = sample->time_ns;
@@ -127,7 +158,7 @@ static void pass_all_events(struct merge *merge)
         int64_t second_ns = INT64_MAX;
         for (size_t i = 0; i < merge->input_count; i++) {
             struct input *input = &merge->inputs[i];
-            int64_t time_ns = input->has_event ? event_time_ns(&input->reader->event) : INT64_MAX;
+            int64_t time_ns = turn_ns(input);
             if (time_ns < first_ns) {
                 second_ns = first_ns;
                 first_ns = time_ns;
@@ -141,7 +172,7 @@ static void pass_all_events(struct merge *merge)
         do {
             pass_event(merge, first);
             first->has_event = record_reader_next(first->reader);
-        } while (first->has_event && event_time_ns(&first->reader->event) <= second_ns);
+        } while (first->has_event && turn_ns(first) <= second_ns);
     }
 }
 

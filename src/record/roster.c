@@ -1,9 +1,12 @@
 #include "record/roster.h"
 
+#include "base/clock.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "record/reader.h"
+#include "report/units.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -47,6 +50,14 @@ static bool is_new_file(struct names *seen, const char *path)
     return is_new;
 }
 
+static double read_start_s(struct record_reader *reader)
+{
+    while (record_reader_next(reader))
+        if (reader->event.type == EVENT_START)
+            return ns_to_s(reader->event.time_ns);
+    return NAN;
+}
+
 static bool add_member(struct roster *roster, const char *path, struct error *error)
 {
     struct record_reader *reader = record_reader_open(path, error);
@@ -58,7 +69,9 @@ static bool add_member(struct roster *roster, const char *path, struct error *er
         for (char *const *word = reader->event.origin->command; word && *word; word++)
             text_printf(&command, "%s%s", command.length ? " " : "", *word);
         *member = (struct member){.path = path, .origin = *reader->event.origin};
+        member->likeness = likeness_of(&member->origin);
         member->origin.command = NULL;
+        member->start_unix_s = read_start_s(reader) + ns_to_s(member->origin.unix_offset_ns);
         COPY_STRING(member->command, text_string(&command));
         text_free(&command);
     }
@@ -66,19 +79,12 @@ static bool add_member(struct roster *roster, const char *path, struct error *er
     return member || fail_out_of_memory(error);
 }
 
-static bool run_same_program(const struct member *left, const struct member *right)
-{
-    size_t length = strcspn(left->command, " ");
-    return length == strcspn(right->command, " ") &&
-           memcmp(left->command, right->command, length) == 0;
-}
-
 /* With no launcher to name the job, one run of one program per host is still likely to be one. */
 static bool looks_like_one_job(const struct roster *roster)
 {
     const struct member *members = roster->members.items;
     for (size_t i = 0; i < roster->members.count; i++) {
-        if (members[i].origin.rank >= 0 || !run_same_program(&members[0], &members[i]))
+        if (!members[i].likeness.unnamed || members[i].likeness.hash != members[0].likeness.hash)
             return false;
         if (i > 0 && strcmp(members[i - 1].origin.host, members[i].origin.host) == 0 &&
             strcmp(members[i - 1].origin.job, members[i].origin.job) != 0)
@@ -94,6 +100,36 @@ static void describe_job(struct text *text, const struct member *member)
     const char *dash = strchr(slash ? slash : member->path, '-');
     int length = dash ? (int)(dash - member->path + 1) : (int)strlen(member->path);
     text_printf(text, "\n  %.*s%s  %s", length, member->path, dash ? "*" : "", member->command);
+}
+
+static void note_assumption(struct roster *roster, size_t host_count)
+{
+    double first_s = NAN;
+    double last_s = NAN;
+    for (size_t i = 0; i < roster->members.count; i++) {
+        first_s = fmin(first_s, roster->members.items[i].start_unix_s);
+        last_s = fmax(last_s, roster->members.items[i].start_unix_s);
+    }
+    notes_add(&roster->notes, "assumed_one_job",
+              "No launcher tied these %zu hosts' recordings together. They ran the same program, "
+              "starting %s apart by their own clocks, so they are added up as one job. Set "
+              "JOULES_JOB to say so for sure.",
+              host_count, duration_label(last_s - first_s).text);
+}
+
+/* Where joules wraps torchrun on each node, no rank says how many there should be. */
+static void check_nodes(struct roster *roster)
+{
+    const struct member *members = roster->members.items;
+    size_t host_count = 1;
+    for (size_t i = 1; i < roster->members.count; i++)
+        host_count += !on_same_host(&members[i - 1], &members[i]);
+    size_t node_count = members[0].likeness.node_count;
+    if (members[0].origin.rank < 0 && host_count < node_count)
+        notes_add(&roster->notes, "missing_ranks",
+                  "The command asked for %zu nodes, but there are recordings from only %zu. The "
+                  "others are left out. Check that every node writes to this folder.",
+                  node_count, host_count);
 }
 
 static bool check_one_job(struct roster *roster, struct error *error)
@@ -114,10 +150,7 @@ static bool check_one_job(struct roster *roster, struct error *error)
              "files of one, or record each job in a folder of its own:%s%s",
              count, text_string(&list), count > MAX_JOBS_SHOWN ? "\n  ..." : "");
     else if (count > 1)
-        notes_add(&roster->notes, "assumed_one_job",
-                  "No launcher tied these %zu hosts' recordings together. They ran the same "
-                  "program, so they are added up as one job. Set JOULES_JOB to say so for sure.",
-                  count);
+        note_assumption(roster, count);
     names_free(&jobs);
     text_free(&list);
     return one_job;
@@ -163,10 +196,11 @@ static bool check_ranks(struct roster *roster, struct error *error)
     if (last_rank < rank_count)
         add_range(&missing, &ranges, last_rank + 1, rank_count - 1);
     if (ranges > 0)
-        notes_add(&roster->notes, "missing_ranks",
-                  "There is no recording of rank %s. What only they measured is left out. Check "
-                  "that every node writes to this folder.",
-                  text_string(&missing));
+        notes_add(
+            &roster->notes, "missing_ranks",
+            "There is no recording of rank %s. Their windows and work are left out, as is "
+            "any device that only they measured. Check that every node writes to this folder.",
+            text_string(&missing));
     text_free(&missing);
     return true;
 }
@@ -186,6 +220,7 @@ bool roster_read(struct roster *roster, const char *const *paths, size_t count, 
     if (!check_one_job(roster, error) || !check_ranks(roster, error))
         return false;
     qsort(members, roster->members.count, sizeof *members, compare_members);
+    check_nodes(roster);
     return true;
 }
 

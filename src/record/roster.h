@@ -4,11 +4,14 @@
 #include "base/error.h"
 #include "model/event.h"
 #include "model/notes.h"
+#include "record/likeness.h"
 
 struct member {
     const char *path;
     struct origin origin; /* less the command */
     char command[64];     /* its beginning */
+    struct likeness likeness;
+    double start_unix_s; /* NaN if it never started */
 };
 
 /* Empty when zeroed. */

@@ -8,11 +8,8 @@ import resource
 import pytest
 from fake_nvml import Gpu, hangs
 
+from ranks import as_rank
 from waiting import wait_until
-
-
-def as_rank(rank, count=4):
-    return {"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": count, "PMIX_NAMESPACE": "job"}
 
 
 def test_with_no_sensor_the_figure_is_a_labelled_estimate(joules, tmp_path):
