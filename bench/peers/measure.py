@@ -1,0 +1,54 @@
+"""What a command costs."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+Command = list[object]
+
+
+def words(command: Command) -> list[str]:
+    return [str(word) for word in command]
+
+
+def output(command: Command) -> str:
+    result = subprocess.run(words(command), capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise SystemExit(f"{' '.join(words(command))} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def numbers(command: Command, runs: int) -> list[float]:
+    """The median of each number on the last line that the command prints."""
+    rows = [map(float, output(command).splitlines()[-1].split()) for _ in range(runs)]
+    return [statistics.median(column) for column in zip(*rows)]
+
+
+def run_once(command: Command) -> tuple[float, float]:
+    """Its wall time and CPU time, in seconds."""
+    silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+    arguments = words(command)
+    began = time.perf_counter()
+    child = os.posix_spawnp(arguments[0], arguments, os.environ, file_actions=silence)
+    _, status, usage = os.wait4(child, 0)
+    if status:
+        raise SystemExit(f"{' '.join(arguments)} failed")
+    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime
+
+
+def wall_s(command: Command, runs: int) -> float:
+    return statistics.median(run_once(command)[0] for _ in range(runs))
+
+
+def cpu_s(command: Command, runs: int) -> float:
+    return statistics.median(run_once(command)[1] for _ in range(runs))
+
+
+def peak_mib(command: Command) -> float:
+    """Through time(1), because a child of Python starts with Python's peak."""
+    with tempfile.NamedTemporaryFile() as report:
+        output(["/usr/bin/time", "--format=%M", "--output", report.name, *command])
+        return int(Path(report.name).read_text()) / 1024

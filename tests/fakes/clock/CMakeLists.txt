@@ -1,0 +1,1 @@
+add_library(stepped_clock MODULE stepped_clock.c)
