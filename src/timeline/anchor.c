@@ -1,5 +1,7 @@
 #include "timeline/anchor.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 
 #define FIRST_PACE 0.01
@@ -15,7 +17,7 @@ static double miss_j(struct band offset, struct band band)
 {
     if (band.low_j > offset.high_j)
         return band.low_j - offset.high_j;
-    return fmin(band.high_j - offset.low_j, 0);
+    return lesser(band.high_j - offset.low_j, 0);
 }
 
 /*
@@ -25,9 +27,9 @@ static double miss_j(struct band offset, struct band band)
 static double gentle_move_j(struct anchor *anchor, const struct shape *shape, double missed_j)
 {
     bool persists = anchor->pace * missed_j > 0;
-    double pace = persists ? fmin(2 * fabs(anchor->pace), TOP_PACE) : FIRST_PACE;
+    double pace = persists ? lesser(2 * fabs(anchor->pace), TOP_PACE) : FIRST_PACE;
     anchor->pace = missed_j == 0 ? 0 : copysign(pace, missed_j);
-    return copysign(fmin(fabs(missed_j), shape->doubt_j + pace * shape->energy_j), missed_j);
+    return copysign(lesser(fabs(missed_j), shape->doubt_j + pace * shape->energy_j), missed_j);
 }
 
 static bool calls_for_centre(const struct anchor *anchor, const struct shape *shape,
@@ -73,8 +75,8 @@ void anchor_pull(struct anchor *anchor, struct shape *shape, double reference_j,
     } else {
         move_j = gentle_move_j(anchor, shape, missed_j);
         anchor->unpaid_j = missed_j - move_j;
-        *offset = (struct band){fmin(fmax(offset->low_j, band.low_j), offset->high_j),
-                                fmax(fmin(offset->high_j, band.high_j), offset->low_j)};
+        *offset = (struct band){lesser(greater(offset->low_j, band.low_j), offset->high_j),
+                                greater(lesser(offset->high_j, band.high_j), offset->low_j)};
     }
     if (move_j != 0)
         anchor->lead_j -= shape_correct(shape, move_j);

@@ -1,5 +1,7 @@
 #include "timeline/counter_check.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -131,7 +133,7 @@ struct judgement counter_check_judge(struct counter_check *check, const struct e
     bool recovered = evidence->steady && short_j < check->last_short_j / 2;
     judgement.drops_suspect = check->last_verdict == COUNTER_SUSPECT && (rejected || recovered);
     if (rejected && !isnan(short_j))
-        check->behind_j = fmax(check->behind_j + short_j, 0);
+        check->behind_j = greater(check->behind_j + short_j, 0);
     else if (check->last_verdict == COUNTER_SUSPECT && !judgement.drops_suspect)
         check->behind_j = 0;
 

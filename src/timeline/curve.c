@@ -1,5 +1,7 @@
 #include "timeline/curve.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 
 /* An error spread evenly over a band is within this share of its width 19 times in 20, per end. */
@@ -38,10 +40,10 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t piece
     at[CURVE_EDGE_J] = at[CURVE_LIMIT_J] = piece->range_w * piece->blur_s / 2;
     if (provenance->anchored) {
         double to_end_s = shape->pieces.items[shape->pieces.count - 1].end_s - piece->end_s;
-        double to_reading_s = fmin(to_end_s, shape->length_s - to_end_s);
+        double to_reading_s = lesser(to_end_s, shape->length_s - to_end_s);
         double adrift_j = 2 * sqrt(shape->variance_j2 * to_reading_s / shape->length_s);
         at[CURVE_LIMIT_J] = BAND_SHARE * provenance->band_j + adrift_j +
-                            fmin(at[CURVE_EDGE_J], piece->range_w * to_reading_s);
+                            lesser(at[CURVE_EDGE_J], piece->range_w * to_reading_s);
     }
 }
 
@@ -51,7 +53,7 @@ struct curve_row curve_at(struct bracket bracket, double time_s, double thinned_
     bracket_blend(bracket, time_s, CURVE_WIDTH, row.at);
     double range_w = bracket.thinned ? thinned_range_w : bracket.after[CURVE_RANGE_W];
     double to_row_s =
-        fmax(fmin(time_s - bracket.before[ROW_TIME_S], bracket.after[ROW_TIME_S] - time_s), 0);
+        greater(lesser(time_s - bracket.before[ROW_TIME_S], bracket.after[ROW_TIME_S] - time_s), 0);
     double between_rows_j = range_w * to_row_s / (bracket.thinned ? 1 : 2);
     row.at[ROW_TIME_S] = time_s;
     row.at[CURVE_RANGE_W] = range_w;
@@ -62,7 +64,7 @@ struct curve_row curve_at(struct bracket bracket, double time_s, double thinned_
 
 static double rise(const struct curve_row *begin, const struct curve_row *end, int column)
 {
-    return fmax(end->at[column] - begin->at[column], 0);
+    return greater(end->at[column] - begin->at[column], 0);
 }
 
 static double both(const struct curve_row *begin, const struct curve_row *end, int column)
@@ -72,11 +74,11 @@ static double both(const struct curve_row *begin, const struct curve_row *end, i
 
 double curve_uncertainty_j(const struct curve_row *begin, const struct curve_row *end)
 {
-    double edges_j = fmin(both(begin, end, CURVE_EDGE_J),
-                          both(begin, end, CURVE_RANGE_W) * rise(begin, end, ROW_TIME_S));
+    double edges_j = lesser(both(begin, end, CURVE_EDGE_J),
+                            both(begin, end, CURVE_RANGE_W) * rise(begin, end, ROW_TIME_S));
     double tied_j = hypot(edges_j, 2 * sqrt(rise(begin, end, CURVE_TIED_VARIANCE_J2))) +
                     rise(begin, end, CURVE_TIED_BIAS_J);
-    return hypot(fmin(tied_j, both(begin, end, CURVE_LIMIT_J)),
+    return hypot(lesser(tied_j, both(begin, end, CURVE_LIMIT_J)),
                  2 * sqrt(rise(begin, end, CURVE_LOOSE_VARIANCE_J2))) +
            rise(begin, end, CURVE_LOOSE_BIAS_J) +
            fabs(end->at[CURVE_DISPUTED_J] - begin->at[CURVE_DISPUTED_J]);

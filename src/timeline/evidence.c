@@ -1,6 +1,8 @@
 /* What the readings say about one stretch. */
 #include "timeline/stretch.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 
 static bool has_instant_at(const struct fold *fold, double time_s)
@@ -35,8 +37,9 @@ static double counter_rise_j(const struct fold *fold, struct counter_reading rea
     double length_s = reading.time_s - fold->last.time_s;
     if (channel->counter_range_j == 0)
         return rise_j;
-    if (length_s > 2 * fmax(channel->max_step_s, 1) &&
-        length_s * fmax(channel->rated_power_w, 2 * fold->mean_power_w) > channel->counter_range_j)
+    if (length_s > 2 * greater(channel->max_step_s, 1) &&
+        length_s * greater(channel->rated_power_w, 2 * fold->mean_power_w) >
+            channel->counter_range_j)
         return NAN;
     return rise_j < 0 ? rise_j + channel->counter_range_j : rise_j;
 }
@@ -59,10 +62,10 @@ struct evidence gather_evidence(const struct fold *fold, struct counter_reading 
     struct survey power = trace_survey(trace, fold_done_s(fold), reading.time_s);
     double mean_w =
         power.covered_s >= COMPARABLE_SHARE * length_s ? power.energy_j / power.covered_s : NAN;
-    double between_s = fmax(trace->timing.period_s, power.step_s);
+    double between_s = greater(trace->timing.period_s, power.step_s);
     double observed = trace_observed_share(trace, power.step_s);
     double unsure_s = length_s - power.covered_s + hidden_s(trace, length_s);
-    double brief_s = isnan(mean_w) ? fmax(3 * channel->counter_period_s, 0.25)
+    double brief_s = isnan(mean_w) ? greater(3 * channel->counter_period_s, 0.25)
                                    : 1.5 * channel->counter_period_s + 0.01;
     bool dense = length_s > 4 * between_s;
     return (struct evidence){
@@ -74,7 +77,7 @@ struct evidence gather_evidence(const struct fold *fold, struct counter_reading 
         .smear_j = trace_smear_j(trace, reading.time_s),
         .doubt_j = power.change_w * between_s / 2 + unsure_s * mean_w +
                    (1 - observed) * length_s * power.range_w,
-        .hidden_j = hidden_s(trace, length_s) * fmax(channel->rated_power_w, 4 * mean_w),
+        .hidden_j = hidden_s(trace, length_s) * greater(channel->rated_power_w, 4 * mean_w),
         .too_brief = brief_s > length_s,
         .sees_all = observed >= SEES_ALL_SHARE,
         .dense = dense,

@@ -1,5 +1,6 @@
 #include "timeline/fold.h"
 
+#include "base/extremes.h"
 #include "timeline/stretch.h"
 
 #include <math.h>
@@ -61,7 +62,7 @@ static void add_counter(struct fold *fold, double time_s, double value_j)
     if (fold->counter_failing)
         return;
     struct counter_reading reading = {time_s, value_j, fold->newest_power_w};
-    double patience_s = fmax(COUNTER_PATIENCE_S, 3 * fold->channel->counter_period_s);
+    double patience_s = greater(COUNTER_PATIENCE_S, 3 * fold->channel->counter_period_s);
     bool is_repeat = fold->counting && fold->waiting.count == 0 && !power_is_flowing(fold) &&
                      value_j == fold->last.value_j && time_s - fold->last.time_s < patience_s;
     if (is_too_soon(fold, time_s) || is_repeat)
@@ -84,14 +85,14 @@ static void end_counter_stretches(struct fold *fold, double settled_s)
 
 static void advance(struct fold *fold)
 {
-    double settled_s = fmin(trace_settled_s(&fold->power, fold->newest_s),
-                            trace_settled_s(&fold->instant, fold->newest_s));
+    double settled_s = lesser(trace_settled_s(&fold->power, fold->newest_s),
+                              trace_settled_s(&fold->instant, fold->newest_s));
     end_counter_stretches(fold, settled_s);
     /* While nothing can be read the stretch stays open, so that the counter can bridge it. */
     if (fold->waiting.count > 0 || !power_is_flowing(fold) ||
         settled_s - fold_done_s(fold) < PLAIN_STRETCH_S)
         return;
-    bool overdue = fold->newest_s - fmax(fold->last.time_s, fold->resumed_s) > COUNTER_OVERDUE_S;
+    bool overdue = fold->newest_s - greater(fold->last.time_s, fold->resumed_s) > COUNTER_OVERDUE_S;
     if (!fold->counting || overdue || fold->power.cells.count > MAX_WAITING_CELLS)
         stretch_end_without_counter(fold, settled_s, false);
 }
@@ -103,7 +104,7 @@ void fold_init(struct fold *fold, const struct channel *channel)
         .channel = channel,
         .power = {.timing = channel->power,
                   .max_step_s = max_step_s,
-                  .lead_s = fmin(max_step_s / 2, LEAD_S)},
+                  .lead_s = lesser(max_step_s / 2, LEAD_S)},
         .instant = {.timing = channel->instant, .max_step_s = max_step_s},
         .held.time_s = NAN,
         .counter_read_s = NAN,
@@ -157,7 +158,7 @@ void fold_add(struct fold *fold, double time_s, const struct sample *sample)
 
 void fold_finish(struct fold *fold, double until_s)
 {
-    until_s = fmax(until_s, fold->newest_s);
+    until_s = greater(until_s, fold->newest_s);
     trace_finish(&fold->power, until_s);
     /* Instant reads may have been stopped on purpose, and then the usual reading knows better. */
     bool instant_is_behind =

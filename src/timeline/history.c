@@ -1,5 +1,7 @@
 #include "timeline/history.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,7 +108,7 @@ static double tier_peak(const struct history *history, const struct tier *tier, 
     double peak = 0;
     for (size_t i = index_after(history, tier, begin_s); i < tier->pushed && begin_s < end_s; i++) {
         const double *row = row_at(history, tier, i);
-        peak = fmax(peak, row[ROW_PEAK]);
+        peak = greater(peak, row[ROW_PEAK]);
         begin_s = row[ROW_TIME_S];
     }
     return peak;
@@ -118,10 +120,10 @@ double history_peak(const struct history *history, double begin_s, double end_s)
     for (int i = 0; i < HISTORY_TIERS && history->tiers[i].pushed; i++) {
         const struct tier *tier = &history->tiers[i];
         double oldest_s = time_at(history, tier, oldest_index(tier));
-        peak = fmax(peak, tier_peak(history, tier, fmax(begin_s, oldest_s), end_s));
+        peak = greater(peak, tier_peak(history, tier, greater(begin_s, oldest_s), end_s));
         if (reaches_back_to(history, tier, begin_s))
             break;
-        end_s = fmin(end_s, oldest_s);
+        end_s = lesser(end_s, oldest_s);
     }
     return peak;
 }

@@ -1,5 +1,7 @@
 #include "timeline/shape.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 
 /* A cell whose power rises or falls by more than this share is cut into parts. */
@@ -36,7 +38,7 @@ static double rise_within_w(double from_before_w, double to_after_w)
 {
     if (from_before_w * to_after_w <= 0)
         return 0;
-    return copysign(2 * fmin(fabs(from_before_w), fabs(to_after_w)), to_after_w);
+    return copysign(2 * lesser(fabs(from_before_w), fabs(to_after_w)), to_after_w);
 }
 
 /* Adds the part of one cell that lies between two times. Its parts keep the cell's mean. */
@@ -48,21 +50,21 @@ static void add_cell(struct shape *shape, const struct trace *trace, size_t inde
     double to_after_w = index + 1 < trace->cells.count ? cell[1].power_w - cell->power_w : 0;
     double change_w = fabs(from_before_w) + fabs(to_after_w);
     double rise_w = trace_is_smeared(trace) ? 0 : rise_within_w(from_before_w, to_after_w);
-    rise_w = copysign(fmin(fabs(rise_w), 2 * cell->power_w), rise_w);
+    rise_w = copysign(lesser(fabs(rise_w), 2 * cell->power_w), rise_w);
     int parts = fabs(rise_w) > NOTABLE_SLOPE * cell->power_w ? SLOPED_PARTS : 1;
     double cell_s = cell->end_s - cell->begin_s;
-    double between_s = fmax(trace->timing.period_s, cell->step_s);
+    double between_s = greater(trace->timing.period_s, cell->step_s);
     /* A change came at any time between two updates, and two cells share that doubt. */
     double doubt_j = change_w * between_s / 4;
     double range_w = change_w;
     if (trace_is_smeared(trace))
-        range_w = fmax(range_w, trace_survey(trace, cell->begin_s - trace->timing.window_s / 2,
-                                             cell->end_s + trace->timing.window_s / 2)
-                                    .range_w);
+        range_w = greater(range_w, trace_survey(trace, cell->begin_s - trace->timing.window_s / 2,
+                                                cell->end_s + trace->timing.window_s / 2)
+                                       .range_w);
 
     for (int part = 0; part < parts; part++) {
-        double from_s = fmax(begin_s, cell->begin_s + cell_s * part / parts);
-        double to_s = fmin(end_s, cell->begin_s + cell_s * (part + 1) / parts);
+        double from_s = greater(begin_s, cell->begin_s + cell_s * part / parts);
+        double to_s = lesser(end_s, cell->begin_s + cell_s * (part + 1) / parts);
         double length_s = to_s - from_s;
         if (length_s <= SHORTEST_PIECE_S)
             continue;
@@ -76,7 +78,7 @@ static void add_cell(struct shape *shape, const struct trace *trace, size_t inde
                                  length_s * (cell->power_w + rise_w * ((part + 0.5) / parts - 0.5)),
                              .peak_w = cell->power_w,
                              .range_w = range_w,
-                             .blur_s = fmax(between_s, trace->timing.window_s) / 2,
+                             .blur_s = greater(between_s, trace->timing.window_s) / 2,
                              .doubt_j = doubt_j * length_s / cell_s,
                              .variance_j2 = doubt_j * doubt_j * length_s / cell_s,
                              .unseen_j = unseen_share * length_s * unseen_range_w,
@@ -89,7 +91,8 @@ static double unseen_range_w(const struct trace *trace, double begin_s, double e
     struct survey survey = trace_survey(trace, begin_s - 1, end_s);
     if (trace_observed_share(trace, survey.step_s) == 1)
         return 0;
-    return fmin(survey.range_w, UNSEEN_CHANGES * trace_typical_change_w(trace, begin_s - 1, end_s));
+    return lesser(survey.range_w,
+                  UNSEEN_CHANGES * trace_typical_change_w(trace, begin_s - 1, end_s));
 }
 
 /* Adds the trace's cells from *time_s on, up to its first gap or end_s, and moves *time_s. */
@@ -104,7 +107,7 @@ static void add_unbroken(struct shape *shape, const struct trace *trace, double 
         if (isnan(range_w))
             range_w = unseen_range_w(trace, *time_s, end_s);
         add_cell(shape, trace, i, *time_s, end_s, range_w);
-        *time_s = fmin(cell->end_s, end_s);
+        *time_s = lesser(cell->end_s, end_s);
     }
 }
 
@@ -114,7 +117,7 @@ static double next_cell_s(const struct trace *trace, double time_s, double limit
     size_t index = trace_cell_after(trace, time_s);
     if (index == trace->cells.count)
         return limit_s;
-    return fmax(time_s, fmin(trace->cells.items[index].begin_s, limit_s));
+    return greater(time_s, lesser(trace->cells.items[index].begin_s, limit_s));
 }
 
 void shape_build(struct shape *shape, const struct trace *instant, const struct trace *power,
@@ -151,15 +154,16 @@ void shape_bridge(struct shape *shape, double power_w)
 double shape_correct(struct shape *shape, double correction_j)
 {
     double before_j = shape->energy_j;
-    double doubt_share = shape->doubt_j > 0 ? fmax(-1, fmin(1, correction_j / shape->doubt_j)) : 0;
+    double doubt_share =
+        shape->doubt_j > 0 ? greater(-1, lesser(1, correction_j / shape->doubt_j)) : 0;
     double sum_j = 0;
     for (size_t i = 0; i < shape->pieces.count; i++) {
         struct piece *piece = &shape->pieces.items[i];
-        piece->energy_j += fmax(doubt_share * piece->doubt_j, -piece->energy_j / 2);
+        piece->energy_j += greater(doubt_share * piece->doubt_j, -piece->energy_j / 2);
         sum_j += piece->energy_j;
     }
     /* What the doubtful pieces could not take scales them all. */
-    double scale = sum_j > 0 ? fmax(before_j + correction_j, 0) / sum_j : 0;
+    double scale = sum_j > 0 ? greater(before_j + correction_j, 0) / sum_j : 0;
     for (size_t i = 0; i < shape->pieces.count; i++)
         shape->pieces.items[i].energy_j *= scale;
     shape->energy_j = sum_j * scale;

@@ -1,6 +1,7 @@
 #include "timeline/status.h"
 
 #include "base/array.h"
+#include "base/extremes.h"
 
 #include <math.h>
 
@@ -47,7 +48,7 @@ void status_init(struct status *status, double max_step_s)
 {
     *status = (struct status){
         .history.width = STATUS_WIDTH,
-        .max_step_s = max_step_s > 0 ? fmax(max_step_s, MIN_MAX_STEP_S) : INFINITY,
+        .max_step_s = max_step_s > 0 ? greater(max_step_s, MIN_MAX_STEP_S) : INFINITY,
         .values = {NAN, NAN, NAN, NAN},
     };
 }
@@ -87,7 +88,7 @@ struct status_row status_at(const struct status *status, double time_s)
     if (!status->started)
         return row;
     if (time_s >= status->row.at[ROW_TIME_S])
-        return grown_to(status, fmin(time_s, status->last_read_s + status->max_step_s));
+        return grown_to(status, lesser(time_s, status->last_read_s + status->max_step_s));
     bracket_blend(history_find(&status->history, time_s), time_s, STATUS_WIDTH, row.at);
     return row;
 }

@@ -1,5 +1,7 @@
 #include "timeline/stretch.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 
 #define SPARSE_STEP_S 0.3
@@ -108,7 +110,7 @@ static void tie_to_counter(struct fold *fold, const struct evidence *evidence,
     struct shape *shape = &fold->shape;
     double read_s = shape->length_s - shape->gap_s;
     if (read_s < COMPARABLE_SHARE * shape->length_s) {
-        shape_bridge(shape, fmax(evidence->counter_j - shape->energy_j, 0) / shape->gap_s);
+        shape_bridge(shape, greater(evidence->counter_j - shape->energy_j, 0) / shape->gap_s);
         shape_correct(shape, evidence->counter_j - shape->energy_j);
         fold->reference = REFERENCE_NONE;
         return;
@@ -130,10 +132,10 @@ static void believe_counter(struct fold *fold, const struct evidence *evidence,
     double explicable_j = shape->doubt_j + shape->unseen_j + evidence->stale_j + fold->last_band_j;
     tie_to_counter(fold, evidence, reading);
     double taken_j = read_j - shape->energy_j;
-    fold->taken_j = fmax(TAKEN_MEMORY * fold->taken_j + taken_j, 0);
+    fold->taken_j = greater(TAKEN_MEMORY * fold->taken_j + taken_j, 0);
     /* Under a changing load, a dip of the counter looks like a pause that the sensor missed. */
     if (!evidence->sees_all && evidence->dense && taken_j > explicable_j)
-        provenance->disputed_j = fmax(provenance->disputed_j, taken_j);
+        provenance->disputed_j = greater(provenance->disputed_j, taken_j);
     double mean_w = shape->energy_j / shape->length_s;
     provenance->band_j =
         evidence->stale_j > 0 ? evidence->stale_j : fold->channel->counter_period_s * mean_w;

@@ -1,5 +1,7 @@
 #include "timeline/tally.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 
 /* Below this, a gap is only rounding. */
@@ -22,7 +24,7 @@ static enum method method_of(const struct tally *tally, const struct channel *ch
 
 void tally_add(struct tally *tally, const struct tally *more, double share)
 {
-    double peak_w = fmax(tally->curve[ROW_PEAK], more->curve[ROW_PEAK]);
+    double peak_w = greater(tally->curve[ROW_PEAK], more->curve[ROW_PEAK]);
     for (int i = 0; i < CURVE_FIGURES_END; i++)
         tally->curve[i] += share * more->curve[i];
     for (int i = 0; i < STATUS_WIDTH; i++)
@@ -51,7 +53,7 @@ struct figures tally_figures(const struct tally *tally, const struct channel *ch
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
         bool known = (channel->throttle_reasons & BIT(reason)) && status[STATUS_THROTTLE_S] > 0;
         double share = status[STATUS_FIRST_REASON + reason] / status[STATUS_THROTTLE_S];
-        figures.throttle[reason] = known ? fmin(fmax(share, 0), 1) : NAN;
+        figures.throttle[reason] = known ? lesser(greater(share, 0), 1) : NAN;
     }
     if (curve[CURVE_KNOWN_S] <= NEGLIGIBLE_SHARE * figures.duration_s)
         return figures;
@@ -62,6 +64,6 @@ struct figures tally_figures(const struct tally *tally, const struct channel *ch
     figures.energy_j = curve[CURVE_ENERGY_J];
     figures.uncertainty_j = tally->uncertainty_j;
     figures.mean_power_w = figures.energy_j / curve[CURVE_KNOWN_S];
-    figures.peak_power_w = fmax(curve[ROW_PEAK], figures.mean_power_w);
+    figures.peak_power_w = greater(curve[ROW_PEAK], figures.mean_power_w);
     return figures;
 }

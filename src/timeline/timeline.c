@@ -1,6 +1,7 @@
 #include "timeline/timeline.h"
 
 #include "base/clock.h"
+#include "base/extremes.h"
 #include "timeline/fold.h"
 #include "timeline/screen.h"
 
@@ -54,7 +55,7 @@ static void keep_new_rows(struct timeline *timeline)
 
 static void refresh_tail(struct timeline *timeline, double until_s)
 {
-    until_s = fmax(until_s, timeline->fold.newest_s);
+    until_s = greater(until_s, timeline->fold.newest_s);
     /* Holding the last reading depends on how far it must reach, so a tail is not reused beyond. */
     if (until_s == timeline->tail_until_s)
         return;
@@ -66,7 +67,7 @@ static void refresh_tail(struct timeline *timeline, double until_s)
 /* The tail must be fresh if time_s is not final. */
 static struct curve_row row_at(const struct timeline *timeline, double time_s)
 {
-    double range_w = fmax(timeline->highest_w - timeline->lowest_w, 0);
+    double range_w = greater(timeline->highest_w - timeline->lowest_w, 0);
     if (time_s <= final_s(timeline))
         return curve_at(history_find(&timeline->curve, time_s), time_s, range_w);
     struct bracket bracket = {timeline->fold.row.at, timeline->fold.row.at, false};
@@ -86,7 +87,7 @@ static double peak_w(const struct timeline *timeline, double begin_s, double end
     for (size_t i = 0; row_begin_s < end_s && i < timeline->tail.rows.count; i++) {
         const double *row = timeline->tail.rows.items[i].at;
         if (row[ROW_TIME_S] > begin_s)
-            peak = fmax(peak, row[ROW_PEAK]);
+            peak = greater(peak, row[ROW_PEAK]);
         row_begin_s = row[ROW_TIME_S];
     }
     return peak;
@@ -104,7 +105,7 @@ static double unreported_j(const struct timeline *timeline, const struct curve_r
         reported_s > begin->at[ROW_TIME_S] ? row_at(timeline, reported_s) : *begin;
     double unreported_s = end->at[CURVE_KNOWN_S] - from.at[CURVE_KNOWN_S];
     double assumed_j = end->at[CURVE_ENERGY_J] - from.at[CURVE_ENERGY_J];
-    return fmax(assumed_j, channel->rated_power_w * unreported_s - assumed_j);
+    return greater(assumed_j, channel->rated_power_w * unreported_s - assumed_j);
 }
 
 static double uncertainty_j(const struct timeline *timeline, const struct curve_row *begin,
@@ -184,7 +185,7 @@ struct tally timeline_measure(struct timeline *timeline, int64_t begin_ns, int64
     struct curve_row end;
     if (find_ends(timeline, begin_ns, end_ns, &begin, &end)) {
         for (int i = ROW_FIRST_SUM; i < CURVE_FIGURES_END; i++)
-            tally.curve[i] = fmax(end.at[i] - begin.at[i], 0);
+            tally.curve[i] = greater(end.at[i] - begin.at[i], 0);
         tally.curve[ROW_PEAK] = peak_w(timeline, begin.at[ROW_TIME_S], end.at[ROW_TIME_S]);
         tally.uncertainty_j = uncertainty_j(timeline, &begin, &end);
         struct status_row first = status_at(&timeline->status, begin.at[ROW_TIME_S]);

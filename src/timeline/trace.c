@@ -1,5 +1,7 @@
 #include "timeline/trace.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -66,7 +68,7 @@ bool trace_add(struct trace *trace, double time_s, double power_w)
     } else if (trace->started) {
         stored = open_cell(trace, step_s > trace->max_step_s ? time_s : midway_s, power_w, 0);
     } else {
-        stored = open_cell(trace, time_s - fmax(lag_s(trace), trace->lead_s), power_w, 0);
+        stored = open_cell(trace, time_s - greater(lag_s(trace), trace->lead_s), power_w, 0);
     }
     if (trace->open && time_s - lag_s(trace) > last_cell(trace)->end_s)
         last_cell(trace)->end_s = time_s - lag_s(trace);
@@ -85,7 +87,7 @@ void trace_finish(struct trace *trace, double until_s)
 {
     trace_expire(trace, until_s);
     if (trace->open)
-        close_cell(trace, fmax(until_s, trace->last_read_s));
+        close_cell(trace, greater(until_s, trace->last_read_s));
 }
 
 void trace_forget(struct trace *trace, double before_s)
@@ -129,16 +131,16 @@ struct survey trace_survey(const struct trace *trace, double begin_s, double end
         const struct cell *cell = &trace->cells.items[i];
         if (cell->begin_s >= end_s)
             break;
-        double length_s = fmin(cell->end_s, end_s) - fmax(cell->begin_s, begin_s);
+        double length_s = lesser(cell->end_s, end_s) - greater(cell->begin_s, begin_s);
         survey.covered_s += length_s;
         survey.energy_j += length_s * cell->power_w;
-        survey.step_s = fmax(survey.step_s, cell->step_s);
+        survey.step_s = greater(survey.step_s, cell->step_s);
         if (i > 0)
             survey.change_w += fabs(cell->power_w - cell[-1].power_w);
-        low_w = fmin(low_w, cell->power_w);
-        high_w = fmax(high_w, cell->power_w);
+        low_w = lesser(low_w, cell->power_w);
+        high_w = greater(high_w, cell->power_w);
     }
-    survey.range_w = fmax(high_w - low_w, 0);
+    survey.range_w = greater(high_w - low_w, 0);
     return survey;
 }
 
@@ -163,7 +165,7 @@ double trace_typical_change_w(const struct trace *trace, double begin_s, double 
 
 double trace_observed_share(const struct trace *trace, double step_s)
 {
-    double between_s = fmax(trace->timing.period_s, step_s);
+    double between_s = greater(trace->timing.period_s, step_s);
     return trace->timing.window_s < between_s ? trace->timing.window_s / between_s : 1;
 }
 
