@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -17,4 +18,14 @@
 #define LIST_ADD(list)                                                                             \
     array_add(&(list)->items, &(list)->count, &(list)->capacity, sizeof(*(list)->items))
 
-void *array_add(void *items_address, size_t *count, size_t *capacity, size_t item_bytes);
+bool array_grow(void *items_address, size_t *capacity, size_t item_bytes);
+
+static inline void *array_add(void *items_address, size_t *count, size_t *capacity,
+                              size_t item_bytes)
+{
+    if (*count == *capacity && !array_grow(items_address, capacity, item_bytes))
+        return NULL;
+    char *items;
+    memcpy(&items, items_address, sizeof items);
+    return memset(items + (*count)++ * item_bytes, 0, item_bytes);
+}

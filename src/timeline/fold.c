@@ -9,7 +9,7 @@
 
 /* The curve begins this long before the first reading, which also speaks for that time. */
 #define LEAD_S 0.5
-#define PLAIN_STRETCH_S 0.5
+#define PLAIN_STRETCH_S 0.9
 /* A counter is read about once a second. After this long, power carries on without it. */
 #define COUNTER_OVERDUE_S 2.5
 #define MAX_WAITING_CELLS 10000

@@ -1,6 +1,6 @@
 /*
  * The streaming fold from readings to the curve. It works in stretches: from one counter reading
- * to the next, or of half a second or so where there is no counter.
+ * to the next, or of a second or so where there is no counter.
  */
 #pragma once
 

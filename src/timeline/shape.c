@@ -7,6 +7,7 @@
 /* A cell whose power rises or falls by more than this share is cut into parts. */
 #define NOTABLE_SLOPE 0.04
 #define SLOPED_PARTS 4
+#define SHORTEST_PEAK_S 0.1
 #define SHORTEST_PIECE_S 1e-9
 /* Unseen power is taken to vary by this many typical changes, within the range of the readings. */
 #define UNSEEN_CHANGES 20
@@ -56,6 +57,7 @@ static void add_cell(struct shape *shape, const struct trace *trace, size_t inde
     double between_s = greater(trace->timing.period_s, cell->step_s);
     /* A change came at any time between two updates, and two cells share that doubt. */
     double doubt_j = change_w * between_s / 4;
+    double unseen_share = 1 - trace_observed_share(trace, cell->step_s);
     double range_w = change_w;
     if (trace_is_smeared(trace))
         range_w = greater(range_w, trace_survey(trace, cell->begin_s - trace->timing.window_s / 2,
@@ -68,7 +70,6 @@ static void add_cell(struct shape *shape, const struct trace *trace, size_t inde
         double length_s = to_s - from_s;
         if (length_s <= SHORTEST_PIECE_S)
             continue;
-        double unseen_share = 1 - trace_observed_share(trace, cell->step_s);
         add_piece(shape, (struct piece){
                              .end_s = to_s,
                              .length_s = length_s,
@@ -91,8 +92,8 @@ static double unseen_range_w(const struct trace *trace, double begin_s, double e
     struct survey survey = trace_survey(trace, begin_s - 1, end_s);
     if (trace_observed_share(trace, survey.step_s) == 1)
         return 0;
-    return lesser(survey.range_w,
-                  UNSEEN_CHANGES * trace_typical_change_w(trace, begin_s - 1, end_s));
+    return UNSEEN_CHANGES *
+           trace_typical_change_w(trace, begin_s - 1, end_s, survey.range_w / UNSEEN_CHANGES);
 }
 
 /* Adds the trace's cells from *time_s on, up to its first gap or end_s, and moves *time_s. */
@@ -137,14 +138,17 @@ void shape_build(struct shape *shape, const struct trace *instant, const struct 
     }
 }
 
-void shape_bridge(struct shape *shape, double power_w)
+void shape_bridge(struct shape *shape, double power_w, double stale_s)
 {
     for (size_t i = 0; i < shape->pieces.count; i++) {
         struct piece *piece = &shape->pieces.items[i];
         if (piece->read)
             continue;
         piece->known = true;
-        piece->peak_w = piece->range_w = power_w;
+        piece->range_w = power_w;
+        /* A brief stretch can hold a whole update of the counter, which is no peak. */
+        piece->peak_w =
+            power_w * shape->length_s / greater(shape->length_s + stale_s, SHORTEST_PEAK_S);
         piece->energy_j = piece->doubt_j = power_w * piece->length_s;
         shape->energy_j += piece->energy_j;
         shape->doubt_j += piece->doubt_j;

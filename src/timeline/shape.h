@@ -27,8 +27,8 @@ struct shape {
 /* Rebuilds the shape from the instant trace where it has cells, and the usual one elsewhere. */
 void shape_build(struct shape *shape, const struct trace *instant, const struct trace *power,
                  double begin_s, double end_s);
-/* Gives the gaps this power. */
-void shape_bridge(struct shape *shape, double power_w);
+/* Gives the gaps this power, from a counter that can be stale_s old. */
+void shape_bridge(struct shape *shape, double power_w, double stale_s);
 /* Adds energy, first where the shape is in doubt. No piece goes below zero. Returns what it added.
  */
 double shape_correct(struct shape *shape, double correction_j);

@@ -110,12 +110,13 @@ static void tie_to_counter(struct fold *fold, const struct evidence *evidence,
     struct shape *shape = &fold->shape;
     double read_s = shape->length_s - shape->gap_s;
     if (read_s < COMPARABLE_SHARE * shape->length_s) {
-        shape_bridge(shape, greater(evidence->counter_j - shape->energy_j, 0) / shape->gap_s);
+        shape_bridge(shape, greater(evidence->counter_j - shape->energy_j, 0) / shape->gap_s,
+                     fold->channel->counter_period_s);
         shape_correct(shape, evidence->counter_j - shape->energy_j);
         fold->reference = REFERENCE_NONE;
         return;
     }
-    shape_bridge(shape, shape->energy_j / read_s);
+    shape_bridge(shape, shape->energy_j / read_s, fold->channel->counter_period_s);
     if (fold->reference != REFERENCE_COUNTER)
         anchor_set(&fold->anchor, (struct band){0, fold->last_band_j});
     bool blurred = shape_is_blurred_at(fold, reading.time_s, evidence->stale_j);
@@ -200,7 +201,7 @@ void stretch_end_without_counter(struct fold *fold, double end_s, bool is_last)
                             fold->check.last_verdict == COUNTER_TRUSTED;
     if (provenance.by_counter && shape->gap_s > 0 && !fold->power.started &&
         fold->mean_power_w > 0 && shape->length_s <= fold->power.max_step_s)
-        shape_bridge(shape, fold->mean_power_w);
+        shape_bridge(shape, fold->mean_power_w, fold->channel->counter_period_s);
     else
         tie_to_average(fold, end_s, &provenance);
     fold->counting = false;

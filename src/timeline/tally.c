@@ -55,7 +55,7 @@ struct figures tally_figures(const struct tally *tally, const struct channel *ch
         double share = status[STATUS_FIRST_REASON + reason] / status[STATUS_THROTTLE_S];
         figures.throttle[reason] = known ? lesser(greater(share, 0), 1) : NAN;
     }
-    if (curve[CURVE_KNOWN_S] <= NEGLIGIBLE_SHARE * figures.duration_s)
+    if (curve[CURVE_KNOWN_S] <= NEGLIGIBLE_SHARE * lesser(figures.duration_s, 1000))
         return figures;
 
     double coverage = curve[CURVE_KNOWN_S] / figures.duration_s;

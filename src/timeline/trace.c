@@ -8,6 +8,8 @@
 /* Equal readings share a cell until it must hold a second update. */
 #define CELL_PERIODS 1.4
 #define MIN_CELL_S 0.02
+/* A board's capacitors average over about this long, whatever its sensor does. */
+#define SHORTEST_WINDOW_S 0.002
 #define MAX_CHANGES 32
 #define HELD_SMEAR 0.65
 
@@ -144,29 +146,39 @@ struct survey trace_survey(const struct trace *trace, double begin_s, double end
     return survey;
 }
 
-double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s)
+double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s,
+                              double limit_w)
 {
-    double sorted_w[MAX_CHANGES];
+    double small_w[MAX_CHANGES];
     size_t count = 0;
-    for (size_t i = trace_cell_after(trace, begin_s); i < trace->cells.count; i++) {
+    size_t small_count = 0;
+    size_t first = trace_cell_after(trace, begin_s);
+    for (size_t i = first > 0 ? first : 1; i < trace->cells.count && count < MAX_CHANGES; i++) {
         const struct cell *cell = &trace->cells.items[i];
-        if (cell->begin_s >= end_s || count == MAX_CHANGES)
+        if (cell->begin_s >= end_s)
             break;
-        if (i == 0)
-            continue;
-        double change_w = fabs(cell->power_w - cell[-1].power_w);
-        size_t at = count++;
-        for (; at > 0 && sorted_w[at - 1] > change_w; at--)
-            sorted_w[at] = sorted_w[at - 1];
-        sorted_w[at] = change_w;
+        small_w[small_count] = fabs(cell->power_w - cell[-1].power_w);
+        small_count += small_w[small_count] < limit_w;
+        count++;
     }
-    return count ? sorted_w[count / 2] : 0;
+    if (small_count <= count / 2)
+        return count ? limit_w : 0;
+    /* The median is the highest value that no more than half lie below. */
+    double median_w = 0;
+    for (size_t i = 0; i < small_count; i++) {
+        size_t below = 0;
+        for (size_t j = 0; j < small_count; j++)
+            below += small_w[j] < small_w[i];
+        median_w = greater(median_w, below <= count / 2 ? small_w[i] : 0);
+    }
+    return median_w;
 }
 
 double trace_observed_share(const struct trace *trace, double step_s)
 {
     double between_s = greater(trace->timing.period_s, step_s);
-    return trace->timing.window_s < between_s ? trace->timing.window_s / between_s : 1;
+    double window_s = greater(trace->timing.window_s, SHORTEST_WINDOW_S);
+    return window_s < between_s ? window_s / between_s : 1;
 }
 
 double trace_smear_j(const struct trace *trace, double time_s)

@@ -47,8 +47,9 @@ double trace_settled_s(const struct trace *trace, double now_s);
 /* The index of the first cell that ends after time_s. */
 size_t trace_cell_after(const struct trace *trace, double time_s);
 struct survey trace_survey(const struct trace *trace, double begin_s, double end_s);
-/* The median change between consecutive cells. */
-double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s);
+/* The median change between consecutive cells, or limit_w if that is less. */
+double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s,
+                              double limit_w);
 
 /* Whether each reading averages over several updates, which smears every change of load. */
 static inline bool trace_is_smeared(const struct trace *trace)
