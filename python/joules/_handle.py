@@ -49,6 +49,10 @@ class Handle:
         pointer, self.pointer.value = self.pointer.value, None
         self.library.calls.joules_monitor_close(pointer)
 
+    def check_alive(self) -> None:
+        if not self.pointer:
+            raise StateError("the monitor has been freed as garbage; use it before finalisers run")
+
     def stop(self) -> None:
         if self.pointer:
             self.library.check(self.library.calls.joules_monitor_stop(self.pointer))
@@ -66,8 +70,7 @@ class Handle:
         self, form: Callable[[c_void_p], bytes | None], call: Callable[..., int], *arguments: object
     ) -> tuple[str, bool]:
         """The same as text, in the form of joules_result_json or joules_result_table."""
-        if not self.pointer:
-            raise StateError("the monitor has been freed; ask for results before Python exits")
+        self.check_alive()
         calls, result = self.library.calls, c_void_p()
         try:
             self.library.check(call(*arguments, byref(result)))

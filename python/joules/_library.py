@@ -106,7 +106,7 @@ def c_string(text: str, what: str) -> bytes:
         raise TypeError(f"{what} must be a string, not {type(text).__name__}")
     if "\0" in text:
         raise _errors.ArgumentError(f"{what} cannot hold a NUL character: {text!r}")
-    return text.encode(errors="surrogateescape")
+    return text.encode("utf-8", "surrogateescape")
 
 
 def c_gpus(gpus: Iterable[int]) -> ctypes.Array[c_int]:

@@ -124,7 +124,9 @@ class Monitor:
         self, name: str, *, gpus: Iterable[int] | None = None, sync: bool | None = None
     ) -> Window:
         """A window for `with`, or a decorator. `gpus` and `sync` replace the monitor's own."""
-        encoded = c_string(name, "a window's name")
+        # c_string() gives the same for a plain name, but a call is dear here.
+        plain = type(name) is str and name.isascii() and "\0" not in name
+        encoded = name.encode() if plain else c_string(name, "a window's name")
         if sync is None:
             sync = self._sync
         if gpus is None:

@@ -50,6 +50,7 @@ class Window:
             count = c_size_t(len(gpus))
             status = handle.begin_window_on(handle.pointer, self._name, gpus, count, byref(pointer))
         if status:
+            handle.check_alive()
             handle.library.check(status)
         self._open = True
         return self
