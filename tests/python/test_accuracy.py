@@ -52,7 +52,10 @@ def measure(python, fake, lengths_s, seconds):
 
 def check_sums(runs):
     for around, *windows in runs.values():
-        assert sum(w.energy_j for w in windows) == pytest.approx(around.energy_j, rel=0.01)
+        # The loop itself, and any wait for a core, falls between windows and so in none of them.
+        between_j = around.true_j - sum(window.true_j for window in windows)
+        added_j = sum(window.energy_j for window in windows)
+        assert added_j + between_j == pytest.approx(around.energy_j, rel=0.01)
         assert around.energy_j == pytest.approx(around.true_j, rel=0.02)
 
 
