@@ -57,6 +57,7 @@ set_target_properties(joules_command PROPERTIES OUTPUT_NAME joules)
 target_link_libraries(joules_command PRIVATE joules_cli)
 
 include(cmake/install.cmake)
+include(cmake/jpwr.cmake)
 
 if(JOULES_TESTS)
   enable_testing()

@@ -56,6 +56,8 @@ JOULES_API joules_status joules_options_set_gpus(joules_options *options, const 
 JOULES_API joules_status joules_options_set_output(joules_options *options, const char *folder);
 /* Writes a CSV row for every window to this file. */
 JOULES_API joules_status joules_options_set_windows_csv(joules_options *options, const char *path);
+/* With true, every power reading stays in memory, for joules_monitor_power_rows(). */
+JOULES_API joules_status joules_options_set_keep_power(joules_options *options, bool keep);
 /* The sampling period: 1 to 60,000 ms, and 100 by default. */
 JOULES_API joules_status joules_options_set_interval_ms(joules_options *options,
                                                         double interval_ms);
@@ -98,6 +100,12 @@ JOULES_API joules_status joules_monitor_result(joules_monitor *monitor, joules_r
 /* The time between two values of joules_monitor_elapsed_s(). It does not wait. */
 JOULES_API joules_status joules_monitor_result_between(joules_monitor *monitor, double begin_s,
                                                        double end_s, joules_result **result);
+/*
+ * Once it has stopped: the power readings that it was told to keep, a row for each sampling step.
+ * A row is the Unix time in seconds, then the watts of each channel, or NaN. The monitor owns them.
+ */
+JOULES_API joules_status joules_monitor_power_rows(joules_monitor *monitor, const double **cells,
+                                                   size_t *row_count);
 
 /* Opens a window that the monitor holds. `gpus` is as for joules_window_begin_on(), or NULL. */
 JOULES_API joules_status joules_monitor_begin(joules_monitor *monitor, const char *name,

@@ -39,6 +39,8 @@ class Monitor:
     sync: whether windows wait for the work that a framework has queued on the measured GPUs.
     """
 
+    _keeps_power = False
+
     def __init__(
         self,
         *,
@@ -54,6 +56,7 @@ class Monitor:
     ) -> None:
         settings: dict[str, tuple[object, ...]] = {
             "poll": (poll,),
+            "keep_power": (self._keeps_power,),
             "measured_only": (measured_only,),
         }
         if gpus is not None:

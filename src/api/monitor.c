@@ -1,6 +1,7 @@
 #include "api/objects.h"
 
 #include "base/clock.h"
+#include "monitor/schedule.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,6 +16,11 @@ static bool open_monitor(joules_monitor *opened, const joules_options *options, 
         .edges_only = options->edges_only,
         .output_folder = options->output,
     };
+    if (options->keep_power) {
+        opened->power_rows.interval_s =
+            options->interval_s > 0 ? options->interval_s : DEFAULT_INTERVAL_S;
+        settings.observer = power_rows_sink(&opened->power_rows);
+    }
     if (options->windows_csv) {
         opened->rows_file = rows_file_open(options->windows_csv, error);
         if (!opened->rows_file)
@@ -41,6 +47,7 @@ joules_status joules_monitor_open(const joules_options *options, joules_monitor 
     if (open_monitor(*monitor, options ? options : &(joules_options){0}, &error))
         return JOULES_OK;
     rows_file_close((*monitor)->rows_file);
+    power_rows_free(&(*monitor)->power_rows);
     free(*monitor);
     *monitor = NULL;
     return api_fail(JOULES_ERROR_OPEN, "%s", error.message);
@@ -62,8 +69,10 @@ void joules_monitor_close(joules_monitor *monitor)
     monitor_stop(monitor->monitor, (struct outcome){.exit_code = -1}, SETTLE_IF_LONG);
     held_windows_free(monitor);
     monitor_close(monitor->monitor);
-    if (!inherited)
+    if (!inherited) {
         rows_file_close(monitor->rows_file);
+        power_rows_free(&monitor->power_rows);
+    }
     free(monitor);
 }
 
@@ -129,4 +138,23 @@ joules_status joules_monitor_result_between(joules_monitor *monitor, double begi
     bool filled =
         made && monitor_summarise_between(monitor->monitor, begin_ns, end_ns, &made->summary);
     return result_deliver(made, filled, result);
+}
+
+joules_status joules_monitor_power_rows(joules_monitor *monitor, const double **cells,
+                                        size_t *row_count)
+{
+    if (!monitor || !cells || !row_count)
+        return api_fail_null(__func__);
+    *cells = NULL;
+    *row_count = 0;
+    if (monitor_is_inherited(monitor->monitor))
+        return api_fail_forked();
+    if (!monitor->power_rows.finished)
+        return api_fail(JOULES_ERROR_STATE, "there are no power rows; ask for them with "
+                                            "joules_options_set_keep_power(), and stop first");
+    if (monitor->power_rows.out_of_memory)
+        return api_fail_memory();
+    *cells = monitor->power_rows.cells.items;
+    *row_count = power_rows_count(&monitor->power_rows);
+    return JOULES_OK;
 }

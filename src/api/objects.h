@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "monitor/windows.h"
+#include "report/power_rows.h"
 
 #include <pthread.h>
 
@@ -13,7 +14,7 @@ struct joules_options {
     int *gpus;
     size_t gpu_count;
     double interval_s;
-    bool edges_only, measured_only;
+    bool edges_only, measured_only, keep_power;
 };
 
 /* The rows of joules_options_set_windows_csv(), on their way to the file. */
@@ -39,6 +40,7 @@ struct held_windows {
 struct joules_monitor {
     struct monitor *monitor;
     struct rows_file *rows_file;
+    struct power_rows power_rows;
     _Atomic(struct held_windows *) held;
 };
 

@@ -94,3 +94,11 @@ joules_status joules_options_set_measured_only(joules_options *options, bool onl
     options->measured_only = only;
     return JOULES_OK;
 }
+
+joules_status joules_options_set_keep_power(joules_options *options, bool keep)
+{
+    if (!options)
+        return api_fail_null(__func__);
+    options->keep_power = keep;
+    return JOULES_OK;
+}

@@ -6,3 +6,4 @@ int command_list(char **words);
 int command_doctor(char **words);
 int command_report(char **words);
 int command_mark(char **words);
+int command_jpwr(char **words);

@@ -1,11 +1,10 @@
 #include "base/array.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/sibling.h"
 #include "cli/suggest.h"
 #include "report/units.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,34 +24,22 @@ static const struct command {
     {"list", "List the sensors, and why any are absent", .run = command_list},
     {"doctor", "Test whether this machine's sensors can be trusted", .run = command_doctor},
     {"mark", "Open or close a window from a script under 'joules run'", .run = command_mark},
+    {"jpwr", "Stand in for jpwr, with its options and its files", .run = command_jpwr},
     {"serve", "Serve metrics to Prometheus",
      .remedy = "install libmicrohttpd (Debian: libmicrohttpd-dev) and build joules again"},
     {"wandb", "Log to Weights & Biases",
      .remedy = "install joules with pip, with its extra 'wandb'"},
 };
 
-/* False if it is not there. */
-static bool find_program(const struct command *command, char path[static PATH_MAX])
-{
-    char own[PATH_MAX] = {0};
-    if (readlink("/proc/self/exe", own, sizeof own - 1) < 0 || !strchr(own, '/'))
-        return false;
-    *strrchr(own, '/') = '\0';
-    return snprintf(path, PATH_MAX, "%s/joules-%s", own, command->name) < PATH_MAX &&
-           access(path, F_OK) == 0;
-}
-
 /* `words` begins with the command's name. */
 static int hand_over(const struct command *command, char **words)
 {
     char path[PATH_MAX];
-    if (!find_program(command, path)) {
+    if (!find_sibling(command->name, path)) {
         complain("'%s' is not installed; %s", command->name, command->remedy);
         return STATUS_FAILED;
     }
-    words[0] = path;
-    execv(path, words);
-    complain("cannot run %s: %s", path, strerror(errno));
+    become_sibling(path, words + 1);
     return STATUS_FAILED;
 }
 
@@ -67,7 +54,7 @@ static int print_overview(int fd)
     page_add(page, STYLE_STRONG, "\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         char path[PATH_MAX];
-        bool installed = commands[i].run || find_program(&commands[i], path);
+        bool installed = commands[i].run || find_sibling(commands[i].name, path);
         struct label lead = label_printf("  %s", commands[i].name);
         page_paragraph(page, (struct paragraph){.lead = lead.text, .indent = 10}, "%s%s",
                        commands[i].about, installed ? "" : " (not installed)");
@@ -115,6 +102,8 @@ static bool is_one_of(const char *word, const char *a, const char *b, const char
 int main(int argc, char **argv)
 {
     guard_closed_streams();
+    if (argc > 0 && strcmp(basename(argv[0]), "jpwr") == 0)
+        return command_jpwr(argv + 1);
     if (argc < 2) {
         print_overview(STDERR_FILENO);
         return STATUS_USAGE;

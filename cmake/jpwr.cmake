@@ -1,0 +1,13 @@
+# joules-jpwr, to which `joules jpwr` hands over for HDF5 files. Without it, that writes CSV alone.
+find_package(HDF5 QUIET COMPONENTS C)
+if(NOT HDF5_FOUND)
+  message(STATUS "libhdf5 was not found, so `joules jpwr` will write only CSV files")
+  return()
+endif()
+
+add_executable(joules-jpwr src/cli/jpwr/hdf5/main.c)
+# On a cluster it comes from a module, which the job may not have loaded.
+set_target_properties(joules-jpwr PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+target_include_directories(joules-jpwr SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
+target_link_libraries(joules-jpwr PRIVATE joules_cli ${HDF5_C_LIBRARIES})
+install(TARGETS joules-jpwr COMPONENT runtime)

@@ -1,0 +1,34 @@
+#include "cli/sibling.h"
+
+#include "cli/console.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool find_sibling(const char *name, char path[static PATH_MAX])
+{
+    char own[PATH_MAX] = {0};
+    if (readlink("/proc/self/exe", own, sizeof own - 1) < 0 || !strchr(own, '/'))
+        return false;
+    *strrchr(own, '/') = '\0';
+    return snprintf(path, PATH_MAX, "%s/joules-%s", own, name) < PATH_MAX &&
+           access(path, F_OK) == 0;
+}
+
+void become_sibling(const char *path, char *const *arguments)
+{
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    char **words = calloc(count + 2, sizeof *words);
+    if (words) {
+        words[0] = (char *)path;
+        memcpy(words + 1, arguments, count * sizeof *words);
+        execv(path, words);
+    }
+    complain("cannot run %s: %s", path, strerror(errno));
+    free(words);
+}

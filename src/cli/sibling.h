@@ -1,0 +1,10 @@
+/* The programs joules-NAME, which lie beside this one and link libraries that it does not. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* False if it is not there. */
+bool find_sibling(const char *name, char path[static PATH_MAX]);
+/* Replaces this process with it. If that fails, it complains and returns. */
+void become_sibling(const char *path, char *const *arguments);
