@@ -15,6 +15,8 @@ import pytest
 from fake_node import STAND_IN_FOLDER, FakeNode
 from fake_nvml import FakeNvml
 
+from bench_tools import check_only_fakes_are_reachable
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("JOULES_BUILD_DIR", ROOT / "build")).resolve()
 DATA = os.environ.get("JOULES_TEST_DATA")
@@ -26,6 +28,7 @@ STRAY_NAMES = {
     *("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "GROUP_RANK"),
     *("CUDA_DEVICE_ORDER", "GPU_DEVICE_ORDINAL", "NO_COLOR", "FAKE_NVML_DIR"),
 }
+OWN_TREES = []  # the sysfs trees that the running test has made
 KEPT_NAMES = {"JOULES_BUILD_DIR", "JOULES_TEST_DATA"}
 
 
@@ -42,7 +45,8 @@ def isolated(monkeypatch, tmp_path_factory):
     """No child process can reach a real sensor, or take itself for part of the caller's job."""
     for name in [name for name in os.environ if is_stray(name)]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("JOULES_SYSFS_ROOT", str(tmp_path_factory.mktemp("empty_sysfs")))
+    OWN_TREES[:] = [tmp_path_factory.mktemp("empty_sysfs")]
+    monkeypatch.setenv("JOULES_SYSFS_ROOT", str(OWN_TREES[0]))
     monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests/fakes/nvml"), prepend=os.pathsep)
     monkeypatch.setenv("TZ", "UTC")
 
@@ -95,6 +99,8 @@ class Runner:
             "env": {**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
         }
         words = [arg if isinstance(arg, bytes) else str(arg) for arg in (self.path, *args)]
+        if any("--power-limits" in os.fsdecode(word) for word in words):
+            check_only_fakes_are_reachable(BUILD / "joules", defaults["env"], OWN_TREES)
         self._started.append(subprocess.Popen(words, **{**defaults, **options}))
         return self._started[-1]
 
@@ -141,6 +147,7 @@ def node(monkeypatch):
         dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     ) as folder:
         fake = FakeNode(folder)
+        OWN_TREES.append(fake.root)
         for name, value in fake.env.items():
             monkeypatch.setenv(name, value)
         yield fake

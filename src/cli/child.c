@@ -140,6 +140,7 @@ bool child_run(struct child *child, const struct inheritance *inheritance, struc
 {
     int failure_pipe[2];
     child->interruption = 0;
+    child->was_suspended = false;
     if (pipe2(failure_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return refuse(child, errno, error);
     pid_t pid = start(child, inheritance, failure_pipe[1]);
@@ -149,7 +150,7 @@ bool child_run(struct child *child, const struct inheritance *inheritance, struc
         close(failure_pipe[0]);
         return refuse(child, cause, error);
     }
-    int status = relay_until_exit(pid, &child->interruption);
+    int status = relay_until_exit(pid, &child->interruption, &child->was_suspended);
     child->outcome = WIFSIGNALED(status)
                          ? (struct outcome){.exit_code = -1, .signal = WTERMSIG(status)}
                          : (struct outcome){.exit_code = WEXITSTATUS(status)};

@@ -18,6 +18,7 @@ struct child {
     /* Set by child_run(). */
     struct outcome outcome;
     int interruption; /* the last SIGINT, SIGQUIT, SIGTERM or SIGHUP that we got meanwhile, or 0 */
+    bool was_suspended;
 };
 
 /* Call it first. From then on, a closed pipe or a file size limit only makes a write fail. */

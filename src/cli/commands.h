@@ -7,3 +7,4 @@ int command_doctor(char **words);
 int command_report(char **words);
 int command_mark(char **words);
 int command_jpwr(char **words);
+int command_bench(char **words);

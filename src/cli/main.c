@@ -1,4 +1,5 @@
 #include "base/array.h"
+#include "cli/bench/guardian.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/sibling.h"
@@ -21,6 +22,7 @@ static const struct command {
 } commands[] = {
     {"run", "Run a command and report its energy", .run = command_run},
     {"report", "Summarise recorded runs, or another tool's log", .run = command_report},
+    {"bench", "Repeat a command, or find its best GPU power limit", .run = command_bench},
     {"list", "List the sensors, and why any are absent", .run = command_list},
     {"doctor", "Test whether this machine's sensors can be trusted", .run = command_doctor},
     {"mark", "Open or close a window from a script under 'joules run'", .run = command_mark},
@@ -108,6 +110,8 @@ int main(int argc, char **argv)
         print_overview(STDERR_FILENO);
         return STATUS_USAGE;
     }
+    if (strcmp(argv[1], GUARDIAN_WORD) == 0)
+        return guardian_main(argv + 2);
     if (is_one_of(argv[1], "--version", "-V", "version"))
         return print_version();
     if (!is_one_of(argv[1], "--help", "-h", "help"))

@@ -115,7 +115,7 @@ int wrong_usage(const struct usage *usage, const char *format, ...)
     va_end(arguments);
     complain("%s", error.message);
     dprintf(STDERR_FILENO, "See 'joules %s --help'.\n", usage->command);
-    return usage->wraps_command ? STATUS_REFUSED : STATUS_USAGE;
+    return usage->passes_status ? STATUS_REFUSED : STATUS_USAGE;
 }
 
 bool parse_in_range(const char *value, double least, double most, const char *unit, double *number,

@@ -26,7 +26,8 @@ struct usage {
     const char *synopsis; /* what follows the command; one form per line */
     const char *about;    /* one paragraph per line */
     const char *examples; /* one per line */
-    bool wraps_command;   /* options end at the first operand, and wrong usage gives 125 */
+    bool wraps_command;   /* options end at the first operand */
+    bool passes_status;   /* it ends as that command does, so wrong usage gives 125 */
 };
 
 /*

@@ -170,10 +170,10 @@ bool outputs_finish(struct outputs *outputs, const struct summary *summary)
     pthread_mutex_lock(&outputs->file_lock);
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         struct output *output = &outputs->items[i];
-        if (output->file.path && formats[i].render) {
+        if (output->file.path && summary && formats[i].render)
             formats[i].render(summary, &output->pending);
+        if (!summary || formats[i].render)
             output_file_restore(&output->file);
-        }
         output_file_write(&output->file, &output->pending);
         struct error error;
         if (!output_file_close(&output->file, &error)) {

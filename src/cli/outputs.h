@@ -54,6 +54,9 @@ void outputs_begin(struct outputs *outputs);
 /* Takes a struct outputs, from any thread. */
 void outputs_flush(void *self);
 
-/* One of these ends it. The first complains of each failure, and returns false after any. */
+/*
+ * One of these ends it. The first complains of each failure, and returns false after any. With no
+ * summary, each file gets just what the caller has put in its `pending`.
+ */
 bool outputs_finish(struct outputs *outputs, const struct summary *summary);
 void outputs_abandon(struct outputs *outputs);

@@ -1,4 +1,5 @@
 #include "base/number.h"
+#include "cli/bench/publish.h"
 #include "cli/commands.h"
 #include "cli/logs.h"
 #include "cli/option_groups.h"
@@ -6,9 +7,11 @@
 #include "record/replay.h"
 #include "report/outliers.h"
 #include "report/table.h"
+#include "sweep/saved.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,7 +21,7 @@ static const struct usage usage = {
     .synopsis = "[options] PATH...",
     .about =
         "Summarises the recordings that 'joules run -o' made, merging all the ranks of a job, "
-        "or a log from another tool such as nvidia-smi.\n"
+        "the folder of a 'joules bench -o', or a log from another tool such as nvidia-smi.\n"
         "A PATH is a file, a folder, or '-' for standard input. A log's times are local, as TZ "
         "says, unless they name a zone.",
     .examples = "joules report job1\n"
@@ -206,18 +209,41 @@ static int report(char **paths, const struct output_options *output_choices,
     return status;
 }
 
+static bool suits_a_sweep(const struct output_options *output, const struct log_options *log)
+{
+    const struct factors *factors = &output->factors;
+    const struct import_options *import = &log->import;
+    return !output->paths[OUTPUT_WINDOWS] && !factors->pue.given &&
+           !factors->carbon_g_per_kwh.given && !factors->price_per_kwh.given &&
+           !log->windows_path && !import->columns && import->log_step_s == 0 &&
+           import->timing.period_s == 0 && import->gpu_count == 0;
+}
+
 int command_report(char **words)
 {
     struct output_options output_choices = {0};
     struct log_options log_choices = {0};
+    struct criteria criteria = {NULL, NAN};
     const struct option_group groups[] = {{output_options, &output_choices},
                                           {factor_options, &output_choices.factors},
                                           {log_options, &log_choices},
+                                          {criteria_options, &criteria},
                                           {0}};
     int status;
     if (!parse_options(&usage, groups, words, &status))
         return status;
     if (!words[0])
         return wrong_usage(&usage, "name a recording's folder or a log, or '-' for standard input");
+    for (char **path = words; *path; path++)
+        if (is_saved_sweep(*path))
+            return words[1] || !suits_a_sweep(&output_choices, &log_choices)
+                       ? wrong_usage(&usage,
+                                     "%s holds a sweep, which is reported alone, and takes no "
+                                     "options for logs, carbon, cost or --windows-csv",
+                                     *path)
+                       : report_saved_sweep(*path, criteria, &output_choices);
+    if (criteria.window || !isnan(criteria.max_slowdown_percent))
+        return wrong_usage(&usage, "--window and --max-slowdown are for the folder of a 'joules "
+                                   "bench'; to add windows from a file, use --windows");
     return report(words, &output_choices, &log_choices);
 }

@@ -20,6 +20,7 @@ static const struct usage usage = {
                 "joules run --json energy.json --devices nvidia:0,nvidia:1 -- ./simulate\n"
                 "mpirun -n 8 joules run -o job1 -- ./simulate; joules report job1",
     .wraps_command = true,
+    .passes_status = true,
 };
 
 struct run {

@@ -60,13 +60,14 @@ static void pass_on(pid_t pid, const siginfo_t *info)
 }
 
 /* True once it has ended. Otherwise it keeps *stopped up to date. */
-static bool has_ended(pid_t pid, int *status, bool *stopped)
+static bool has_ended(pid_t pid, int *status, bool *stopped, bool *was_suspended)
 {
     pid_t changed;
     while ((changed = waitpid(pid, status, WNOHANG | WUNTRACED | WCONTINUED)) > 0) {
         if (WIFEXITED(*status) || WIFSIGNALED(*status))
             return true;
         *stopped = WIFSTOPPED(*status);
+        *was_suspended = true;
     }
     if (changed == 0)
         return false;
@@ -95,13 +96,13 @@ sigset_t relay_take_pending(int *interruption)
     return taken;
 }
 
-int relay_until_exit(pid_t pid, int *interruption)
+int relay_until_exit(pid_t pid, int *interruption, bool *was_suspended)
 {
     sigset_t held = held_signals();
     int status;
     int stop_signal = 0;
     bool stopped = false;
-    while (!has_ended(pid, &status, &stopped)) {
+    while (!has_ended(pid, &status, &stopped, was_suspended)) {
         /*
          * Follow the command into a stop only if we were asked to stop too. Whoever stopped it
          * alone will also continue it alone.

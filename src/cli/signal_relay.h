@@ -2,6 +2,7 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 void relay_hold_signals(void);
@@ -10,8 +11,8 @@ void relay_hold_signals(void);
 
 /* Takes the held signals that have come, and returns those that came from outside. */
 sigset_t relay_take_pending(int *interruption);
-/* Returns the status, as waitpid() gives it. */
-int relay_until_exit(pid_t pid, int *interruption);
+/* Returns the status, as waitpid() gives it. Sets *was_suspended if it ever stopped. */
+int relay_until_exit(pid_t pid, int *interruption, bool *was_suspended);
 
 /* Lets the signal act on this process now, though it may be held. */
 void raise_unblocked(int number);

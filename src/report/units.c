@@ -141,6 +141,13 @@ struct label money_label(double amount, double uncertainty)
     return plus_minus(amount, uncertainty, has_cents ? 2 : decimals_for(amount, 3), "");
 }
 
+struct label uncertain_label(double value, double uncertainty, int digits, const char *suffix)
+{
+    if (!isfinite(value))
+        return unknown;
+    return plus_minus(value, uncertainty, decimals_for(value, digits), suffix);
+}
+
 struct label watt_hours_label(double energy_j)
 {
     double energy_wh = energy_j / JOULES_PER_WATT_HOUR;

@@ -20,6 +20,8 @@ struct label uncertain_energy_label(double energy_j, double uncertainty_j);
 struct label mass_label(double mass_g, double uncertainty_g);
 /* In no currency: "12.40 ± 0.13", "0.000250 ± 0.000003" */
 struct label money_label(double amount, double uncertainty);
+/* With no prefix: "10.00 ± 0.03 s". `suffix` brings its own space. */
+struct label uncertain_label(double value, double uncertainty, int digits, const char *suffix);
 /* "0.833 Wh", "1.20 kWh" */
 struct label watt_hours_label(double energy_j);
 /* "4.20 ms", "10.00 s", "12 min 05 s" */

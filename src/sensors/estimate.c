@@ -106,4 +106,9 @@ static void close_estimate(struct discovery *found)
     free(found->state);
 }
 
-const struct source estimate_source = {"estimate", open_estimate, read_estimate, close_estimate};
+const struct source estimate_source = {
+    .name = "estimate",
+    .open = open_estimate,
+    .read = read_estimate,
+    .close = close_estimate,
+};

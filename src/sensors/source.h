@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "model/channel.h"
 #include "model/notes.h"
 
@@ -46,6 +47,23 @@ struct discovery {
     struct error remedy; /* and what to do about it */
 };
 
+/* A GPU's power limit. */
+struct power_limit {
+    double set_w;
+    double enforced_w; /* lower where something else, such as the server's firmware, caps it too */
+    double min_w, max_w;
+    uint64_t tree_tag; /* tells apart GPUs whose uid is unique only within one sysfs tree, or 0 */
+};
+
+/* For a source's GPUs. A cause is a clause with no full stop. Like `read`, these may block. */
+struct limit_control {
+    bool (*get)(const struct sensor *gpu, struct power_limit *limit, struct error *cause);
+    /* Success says only that the driver raised no objection. */
+    bool (*set)(const struct sensor *gpu, double limit_w, struct error *cause);
+    /* Appends a line of shell that does the same. */
+    void (*add_command)(const struct sensor *gpu, double limit_w, struct text *out);
+};
+
 struct source {
     const char *name; /* as --sources spells it */
     void (*open)(struct discovery *found);
@@ -59,6 +77,7 @@ struct source {
     const char *(*read)(void *device, unsigned wanted, struct sample *sample);
     /* Releases the state and the devices. Called once after every `open`, with no read running. */
     void (*close)(struct discovery *found);
+    const struct limit_control *limits; /* NULL where there are none to set */
 };
 
 /* Adds a blank sensor, or returns NULL when memory runs out. Adding moves the earlier ones. */

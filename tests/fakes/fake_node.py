@@ -191,6 +191,13 @@ class FakeNode:
             self.write(f"{folder}/gpu_metrics", table)
         return load
 
+    def amd_limit(self, card, watts, min_w, max_w):
+        """Gives a card a power limit, which its draw ignores. Returns the file that holds it."""
+        path = f"class/drm/card{card}/device/hwmon/hwmon0/power1_cap"
+        for suffix, value in (("", watts), ("_min", min_w), ("_max", max_w)):
+            self.write(path + suffix, f"{round(value * 1e6)}\n")
+        return self.root / path
+
     def mi250(self, watts):
         """A card of two dies, of which the first reports for both."""
         load = self.amd(watts, MI250)

@@ -144,6 +144,7 @@ class Gpu:
     refused_scope: int | None = None
     limit_w: float | None = None
     limit_ignored: bool = False
+    firmware_limit_w: float | None = None
 
     counter_scale: float = 1
     read_loss_s: float = 0
@@ -212,6 +213,12 @@ class FakeNvml:
         with open(self.folder / "state", "r+b") as state:
             state.write(struct.pack("q", time.monotonic_ns()))
         return self
+
+    def skip_ahead(self, seconds):
+        """Moves the origin back, to bring on a rule. Energies are meaningless afterwards."""
+        origin_ns = round((self.origin_s - seconds) * 1e9)
+        with open(self.folder / "state", "r+b") as state:
+            state.write(struct.pack("q", origin_ns))
 
     @property
     def origin_s(self):

@@ -117,4 +117,5 @@ const struct source amd_source = {
     .open = amd_open,
     .read = amd_gpu_read,
     .close = discovery_free_devices,
+    .limits = &amd_limits,
 };

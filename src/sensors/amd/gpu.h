@@ -27,5 +27,7 @@ void amd_gpu_probe(struct amd_gpu *gpu, struct sensor *sensor);
 /* As `read` in struct source. */
 const char *amd_gpu_read(void *device, unsigned wanted, struct sample *sample);
 
+extern const struct limit_control amd_limits;
+
 /* Whether the GPU is awake, yet shows neither power nor energy, as an MI250's second die does. */
 bool amd_gpu_is_silent(const char *folder);

@@ -102,6 +102,7 @@ struct nv_memory {
     X(limit_mw, nvmlDeviceGetPowerManagementLimit, nv_handle, unsigned *)                          \
     X(limit_range_mw, nvmlDeviceGetPowerManagementLimitConstraints, nv_handle, unsigned *,         \
       unsigned *)                                                                                  \
+    X(set_limit_mw, nvmlDeviceSetPowerManagementLimit, nv_handle, unsigned)                        \
     X(mig_mode, nvmlDeviceGetMigMode, nv_handle, unsigned *, unsigned *)                           \
     X(slice_count, nvmlDeviceGetMaxMigDeviceCount, nv_handle, unsigned *)                          \
     X(slice_handle, nvmlDeviceGetMigDeviceHandleByIndex, nv_handle, unsigned, nv_handle *)

@@ -119,4 +119,5 @@ const struct source nvidia_source = {
     .open = open_nvidia,
     .read = nvidia_read,
     .close = close_nvidia,
+    .limits = &nvidia_limits,
 };

@@ -40,6 +40,9 @@ const char *nvidia_read(void *device, unsigned wanted, struct sample *sample);
 /* describe.c: adds the sensors of every GPU. False when memory runs out. */
 bool nvidia_describe(struct nvidia *nvidia, struct discovery *found);
 
+/* limit.c */
+extern const struct limit_control nvidia_limits;
+
 /* pci.c: counts the GPUs on the bus. `gpus` is NULL, or gets the addresses of MAX_NVIDIA_GPUS. */
 size_t nvidia_scan_bus(struct nvidia_gpu *gpus);
 /* The Grace socket whose module holds this GH200, or UNKNOWN_SOCKET. */

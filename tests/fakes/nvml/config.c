@@ -61,6 +61,7 @@ static const struct setting numbers[] = {
     SETTING(phase_s, 0),
     SETTING(limit_w, 0),
     SETTING(limit_ignored, 0),
+    SETTING(firmware_limit_w, 0),
     SETTING(refused_scope, -1),
     SETTING(counter_scale, 1),
     SETTING(read_loss_s, 0),

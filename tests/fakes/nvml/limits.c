@@ -29,6 +29,9 @@ nv_status nvmlDeviceGetEnforcedPowerLimit(nv_handle device, unsigned *limit_mw)
 {
     BEGIN_DEVICE_CALL(device);
     *limit_mw = current_limit_mw(device->gpu);
+    unsigned firmware_mw = to_mw(device->gpu->firmware_limit_w);
+    if (firmware_mw > 0 && firmware_mw < *limit_mw)
+        *limit_mw = firmware_mw;
     return NV_SUCCESS;
 }
 
