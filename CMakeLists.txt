@@ -25,7 +25,7 @@ find_package(Threads REQUIRED)
 
 # Everything but the command line. The command and the tests link it statically.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|serve)/")
 add_library(joules_core STATIC ${core_sources})
 set_target_properties(joules_core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(joules_core PUBLIC include src)
@@ -58,6 +58,7 @@ target_link_libraries(joules_command PRIVATE joules_cli)
 
 include(cmake/install.cmake)
 include(cmake/jpwr.cmake)
+include(cmake/serve.cmake)
 
 if(JOULES_TESTS)
   enable_testing()

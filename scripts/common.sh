@@ -79,6 +79,23 @@ install_torch() {
     cp scripts/needs/torch.txt "$stamp"
 }
 
+# Unpacks Debian's Prometheus into .venv. Installing it would start a server on every interface.
+unpack_prometheus() {
+    local folder=$venv/prometheus package
+    ! { command -v prometheus && command -v promtool; } >/dev/null || return 0
+    say "Unpacking Prometheus into .venv"
+    mkdir -p "$folder"
+    # Newer releases keep promtool in a package of its own.
+    for package in prometheus promtool; do
+        if [ ! -x "$folder/usr/bin/$package" ] &&
+            ! (cd "$folder" && apt-get -qq download "$package" && dpkg -x "$package"_*.deb .); then
+            say "Could not fetch $package: run apt-get update, or put it on PATH yourself"
+            return
+        fi
+        ln -sf "$folder/usr/bin/$package" "$venv/bin/"
+    done
+}
+
 # Configures and builds in the folder $1. Further arguments go to CMake.
 build_in() {
     local folder=$1 generator=()

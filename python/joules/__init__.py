@@ -17,6 +17,7 @@ from joules._errors import (
     StateError,
     UnknownWindowError,
 )
+from joules._logger import Logger
 from joules._monitor import Monitor
 from joules._result import Channel, Note, Result
 from joules._window import Window
@@ -29,6 +30,7 @@ __all__ = [
     "Error",
     "ForkedError",
     "JoulesWarning",
+    "Logger",
     "Monitor",
     "Note",
     "OpenError",

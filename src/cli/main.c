@@ -27,6 +27,7 @@ static const struct command {
     {"doctor", "Test whether this machine's sensors can be trusted", .run = command_doctor},
     {"mark", "Open or close a window from a script under 'joules run'", .run = command_mark},
     {"jpwr", "Stand in for jpwr, with its options and its files", .run = command_jpwr},
+    {"watch", "Show power, clocks and throttling live", .run = command_watch},
     {"serve", "Serve metrics to Prometheus",
      .remedy = "install libmicrohttpd (Debian: libmicrohttpd-dev) and build joules again"},
     {"wandb", "Log to Weights & Biases",

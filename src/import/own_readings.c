@@ -39,6 +39,7 @@ struct reader {
     int host; /* the current one's index, or -1 */
     struct names ids;
     int64_t last_ns[MAX_CHANNELS];
+    bool counter_only[MAX_CHANNELS];
     int64_t newest_ns;
     bool undescribed;
 };
@@ -172,6 +173,7 @@ static int find_channel(struct reader *reader, const struct sample *sample)
         return -1;
     }
     reader->last_ns[index] = INT64_MIN;
+    reader->counter_only[index] = (channel.quantities & ENERGY_QUANTITIES) == BIT(COUNTER_J);
     emit_channel(reader->sink, index, &channel);
     return index;
 }
@@ -233,6 +235,11 @@ static bool take_row(struct reader *reader)
     reader->last_ns[index] = sample.time_ns;
     reader->newest_ns = sample.time_ns > reader->newest_ns ? sample.time_ns : reader->newest_ns;
     reader->row_count++;
+    /* `joules watch` works its power out from its counter, so that is no second opinion. */
+    if (reader->counter_only[index]) {
+        sample_set(&sample, COUNTER_J, sample_value(&sample, COUNTER_J));
+        sample.present &= ~BIT(POWER_W);
+    }
     emit_sample(reader->sink, index, &sample);
     return true;
 }

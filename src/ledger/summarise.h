@@ -14,5 +14,9 @@ struct placement {
 bool summarise_host(struct summary *summary, struct ledger *ledger, const struct sheet *sheet,
                     int64_t begin_ns, struct placement *placement);
 
+/* Says which devices throttling slowed down enough to matter, for how long, and why. */
+void explain_throttling(const struct ledger *ledger, const struct sheet *sheet,
+                        struct notes *notes);
+
 /* Adds one channel's figures, if any, to a total that lasts at least duration_s. */
 void total_add(struct total *total, const struct figures *figures, double duration_s);

@@ -126,6 +126,7 @@ static void add_notes(struct summary *summary, const struct ledger *ledger,
                       const struct sheet *sheet)
 {
     notes_add_all(&summary->notes, &ledger->notes);
+    explain_throttling(ledger, sheet, &summary->notes);
     if (sheet->total.duration_s < SHORT_RUN_S && !isnan(sheet->total.energy_j))
         notes_add(&summary->notes, "too_short",
                   "This took under half a second, so the sensors may have seen little of it, as "

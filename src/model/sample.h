@@ -37,6 +37,15 @@ enum throttle_reason {
 };
 
 #define ALL_THROTTLE_REASONS (BIT(THROTTLE_REASON_COUNT) - 1)
+/* The others mean that the GPU was idle, or ran at the clock asked for. */
+#define SLOWING_REASONS                                                                            \
+    (ALL_THROTTLE_REASONS & ~(BIT(THROTTLE_GPU_IDLE) | BIT(THROTTLE_APPLICATIONS_CLOCKS_SETTING)))
+
+/* Whether these reasons hold up any work. */
+static inline bool is_throttled(unsigned reasons)
+{
+    return (reasons & SLOWING_REASONS) && !(reasons & BIT(THROTTLE_GPU_IDLE));
+}
 
 struct sample {
     int64_t time_ns;

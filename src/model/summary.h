@@ -30,7 +30,9 @@ struct figures {
     double counter_j, integrated_power_j; /* what each sensor says on its own */
     double mean_power_w, peak_power_w;
     double clock_mhz, temperature_c, utilisation_percent; /* means over time */
-    double throttle[THROTTLE_REASON_COUNT];               /* shares of time */
+    double throttle[THROTTLE_REASON_COUNT];               /* shares of throttle_known_s */
+    double throttle_known_s;                              /* how long the reasons could be read */
+    double throttled_s;                                   /* how long is_throttled() held */
 };
 
 struct total {

@@ -22,6 +22,7 @@ static struct status_row rate_of(const double *values)
     }
     if (values[3] >= 0 && values[3] <= UINT32_MAX) {
         rate.at[STATUS_THROTTLE_S] = 1;
+        rate.at[STATUS_THROTTLED] = is_throttled((uint32_t)values[3]);
         for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
             rate.at[STATUS_FIRST_REASON + reason] = ((uint32_t)values[3] >> reason) & 1;
     }

@@ -49,6 +49,8 @@ struct figures tally_figures(const struct tally *tally, const struct channel *ch
         .clock_mhz = mean(status, STATUS_CLOCK),
         .temperature_c = mean(status, STATUS_TEMPERATURE),
         .utilisation_percent = mean(status, STATUS_UTILISATION),
+        .throttle_known_s = status[STATUS_THROTTLE_S],
+        .throttled_s = status[STATUS_THROTTLE_S] > 0 ? status[STATUS_THROTTLED] : NAN,
     };
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
         bool known = (channel->throttle_reasons & BIT(reason)) && status[STATUS_THROTTLE_S] > 0;

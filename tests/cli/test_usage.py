@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-COMMANDS = ["run", "report", "list", "mark"]
+COMMANDS = ["run", "report", "list", "mark", "watch", "serve"]
 MANUAL = Path(__file__).parents[2] / "docs/commands.md"
 
 
@@ -59,6 +59,13 @@ def test_help_fits_the_terminal_and_the_manual_has_every_option(joules, command)
         ("report", 2, "name a recording"),
         ("report x --sensor-timing 100", 2, "such as 100/1000"),
         ("report x --log-step 0", 2, "milliseconds"),
+        ("watch python x", 2, "joules run -- python"),
+        ("watch --every 0", 2, "seconds from 0.1"),
+        ("watch --sources nvidia", 1, "nvidia"),
+        ("serve --duration soon", 2, "seconds from 0.1"),
+        ("serve --listen localhost", 2, "HOST:PORT"),
+        ("serve --listen 127.0.0.1:65536", 2, "HOST:PORT"),
+        ("serve --listen ::1:9956", 2, "[::1]:9956"),
         ("mark", 2, "'begin' or 'end'"),
         ("mark start x", 2, "'begin' or 'end'"),
         ("mark begin", 2, "name the window"),

@@ -76,4 +76,5 @@ def test_installing(way, tmp_path, nvml, monkeypatch):
     assert (commands / "joules").read_bytes().startswith(b"\x7fELF")
     output = run("joules", "run", "--json", "run.json", "python", "-c", PROGRAM)
     assert output == run("joules", "--version") + "300\n"
+    assert "--wbproj" in run("joules", "wandb", "--help")
     assert '"name": "step"' in (tmp_path / "run.json").read_text()

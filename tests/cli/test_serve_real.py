@@ -1,0 +1,96 @@
+"""`joules serve` with the real Prometheus, promtool and systemd-analyze."""
+
+import json
+import re
+import subprocess
+import time
+import urllib.parse
+import urllib.request
+
+import pytest
+from fake_nvml import Gpu, lost, square
+from scraping import Server
+from waiting import wait_until
+
+pytestmark = pytest.mark.heavy
+
+# Prometheus extrapolates up to a scrape's interval at the ends, so a short range is rough.
+RANGE_S = 60
+CONFIG = """
+scrape_configs:
+  - job_name: joules
+    scrape_interval: 1s
+    static_configs:
+      - targets: ["127.0.0.1:{port}"]
+"""
+
+
+@pytest.fixture
+def prometheus(joules, tmp_path):
+    """prometheus(port) scrapes that port, and returns a function that answers queries."""
+    runner = type(joules)("prometheus", tmp_path)
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    log = tmp_path / "prometheus.log"
+
+    def start(port):
+        (tmp_path / "config.yml").write_text(CONFIG.format(port=port))
+        options = ["--config.file=config.yml", "--storage.tsdb.path=data"]
+        with log.open("w") as output:
+            runner.start(*options, "--web.listen-address=127.0.0.1:0", stderr=output)
+        wait_until(lambda: "Server is ready" in log.read_text(), 60)
+        address = wait_until(
+            lambda: re.search(r'"Listening on".* address=(127[.\d]+:\d+)', log.read_text())
+        )[1]
+
+        def query(expression, at_s):
+            words = urllib.parse.urlencode({"query": expression, "time": at_s})
+            with direct.open(f"http://{address}/api/v1/query?{words}", timeout=30) as response:
+                return [float(row["value"][1]) for row in json.load(response)["data"]["result"]]
+
+        return query
+
+    yield start
+    runner.close()
+
+
+def test_increase_matches_the_true_energy(joules, nvml, prometheus):
+    fake = nvml(
+        Gpu("H100", square(200, 500, period_s=6)),
+        Gpu("A100", 300, reset_at_s=15),
+        Gpu("GH200", 200, module_w=100),
+    )
+    query = prometheus(Server(joules).port)
+    wait_until(lambda: query("up", time.time()) == [1], 60)
+    end_s = time.time() + 1 + RANGE_S
+    time.sleep(RANGE_S + 3)
+
+    def increase_j(labels):
+        return query(f"sum(increase(joules_energy_joules_total{{{labels}}}[{RANGE_S}s]))", end_s)
+
+    for gpu in range(2):
+        true_j = fake.energy_unix_j(end_s - RANGE_S, end_s, gpu)
+        assert increase_j(f'channel="nvidia:{gpu}"') == pytest.approx([true_j], rel=0.02)
+    true_j = fake.energy_unix_j(end_s - RANGE_S, end_s, module=True)
+    assert increase_j('in_total="true"') == pytest.approx([true_j], rel=0.02)
+    assert query("sum(resets(joules_energy_joules_total[5m]))", end_s) == [0]
+
+
+def test_promtool_finds_nothing_wrong(joules, nvml, node):
+    nvml(Gpu("GH200", throttle=4), Gpu(rules=[lost(1)]))
+    node.rapl("intel-rapl:0", "package-0", 100)
+    metrics = Server(joules).scrape_for(3)[-1]
+    assert metrics.all("sensor_note")
+    command = ["promtool", "check", "metrics"]
+    result = subprocess.run(command, input=metrics.text, capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_systemd_accepts_the_installed_unit(build_dir, tmp_path):
+    for component in ("runtime", "service"):
+        install = ["cmake", "--install", build_dir, "--prefix", tmp_path, "--component", component]
+        subprocess.run(install, check=True)
+    unit = tmp_path / "lib/systemd/system/joules-serve.service"
+    unit.write_text(unit.read_text().replace("ExecStart=", f"ExecStart={tmp_path}/bin/"))
+    result = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert unit.name not in result.stderr
