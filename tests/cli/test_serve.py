@@ -6,6 +6,7 @@ import time
 
 import pytest
 from fake_nvml import COUNTER, Gpu, hangs, lost, square, steps
+
 from scraping import Metrics, Server
 from waiting import wait_until
 

@@ -9,6 +9,7 @@ import urllib.request
 
 import pytest
 from fake_nvml import Gpu, lost, square
+
 from scraping import Server
 from waiting import wait_until
 

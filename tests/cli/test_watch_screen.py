@@ -8,6 +8,7 @@ import tempfile
 
 import pytest
 from fake_nvml import Gpu
+
 from waiting import wait_until
 
 HOT = 0x20
