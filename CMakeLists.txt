@@ -26,7 +26,11 @@ find_package(Threads REQUIRED)
 # Everything but the command line. The command and the tests link it statically.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli|serve)/")
-add_library(joules_core STATIC ${core_sources})
+file(GLOB assets CONFIGURE_DEPENDS src/html/assets/*)
+add_custom_command(OUTPUT assets.c DEPENDS ${assets} cmake/embed.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DASSETS=${PROJECT_SOURCE_DIR}/src/html/assets -DOUTPUT=assets.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+add_library(joules_core STATIC ${core_sources} ${PROJECT_BINARY_DIR}/assets.c)
 set_target_properties(joules_core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(joules_core PUBLIC include src)
 target_compile_definitions(joules_core PUBLIC JOULES_VERSION="${PROJECT_VERSION}")

@@ -67,6 +67,8 @@ const struct option_spec wrapping_options[] = {
 const struct option_spec output_options[] = {
     {"json", "FILE", "Write the summary as JSON. Any FILE may be '-', for standard output.",
      .offset = offsetof(struct output_options, paths[OUTPUT_JSON])},
+    {"html", "FILE", "Write one page with charts, which works offline.",
+     .offset = offsetof(struct output_options, paths[OUTPUT_HTML])},
     {"csv", "FILE", "Write a row for every reading.",
      .offset = offsetof(struct output_options, paths[OUTPUT_READINGS])},
     {"windows-csv", "FILE", "Write a row for every window.",

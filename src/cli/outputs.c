@@ -1,6 +1,7 @@
 #include "cli/outputs.h"
 
 #include "cli/console.h"
+#include "html/report.h"
 #include "report/json.h"
 #include "report/window_rows.h"
 
@@ -10,13 +11,25 @@
 
 #define SPOOL_AT_BYTES (1 << 20)
 
+static void add_json(const struct outputs *outputs, const struct summary *summary, struct text *out)
+{
+    (void)outputs;
+    render_json(summary, out);
+}
+
+static void add_html(const struct outputs *outputs, const struct summary *summary, struct text *out)
+{
+    render_html(summary, &outputs->plot, out);
+}
+
 /* What differs between the outputs. */
 static const struct {
     const char *option;
     void (*add_header)(struct text *out);
-    void (*render)(const struct summary *summary, struct text *out);
+    void (*render)(const struct outputs *outputs, const struct summary *summary, struct text *out);
 } formats[OUTPUT_COUNT] = {
-    [OUTPUT_JSON] = {"--json", .render = render_json},
+    [OUTPUT_JSON] = {"--json", .render = add_json},
+    [OUTPUT_HTML] = {"--html", .render = add_html},
     [OUTPUT_READINGS] = {"--csv", .add_header = reading_rows_header},
     [OUTPUT_WINDOWS] = {"--windows-csv", .add_header = window_rows_header},
 };
@@ -25,8 +38,12 @@ static void take_event(void *self, const struct event *event)
 {
     struct outputs *outputs = self;
     struct sink rows = reading_rows_sink(&outputs->readings);
+    struct sink plot = plot_sink(&outputs->plot);
     pthread_mutex_lock(&outputs->pending_lock);
-    rows.take(rows.self, event);
+    if (outputs->options->paths[OUTPUT_HTML])
+        plot.take(plot.self, event);
+    if (outputs->options->paths[OUTPUT_READINGS])
+        rows.take(rows.self, event);
     pthread_mutex_unlock(&outputs->pending_lock);
 }
 
@@ -58,6 +75,7 @@ static void release(struct outputs *outputs)
             close(outputs->items[i].spool);
     }
     reading_rows_free(&outputs->readings);
+    plot_free(&outputs->plot);
     outputs->begun = false;
 }
 
@@ -78,12 +96,20 @@ void outputs_init(struct outputs *outputs, const struct output_options *options)
 
 struct sink outputs_reading_sink(struct outputs *outputs)
 {
-    return (struct sink){outputs->options->paths[OUTPUT_READINGS] ? take_event : NULL, outputs};
+    const char *const *paths = outputs->options->paths;
+    return (struct sink){paths[OUTPUT_READINGS] || paths[OUTPUT_HTML] ? take_event : NULL, outputs};
 }
 
 struct row_sink outputs_window_sink(struct outputs *outputs)
 {
     return (struct row_sink){outputs->options->paths[OUTPUT_WINDOWS] ? take_window : NULL, outputs};
+}
+
+void outputs_end_host(struct outputs *outputs, const struct summary *summary)
+{
+    pthread_mutex_lock(&outputs->pending_lock);
+    plot_end_host(&outputs->plot, summary);
+    pthread_mutex_unlock(&outputs->pending_lock);
 }
 
 bool outputs_open(struct outputs *outputs, int rank, struct error *error)
@@ -166,12 +192,14 @@ void outputs_flush(void *self)
 bool outputs_finish(struct outputs *outputs, const struct summary *summary)
 {
     bool written = true;
+    if (summary)
+        outputs_end_host(outputs, summary);
     outputs_begin(outputs);
     pthread_mutex_lock(&outputs->file_lock);
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         struct output *output = &outputs->items[i];
         if (output->file.path && summary && formats[i].render)
-            formats[i].render(summary, &output->pending);
+            formats[i].render(outputs, summary, &output->pending);
         if (!summary || formats[i].render)
             output_file_restore(&output->file);
         output_file_write(&output->file, &output->pending);

@@ -3,12 +3,14 @@
 
 #include "cli/output_file.h"
 #include "ledger/ledger.h"
+#include "plot/plot.h"
 #include "report/reading_rows.h"
 
 #include <pthread.h>
 
 enum output_type {
     OUTPUT_JSON,
+    OUTPUT_HTML,
     OUTPUT_READINGS,
     OUTPUT_WINDOWS,
     OUTPUT_COUNT
@@ -30,6 +32,7 @@ struct outputs {
     const struct output_options *options;
     struct output items[OUTPUT_COUNT];
     struct reading_rows readings;
+    struct plot plot;
     pthread_mutex_t pending_lock; /* never held during I/O */
     pthread_mutex_t file_lock;
     bool begun;
@@ -39,6 +42,8 @@ void outputs_init(struct outputs *outputs, const struct output_options *options)
 /* These take rows from any thread, and do no I/O. They are zeroed where no file wants them. */
 struct sink outputs_reading_sink(struct outputs *outputs);
 struct row_sink outputs_window_sink(struct outputs *outputs);
+/* Call it once each host has joined the summary. outputs_finish() does so for the last. */
+void outputs_end_host(struct outputs *outputs, const struct summary *summary);
 
 /* Checks and opens every file, and changes none. */
 bool outputs_open(struct outputs *outputs, int rank, struct error *error);

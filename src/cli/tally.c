@@ -6,6 +6,8 @@ static void finish_host(struct tally *tally)
         return;
     ledger_finish(tally->ledger);
     tally->out_of_memory |= !ledger_summarise(tally->ledger, tally->stop_ns, &tally->summary);
+    if (!tally->out_of_memory)
+        outputs_end_host(tally->outputs, &tally->summary);
     ledger_free(tally->ledger);
     tally->ledger = NULL;
 }
