@@ -28,14 +28,10 @@ static const struct {
     bool is_number;
     size_t usual_width; /* keeps the columns still while the figures change */
 } columns[COLUMN_COUNT] = {
-    [CHANNEL] = {"Channel", false, 0},
-    [NAME] = {"Name", false, 0},
-    [POWER] = {"Power", true, 9},
-    [HISTORY] = {"History", false, SHORTEST_HISTORY},
-    [ENERGY] = {"Energy", true, 8},
-    [CLOCK] = {"MHz", true, 4},
-    [TEMPERATURE] = {"°C", true, 0},
-    [BUSY] = {"Busy", true, 0},
+    [CHANNEL] = {"Channel", false, 0},    [NAME] = {"Name", false, 0},
+    [POWER] = {"Power", true, 9},         [HISTORY] = {"History", false, SHORTEST_HISTORY},
+    [ENERGY] = {"Energy", true, 8},       [CLOCK] = {"MHz", true, 4},
+    [TEMPERATURE] = {"°C", true, 0},      [BUSY] = {"Busy", true, 0},
     [THROTTLE] = {"Throttle", false, 13},
 };
 
