@@ -94,6 +94,7 @@ bool account_apply(struct account *account, const struct mark *mark,
     if (mark->type == MARK_BEGIN)
         return true;
     account->count += mark->type == MARK_BIN ? mark->count : 1;
+    account->summed_s += ns_to_s(mark->end_ns - mark->begin_ns) * mark_busy_share(mark);
     account->binned |= mark->type == MARK_BIN;
     for (unsigned i = 0; i < mark->work.count; i++)
         if (!WORK_LIST_ADD(&account->work, mark->work.items[i]))
@@ -120,7 +121,11 @@ void account_close(struct account *account, int64_t end_ns, const struct timelin
 
 bool account_copy(struct account *copy, const struct account *account)
 {
-    *copy = (struct account){account->name, account->count, account->busy, account->duration_s,
+    *copy = (struct account){account->name,
+                             account->count,
+                             account->busy,
+                             account->duration_s,
+                             .summed_s = account->summed_s,
                              .binned = account->binned};
     for (size_t i = 0; i < account->work.count; i++)
         if (!WORK_LIST_ADD(&copy->work, account->work.items[i]))

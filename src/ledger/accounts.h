@@ -27,6 +27,7 @@ struct account {
     int64_t count;
     struct busy_time busy;
     double duration_s;
+    double summed_s; /* the ended windows' own lengths, which is more where they overlap */
     bool binned;
     LIST(struct work) work;
     LIST(struct account_channel) channels; /* by channel index */

@@ -79,7 +79,8 @@ static void explain_account(struct summary *summary, const struct ledger *ledger
                   "up in bins. Counts and work are exact; each bin's energy is shared out by time.",
                   account->name, MAX_WINDOWS_PER_S);
     /* Where they fill the run, how their energy is shared among them does not change the total. */
-    bool brief = account->duration_s < (double)account->count * longest_period_s(ledger);
+    bool brief = fmax(account->summed_s, account->duration_s) <
+                 (double)account->count * longest_period_s(ledger);
     if (brief && account->duration_s < 0.9 * summary->total.duration_s &&
         trouble->brief++ < MAX_NAMED)
         notes_add(&summary->notes, "windows_brief",

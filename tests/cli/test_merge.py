@@ -62,6 +62,12 @@ def test_spare_readings_change_no_figure(joules, job):
     assert (job.parent / "merged.csv").read_text() == (job.parent / "alone.csv").read_text()
 
 
+@pytest.mark.parametrize(("window_s", "codes"), [(0.5, set()), (0.05, {"windows_brief"})])
+def test_windows_are_not_taken_for_brief_because_ranks_overlap(joules, job, window_s, codes):
+    write_job(job, [Device(window_s=window_s)] * 8)
+    assert set(notes_of(joules.json("report", job))) == codes
+
+
 def test_missing_ranks_are_named_and_the_rest_reported(joules, job):
     paths = write_job(job, PAIR, PAIR, PAIR, PAIR)
     for rank in (0, 2, 3, 7):
