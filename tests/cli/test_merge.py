@@ -31,6 +31,11 @@ def write_unnamed(folder, number, *command, batch="", **options):
     write_host(folder, number, PAIR, job=job, command=command, ranked=False, **options)
 
 
+def comparisons_in(summary):
+    """Each host also notes its own throttling, whether or not that stands out."""
+    return [note["code"] for note in summary["notes"] if note["code"] != "throttled"]
+
+
 def test_hosts_add_up_and_work_adds_over_ranks(joules, job):
     write_job(job, PAIR, PAIR, PAIR)
     summary = joules.json("report", job)
@@ -166,9 +171,9 @@ def test_a_gpu_seen_from_two_containers_counts_once(joules, job):
 )
 def test_a_device_that_falls_behind_is_pointed_out(joules, job, odd, code, words):
     write_job(job, PAIR, PAIR, [Device(), odd])
-    notes = notes_of(joules.json("report", job))
-    assert set(notes) == {code}
-    assert words in notes[code]
+    summary = joules.json("report", job)
+    assert comparisons_in(summary) == [code]
+    assert words in notes_of(summary)[code]
     assert words in " ".join(joules("report", job).stdout.split())
 
 
@@ -185,7 +190,7 @@ def test_a_device_that_falls_behind_is_pointed_out(joules, job, odd, code, words
 )
 def test_differences_that_hold_nothing_up_are_not(joules, job, devices):
     write_job(job, devices, devices)
-    assert joules.json("report", job)["notes"] == []
+    assert comparisons_in(joules.json("report", job)) == []
 
 
 def test_of_many_outliers_the_worst_are_named(joules, job):
