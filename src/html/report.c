@@ -68,10 +68,9 @@ static void add_system_card(const struct summary *summary, struct text *out)
     text_free(&detail);
 }
 
-static void add_cards(const struct summary *summary, struct text *out)
+static void add_total_cards(const struct summary *summary, struct text *out)
 {
     const struct total *total = &summary->total;
-    html_cards_begin(out);
     add_energy_card(summary, out);
     html_card(out,
               (struct card){"Power", power_label(total->mean_power_w).text,
@@ -80,16 +79,17 @@ static void add_cards(const struct summary *summary, struct text *out)
                                  ending_label(&summary->outcome).text});
     if (has_wider_system(summary))
         add_system_card(summary, out);
-    html_cards_end(out);
 }
 
 static void add_footprint_cards(const struct summary *summary, struct text *out)
 {
     struct footprint_line lines[MAX_FOOTPRINT_LINES];
     size_t count = footprint_lines(summary, lines);
-    if (count == 0)
-        return;
-    html_cards_begin(out);
+    /* One fits beside the totals. More get a row of their own. */
+    if (count > 1) {
+        html_cards_end(out);
+        html_cards_begin(out);
+    }
     for (size_t i = 0; i < count; i++) {
         struct text detail = {0};
         text_printf(&detail, "%s%s", lines[i].basis.text, lines[i].caveat);
@@ -97,7 +97,6 @@ static void add_footprint_cards(const struct summary *summary, struct text *out)
                   (struct card){lines[i].title, lines[i].value.text, text_string(&detail), NULL});
         text_free(&detail);
     }
-    html_cards_end(out);
 }
 
 static void add_note(void *self, size_t index, const char *line)
@@ -117,8 +116,10 @@ void add_channel_name(struct text *out, const struct summary *summary, size_t in
 void render_html(const struct summary *summary, const struct plot *plot, struct text *out)
 {
     begin_page(summary, out);
-    add_cards(summary, out);
+    html_cards_begin(out);
+    add_total_cards(summary, out);
     add_footprint_cards(summary, out);
+    html_cards_end(out);
     if (!summary->estimated && isfinite(summary->total.uncertainty_j))
         html_element(out, "p", "remark", UNCERTAINTY_MEANING);
     out->failed |= !for_each_note_line(summary, add_note, out);

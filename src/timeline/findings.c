@@ -49,6 +49,13 @@ static void explain_disagreement(const struct findings *findings, const struct f
                   figures->counter_j, figures->integrated_power_j);
 }
 
+/* To the millisecond, or to the second for a long time. %g alone would give 3.6e+03. */
+static double rounded_s(double time_s)
+{
+    double per_s = time_s < 100 ? 1000 : 1;
+    return fmax(round(time_s * per_s), 1) / per_s;
+}
+
 static void explain_readings(const struct findings *findings, const struct channel *channel,
                              const struct figures *figures, struct notes *notes)
 {
@@ -57,10 +64,10 @@ static void explain_readings(const struct findings *findings, const struct chann
                   "There is no usable reading for this time, so its energy is unknown.");
     else if (!isnan(figures->energy_j) && figures->coverage < 1)
         notes_add(notes, "gap",
-                  "There is no usable reading for %.3g s of %.4g s (%" PRId64 " failed in all). "
+                  "There is no usable reading for %.15g s of %.15g s (%" PRId64 " failed in all). "
                   "That time is left out, so the true energy is higher.",
-                  (1 - figures->coverage) * figures->duration_s, figures->duration_s,
-                  findings->failed_reads);
+                  rounded_s((1 - figures->coverage) * figures->duration_s),
+                  rounded_s(figures->duration_s), findings->failed_reads);
     if (findings->bridged_s > NOTABLE_BRIDGE_S)
         notes_add(notes, "gap_bridged",
                   "There were no power readings for %.1f s. The energy counter covers that time, "

@@ -1,5 +1,6 @@
 """What --html puts in its page. test_html_browser.py tests what the page then does."""
 
+import re
 import subprocess
 
 import pytest
@@ -65,6 +66,7 @@ def test_a_day_keeps_its_peak_its_gap_and_its_windows(report, tmp_path):
     assert at(power["nvidia:3"], "mean", 66_000) is None
     total = page.charts["Total power"]["Total"]
     assert area_j(total, 86_400) == pytest.approx(summary["energy_j"], rel=1e-3)
+    assert any(re.search(r"nvidia:3: .* 3[56]\d\d s of 86400 s", text) for text in page.texts)
     windows = page.charts["Windows"]
     assert [bar[:2] for bar in windows["checkpoint"]["bars"]] == [
         [6900 + 7200 * i, 300] for i in range(12)

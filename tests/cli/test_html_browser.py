@@ -1,5 +1,6 @@
 """The page in Debian's Chromium, from a file and with no network."""
 
+import json
 import re
 import shutil
 
@@ -205,3 +206,19 @@ def test_a_run_too_short_to_draw_still_opens(joules, visit, nvml, tmp_path):
     nvml(Gpu())
     joules("run", "--html", "page.html", "true")
     assert "J" in visit(tmp_path / "page.html").locator(".value").first.inner_text()
+
+
+def test_a_chart_of_points(joules, visit, tmp_path):
+    series = {"name": "mean", "colour": 0, "x": [150, 200, 250, 300]}
+    series.update(mean=[5200, 4100, 4300, None], low=[5100, 4050, 4200, None])
+    series.update(high=[5300, 4150, 4400, None])
+    figure = (
+        '<figure data-type="points" data-unit="J" data-x-title="Limit" data-x-unit="W">'
+        "<figcaption><h3>Energy</h3></figcaption>"
+        f'<script type="application/json">{json.dumps(series)}</script></figure></main>'
+    )
+    page = joules("report", made_runs.short_run(tmp_path), "--html", "-").stdout
+    (tmp_path / "page.html").write_text(page.replace("</main>", figure))
+    chart = canvas(visit(tmp_path / "page.html"), "Energy")
+    assert " ".join(tooltip(chart, 0.45).split()) == "Limit 200 W mean 4.1 kJ 4.05 kJ to 4.15 kJ"
+    assert count_pixels(chart, FIRST_COLOUR["light"]) > 500

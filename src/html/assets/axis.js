@@ -65,9 +65,13 @@ function makeToolbar(axis) {
     ["Reset", "Reset", () => axis.reset(), () => axis.isZoomed],
   ];
   const buttons = actions.map(([text, label, action]) => button(text, action, label));
-  const hint = matchMedia("(hover: none)").matches ? "Pinch to zoom" : "Drag across a chart to zoom";
+  const hint = matchMedia("(hover: none)").matches
+    ? "Pinch to zoom"
+    : "Drag across a chart to zoom";
   onRedraw(() => {
-    range.textContent = axis.isZoomed ? `${axis.exactText(axis.low)} to ${axis.exactText(axis.high)}` : hint;
+    range.textContent = axis.isZoomed
+      ? `${axis.exactText(axis.low)} to ${axis.exactText(axis.high)}`
+      : hint;
     buttons.forEach((each, i) => (each.disabled = !actions[i][3]()));
   });
   return element("div", "toolbar", range, ...buttons);

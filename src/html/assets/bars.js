@@ -9,7 +9,8 @@ function isVisible([from, length], axis) {
 }
 
 function barAt(row, time, slack) {
-  const holds = (margin) => row.bars.find(([from, length]) => time >= from - margin && time <= from + length + margin);
+  const holds = (margin) =>
+    row.bars.find(([from, length]) => time >= from - margin && time <= from + length + margin);
   return holds(0) ?? holds(slack);
 }
 
@@ -23,8 +24,10 @@ function paintWindows(surface, rows, top, bottom) {
     const bars = row.bars.filter((bar) => isVisible(bar, surface.axis));
     for (const [from, length, , share] of bars) {
       const [left, right] = [surface.x(from), surface.x(from + length)];
-      if (row.name === (pointed ?? picked)) surface.box(left, right, top, bottom, theme.bar, 0.04 + 0.14 * share);
-      if (bars.length * PIXELS_PER_GUIDED_BAR <= surface.width) [left, right].forEach((x) => surface.rule(x, top, bottom, theme.line));
+      if (row.name === (pointed ?? picked))
+        surface.box(left, right, top, bottom, theme.bar, 0.04 + 0.14 * share);
+      if (bars.length * PIXELS_PER_GUIDED_BAR <= surface.width)
+        [left, right].forEach((x) => surface.rule(x, top, bottom, theme.line));
     }
   }
 }
@@ -32,12 +35,26 @@ function paintWindows(surface, rows, top, bottom) {
 function paintBarRow(surface, row, top) {
   const isChosen = row.name === (pointed ?? picked);
   const [barTop, barBottom] = [top + ROW_HEIGHT - BAR_HEIGHT - 1, top + ROW_HEIGHT - 1];
-  surface.label(row.name, LEFT, top + 9, "left", isChosen ? theme.accent : theme.ink, surface.right - LEFT);
+  surface.label(
+    row.name,
+    LEFT,
+    top + 9,
+    "left",
+    isChosen ? theme.accent : theme.ink,
+    surface.right - LEFT,
+  );
   surface.box(LEFT, surface.right, barTop, barBottom, theme.grid);
   for (const [from, length, , share] of row.bars.filter((bar) => isVisible(bar, surface.axis))) {
     const [left, right] = [from, from + length].map((time) => Math.round(surface.x(time)));
     const gap = right - left > 4 ? 1 : 0;
-    surface.box(left, right - gap, barTop, barBottom, isChosen ? theme.accent : theme.bar, 0.3 + 0.7 * share);
+    surface.box(
+      left,
+      right - gap,
+      barTop,
+      barBottom,
+      isChosen ? theme.accent : theme.bar,
+      0.3 + 0.7 * share,
+    );
   }
 }
 
@@ -50,7 +67,8 @@ function startBars(chart, axis) {
       const bar = rowAt(y) && barAt(rowAt(y), time, 3 * surface.perPixel);
       if (!bar) return null;
       const [from, length, count, share] = bar;
-      const detail = count > 1 ? `${count} windows, open ${percentText(100 * share)} of this time` : "";
+      const detail =
+        count > 1 ? `${count} windows, open ${percentText(100 * share)} of this time` : "";
       const heading = `${axis.exactText(from)} to ${axis.exactText(from + length)}`;
       return { heading, rows: [[rowAt(y).name, durationText(length), detail]] };
     },

@@ -1,6 +1,8 @@
 // Numbers and times as text, and where an axis puts its ticks. Nothing here uses the locale.
 
-const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
+const TIME_STEPS = [
+  1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200,
+];
 const DAY = 86400;
 
 function roundStep(least) {
@@ -25,7 +27,14 @@ function decimalsOf(step) {
 
 // Watts and joules take the prefix that suits `size`.
 function scaledUnit(unit, size) {
-  const prefixes = unit === "W" || unit === "J" ? [[1e9, "G"], [1e6, "M"], [1e3, "k"]] : [];
+  const prefixes =
+    unit === "W" || unit === "J"
+      ? [
+          [1e9, "G"],
+          [1e6, "M"],
+          [1e3, "k"],
+        ]
+      : [];
   const [factor, prefix] = prefixes.find(([least]) => Math.abs(size) >= least) ?? [1, ""];
   return { factor, unit: prefix + unit };
 }

@@ -50,7 +50,12 @@ function outline(run, key, surface, y) {
   return run.flatMap((column, i) => {
     const [from, to, row] = [surface.x(column.from), surface.x(column.to), y(column[key])];
     const isStep = to - from > 4 || i === 0 || i === run.length - 1;
-    return isStep ? [[from, row], [to, row]] : [[(from + to) / 2, row]];
+    return isStep
+      ? [
+          [from, row],
+          [to, row],
+        ]
+      : [[(from + to) / 2, row]];
   });
 }
 
@@ -75,7 +80,12 @@ function paintBand(surface, { series, runs, strength }, y, bandCount) {
 
 function paintMean(surface, { series, runs, strength }, y) {
   const { context } = surface;
-  Object.assign(context, { strokeStyle: colourOf(series), globalAlpha: strength, lineWidth: 1.5, lineJoin: "round" });
+  Object.assign(context, {
+    strokeStyle: colourOf(series),
+    globalAlpha: strength,
+    lineWidth: 1.5,
+    lineJoin: "round",
+  });
   context.setLineDash(isDashed(series) ? [4, 3] : []);
   for (const run of runs) context.stroke(pathOf(outline(run, "mean", surface, y)));
   context.setLineDash([]);
@@ -97,21 +107,38 @@ function paintThrottling(surface, lines, bottom) {
     for (const column of runs.flat().filter((each) => each.throttled > 0)) {
       const [from, to] = [column.from, column.to].map((time) => Math.round(surface.x(time)));
       const share = column.throttled / 100;
-      surface.box(from, to, top, top + STRIP_HEIGHT - 2, colourOf(series), strength * (0.3 + 0.7 * share));
+      surface.box(
+        from,
+        to,
+        top,
+        top + STRIP_HEIGHT - 2,
+        colourOf(series),
+        strength * (0.3 + 0.7 * share),
+      );
       for (let x = Math.max(from, LEFT); x < Math.min(to, surface.right); x++)
         strengths[x] = Math.max(strengths[x], strength * share);
     }
   });
   const pattern = hatching(surface.context);
-  strengths.forEach((strength, x) => strength > 0 && surface.box(x, x + 1, PLOT_TOP, bottom, pattern, 0.45 * strength));
-  surface.label("throttled", LEFT - 6, bottom + 8 + (lines.length * STRIP_HEIGHT) / 2, "right", theme.throttle);
+  strengths.forEach(
+    (strength, x) =>
+      strength > 0 && surface.box(x, x + 1, PLOT_TOP, bottom, pattern, 0.45 * strength),
+  );
+  surface.label(
+    "throttled",
+    LEFT - 6,
+    bottom + 10 + (lines.length * STRIP_HEIGHT) / 2,
+    "right",
+    theme.throttle,
+  );
 }
 
 function describeColumn(chart, series, column) {
   const [low, high] = [column.low, column.high].map((value) => valueText(value, chart.unit));
   const details = low === high ? [] : [`${low} to ${high}`];
   const reasons = (chart.reasons ?? "").split(" ").filter((_, bit) => column.reasons & (1 << bit));
-  if (reasons.length) details.push(`throttled ${percentText(column.throttled)}: ${reasons.join(", ")}`);
+  if (reasons.length)
+    details.push(`throttled ${percentText(column.throttled)}: ${reasons.join(", ")}`);
   return [[swatch(series), series.name], valueText(column.mean, chart.unit), details.join(" · ")];
 }
 
@@ -130,7 +157,10 @@ function addLegend(chart, shown) {
 
 function legendEntry(series) {
   const entry = button([swatch(series), series.name], () => pick(series.name));
-  entry.addEventListener("pointerenter", (event) => event.pointerType === "mouse" && point(series.name));
+  entry.addEventListener(
+    "pointerenter",
+    (event) => event.pointerType === "mouse" && point(series.name),
+  );
   entry.addEventListener("pointerleave", () => point(null));
   return entry;
 }
@@ -153,13 +183,25 @@ function startLines(chart, axis, windows) {
     height: () => (shown().length ? ("small" in chart ? 140 : 270) + stripsHeight() : 0),
     paint(surface) {
       const bottom = surface.height - AXIS_HEIGHT - stripsHeight();
-      const lines = shown().map((series, _, all) => ({ series, runs: runsOf(series, surface), strength: strengthOf(series, all) }));
+      const lines = shown().map((series, _, all) => ({
+        series,
+        runs: runsOf(series, surface),
+        strength: strengthOf(series, all),
+      }));
       const columns = lines.flatMap((line) => line.runs.flat());
       const high = columns.reduce((most, column) => Math.max(most, column.high), 0);
-      const low = columns.reduce((least, column) => Math.min(least, column.low), "fromZero" in chart ? 0 : high);
+      const low = columns.reduce(
+        (least, column) => Math.min(least, column.low),
+        "fromZero" in chart ? 0 : high,
+      );
       paintWindows(surface, windows, PLOT_TOP, bottom);
       const y = surface.paintScale(low, high, PLOT_TOP, bottom, chart.unit);
-      if (stripsHeight()) paintThrottling(surface, lines.filter((line) => line.series.throttled), bottom);
+      if (stripsHeight())
+        paintThrottling(
+          surface,
+          lines.filter((line) => line.series.throttled),
+          bottom,
+        );
       lines.sort((a, b) => a.strength - b.strength);
       surface.clipped(0, bottom + 2, () => {
         lines.forEach((line) => line.series.high && paintBand(surface, line, y, lines.length));
@@ -170,7 +212,9 @@ function startLines(chart, axis, windows) {
     describe(surface, time) {
       const rows = shown().map((series) => {
         const column = columnAt(series, surface, time);
-        return column ? describeColumn(chart, series, column) : [[swatch(series), series.name], "unknown", ""];
+        return column
+          ? describeColumn(chart, series, column)
+          : [[swatch(series), series.name], "unknown", ""];
       });
       return { heading: [axis.heading(time), ...windowsAt(windows, time)].join(" · "), rows };
     },

@@ -64,7 +64,8 @@ function swatch(series) {
 
 // Each row is a list of cells, and each cell a string, a node or a list of them.
 function showTooltip({ heading, rows }, { clientX, clientY, pointerType }) {
-  const row = (cells) => element("tr", null, ...cells.map((cell) => element("td", null, ...[cell].flat())));
+  const row = (cells) =>
+    element("tr", null, ...cells.map((cell) => element("td", null, ...[cell].flat())));
   tooltip.replaceChildren(element("p", null, heading), element("table", null, ...rows.map(row)));
   Object.assign(tooltip.style, { left: 0, top: 0 });
   tooltip.hidden = false;

@@ -2,7 +2,12 @@
 
 function pointsOf(series) {
   const at = (values, i) => values?.[i] ?? series.mean[i];
-  const points = series.x.map((x, i) => ({ x, mean: series.mean[i], low: at(series.low, i), high: at(series.high, i) }));
+  const points = series.x.map((x, i) => ({
+    x,
+    mean: series.mean[i],
+    low: at(series.low, i),
+    high: at(series.high, i),
+  }));
   return points.filter(({ x, mean }) => x !== null && mean !== null);
 }
 
@@ -14,8 +19,19 @@ function paintPoints(surface, series, y, strength) {
   context.stroke(pathOf(points.map(({ x, mean }) => [surface.x(x), y(mean)])));
   for (const { x, mean, low, high } of points) {
     const centre = surface.x(x);
-    context.stroke(pathOf([[centre, y(low)], [centre, y(high)]]));
-    for (const end of low < high ? [low, high] : []) context.stroke(pathOf([[centre - 4, y(end)], [centre + 4, y(end)]]));
+    context.stroke(
+      pathOf([
+        [centre, y(low)],
+        [centre, y(high)],
+      ]),
+    );
+    for (const end of low < high ? [low, high] : [])
+      context.stroke(
+        pathOf([
+          [centre - 4, y(end)],
+          [centre + 4, y(end)],
+        ]),
+      );
     context.beginPath();
     context.arc(centre, y(mean), 3.5, 0, 2 * Math.PI);
     context.fill();
@@ -35,15 +51,27 @@ function startPoints(chart) {
     paint(surface) {
       const bottom = surface.height - AXIS_HEIGHT;
       const low = Math.min("fromZero" in chart ? 0 : Infinity, ...all.map((each) => each.low));
-      const y = surface.paintScale(low, Math.max(...all.map((each) => each.high)), PLOT_TOP, bottom, chart.unit);
+      const y = surface.paintScale(
+        low,
+        Math.max(...all.map((each) => each.high)),
+        PLOT_TOP,
+        bottom,
+        chart.unit,
+      );
       surface.clipped(0, surface.height, () =>
-        chart.series.forEach((series) => paintPoints(surface, series, y, strengthOf(series, chart.series))));
+        chart.series.forEach((series) =>
+          paintPoints(surface, series, y, strengthOf(series, chart.series)),
+        ),
+      );
       surface.paintAxis();
     },
     describe(surface, value) {
       const { x } = all.reduce((a, b) => (Math.abs(b.x - value) < Math.abs(a.x - value) ? b : a));
       const rows = chart.series.flatMap((series) =>
-        pointsOf(series).filter((each) => each.x === x).map((each) => describeColumn(chart, series, each)));
+        pointsOf(series)
+          .filter((each) => each.x === x)
+          .map((each) => describeColumn(chart, series, each)),
+      );
       return { heading: `${chart.xTitle} ${valueText(x, chart.xUnit)}`, rows };
     },
   });

@@ -53,7 +53,8 @@ class Surface {
     context.textBaseline = "middle";
     this.painter.paint(this);
     const bottom = this.height - (this.painter.hasAxis ? AXIS_HEIGHT : 0);
-    if (axis.selection) this.box(...axis.selection.map((value) => this.x(value)), 0, bottom, theme.accent, 0.15);
+    if (axis.selection)
+      this.box(...axis.selection.map((value) => this.x(value)), 0, bottom, theme.accent, 0.15);
     else if (axis.cursor !== null) this.rule(this.x(axis.cursor), 0, bottom, theme.faint);
   }
 
@@ -64,7 +65,9 @@ class Surface {
     if (right < left) return;
     Object.assign(this.context, { fillStyle: style, globalAlpha: alpha });
     // On whole device pixels, neighbours meet with no seam.
-    const [x, end] = [left, Math.max(right, left + 1)].map((edge) => Math.round(edge * devicePixelRatio) / devicePixelRatio);
+    const [x, end] = [left, Math.max(right, left + 1)].map(
+      (edge) => Math.round(edge * devicePixelRatio) / devicePixelRatio,
+    );
     this.context.fillRect(x, top, end - x, bottom - top);
     this.context.globalAlpha = 1;
   }
@@ -142,7 +145,11 @@ class Surface {
     const pointer = this.pointers.get(event.pointerId);
     if (pointer && this.pointers.size === 2) return this.pinch(pointer, event.offsetX);
     if (pointer) pointer.x = event.offsetX;
-    if (pointer && event.pointerType !== "touch" && Math.abs(pointer.x - pointer.from) > DRAG_PIXELS)
+    if (
+      pointer &&
+      event.pointerType !== "touch" &&
+      Math.abs(pointer.x - pointer.from) > DRAG_PIXELS
+    )
       this.axis.selection = [this.valueAt(pointer.from), this.valueAt(pointer.x)];
     this.hover(event);
   }

@@ -11,7 +11,10 @@ function sortTable(table, heading) {
   const collator = new Intl.Collator("en", { numeric: true });
   const compare = isNumber ? (a, b) => a - b : collator.compare;
   const keyed = [...table.tBodies[0].rows].map((row) => [key(row), row]);
-  keyed.sort(([a], [b]) => isMissing(a) - isMissing(b) || (isDescending ? compare(b, a) : compare(a, b)) || 0);
+  keyed.sort(
+    ([a], [b]) =>
+      isMissing(a) - isMissing(b) || (isDescending ? compare(b, a) : compare(a, b)) || 0,
+  );
   table.tBodies[0].append(...keyed.map(([, row]) => row));
   for (const each of table.tHead.rows[0].cells) each.ariaSort = null;
   heading.ariaSort = isDescending ? "descending" : "ascending";
@@ -25,5 +28,7 @@ function startTable(table, seriesNames) {
     row.classList.add("pickable");
     row.addEventListener("click", () => pick(row.dataset.pick));
   }
-  onRedraw(() => rows.forEach((row) => row.classList.toggle("picked", row.dataset.pick === picked)));
+  onRedraw(() =>
+    rows.forEach((row) => row.classList.toggle("picked", row.dataset.pick === picked)),
+  );
 }
