@@ -81,3 +81,17 @@ def test_text_generation(torch_python, joules):
     assert window["joules_per"]["tokens"] == pytest.approx(
         300 * window["duration_s"] / 32, rel=0.02
     )
+
+
+@pytest.mark.heavy
+def test_power_sweep(torch_python, joules, fake):
+    sweep = ("--power-limits", "200,250", "--runs", 1, "--window", "generate")
+    small = ("--batches", 2, "--batch-size", 2, "--tokens", 12)
+    command = (torch_python.path, EXAMPLES / "power_sweep.py", *small)
+    low, high = joules.json("bench", *sweep, *command, timeout=900)["points"]
+    for point, limit_w in ((low, 200), (high, 250)):
+        assert point["work"] == {"tokens": 48}
+        assert point["joules_per"]["tokens"] == pytest.approx(
+            limit_w * point["duration_s"] / 48, rel=0.02
+        )
+    assert fake.limits_w()[-1] == 700
