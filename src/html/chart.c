@@ -90,12 +90,14 @@ void html_chart_series(struct text *out, const struct chart_series *series)
     text_printf(out, ",\"colour\":%d", series->colour);
     text_add(out, series->is_row ? ",\"row\":true" : "");
     text_add(out, series->is_row || series->is_only_picked ? ",\"onlyPicked\":true" : "");
+    text_add(out, series->is_unjoined ? ",\"unjoined\":true" : "");
     if (!series->x)
         text_printf(out, ",\"step\":%.12g", series->step_s);
     add_values(out, series, "x", series->x);
     add_values(out, series, "mean", series->mean);
     add_values(out, series, "low", series->low);
     add_values(out, series, "high", series->high);
+    add_values(out, series, "limits", series->limits_w);
     add_values(out, series, "throttled", series->throttled_percent);
     add_values(out, series, "reasons", series->reasons);
     end_data(out);

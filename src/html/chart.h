@@ -31,10 +31,12 @@ struct chart_series {
     int colour;          /* series of one colour are one thing: 0, 1, 2, ... */
     bool is_row;         /* a row of the chart's heat map, and a line only when it is picked */
     bool is_only_picked; /* the same, with no heat map */
+    bool is_unjoined;    /* of points */
     size_t count;
     double step_s;   /* of lines: value i is for the time from i to i + 1 steps */
     const double *x; /* of points, rising */
     const double *mean, *low, *high;
+    const double *limits_w; /* of points, to label them */
     const double *throttled_percent;
     const double *reasons; /* BIT(throttle reason) */
 };

@@ -18,7 +18,7 @@ static void add_date(struct text *out, double unix_s)
                     date.tm_sec);
 }
 
-static void begin_page(const struct summary *summary, struct text *out)
+void begin_run_page(const struct summary *summary, struct text *out)
 {
     struct text command = {0};
     add_command_words(&command, summary);
@@ -115,7 +115,7 @@ void add_channel_name(struct text *out, const struct summary *summary, size_t in
 
 void render_html(const struct summary *summary, const struct plot *plot, struct text *out)
 {
-    begin_page(summary, out);
+    begin_run_page(summary, out);
     html_cards_begin(out);
     add_total_cards(summary, out);
     add_footprint_cards(summary, out);

@@ -96,6 +96,20 @@ void grid_add_remark(struct grid *grid, enum style style, const char *remark)
     }
 }
 
+bool grid_free(struct grid *grid)
+{
+    for (size_t i = 0; i < grid->rows.count; i++) {
+        for (size_t column = 0; column < MAX_GRID_COLUMNS; column++) {
+            grid->failed |= grid->rows.items[i].cells[column].failed;
+            text_free(&grid->rows.items[i].cells[column]);
+        }
+    }
+    free(grid->rows.items);
+    grid->rows.items = NULL;
+    grid->rows.count = grid->rows.capacity = 0;
+    return !grid->failed;
+}
+
 void grid_finish(struct grid *grid, struct page page)
 {
     size_t widths[MAX_GRID_COLUMNS] = {0};
@@ -111,13 +125,6 @@ void grid_finish(struct grid *grid, struct page page)
                            text_string(&row->cells[0]));
         else
             add_line(grid, widths, row, page);
-        for (size_t column = 0; column < MAX_GRID_COLUMNS; column++) {
-            grid->failed |= row->cells[column].failed;
-            text_free(&row->cells[column]);
-        }
     }
-    page.out->failed |= grid->failed;
-    free(grid->rows.items);
-    grid->rows.items = NULL;
-    grid->rows.count = grid->rows.capacity = 0;
+    page.out->failed |= !grid_free(grid);
 }

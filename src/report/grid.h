@@ -35,5 +35,7 @@ struct grid {
 void grid_add_row(struct grid *grid, enum style style, const char *const *cells);
 /* A line that belongs to the row above, and takes no notice of the columns. */
 void grid_add_remark(struct grid *grid, enum style style, const char *remark);
+/* Frees the rows. False if memory ran out while they were being added. */
+bool grid_free(struct grid *grid);
 /* Adds a blank line and the grid to the page, unless it has no rows. Frees the rows. */
 void grid_finish(struct grid *grid, struct page page);

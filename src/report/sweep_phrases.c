@@ -13,9 +13,11 @@ struct label mean_energy_label(struct mean energy_j, double least_j)
 {
     static const char *const suffixes[] = {" µJ", " mJ", " J", " kJ", " MJ", " GJ"};
     size_t index = 2;
-    if (isfinite(least_j) && least_j > 0)
-        index = (size_t)fmin(fmax(floor(log10(least_j) / 3) + 2, 0), COUNT_OF(suffixes) - 1);
-    double factor = pow(1000, (double)index - 2);
+    double factor = 1;
+    for (; index > 0 && least_j > 0 && least_j < factor; index--)
+        factor /= 1000;
+    for (; index + 1 < COUNT_OF(suffixes) && least_j >= 1000 * factor; index++)
+        factor *= 1000;
     return uncertain_label(energy_j.value / factor, energy_j.ci95 / factor, 4, suffixes[index]);
 }
 

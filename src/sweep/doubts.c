@@ -5,7 +5,7 @@
 
 /* A first run that is this much slower than its fellows' mean had something more to do. */
 #define COLD_START_SHARE 0.1
-#define HOT_SHARE 0.05
+#define THROTTLED_SHARE 0.05
 
 static void doubt_completeness(struct sweep_result *result)
 {
@@ -97,10 +97,15 @@ static void doubt_conditions(struct sweep_result *result)
 {
     for (size_t i = 0; i < result->point_count; i++) {
         const struct point *point = &result->points[i];
-        if (thermal_share(&point->conditions) > HOT_SHARE)
+        if (thermal_share(&point->conditions) > THROTTLED_SHARE)
             notes_add(&result->notes, "thermal_throttling",
                       "Heat slowed the GPUs in some runs, so the result depends on their cooling "
                       "and on what ran before. --cooldown gives them time between runs.");
+        if (point->conditions.throttle[THROTTLE_HW_SLOWDOWN] > THROTTLED_SHARE ||
+            point->conditions.throttle[THROTTLE_HW_POWER_BRAKE_SLOWDOWN] > THROTTLED_SHARE)
+            notes_add(&result->notes, "hardware_throttling",
+                      "The GPUs' own protection slowed them in some runs, so the result is not "
+                      "the limits' doing alone. Check the power supply and the cooling.");
         if (point->above_idle_j.value < -point->uncertainty_j)
             notes_add(&result->notes, "below_idle",
                       "The command drew less than was measured as idle, so something else was "

@@ -22,7 +22,12 @@ static void take(struct run_notes *notes, const struct notes *more, const char *
                  struct text *codes)
 {
     for (size_t i = 0; i < more->list.count; i++) {
-        struct run_note *entry = entry_for(notes, &more->list.items[i]);
+        const struct note *note = &more->list.items[i];
+        /* A sweep throttles on purpose, and has figures and notes of its own for that. */
+        struct run_note *entry =
+            strcmp(note->code, "throttled") == 0 ? NULL : entry_for(notes, note);
+        if (entry && entry->first.text)
+            entry->varies |= strcmp(entry->first.text, note->text) != 0;
         if (entry && channel_id)
             names_add(&entry->channel_ids, channel_id);
         if (entry && entry->last_run != notes->run_count) {
@@ -57,6 +62,8 @@ void run_notes_tell(const struct run_notes *notes, struct notes *out)
         for (size_t j = 0; j < entry->channel_ids.strings.count; j++)
             text_printf(&where, "%s%s", where.length > 0 ? ", " : "",
                         entry->channel_ids.strings.items[j]);
+        if (entry->varies)
+            text_add(&where, where.length > 0 ? ", for example" : "For example");
         notes_add(out, entry->first.code, "%s%s%s", text_string(&where),
                   where.length > 0 ? ": " : "",
                   entry->first.text ? entry->first.text : entry->first.code);

@@ -7,6 +7,7 @@ struct run_note {
     struct note first;
     struct names channel_ids;
     size_t run_count, last_run;
+    bool varies; /* its text does, so the first is only an example */
 };
 
 /* Empty when zeroed. */

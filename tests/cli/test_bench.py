@@ -12,6 +12,7 @@ import pytest
 from fake_nvml import FORBIDDEN, SET_LIMIT, Gpu
 
 from bench_tools import codes, shell
+from page_data import Page
 from waiting import wait_until
 
 T95_FOR_THREE_RUNS = 4.303
@@ -114,8 +115,19 @@ def test_a_suspended_run_is_left_out_and_the_rest_go_on(joules, tmp_path):
     assert [row["status"] for row in rows_of(tmp_path / "runs.csv")] == ["suspended", "ok"]
 
 
-def test_nothing_but_failures_is_a_failure(joules):
-    assert "no run counts" in joules("bench", "--runs", 2, "-k", "false", status=1).stdout
+def test_nothing_but_failures_is_a_failure(joules, tmp_path):
+    done = joules("bench", "--runs", 2, "-k", "--html", "page.html", "false", status=1)
+    assert "no run counts" in done.stdout
+    assert Page(tmp_path / "page.html").charts == {}
+
+
+def test_the_page_plots_each_run_and_tells_of_throttling(joules, nvml, tmp_path):
+    nvml(Gpu("A100", throttle=0x20 | 0x80))
+    result = joules.json("bench", "--runs", 2, "--html", "page.html", *shell("true '</script>'"))
+    assert {"thermal_throttling", "hardware_throttling"} <= codes(result)
+    page = Page(tmp_path / "page.html")
+    assert page.charts["Time"]["Time"]["x"] == [1, 2]
+    assert any("</script>" in text for text in page.texts)
 
 
 def test_a_total_that_lacks_a_gpu_never_counts(joules, nvml):

@@ -1,8 +1,10 @@
 """However a sweep ends, the limits that it found come back, and its runs can be reported."""
 
+import fcntl
 import json
 import os
 import signal
+import termios
 
 import pytest
 from fake_nvml import GPU_LOST, SET_LIMIT, Gpu, fails
@@ -60,6 +62,23 @@ def test_a_signal(joules, fake, stalled, tmp_path, number, send):
     assert [point["runs"] for point in live["points"]] == [0, 1]
     assert "sweep_incomplete" in codes(live)
     assert joules.json("report", "sweep") == live
+
+
+def test_ctrl_c_at_a_terminal(fake, stalled):
+    keyboard, terminal = os.openpty()
+    try:
+        process = stalled(
+            stdin=terminal, stderr=terminal, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+        )
+        shown = b""
+        while b"Run 2 of 4 at 200 W" not in shown:  # a terminal is told as each run begins
+            shown += os.read(keyboard, 4096)
+        os.write(keyboard, b"\x03")
+        assert process.wait(30) == -signal.SIGINT
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
+    assert limits_w(fake) == [400, 350.5]
 
 
 def test_a_signal_during_the_cooldown(joules, fake):

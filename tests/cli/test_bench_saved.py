@@ -4,6 +4,7 @@ import pytest
 from fake_nvml import Gpu
 
 from bench_tools import by_limit, codes
+from page_data import Page
 
 
 @pytest.fixture
@@ -23,6 +24,23 @@ def test_it_gives_the_live_figures_and_can_judge_them_afresh(joules, live, tmp_p
     window = joules.json("report", "sweep", "--window", "work")
     assert window["points"][0]["duration_s"] < live["points"][0]["duration_s"]
     assert joules.json("report", "sweep/run-001.joules")["windows"][0]["work"] == {"tokens": 1000}
+
+
+def test_its_page_plots_every_figure_against_the_limit(joules, live, tmp_path):
+    joules("report", "sweep", "--html", "page.html")
+    page = Page(tmp_path / "page.html")
+    low, high = live["points"]
+    energy = page.charts["Energy"]["Energy"]
+    assert energy["x"] == [200, 300]
+    assert energy["high"][0] == pytest.approx(low["energy_j"] + low["energy_ci95_j"], rel=1e-4)
+    assert page.charts["Time"]["Time"]["mean"][1] == pytest.approx(high["duration_s"], rel=1e-4)
+    (rates,) = page.charts["Throughput in tokens"].values()
+    assert rates["mean"][0] == pytest.approx(1000 / low["duration_s"], rel=1e-4)
+    assert page.charts["Temperature"]["Temperature"]["mean"] == [55, 55]
+    assert page.charts["Throttling"]["Too hot"]["mean"] == [0, 0]
+    against_time = page.charts["Energy against time"].values()
+    assert sorted(limit for series in against_time for limit in series["limits"]) == [200, 300]
+    assert page.texts[page.texts.index("Least energy") + 1] == f"{live['best']['energy']:.0f} W"
 
 
 def test_nothing_overwrites_it(joules, live):

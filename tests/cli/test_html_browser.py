@@ -8,6 +8,7 @@ import pytest
 from fake_nvml import Gpu
 
 import made_runs
+from bench_tools import by_limit
 
 pytestmark = pytest.mark.heavy
 
@@ -222,3 +223,13 @@ def test_a_chart_of_points(joules, visit, tmp_path):
     chart = canvas(visit(tmp_path / "page.html"), "Energy")
     assert " ".join(tooltip(chart, 0.45).split()) == "Limit 200 W mean 4.1 kJ 4.05 kJ to 4.15 kJ"
     assert count_pixels(chart, FIRST_COLOUR["light"]) > 500
+
+
+def test_a_sweep_names_the_limit_of_each_point(joules, nvml, visit, tmp_path):
+    workload = by_limit(nvml(Gpu("A100")), {200: 1.5, 400: 0.3})
+    joules("bench", "--power-limits", "200,400", "--runs", 1, "--html", "page.html", *workload)
+    page = visit(tmp_path / "page.html")
+    assert tooltip(canvas(page, "Energy"), 0.1).startswith("Power limit 200 W")
+    assert " at 400 W" in tooltip(canvas(page, "Energy against time"), 0.1)
+    phone = visit(tmp_path / "page.html", **PHONE)
+    assert phone.evaluate("document.documentElement.scrollWidth") == 360

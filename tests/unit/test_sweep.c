@@ -216,7 +216,8 @@ static void a_note_of_many_runs_is_told_once(void **state)
     }
     assert_true(sweep_conclude(&sweep, &result));
     assert_int_equal(result.notes.list.count, 1);
-    assert_string_equal(result.notes.list.items[0].text, "In 2 of 3 runs, nvidia:0: For 1 s.");
+    assert_string_equal(result.notes.list.items[0].text,
+                        "In 2 of 3 runs, nvidia:0, for example: For 1 s.");
     assert_string_equal(sweep.runs.items[0].note_codes, "");
     assert_string_equal(sweep.runs.items[2].note_codes, "counter_stuck");
     sweep_result_free(&result);

@@ -85,6 +85,8 @@ static const struct option_spec folder_options[] = {
 static const struct option_spec result_options[] = {
     {"json", "FILE", "Write the result as JSON. Any FILE may be '-', for standard output.",
      .offset = offsetof(struct output_options, paths[OUTPUT_JSON])},
+    {"html", "FILE", "Write one self-contained page, with charts.",
+     .offset = offsetof(struct output_options, paths[OUTPUT_HTML])},
     {"csv", "FILE", "Write a row for every run.",
      .offset = offsetof(struct output_options, paths[OUTPUT_READINGS])},
     {"quiet", NULL, "Print no progress and no table.",

@@ -1,5 +1,6 @@
 #include "cli/bench/publish.h"
 
+#include "html/sweep.h"
 #include "record/format.h"
 #include "report/sweep.h"
 #include "sweep/saved.h"
@@ -11,6 +12,7 @@
 
 static void (*const renderers[OUTPUT_COUNT])(const struct sweep_result *, struct text *) = {
     [OUTPUT_JSON] = render_sweep_json,
+    [OUTPUT_HTML] = render_sweep_html,
     [OUTPUT_READINGS] = render_sweep_rows,
 };
 

@@ -36,7 +36,9 @@ class Axis {
   }
 
   tickStep(count) {
-    return (this.unit === null ? timeStep : roundStep)((this.high - this.low) / count);
+    // An axis with an empty unit counts things, so it has no fractions.
+    const least = Math.max((this.high - this.low) / count, this.unit === "" ? 1 : 0);
+    return (this.unit === null ? timeStep : roundStep)(least);
   }
 
   text(value, step) {

@@ -7,6 +7,7 @@ function pointsOf(series) {
     mean: series.mean[i],
     low: at(series.low, i),
     high: at(series.high, i),
+    limit: series.limits?.[i],
   }));
   return points.filter(({ x, mean }) => x !== null && mean !== null);
 }
@@ -16,7 +17,8 @@ function paintPoints(surface, series, y, strength) {
   const points = pointsOf(series);
   context.strokeStyle = context.fillStyle = colourOf(series);
   Object.assign(context, { lineWidth: 1.5, globalAlpha: strength });
-  context.stroke(pathOf(points.map(({ x, mean }) => [surface.x(x), y(mean)])));
+  if (!series.unjoined)
+    context.stroke(pathOf(points.map(({ x, mean }) => [surface.x(x), y(mean)])));
   for (const { x, mean, low, high } of points) {
     const centre = surface.x(x);
     context.stroke(
@@ -35,6 +37,22 @@ function paintPoints(surface, series, y, strength) {
     context.beginPath();
     context.arc(centre, y(mean), 3.5, 0, 2 * Math.PI);
     context.fill();
+  }
+}
+
+// A label that would cover another is left to the tooltip.
+function labelPoints(surface, points, y) {
+  const taken = [];
+  surface.context.globalAlpha = 1;
+  for (const { x, mean, limit } of points.filter((each) => each.limit)) {
+    const text = `${limit} W`;
+    const width = surface.context.measureText(text).width;
+    const fits = surface.x(x) + 7 + width <= surface.right;
+    const [left, row] = [surface.x(x) + (fits ? 7 : -7 - width), y(mean) - 8];
+    const covers = (other) => Math.abs(other.left - left) < width && Math.abs(other.row - row) < 12;
+    if (taken.some(covers)) continue;
+    taken.push({ left, row });
+    surface.label(text, left, row, "left");
   }
 }
 
@@ -63,16 +81,19 @@ function startPoints(chart) {
           paintPoints(surface, series, y, strengthOf(series, chart.series)),
         ),
       );
+      surface.clipped(0, surface.height, () => labelPoints(surface, all, y));
       surface.paintAxis();
     },
     describe(surface, value) {
-      const { x } = all.reduce((a, b) => (Math.abs(b.x - value) < Math.abs(a.x - value) ? b : a));
+      const nearer = (a, b) => (Math.abs(b.x - value) < Math.abs(a.x - value) ? b : a);
+      const { x, limit } = all.reduce(nearer);
       const rows = chart.series.flatMap((series) =>
         pointsOf(series)
           .filter((each) => each.x === x)
           .map((each) => describeColumn(chart, series, each)),
       );
-      return { heading: `${chart.xTitle} ${valueText(x, chart.xUnit)}`, rows };
+      const at = limit ? ` at ${limit} W` : "";
+      return { heading: `${chart.xTitle} ${valueText(x, chart.xUnit)}${at}`, rows };
     },
   });
   chart.figure.append(element("p", "x-title", chart.xTitle));
