@@ -143,9 +143,11 @@ static void introduce(struct monitor *monitor)
     emit_origin(sink, &monitor->origin);
     for (size_t i = 0; i < monitor->channels.count; i++)
         emit_channel(sink, (int)i, &monitor->channels.items[i]);
-    for (size_t i = 0, index = 0; i < inventory->entries.count; i++)
-        if (inventory->entries.items[i].selected)
-            emit_notes(sink, (int)index++, &inventory->entries.items[i].sensor->notes);
+    for (size_t i = 0; i < inventory->entries.count; i++) {
+        const struct inventory_entry *entry = &inventory->entries.items[i];
+        if (entry->selected)
+            emit_notes(sink, channel_of(monitor, entry), &entry->sensor->notes);
+    }
     emit_notes(sink, NO_CHANNEL, &inventory->notes);
     if (monitor->parent.id && !monitor->relay)
         emit_note(sink, NO_CHANNEL, "run_unreachable",

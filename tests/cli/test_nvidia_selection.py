@@ -1,7 +1,7 @@
 """Which GPUs `joules run` measures."""
 
 import pytest
-from fake_nvml import Gpu
+from fake_nvml import Gpu, lost
 
 
 @pytest.fixture
@@ -63,3 +63,12 @@ def test_sixty_four_gpus(joules, nvml):
     summary = measure(joules, None)
     assert len(summary["channels"]) == 64
     assert summary["mean_power_w"] == pytest.approx(6400, rel=0.02)
+
+
+def test_a_note_stays_with_its_gpu_whatever_the_order(joules, nvml):
+    nvml(Gpu("A100", rules=[lost(from_s=-1)]), Gpu("A100"))
+    channels = joules.json("run", "true", env={"CUDA_VISIBLE_DEVICES": "1,0"})["channels"]
+    noted = [
+        each["id"] for each in channels for note in each["notes"] if note["code"] == "unreadable"
+    ]
+    assert noted == ["nvidia:0"]
