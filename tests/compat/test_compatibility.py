@@ -1,0 +1,63 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from fake_nvml import Gpu
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+
+pytestmark = pytest.mark.parametrize(
+    "release", sorted(HERE.glob("[0-9]*")), ids=lambda folder: folder.name
+)
+
+
+def output_of(*command, **env):
+    return subprocess.check_output(command, text=True, env={**os.environ, **env})
+
+
+def key_paths(value, prefix=""):
+    if isinstance(value, list):
+        return {path for item in value for path in key_paths(item, prefix)}
+    if isinstance(value, dict):
+        return {path for key in value for path in key_paths(value[key], f"{prefix}.{key}")}
+    return {prefix}
+
+
+def test_its_recordings_open_whole(joules, release):
+    summary = json.loads(joules("report", "--json", "-", release).stdout)
+    assert summary["complete"]
+    assert [round(channel["mean_power_w"]) for channel in summary["channels"]] == [300, 100]
+    (step,) = summary["windows"]
+    assert (step["name"], step["count"], step["work"]) == ("a step", 2, {"tokens": 1000})
+    assert step["energy_j"] == pytest.approx(400 * step["duration_s"], rel=0.001)
+    assert set((release / "keys.txt").read_text().split()) <= key_paths(summary)
+
+
+def test_its_options_are_still_there(joules, release):
+    for line in (release / "commands.txt").read_text().splitlines():
+        command, *options = line.split()
+        assert set(options) <= set(re.findall(r"--[-a-z]+", joules(command, "--help").stdout))
+
+
+def test_its_c_program_runs_and_its_abi_holds(nvml, build_dir, tmp_path, release):
+    nvml(Gpu("H100", 300), Gpu("H100", 100))
+    source = release / "program.c"
+    # Beside today's header, a declaration or a constant that has changed does not compile.
+    output_of("cc", "-fsyntax-only", "-Werror", "-include", ROOT / "include/joules.h", source)
+    output_of("cc", source, "-o", tmp_path / "program", build_dir / "libjoules.so.0")
+    path = f"{build_dir}:{os.environ['LD_LIBRARY_PATH']}"
+    assert output_of(tmp_path / "program", LD_LIBRARY_PATH=path) == "400 100\n"
+    exported = output_of("nm", "-D", "--defined-only", build_dir / "libjoules.so.0")
+    for function in set(re.findall(r"\b(joules_\w+)\(", source.read_text())):
+        assert re.search(rf" {function}@@?JOULES_", exported)
+
+
+def test_its_python_script_runs(nvml, build_dir, release):
+    nvml(Gpu("H100", 300), Gpu("H100", 100))
+    env = {"PYTHONPATH": str(ROOT / "python"), "JOULES_LIBRARY": str(build_dir / "libjoules.so.0")}
+    assert output_of(sys.executable, release / "script.py", **env) == "100 300\n"
