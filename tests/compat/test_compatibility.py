@@ -2,7 +2,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -57,7 +56,6 @@ def test_its_c_program_runs_and_its_abi_holds(nvml, build_dir, tmp_path, release
         assert re.search(rf" {function}@@?JOULES_", exported)
 
 
-def test_its_python_script_runs(nvml, build_dir, release):
+def test_its_python_script_runs(nvml, python, release):
     nvml(Gpu("H100", 300), Gpu("H100", 100))
-    env = {"PYTHONPATH": str(ROOT / "python"), "JOULES_LIBRARY": str(build_dir / "libjoules.so.0")}
-    assert output_of(sys.executable, release / "script.py", **env) == "100 300\n"
+    assert python(release / "script.py").stdout == "100 300\n"
