@@ -63,6 +63,7 @@ target_link_libraries(joules_command PRIVATE joules_cli)
 include(cmake/install.cmake)
 include(cmake/jpwr.cmake)
 include(cmake/serve.cmake)
+include(cmake/manual.cmake)
 
 if(JOULES_TESTS)
   enable_testing()

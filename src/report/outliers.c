@@ -155,6 +155,9 @@ static bool is_more_throttled(double score, double usual)
 
 static bool note_throttling(struct summary *summary)
 {
+    /* On one host, the note on throttling has said as much already. */
+    if (summary->hosts.count < 2)
+        return true;
     struct contest contest = {.stands_out = is_more_throttled, .label = percent_label};
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *device = &summary->channels.items[i];

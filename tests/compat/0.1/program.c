@@ -28,6 +28,7 @@ joules_status joules_options_set_devices(joules_options *options, const char *de
 joules_status joules_options_set_gpus(joules_options *options, const int *gpus, size_t count);
 joules_status joules_options_set_output(joules_options *options, const char *folder);
 joules_status joules_options_set_windows_csv(joules_options *options, const char *path);
+joules_status joules_options_set_keep_power(joules_options *options, bool keep);
 joules_status joules_options_set_interval_ms(joules_options *options, double interval_ms);
 joules_status joules_options_set_poll(joules_options *options, bool poll);
 joules_status joules_options_set_measured_only(joules_options *options, bool only);
@@ -42,6 +43,8 @@ double joules_monitor_elapsed_s(joules_monitor *monitor);
 joules_status joules_monitor_result(joules_monitor *monitor, joules_result **result);
 joules_status joules_monitor_result_between(joules_monitor *monitor, double begin_s, double end_s,
                                             joules_result **result);
+joules_status joules_monitor_power_rows(joules_monitor *monitor, const double **cells,
+                                        size_t *row_count);
 joules_status joules_monitor_begin(joules_monitor *monitor, const char *name, const int *gpus,
                                    size_t gpu_count);
 joules_status joules_monitor_take(joules_monitor *monitor, const char *name,
