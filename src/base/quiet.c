@@ -36,6 +36,13 @@ bool write_quietly(struct text *text, int fd)
     return written;
 }
 
+bool comes_free(pthread_mutex_t *mutex, int64_t deadline_ns)
+{
+    struct timespec deadline =
+        ns_to_timespec(clock_read_ns(CLOCK_REALTIME) + deadline_ns - monotonic_ns());
+    return pthread_mutex_timedlock(mutex, &deadline) == 0 && pthread_mutex_unlock(mutex) == 0;
+}
+
 void condition_init(pthread_cond_t *condition)
 {
     pthread_condattr_t attributes;

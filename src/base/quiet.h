@@ -11,6 +11,9 @@ bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 /* As text_write(), but a closed pipe or a file size limit raises no signal. */
 bool write_quietly(struct text *text, int fd);
 
+/* Whether the mutex can be locked by then. It is left unlocked. */
+bool comes_free(pthread_mutex_t *mutex, int64_t deadline_ns);
+
 /* Makes a condition whose deadlines are on the monotonic clock. */
 void condition_init(pthread_cond_t *condition);
 void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ns);

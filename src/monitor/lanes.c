@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/names.h"
+#include "base/quiet.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -238,6 +239,16 @@ void lanes_drain(struct lanes *lanes, struct sink sink)
     for (size_t i = 0; i < LANE_COUNT; i++)
         if (lanes->items[i])
             drain(lanes->items[i], sink);
+}
+
+bool lanes_come_free(struct lanes *lanes, int64_t deadline_ns)
+{
+    for (size_t i = 0; i < LANE_COUNT; i++) {
+        struct lane *lane = lanes->items[i];
+        if (lane && !comes_free(&lane->lock, deadline_ns))
+            return false;
+    }
+    return true;
 }
 
 void lanes_stop(struct lanes *lanes)

@@ -36,6 +36,8 @@ bool window_end(struct window *window);
 
 /* Emits the marks made since the last call. One thread at a time. */
 void lanes_drain(struct lanes *lanes, struct sink sink);
+/* Whether nobody holds on to a lane until the deadline. */
+bool lanes_come_free(struct lanes *lanes, int64_t deadline_ns);
 /* Windows that end from now on make no mark. */
 void lanes_stop(struct lanes *lanes);
 void lanes_free(struct lanes *lanes);

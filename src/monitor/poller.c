@@ -327,9 +327,10 @@ void poller_check(struct poller *poller, struct sink notes)
                                     : is_stuck(polled, now_ns, HUNG_AFTER_NS) && polled->reader &&
                                           polled->reader->replaced;
         if (hung && !polled->hang_told)
-            emit_note(notes, (int)i, "driver_hung",
-                      "The driver stopped answering, so the device was not read from then on. "
-                      "Look in the kernel log for a failed device.");
+            emit_note(
+                notes, (int)i, "driver_hung",
+                "The driver stopped answering, and the device was not read for as long as that "
+                "lasted. Look in the kernel log for a failed device.");
         if (*polled->failure.message && !polled->failure_told) {
             struct error text;
             fail(&text, "A read failed: %s.", polled->failure.message);

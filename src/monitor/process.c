@@ -1,10 +1,13 @@
 #include "monitor/state.h"
 
 #include "base/clock.h"
+#include "base/quiet.h"
 
 #include <stdlib.h>
 
 #define SEND_PATIENCE_NS (100 * NS_PER_MS)
+/* Longer than another thread takes to stop a monitor. */
+#define EXIT_PATIENCE_NS (2 * NS_PER_S)
 
 /* What a forked child has in place of the monitor that it inherited. */
 struct fork_stub {
@@ -26,11 +29,22 @@ static void begin_child(void)
     enrolled = NULL;
 }
 
+/* A lock never comes free if exit() interrupted its holder, or its holder's driver call hangs. */
+static bool can_stop(struct monitor *monitor, int64_t deadline_ns)
+{
+    return comes_free(&monitor->control_lock, deadline_ns) &&
+           comes_free(&monitor->output_lock, deadline_ns) &&
+           comes_free(&monitor->lock, deadline_ns) && lanes_come_free(&monitor->lanes, deadline_ns);
+}
+
 static void stop_enrolled(void)
 {
+    if (!comes_free(&process_lock, monotonic_ns() + EXIT_PATIENCE_NS))
+        return;
     pthread_mutex_lock(&process_lock);
     for (struct monitor *monitor = enrolled; monitor; monitor = monitor->next)
-        monitor_stop(monitor, (struct outcome){.exit_code = -1}, SETTLE_NEVER);
+        if (can_stop(monitor, monotonic_ns() + EXIT_PATIENCE_NS))
+            monitor_stop(monitor, (struct outcome){.exit_code = -1}, SETTLE_NEVER);
     pthread_mutex_unlock(&process_lock);
 }
 

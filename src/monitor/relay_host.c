@@ -1,5 +1,6 @@
 #include "monitor/relay.h"
 
+#include "base/clock.h"
 #include "base/names.h"
 #include "base/number.h"
 #include "record/line_buffer.h"
@@ -16,6 +17,8 @@
 #define EVENTS_PER_ROUND 64
 /* However much descendants send, the collector gets back to its other work. */
 #define MAX_ROUNDS 64
+/* Of one process. Any more that it leaves open are counted to the end of the run. */
+#define MAX_FOLLOWED_WINDOWS 4096
 
 struct guest {
     struct guest *next;
@@ -23,7 +26,8 @@ struct guest {
     struct line_buffer lines;
     struct record_parser parser;
     int map[MAX_CHANNELS];
-    bool said_stop;
+    bool said_stop, unmeasured;
+    LIST(struct mark) open_windows; /* they own their names */
 };
 
 struct relay_host {
@@ -63,6 +67,9 @@ static void dismiss(struct relay_host *host, struct guest *guest)
     *link = guest->next;
     epoll_ctl(host->epoll, EPOLL_CTL_DEL, guest->fd, NULL);
     close(guest->fd);
+    for (size_t i = 0; i < guest->open_windows.count; i++)
+        free((char *)guest->open_windows.items[i].name);
+    free(guest->open_windows.items);
     line_buffer_free(&guest->lines);
     record_parser_free(&guest->parser);
     free(guest);
@@ -137,6 +144,48 @@ static int channel_by_uid(const struct relay_host *host, const char *uid)
     return -1;
 }
 
+static void follow_window(struct guest *guest, const struct mark *mark)
+{
+    if (mark->type == MARK_BEGIN && guest->open_windows.count < MAX_FOLLOWED_WINDOWS) {
+        char *name = strdup(mark->name);
+        struct mark *open = name ? LIST_ADD(&guest->open_windows) : NULL;
+        if (open)
+            *open = (struct mark){MARK_END, name, mark->channels, .begin_ns = mark->begin_ns};
+        else
+            free(name);
+    }
+    for (size_t i = mark->type == MARK_END ? guest->open_windows.count : 0; i-- > 0;) {
+        struct mark *open = &guest->open_windows.items[i];
+        if (open->begin_ns == mark->begin_ns && strcmp(open->name, mark->name) == 0) {
+            free((char *)open->name);
+            *open = guest->open_windows.items[--guest->open_windows.count];
+            return;
+        }
+    }
+}
+
+/* Left open, they would swallow the rest of the run, and every later window of their name. */
+static void end_open_windows(struct relay_host *host, struct guest *guest, int64_t end_ns)
+{
+    if (guest->open_windows.count > 0)
+        emit_note(host->sink, NO_CHANNEL, "window_unended",
+                  "A process ended with windows open, so they are counted up to its end.");
+    for (; guest->open_windows.count > 0; guest->open_windows.count--) {
+        struct mark *open = &guest->open_windows.items[guest->open_windows.count - 1];
+        open->end_ns = later_ns(end_ns, open->begin_ns);
+        emit_mark(host->sink, open);
+        free((char *)open->name);
+    }
+}
+
+static void note_unmeasured(struct relay_host *host, struct guest *guest)
+{
+    if (!guest->unmeasured)
+        note_loss(host, "A process's windows are on none of this run's devices, so their time and "
+                        "work are counted with no energy. Give both the same devices.");
+    guest->unmeasured = true;
+}
+
 static void serve_line(struct relay_host *host, struct guest *guest, char *line)
 {
     struct event event;
@@ -152,8 +201,12 @@ static void serve_line(struct relay_host *host, struct guest *guest, char *line)
     } else if (event.type == EVENT_MARK) {
         struct mark mark = *event.mark;
         mark.channels = channel_set_map(&mark.channels, guest->map, guest->parser.channel_count);
+        if (memcmp(&mark.channels, &(struct channel_set){0}, sizeof mark.channels) == 0)
+            note_unmeasured(host, guest);
+        follow_window(guest, &mark);
         emit_mark(host->sink, &mark);
     } else if (event.type == EVENT_STOP) {
+        end_open_windows(host, guest, event.time_ns);
         guest->said_stop = true;
     }
 }
@@ -169,6 +222,7 @@ static void listen_to(struct relay_host *host, struct guest *guest)
     if (guest->parser.has_origin && !guest->said_stop)
         note_loss(host, "A process ended without closing its monitor, so its windows of the last "
                         "0.1 s or so may be missing.");
+    end_open_windows(host, guest, monotonic_ns());
     dismiss(host, guest);
 }
 

@@ -42,11 +42,18 @@ bool monitor_begin_window(struct monitor *monitor, struct window *window, const 
     window->generation = process_generation;
     if (is_inherited(monitor)) {
         struct lanes *lanes = stub_lanes(monitor);
-        return lanes && window_begin(window, lanes, name, channels);
+        bool begun = lanes && window_begin(window, lanes, name, channels);
+        stub_send(monitor);
+        return begun;
     }
-    if (!monitor->threaded)
-        sample_at_edge(monitor, false);
-    return window_begin(window, &monitor->lanes, name, channels);
+    if (monitor->threaded)
+        return window_begin(window, &monitor->lanes, name, channels);
+    sample_at_edge(monitor, false);
+    bool begun = window_begin(window, &monitor->lanes, name, channels);
+    /* A mark that waited for the next edge would come too late to be merged with other ranks'. */
+    if (monitor->parent.id || monitor->options.output_folder)
+        collect_and_write(monitor, &(struct error){""});
+    return begun;
 }
 
 bool window_is_inherited(const struct window *window)

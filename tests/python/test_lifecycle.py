@@ -1,9 +1,10 @@
 """Exits, signals, forks, garbage and threads."""
 
 import json
+import signal
 
 import pytest
-from fake_nvml import FORKED, Gpu
+from fake_nvml import FORKED, Gpu, hangs
 
 
 @pytest.fixture(autouse=True)
@@ -294,3 +295,23 @@ def test_daemon_threads_and_exit_handlers_may_use_a_monitor_to_the_end(python):
 
     run = python(python.script(program))
     assert (json.loads(run.stdout), run.stderr) == ("step", "")
+
+
+def test_exit_from_a_signal_handler_inside_a_driver_call_does_not_hang(python, nvml):
+    def interrupted():
+        import ctypes
+        import signal
+        import time
+
+        import joules
+
+        monitor = joules.Monitor(poll=False)
+        libc = ctypes.CDLL(None)
+        libc.signal(signal.SIGALRM, libc.exit)
+        while True:
+            signal.alarm(1)
+            with monitor.window("step"):
+                time.sleep(0.05)
+
+    nvml(Gpu(rules=[hangs(from_s=1)]))
+    python(python.script(interrupted), status=signal.SIGALRM, timeout=30)

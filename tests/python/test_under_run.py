@@ -1,5 +1,6 @@
 """Windows from the descendants of `joules run`."""
 
+import json
 import sys
 
 import pytest
@@ -47,6 +48,75 @@ def test_every_descendants_windows_appear_and_the_gpu_is_polled_once(python, jou
         assert summary["energy_j"] == pytest.approx(fake.true_j(summary), rel=0.02)
         for window in summary["windows"]:
             assert window["energy_j"] == pytest.approx(300 * window["duration_s"], rel=0.02)
+
+
+@pytest.mark.parametrize("kind", ["forked", "unpolled"])
+def test_a_long_window_counts_whole_around_another_process(python, joules, nvml, kind):
+    def overlap(kind):
+        import os
+        import time
+
+        import joules
+
+        monitor = joules.Monitor() if kind == "forked" else None
+        opened, tell = os.pipe()
+        if os.fork() == 0:
+            own = monitor or joules.Monitor(poll=False)
+            began = time.monotonic()
+            with own.window("request"):
+                time.sleep(1)
+                os.write(tell, b"!")
+                time.sleep(4.5)
+            print(time.monotonic() - began, flush=True)
+            os._exit(0)
+        os.read(opened, 1)
+        with (monitor or joules.Monitor()).window("request"):
+            pass
+        os.wait()
+
+    nvml(Gpu(load_w=300))
+    done = joules("run", "--json", "out.json", sys.executable, python.script(overlap, kind))
+    (window,) = json.loads((joules.folder / "out.json").read_text())["windows"]
+    assert 5.5 <= window["duration_s"] <= float(done.stdout)
+    assert window["energy_j"] == pytest.approx(300 * window["duration_s"], rel=0.02)
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_window_left_open_ends_with_its_process(python, joules, nvml, killed):
+    def leave(killed):
+        import os
+        import time
+
+        import joules
+
+        leave.monitor = joules.Monitor(poll=False)
+        leave.monitor.begin("step")
+        time.sleep(0.5)
+        if killed:
+            os._exit(0)
+
+    nvml(Gpu(load_w=300))
+    shell = '"$0" "$1"; sleep 2'
+    live = joules.json(
+        "run", "-o", "run", "sh", "-c", shell, sys.executable, python.script(leave, killed)
+    )
+    for summary in (live, joules.json("report", "run")):
+        (window,) = summary["windows"]
+        assert 0.5 <= window["duration_s"] < summary["duration_s"] - 1.5
+        assert "window_unended" in {note["code"] for note in summary["notes"]}
+
+
+def test_windows_on_none_of_the_runs_devices_are_pointed_out(python, joules, nvml):
+    def blind():
+        import joules
+
+        with joules.Monitor(sources=["estimate"]) as monitor, monitor.window("step"):
+            pass
+
+    nvml(Gpu(load_w=300))
+    summary = joules.json("run", sys.executable, python.script(blind))
+    assert summary["windows"][0]["energy_j"] is None
+    assert "windows_lost" in {note["code"] for note in summary["notes"]}
 
 
 LOADER = """
