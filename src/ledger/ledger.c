@@ -8,6 +8,8 @@
 
 /* A mark waits this long for the curve to become final and for earlier marks to arrive. */
 #define MARK_WAIT_NS (3 * NS_PER_S)
+/* It waits this much longer for a curve that has stalled, since the counter may bridge the gap. */
+#define STALL_PATIENCE_S 30.0
 /* With no readings to move time on, it waits at most this many marks. */
 #define MAX_WAITING_MARKS 500000
 
@@ -41,6 +43,26 @@ static void settle_marks(struct ledger *ledger, int64_t until_ns)
             send_row(ledger, &first->mark);
         mark_queue_drop_first(&ledger->queue);
     }
+}
+
+/* Up to when marks can be measured for good. */
+static int64_t settled_ns(struct ledger *ledger, int64_t due_ns)
+{
+    int64_t until_ns = due_ns;
+    for (unsigned i = 0; i < ledger->timelines.count; i++) {
+        struct ledger_channel *channel = &ledger->channels.items[i];
+        int64_t final_ns = timeline_final_ns(ledger->timelines.items[i]);
+        if (final_ns >= due_ns)
+            continue;
+        if (final_ns != channel->stalled_at_ns || channel->stalled_since_ns == 0) {
+            channel->stalled_at_ns = final_ns;
+            channel->stalled_since_ns = ledger->newest_ns;
+        }
+        double patience_s = fmax(STALL_PATIENCE_S, ledger->hardware.channels[i]->max_step_s);
+        if (ns_to_s(ledger->newest_ns - channel->stalled_since_ns) < patience_s)
+            until_ns = earlier_ns(until_ns, final_ns);
+    }
+    return until_ns;
 }
 
 static int account_index(struct ledger *ledger, const char *name)
@@ -87,8 +109,10 @@ static void take_sample(struct ledger *ledger, int index, const struct sample *s
         sample_set(latest, __builtin_ctz(rest), sample->values[__builtin_ctz(rest)]);
     if (sample->time_ns > ledger->newest_ns)
         ledger->newest_ns = sample->time_ns;
-    if (ledger->queue.heap.count > 0)
-        settle_marks(ledger, ledger->newest_ns - MARK_WAIT_NS);
+    const struct queued_mark *first = mark_queue_first(&ledger->queue);
+    int64_t due_ns = ledger->newest_ns - MARK_WAIT_NS;
+    if (first && mark_time_ns(&first->mark) <= due_ns)
+        settle_marks(ledger, settled_ns(ledger, due_ns));
 }
 
 static bool take_channel(struct ledger *ledger, const struct channel *channel)

@@ -13,9 +13,24 @@ static void enter(struct sheet *sheet, const struct ledger *ledger, unsigned ind
         channel_set_add(&sheet->known, index);
 }
 
+/* Many CPUs list a DRAM counter that they never fill, which is the same as listing none. */
+static struct channel_set without_absent_memory(const struct ledger *ledger,
+                                                const struct channel_set *listed)
+{
+    struct channel_set set = {0};
+    for (unsigned i = 0; i < ledger->hardware.count; i++) {
+        bool absent = ledger->hardware.channels[i]->kind == KIND_MEMORY &&
+                      timeline_has_no_meter(ledger->timelines.items[i]);
+        if (channel_set_has(listed, i) && !absent)
+            channel_set_add(&set, i);
+    }
+    return set;
+}
+
 static void add_up(struct sheet *sheet, const struct ledger *ledger, double duration_s)
 {
-    sheet->in_total = cover_job(&ledger->hardware, &sheet->listed, &sheet->known, &sheet->scope);
+    sheet->metered = without_absent_memory(ledger, &sheet->listed);
+    sheet->in_total = cover_job(&ledger->hardware, &sheet->metered, &sheet->known, &sheet->scope);
     struct total total = {duration_s, NAN, NAN, NAN};
     bool has_gap = false;
     for (unsigned i = 0; i < ledger->hardware.count; i++) {

@@ -10,6 +10,8 @@ struct ledger_channel {
     struct notes notes;
     struct sample latest;
     struct tenure tenure;
+    int64_t stalled_at_ns;    /* where its curve ended when it last held marks up, */
+    int64_t stalled_since_ns; /* and when that was first so */
 };
 
 struct ledger {
@@ -34,6 +36,7 @@ struct ledger {
 /* Some channels' figures over the same windows, and their total. */
 struct sheet {
     struct channel_set listed, known, in_total;
+    struct channel_set metered; /* the listed ones, less those with no meter behind them */
     struct figures figures[MAX_CHANNELS];
     enum scope scope;
     struct total total;

@@ -7,7 +7,7 @@
 #define MAX_NAMED 5
 
 struct trouble {
-    size_t unended, binned, brief;
+    size_t unended, binned, brief, incomplete;
 };
 
 static struct window_summary *window_named(struct summary *summary, const char *name)
@@ -26,13 +26,21 @@ static struct window_summary *window_named(struct summary *summary, const char *
 }
 
 static bool add_window(struct summary *summary, const struct ledger *ledger,
-                       const struct account *account, const struct placement *placement)
+                       const struct account *account, const struct placement *placement,
+                       struct trouble *trouble)
 {
     struct window_summary *window = window_named(summary, account->name);
     if (!window)
         return false;
     struct sheet sheet;
     sheet_for_account(&sheet, ledger, account);
+    /* Its windows were measured during a gap, which the counter bridged only later. */
+    if (!sheet.complete && summary->complete && account->duration_s > 0 &&
+        trouble->incomplete++ < MAX_NAMED)
+        notes_add(&summary->notes, "windows_incomplete",
+                  "Windows \"%s\" leave out time for which a device could not be read, so their "
+                  "true energy is higher. Their coverage says how much.",
+                  account->name);
     window->count += account->count;
     total_add(&window->total, NULL, account->duration_s);
     for (unsigned i = 0; i < ledger->hardware.count; i++) {
@@ -118,7 +126,7 @@ static bool add_windows(struct summary *summary, struct ledger *ledger, int64_t 
         if (added) {
             bool unended = copies[i].busy.open_count > 0;
             account_close(&copies[i], end_ns, &ledger->timelines);
-            added = add_window(summary, ledger, &copies[i], placement);
+            added = add_window(summary, ledger, &copies[i], placement, &trouble);
             explain_account(summary, ledger, &copies[i], unended, &trouble);
         }
         account_free(&copies[i]);
@@ -152,7 +160,7 @@ bool ledger_summarise_window(struct ledger *ledger, const struct mark *mark,
         return true;
     struct account account = {0};
     bool added = account_apply(&account, mark, &ledger->timelines) &&
-                 add_window(summary, ledger, &account, &placement);
+                 add_window(summary, ledger, &account, &placement, &(struct trouble){0});
     account_free(&account);
     return added;
 }

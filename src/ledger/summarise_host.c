@@ -98,7 +98,8 @@ static void add_to_totals(struct summary *summary, const struct ledger *ledger,
 {
     const struct hardware *hardware = &ledger->hardware;
     struct channel_set job = both(sheet->in_total, &placement->countable);
-    struct channel_set system = both(cover_system(hardware, &sheet->listed, &sheet->known), unique);
+    struct channel_set system =
+        both(cover_system(hardware, &sheet->metered, &sheet->known), unique);
     total_add(&summary->total, NULL, sheet->total.duration_s);
     for (unsigned i = 0; i < hardware->count; i++) {
         if (!channel_set_has(&sheet->listed, i))
@@ -188,7 +189,7 @@ bool summarise_host(struct summary *summary, struct ledger *ledger, const struct
     struct host_summary *host = LIST_ADD(&summary->hosts);
     if (!host)
         return false;
-    struct channel_set system = cover_system(&ledger->hardware, &sheet->listed, &sheet->known);
+    struct channel_set system = cover_system(&ledger->hardware, &sheet->metered, &sheet->known);
     COPY_STRING(host->name, ledger->origin.host);
     host->total = sheet->total;
     host->scope = sheet->scope;

@@ -23,7 +23,7 @@ static void add_checkpoint(struct counter_check *check, double stale_j, double s
         check->checkpoint_count++;
     memmove(check->checkpoints + 1, check->checkpoints,
             (CHECKPOINTS - 1) * sizeof *check->checkpoints);
-    check->checkpoints[0] = (struct checkpoint){-stale_j / 2, stale_j / 2 + smear_j};
+    check->checkpoints[0] = (struct checkpoint){-stale_j / 2, stale_j / 2 + smear_j, 0};
 }
 
 /* On which side of power the counter lies, beyond all tolerance, since any recent reading. */
@@ -39,10 +39,12 @@ static int side_of_power(struct counter_check *check, const struct evidence *evi
         double tolerance_j = since->tolerance_j + evidence->stale_j / 2 + evidence->smear_j;
         if (lead_j < -tolerance_j)
             side = -1;
-        else if (lead_j > tolerance_j + evidence->hidden_j)
+        else if (lead_j > tolerance_j + evidence->hidden_j + since->skipped_j + evidence->skipped_j)
             side = 1;
+        since->skipped_j += evidence->steady ? 0 : evidence->skipped_j;
     }
-    check->checkpoint_count = evidence->hidden_j > 0 ? 0 : count;
+    /* What the sensor did not see must not count against the counter later. */
+    check->checkpoint_count = evidence->hidden_j > 0 || !evidence->sees_all ? 0 : count;
     return side;
 }
 

@@ -25,6 +25,7 @@ struct evidence {
     double smear_j;    /* what averaging may have moved across its end */
     double doubt_j;    /* how wrong power_j may be from within */
     double hidden_j;   /* what an average may hide on top of that, upwards */
+    double skipped_j;  /* what one update that no reading caught may have held */
     bool too_brief;    /* a working counter need not have moved */
     bool sees_all;     /* the power sensor watched the whole stretch */
     bool dense;        /* there were many power readings */
@@ -34,6 +35,7 @@ struct evidence {
 /* Sums since an earlier reading. A small loss shows only over several stretches. */
 struct checkpoint {
     double lead_j, tolerance_j;
+    double skipped_j; /* over the stretches whose load changed */
 };
 
 struct counter_check {

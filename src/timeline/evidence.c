@@ -74,10 +74,13 @@ struct evidence gather_evidence(const struct fold *fold, struct counter_reading 
         .possible_j = channel_ceiling_w(channel) * (length_s + channel->counter_period_s + 0.1),
         .power_j = mean_w * length_s,
         .stale_j = counter_stale_j(fold, reading),
-        .smear_j = trace_smear_j(trace, reading.time_s),
+        .smear_j = trace_worst_smear_j(trace, reading.time_s),
         .doubt_j = power.change_w * between_s / 2 + unsure_s * mean_w +
                    (1 - observed) * length_s * power.range_w,
         .hidden_j = hidden_s(trace, length_s) * greater(channel->rated_power_w, 4 * mean_w),
+        .skipped_j = !trace_is_smeared(trace) && power.step_s > trace->timing.period_s
+                         ? channel->rated_power_w * trace->timing.period_s
+                         : 0,
         .too_brief = brief_s > length_s,
         .sees_all = observed >= SEES_ALL_SHARE,
         .dense = dense,

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define NOTABLE_BRIDGE_S 0.5
+#define NOTABLE_UNWATCHED_SHARE 0.25
 #define NOTABLE_DISAGREEMENT 0.1
 
 static void explain_counter_faults(const struct findings *findings, const struct figures *figures,
@@ -84,12 +85,19 @@ static void explain_readings(const struct findings *findings, const struct chann
                   findings->stuck_power_w, findings->stuck_power_s);
 }
 
-static void explain_method(const struct channel *channel, const struct figures *figures,
-                           struct notes *notes)
+static void explain_method(const struct findings *findings, const struct channel *channel,
+                           const struct figures *figures, struct notes *notes)
 {
     struct timing timing = channel->power;
     bool unchecked = figures->method == METHOD_POWER || figures->method == METHOD_MIXED;
-    if (unchecked && timing.window_s > 0 && timing.window_s <= timing.period_s / 2)
+    if (unchecked && findings->unwatched_s > NOTABLE_UNWATCHED_SHARE * findings->length_s)
+        notes_add(notes, "part_time_sensor",
+                  "Power was read too seldom to see %.0f%% of the time, and no counter checks it. "
+                  "Bursts between readings can be missed by more than the uncertainty says. Read "
+                  "it every %.0f ms to see all that the sensor does.",
+                  100 * findings->unwatched_s / findings->length_s,
+                  1000 * fmax(timing.period_s, timing.window_s));
+    else if (unchecked && timing.window_s > 0 && timing.window_s <= timing.period_s / 2)
         notes_add(notes, "part_time_sensor",
                   "This power sensor looks for only %.0f ms in every %.0f, and no counter checks "
                   "it. A load that repeats in step with it can be misread by more than the "
@@ -97,11 +105,23 @@ static void explain_method(const struct channel *channel, const struct figures *
                   1000 * timing.window_s, 1000 * timing.period_s);
 }
 
+bool findings_show_no_meter(const struct findings *findings, const struct channel *channel)
+{
+    return (channel->quantities & ENERGY_QUANTITIES) == BIT(COUNTER_J) &&
+           findings->counter_was_read && !findings->counter_moved;
+}
+
 void findings_explain(const struct findings *findings, const struct channel *channel,
                       const struct figures *figures, struct notes *notes)
 {
+    if (findings_show_no_meter(findings, channel) && findings->verdict_s[COUNTER_STUCK] > 0) {
+        notes_add(notes, "counter_stuck",
+                  "The energy counter never moved, as happens where the hardware has no such "
+                  "meter or the part is switched off. Its energy is unknown, and is left out.");
+        return;
+    }
     explain_readings(findings, channel, figures, notes);
     explain_counter_faults(findings, figures, notes);
     explain_disagreement(findings, figures, notes);
-    explain_method(channel, figures, notes);
+    explain_method(findings, channel, figures, notes);
 }

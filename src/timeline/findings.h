@@ -6,13 +6,19 @@
 #include "timeline/counter_check.h"
 
 struct findings {
+    double length_s;
     double verdict_s[VERDICT_COUNT]; /* time under each verdict */
     double bridged_s;                /* with no power readings, and a counter that seemed sound */
+    double unwatched_s;              /* between sparse readings, with no counter to cover it */
     double disputed_j;
     bool counter_disturbed;
+    bool counter_was_read, counter_moved;
     int64_t failed_reads, impossible_readings;
     double stuck_power_w, stuck_power_s;
 };
+
+/* A counter with no power beside it, which can be read but has never moved. */
+bool findings_show_no_meter(const struct findings *findings, const struct channel *channel);
 
 /* Explains the figures of a channel, which may cover only a part of what was found. */
 void findings_explain(const struct findings *findings, const struct channel *channel,

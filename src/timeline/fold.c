@@ -61,6 +61,9 @@ static void add_counter(struct fold *fold, double time_s, double value_j)
     fold->counter_failing = isnan(value_j);
     if (fold->counter_failing)
         return;
+    fold->findings.counter_moved |= fold->findings.counter_was_read && value_j != fold->newest_j;
+    fold->findings.counter_was_read = true;
+    fold->newest_j = value_j;
     struct counter_reading reading = {time_s, value_j, fold->newest_power_w};
     double patience_s = greater(COUNTER_PATIENCE_S, 3 * fold->channel->counter_period_s);
     bool is_repeat = fold->counting && fold->waiting.count == 0 && !power_is_flowing(fold) &&

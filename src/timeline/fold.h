@@ -29,7 +29,7 @@ struct fold {
     bool counting, counter_failing, counter_was_quick;
     double counter_read_s;
     double resumed_s; /* when power readings last began again */
-    double newest_s, newest_power_w, mean_power_w;
+    double newest_s, newest_j, newest_power_w, mean_power_w;
 
     struct counter_check check;
     struct anchor anchor;

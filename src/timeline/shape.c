@@ -155,6 +155,16 @@ void shape_bridge(struct shape *shape, double power_w, double stale_s)
     }
 }
 
+void shape_admit_burst(struct shape *shape, double energy_j)
+{
+    for (size_t i = 0; i < shape->pieces.count; i++) {
+        struct piece *piece = &shape->pieces.items[i];
+        /* An edge's doubt is its range times half its blur. */
+        if (piece->blur_s > 0)
+            piece->range_w = greater(piece->range_w, 2 * energy_j / piece->blur_s);
+    }
+}
+
 double shape_correct(struct shape *shape, double correction_j)
 {
     double before_j = shape->energy_j;

@@ -29,6 +29,8 @@ void shape_build(struct shape *shape, const struct trace *instant, const struct 
                  double begin_s, double end_s);
 /* Gives the gaps this power, from a counter that can be stale_s old. */
 void shape_bridge(struct shape *shape, double power_w, double stale_s);
+/* Widens the ranges, for energy that may have come at any one moment between sparse readings. */
+void shape_admit_burst(struct shape *shape, double energy_j);
 /* Adds energy, first where the shape is in doubt. No piece goes below zero. Returns what it added.
  */
 double shape_correct(struct shape *shape, double correction_j);

@@ -15,10 +15,15 @@ static bool is_sharp(const struct shape *shape)
     return shape->sharp_s > shape->length_s / 2;
 }
 
+static const struct trace *main_trace(const struct fold *fold)
+{
+    return is_sharp(&fold->shape) ? &fold->instant : &fold->power;
+}
+
 static enum shape_trust trust_in_shape(const struct fold *fold, const struct evidence *evidence,
                                        double end_s, bool blurred)
 {
-    const struct trace *trace = is_sharp(&fold->shape) ? &fold->instant : &fold->power;
+    const struct trace *trace = main_trace(fold);
     double step_s = trace_survey(trace, fold_done_s(fold), end_s).step_s;
     bool sees_all = trace_observed_share(trace, step_s) >= SEES_ALL_SHARE;
     if (blurred || fold->was_blurred)
@@ -61,10 +66,24 @@ static void tie_to_average(struct fold *fold, double end_s, struct provenance *p
     provenance->band_j = 2 * slack_j;
 }
 
+/* The time that sparse readings missed, though the sensor had news of it. */
+static double unwatched_s(const struct fold *fold, double end_s)
+{
+    struct survey survey = trace_survey(&fold->power, fold_done_s(fold), end_s);
+    double share = trace_observed_share(&fold->power, survey.step_s);
+    struct timing timing = fold->power.timing;
+    bool sparse = survey.step_s > SPARSE_STEP_S && survey.step_s > 2 * timing.period_s;
+    return timing.period_s > 0 && sparse && share < SEES_ALL_SHARE ? (1 - share) * survey.covered_s
+                                                                   : 0;
+}
+
 static void extend_curve(struct fold *fold, double end_s, const struct provenance *provenance)
 {
     const struct shape *shape = &fold->shape;
     fold->out_of_memory |= shape->out_of_memory;
+    fold->findings.length_s += shape->length_s;
+    if (!provenance->by_counter)
+        fold->findings.unwatched_s += unwatched_s(fold, end_s);
     for (size_t i = 0; i < shape->pieces.count; i++) {
         curve_extend(&fold->row, shape, i, provenance);
         struct curve_row *row = LIST_ADD(&fold->rows);
@@ -133,6 +152,9 @@ static void believe_counter(struct fold *fold, const struct evidence *evidence,
     double explicable_j = shape->doubt_j + shape->unseen_j + evidence->stale_j + fold->last_band_j;
     tie_to_counter(fold, evidence, reading);
     double taken_j = read_j - shape->energy_j;
+    double step_s = trace_survey(main_trace(fold), fold_done_s(fold), reading.time_s).step_s;
+    if (step_s > SPARSE_STEP_S)
+        shape_admit_burst(&fold->shape, fabs(taken_j) - evidence->stale_j / 2);
     fold->taken_j = greater(TAKEN_MEMORY * fold->taken_j + taken_j, 0);
     /* Under a changing load, a dip of the counter looks like a pause that the sensor missed. */
     if (!evidence->sees_all && evidence->dense && taken_j > explicable_j)
@@ -158,7 +180,8 @@ void stretch_end_at_counter(struct fold *fold, struct counter_reading reading)
         if (reading.time_s > fold_done_s(fold))
             stretch_end_without_counter(fold, reading.time_s, false);
         double band_j = counter_stale_j(fold, reading);
-        counter_check_start(&fold->check, band_j, trace_smear_j(&fold->power, reading.time_s));
+        counter_check_start(&fold->check, band_j,
+                            trace_worst_smear_j(&fold->power, reading.time_s));
         start_counting(fold, reading, band_j);
         return;
     }

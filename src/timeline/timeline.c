@@ -206,6 +206,11 @@ double timeline_uncertainty_j(struct timeline *timeline, int64_t begin_ns, int64
     return uncertainty_j(timeline, &begin, &end);
 }
 
+int64_t timeline_final_ns(const struct timeline *timeline)
+{
+    return timeline->started ? timeline->first_ns + s_to_ns(final_s(timeline)) : INT64_MAX;
+}
+
 bool timeline_is_final(const struct timeline *timeline, int64_t time_ns)
 {
     if (!timeline->started)
@@ -225,6 +230,11 @@ const struct findings *timeline_findings(struct timeline *timeline)
     if (isnan(timeline->tail_until_s))
         refresh_tail(timeline, timeline->fold.newest_s);
     return &timeline->tail.findings;
+}
+
+bool timeline_has_no_meter(const struct timeline *timeline)
+{
+    return findings_show_no_meter(&timeline->fold.findings, &timeline->channel);
 }
 
 bool timeline_counter_is_useless(const struct timeline *timeline)

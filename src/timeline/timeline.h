@@ -21,11 +21,14 @@ void timeline_add(struct timeline *timeline, const struct sample *sample);
 struct tally timeline_measure(struct timeline *timeline, int64_t begin_ns, int64_t end_ns);
 /* The same uncertainty as timeline_measure() gives, at less cost. */
 double timeline_uncertainty_j(struct timeline *timeline, int64_t begin_ns, int64_t end_ns);
+/* The curve is final up to here. INT64_MAX while there are no readings to make one from. */
+int64_t timeline_final_ns(const struct timeline *timeline);
 bool timeline_is_final(const struct timeline *timeline, int64_t time_ns);
 
 const struct channel *timeline_channel(const struct timeline *timeline);
 /* Everything found so far, with the stretch that is not final yet. */
 const struct findings *timeline_findings(struct timeline *timeline);
+bool timeline_has_no_meter(const struct timeline *timeline);
 bool timeline_counter_is_useless(const struct timeline *timeline);
 bool timeline_counter_is_disturbed(const struct timeline *timeline);
 bool timeline_ran_out_of_memory(const struct timeline *timeline);

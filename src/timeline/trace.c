@@ -192,3 +192,13 @@ double trace_smear_j(const struct trace *trace, double time_s)
     bool held = time_s > trace->last_read_s - window_s / 2;
     return range_w * window_s * (held ? HELD_SMEAR : 0.25);
 }
+
+double trace_worst_smear_j(const struct trace *trace, double time_s)
+{
+    if (!trace_is_smeared(trace))
+        return 0;
+    /* A burst of E shows as a plateau of E / W, which began up to W before, and half can cross. */
+    double window_s = trace->timing.window_s;
+    double range_w = trace_survey(trace, time_s - window_s, time_s + 1e-6).range_w;
+    return greater(range_w * window_s / 2, trace_smear_j(trace, time_s));
+}

@@ -224,6 +224,18 @@ def test_a_rapl_counter_that_never_moves_is_not_zero(joules, node):
     assert "counter_stuck" in codes(channels["rapl:package-0"])
 
 
+def test_a_dram_counter_that_never_moves_leaves_the_run_complete(joules, node):
+    package = node.rapl("intel-rapl:0", "package-0", 90)
+    node.rapl("intel-rapl:0:0", "dram", 0)
+    summary, channels = measure(joules, seconds=2)
+    assert summary["energy_j"] == near(package.true_j(summary))
+    assert (summary["complete"], summary["notes"]) == (True, [])
+    assert in_total(channels) == {"rapl:package-0"}
+    dram = channels["rapl:package-0:dram"]
+    assert dram["energy_j"] is None
+    assert [note["code"] for note in dram["notes"]] == ["counter_stuck"]
+
+
 def obey_file_modes():
     """Takes from root, at the next exec, its right to read every file."""
     drop_capability, dac_override, dac_read_search = 24, 1, 2

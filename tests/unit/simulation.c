@@ -151,14 +151,14 @@ void simulation_start(struct simulation *simulation)
         .counter_range_j = simulation->faults.counter_range_j,
         .rated_power_w = 700,
     };
-    simulation->channel.max_step_s =
-        schedule_max_step_s(&simulation->channel, DEFAULT_INTERVAL_S, 0);
+    double interval_s = simulation->interval_s > 0 ? simulation->interval_s : DEFAULT_INTERVAL_S;
+    simulation->channel.max_step_s = schedule_max_step_s(&simulation->channel, interval_s, 0);
     simulation->phase_s = COUNTER_PERIOD_S * next_random(&simulation->seed);
     if (simulation->period_s == 0)
         simulation->period_s = next_random(&simulation->seed) < 0.5 ? 0.1 : 0.1012;
     simulation->now_s = -0.001;
     simulation->schedule = schedule_new(simulated_ns(simulation->now_s), 0);
-    simulation->demand = (struct demand){s_to_ns(DEFAULT_INTERVAL_S), .sharp = simulation->windows};
+    simulation->demand = (struct demand){s_to_ns(interval_s), .sharp = simulation->windows};
     simulation->ledger = ledger_new();
     assert_non_null(simulation->ledger);
     emit_origin(sink_of(simulation), &(struct origin){.host = "node", .job = "job", .rank = -1});

@@ -33,9 +33,10 @@ struct simulation {
     enum card card;
     struct load load;
     struct faults faults;
-    bool windows;   /* read as a monitor with windows does */
-    double noise_w; /* of each update */
-    uint64_t seed;  /* also picks the sensor's phase */
+    bool windows;      /* read as a monitor with windows does */
+    double noise_w;    /* of each update */
+    uint64_t seed;     /* also picks the sensor's phase */
+    double interval_s; /* 0 is the default */
 
     struct channel channel;
     struct ledger *ledger;

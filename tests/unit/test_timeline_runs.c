@@ -246,6 +246,37 @@ static void random_faults_are_covered_or_flagged(void **state)
     assert_true(unflagged > 400 && uncovered * 100 < unflagged);
 }
 
+static void bursts_cast_no_doubt_on_a_sound_counter(void **state)
+{
+    (void)state;
+    const double intervals_s[] = {0.1, 1, 5};
+    uint64_t random = 1;
+    for (unsigned i = 0; i < 6 * (V100 + 1) * SEEDS; i++) {
+        struct load load = {
+            90,  650,   1.3 + 2 * next_random(&random), 0.05 + 0.25 * next_random(&random),
+            0.3, LONG_S};
+        struct simulation simulation = {i / 6 % (V100 + 1), load, .windows = i % 2, .seed = i,
+                                        .interval_s = intervals_s[i % 3]};
+        struct outcome_of_run outcome = run(simulation, varied(20, &random));
+        if (outcome.notes.list.count > 0)
+            fail_msg("case %u: %s", i, outcome.notes.list.items[0].text);
+        assert_int_equal(outcome.figures.method, METHOD_COUNTER);
+    }
+}
+
+static void sparse_power_with_no_counter_is_flagged(void **state)
+{
+    (void)state;
+    const double intervals_s[] = {0.1, 1, 5};
+    for (size_t i = 0; i < COUNT_OF(intervals_s); i++) {
+        struct simulation simulation = {T4, steady(60), .faults.no_counter = true,
+                                        .interval_s = intervals_s[i]};
+        struct outcome_of_run outcome = run(simulation, 30);
+        assert_int_equal(notes_have(&outcome.notes, "part_time_sensor"), i > 0);
+        notes_free(&outcome.notes);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +292,8 @@ int main(void)
         cmocka_unit_test(lost_device_leaves_a_gap),
         cmocka_unit_test(only_a_counter_bridges_a_gap),
         cmocka_unit_test(random_faults_are_covered_or_flagged),
+        cmocka_unit_test(bursts_cast_no_doubt_on_a_sound_counter),
+        cmocka_unit_test(sparse_power_with_no_counter_is_flagged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -171,6 +171,64 @@ static void back_to_back_windows_share_their_edges(void **state)
     simulation_free(&simulation);
 }
 
+/* Half of each second is a window, at 100 W, and the GPU cannot be read from 5 s on. */
+static struct summary windows_across_an_outage(struct faults faults, double *coverage)
+{
+    struct simulation simulation = {H100, steady(100), faults, .windows = true};
+    simulation_start(&simulation);
+    for (int i = 0; i < 100; i++) {
+        simulation_run_to(&simulation, i + 0.5);
+        mark_window(&simulation, "step", i, i + 0.5);
+    }
+    simulation_stop(&simulation, 100);
+    struct summary summary = simulation_summary(&simulation);
+    assert_true(summary.complete);
+    *coverage = summary.windows.items[0].channels.items[0].figures.coverage;
+    simulation_free(&simulation);
+    return summary;
+}
+
+static void windows_wait_for_the_counter_to_bridge_a_gap(void **state)
+{
+    (void)state;
+    const struct faults bridged[] = {{.blackout_from_s = 5, .blackout_until_s = 25},
+                                     {.pause_from_s = 5, .pause_until_s = 85}};
+    double coverage;
+    for (size_t i = 0; i < COUNT_OF(bridged); i++) {
+        struct summary summary = windows_across_an_outage(bridged[i], &coverage);
+        assert_near(summary.windows.items[0].total.energy_j, 5000, 25);
+        assert_near(coverage, 1, 0);
+        assert_false(notes_have(&summary.notes, "windows_incomplete"));
+        summary_free(&summary);
+    }
+    struct summary summary = windows_across_an_outage(
+        (struct faults){.blackout_from_s = 5, .blackout_until_s = 85}, &coverage);
+    assert_true(coverage < 0.5 && notes_have(&summary.notes, "windows_incomplete"));
+    summary_free(&summary);
+}
+
+static void uncertainty_admits_bursts_between_sparse_readings(void **state)
+{
+    (void)state;
+    int count = 0;
+    int covered = 0;
+    for (unsigned seed = 0; seed < 10 * SEEDS; seed++) {
+        uint64_t random = seed;
+        struct load load = {90, 650, 1.3 + 2 * next_random(&random), 0.15, 0.3, LONG_S};
+        struct simulation simulation = {seed % (T4 + 1), load, .windows = true, .seed = seed,
+                                        .interval_s = seed % 3 ? 5 : 1};
+        simulation_start(&simulation);
+        simulation_stop(&simulation, 30);
+        for (int i = 0; i < 40; i++, count++) {
+            struct figures figures = simulation_window(&simulation, 0.7 * i, 0.7 * (i + 1));
+            double true_j = true_energy_j(&load, 0.7 * i, 0.7 * (i + 1));
+            covered += fabs(figures.energy_j - true_j) <= figures.uncertainty_j;
+        }
+        simulation_free(&simulation);
+    }
+    assert_near((double)covered / count, 1, 0.05);
+}
+
 static void a_week_drifts_nowhere_and_stays_small(void **state)
 {
     (void)state;
@@ -209,6 +267,8 @@ int main(void)
         cmocka_unit_test(final_figures_never_change),
         cmocka_unit_test(overlapping_windows_count_once),
         cmocka_unit_test(back_to_back_windows_share_their_edges),
+        cmocka_unit_test(windows_wait_for_the_counter_to_bridge_a_gap),
+        cmocka_unit_test(uncertainty_admits_bursts_between_sparse_readings),
         cmocka_unit_test(a_week_drifts_nowhere_and_stays_small),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
