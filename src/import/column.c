@@ -18,8 +18,10 @@ static const struct {
     {"uuid gpuuuid uniqueid serial gpuserial", ROLE_UUID, 0, 0},
     {"pcibusid gpubusid busid pcibus bdf", ROLE_BUS, 0, 0},
     {"index idx gpu gpuid gpuindex gpuidx gpunumber gpunum gpuno device deviceid deviceindex dev "
-     "card channel sensor domain zone socket package",
+     "card channel sensor sensorname domain zone socket package component rail outlet outletid "
+     "outletname plug plugid meterid",
      ROLE_INDEX, 0, 0},
+    {"tile tileid", ROLE_TILE, 0, 0},
     {"name gpuname productname devicename cardseries marketname model", ROLE_NAME, 0, 0},
 
     {"powerdraw gpupowerdraw pwr dcgmfidevpowerusage", ROLE_VALUE, POWER_W, VENDOR_NVIDIA},
@@ -42,6 +44,7 @@ static const struct {
     {"edge hotspot hotspottemperature temperaturesensoredge temperaturesensorjunction", ROLE_VALUE,
      TEMPERATURE_C, VENDOR_AMD},
     {"gfx gfxusage", ROLE_VALUE, UTILISATION_PERCENT, VENDOR_AMD},
+    {"xcp", ROLE_NONE, 0, VENDOR_AMD},
 
     {"clock smclock gpuclock gpufrequency", ROLE_VALUE, CLOCK_MHZ, 0},
     {"mclk memclock memoryclock", ROLE_VALUE, MEMORY_CLOCK_MHZ, 0},
@@ -56,12 +59,12 @@ static const struct {
 static const char other_words[] =
     "limit cap capping reasons max maximum min minimum peak default enforced requested target "
     "threshold budget "
-    "tdp tgp rated management state mode source profile profiles smoothing brake throttle "
+    "tdp tgp pl rated management state mode source profile profiles smoothing brake throttle "
     "violation factor apparent reactive efficiency per std stddev median error uncertainty "
     "baseline idle remaining capacity % pct percent disk net";
 
 static const char time_words[] = "time times timestamp timestamps datetime date ts t unix unixtime "
-                                 "epoch elapsed uptime monotonic seconds walltime utc";
+                                 "epoch elapsed uptime monotonic seconds sec secs walltime utc";
 static const char time_qualifiers[] = "stamp local wall clock rel relative since start iso sample "
                                       "posix in of day 8601 / system current run";
 
@@ -196,6 +199,19 @@ static void take_measure_name(const struct words *words, struct column *column)
         column->slot = words_have(words, "average avg mean") ? AVERAGE_POWER_W : POWER_W;
 }
 
+/* In a name that has small letters, a capital M is meant: "Power (MW)", but not "POWER (MW)". */
+static bool says_mega(const char *name)
+{
+    bool has_small = false;
+    bool has_mega = false;
+    for (const char *at = name; *at; at++) {
+        has_small |= is_lower(*at);
+        has_mega |= *at == 'M' && (at[1] == 'W' || at[1] == 'J') &&
+                    (at == name || !is_upper(at[-1])) && !is_letter(at[at[2] == 'h' ? 3 : 2]);
+    }
+    return has_small && has_mega;
+}
+
 void describe_column(const char *name, struct column *column)
 {
     *column = (struct column){.subject = {.kind = KIND_UNKNOWN, .number = NO_NUMBER}};
@@ -207,6 +223,8 @@ void describe_column(const char *name, struct column *column)
         return;
     if (!take_time_name(&words, column) && !take_known_name(&words, column))
         take_measure_name(&words, column);
+    if (is_measure(column) && says_mega(name) && word_in(words.items[words.count - 1], "mw mwh mj"))
+        column->unit.scale *= 1e9;
     column->about_gpus = column->dialect || find_subject(&words).kind == KIND_GPU ||
                          word_in(column->key, "index uuid device");
 }

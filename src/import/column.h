@@ -11,6 +11,7 @@ enum role {
     ROLE_UUID, /* from here to ROLE_INDEX, the ways to tell devices apart, best first */
     ROLE_BUS,
     ROLE_INDEX,
+    ROLE_TILE,
     ROLE_NAME,
     ROLE_VALUE,
     ROLE_THROTTLE_MASK,

@@ -99,8 +99,9 @@ int devices_find(struct devices *devices, const struct rows *rows)
         room[1] = (char)('A' + turn % 16);
         room[2] = '\0';
         key = room;
-    } else if (layout->where[ROLE_HOST] != NO_COLUMN) {
-        snprintf(room, sizeof room, "%.120s\n%s", rows_cell(rows, ROLE_HOST), key);
+    } else if (layout->where[ROLE_HOST] != NO_COLUMN || layout->where[ROLE_TILE] != NO_COLUMN) {
+        snprintf(room, sizeof room, "%.120s\n%.8s\n%s", rows_cell(rows, ROLE_HOST),
+                 rows_cell(rows, ROLE_TILE), key);
         key = room;
     }
     size_t known = devices->keys.strings.count;

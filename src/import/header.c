@@ -95,6 +95,13 @@ static bool find_width(struct scanner *scanner, size_t *width, size_t *filled)
     return !scanner->lines.failed;
 }
 
+/* dcgmi's header is a cell short, and the row of units under it can look more like one. */
+static bool is_dcgmi_header(const struct scanner *scanner)
+{
+    const char *first = scanner_cell(scanner, begins_with_stamp(scanner));
+    return scanner->separator == ' ' && strcmp(first + (*first == '#'), "Entity") == 0;
+}
+
 /* Titles have too few cells to be it. Of the others, the first that is most like one. */
 static int64_t find_header_line(struct scanner *scanner, size_t filled)
 {
@@ -103,6 +110,8 @@ static int64_t find_header_line(struct scanner *scanner, size_t filled)
     size_t data_rows = 0;
     for (lines_rewind(&scanner->lines);
          scanner_next(scanner) && scanner->lines.number < SEARCHED_LINES;) {
+        if (is_dcgmi_header(scanner))
+            return scanner->lines.number;
         bool has_measure;
         size_t score = 2 * scanner->filled > filled ? score_header(scanner, &has_measure) : 0;
         if (score > 0 && scanner->filled >= filled)
@@ -123,13 +132,16 @@ static void take_units_row(const struct scanner *scanner, struct layout *layout)
 {
     if (count_values(scanner) > 0 || hash_header(scanner) == layout->header_hash)
         return;
+    /* Among spaces, a column with no unit leaves no cell, so the rest cannot be lined up. */
+    if (scanner->separator == ' ' && scanner->filled < layout->header_filled)
+        return;
     for (size_t i = 0; i < layout->width; i++) {
         struct words words;
         split_words(scanner_cell(scanner, i), &words);
         if (words.count != 1 || !find_unit(words.items[0]).dimension)
             continue;
         char name[128];
-        snprintf(name, sizeof name, "%s [%s]", layout->columns[i].title, words.items[0]);
+        snprintf(name, sizeof name, "%s [%s]", layout->columns[i].title, scanner->cells[i]);
         if (!layout->columns[i].unit.dimension || is_measure(&layout->columns[i]))
             describe_column(name, &layout->columns[i]);
     }
@@ -145,7 +157,7 @@ static void take_header(struct scanner *scanner, struct layout *layout)
     layout->header_filled = scanner->filled;
     for (size_t i = 0; i < layout->width; i++)
         describe_column(column_name(scanner, i), &layout->columns[i]);
-    if (scanner_next(scanner))
+    if (!is_dcgmi_header(scanner) && scanner_next(scanner))
         take_units_row(scanner, layout);
 }
 

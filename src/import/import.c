@@ -133,10 +133,9 @@ static bool announce_channels(struct import *import)
         emit_channel(import->sink, (int)import->announced, &series->channel);
         if (series->power.assumption[0])
             notes_add(&import->layout.notes, "timing_assumed", "%s", series->power.assumption);
-        if (series->ignores_energy)
+        if (series->energy_flaw)
             notes_add(&import->layout.notes, "column_ignored",
-                      "The energy column does not rise as a running total does, so it was left "
-                      "out.");
+                      "The energy column %s, so it was left out.", series->energy_flaw);
     }
     return true;
 }

@@ -32,6 +32,20 @@ static bool name_columns(struct scanner *scanner, const struct excerpt *excerpt,
     return true;
 }
 
+/* dcgmi's short names have fixed units, whether or not it prints them. */
+static void translate_dcgmi_names(struct layout *layout)
+{
+    static const char *const names[][2] = {
+        {"power", "power.draw"},  {"powinst", "power.draw.instant"}, {"totec", "GPU energy [mJ]"},
+        {"pmlmt", "power.limit"}, {"tmptr", "temperature.gpu"},      {"gputl", "utilization.gpu"},
+        {"smclk", "clocks.sm"},
+    };
+    for (size_t i = 0; i < layout->width; i++)
+        for (size_t name = 0; name < COUNT_OF(names); name++)
+            if (strcmp(layout->columns[i].key, names[name][0]) == 0)
+                describe_column(names[name][1], &layout->columns[i]);
+}
+
 /* Among spaces, "2024-01-02 03:04:05" and dcgmi's "GPU 0" are two cells under one name. */
 static void widen_header(const struct excerpt *excerpt, struct layout *layout)
 {
@@ -41,8 +55,11 @@ static void widen_header(const struct excerpt *excerpt, struct layout *layout)
         if (!is_entity && !(column->role == ROLE_TIME && is_day(excerpt_cell(excerpt, 0, i))))
             continue;
         memmove(column + 1, column, (layout->header_width++ - i) * sizeof *column);
-        if (is_entity)
+        if (is_entity) {
+            layout->entity_column = (int)i;
             describe_column("gpu", column + 1);
+            translate_dcgmi_names(layout);
+        }
     }
 }
 
@@ -70,6 +87,14 @@ static bool holds_jpwr_totals(const struct excerpt *excerpt, const struct layout
            strncmp(layout->columns[1].title, "rocm:", 5) == 0;
 }
 
+static bool holds_codecarbon_totals(const struct layout *layout)
+{
+    int signs = 0;
+    for (size_t i = 0; i < layout->width; i++)
+        signs += word_in(layout->columns[i].key, "emissions energyconsumed duration");
+    return signs == 3;
+}
+
 static bool is_not_a_table(const struct excerpt *excerpt)
 {
     for (size_t i = 0; i < excerpt->width; i++)
@@ -87,6 +112,10 @@ static bool identify_columns(struct scanner *scanner, const struct excerpt *exce
         return scanner_fail(
             scanner, 0,
             "it holds jpwr's totals, not its readings; report on the power.*.csv beside it");
+    if (holds_codecarbon_totals(layout))
+        return scanner_fail(scanner, layout->header_line,
+                            "it holds CodeCarbon's totals for each run, not readings over time; "
+                            "a run's energy is its last energy_consumed, in kWh");
     if (is_not_a_table(excerpt))
         return scanner_fail(
             scanner, excerpt->first_line,
@@ -201,6 +230,17 @@ static bool gpu_names_differ(const struct excerpt *excerpt, int column)
     return false;
 }
 
+/* rocm-smi gives "N/A" or "0x0" for every card that has no unique id. */
+static bool has_blank_ids(const struct excerpt *excerpt, int column)
+{
+    for (size_t row = 0; column != NO_COLUMN && row < excerpt->row_count; row++) {
+        const char *cell = excerpt_cell(excerpt, row, (size_t)column);
+        if (strcmp(cell, "N/A") == 0 || (*cell && !cell[strspn(cell, "0x")]))
+            return true;
+    }
+    return false;
+}
+
 static bool find_device_columns(struct scanner *scanner, const struct excerpt *excerpt,
                                 struct layout *layout)
 {
@@ -217,6 +257,8 @@ static bool find_device_columns(struct scanner *scanner, const struct excerpt *e
             return false;
         layout->where[role] = (int)i;
     }
+    if (layout->where[ROLE_INDEX] != NO_COLUMN && has_blank_ids(excerpt, layout->where[ROLE_UUID]))
+        layout->where[ROLE_UUID] = NO_COLUMN;
     for (enum role role = ROLE_UUID; role <= ROLE_INDEX && layout->key_column == NO_COLUMN; role++)
         layout->key_column = layout->where[role];
     layout->gpu_names_differ = gpu_names_differ(excerpt, layout->where[ROLE_NAME]);
@@ -229,8 +271,10 @@ static bool find_device_columns(struct scanner *scanner, const struct excerpt *e
 bool find_layout(struct scanner *scanner, const struct import_options *options,
                  struct layout *layout)
 {
-    *layout = (struct layout){
-        .date_column = NO_COLUMN, .key_column = NO_COLUMN, .decimal_mark = options->decimal_mark};
+    *layout = (struct layout){.date_column = NO_COLUMN,
+                              .entity_column = NO_COLUMN,
+                              .key_column = NO_COLUMN,
+                              .decimal_mark = options->decimal_mark};
     for (size_t role = 0; role < ROLE_COUNT; role++)
         layout->where[role] = NO_COLUMN;
     struct excerpt excerpt = {0};

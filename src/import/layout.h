@@ -38,6 +38,7 @@ struct layout {
 
     int where[ROLE_COUNT]; /* the column used for each role up to ROLE_NAME, or NO_COLUMN */
     int date_column;       /* where the day stands apart from the time */
+    int entity_column;     /* where dcgmi says what kind of thing a row is about */
     int key_column;        /* what tells devices apart */
     bool keys_are_numbers, gpu_names_differ;
     bool times_on_own_lines;

@@ -177,11 +177,19 @@ static bool is_row_of_gaps(const struct rows *rows)
                                            : has_digit(rows->key);
 }
 
+/* dcgmi repeats a GPU's power for each of its MIG instances, under "GPU-I" and "GPU-CI". */
+static bool is_of_an_instance(const struct rows *rows)
+{
+    int column = rows->layout->entity_column;
+    return column != NO_COLUMN &&
+           strncmp(scanner_cell(rows->scanner, (size_t)column), "GPU-", 4) == 0;
+}
+
 static bool read_row(struct rows *rows)
 {
     const struct layout *layout = rows->layout;
     const struct scanner *scanner = rows->scanner;
-    if (!fits_layout(scanner, layout) || scanner->comment ||
+    if (!fits_layout(scanner, layout) || scanner->comment || is_of_an_instance(rows) ||
         (!scanner->ended && !looks_whole(rows)) || !read_time(rows))
         return false;
     /* Above the header, only a time or dmon's many numbers tell a row from a remark. */
@@ -214,7 +222,8 @@ static bool is_decoration(const struct rows *rows)
         for (const char *at = scanner->cells[i]; *at && !has_text; at++)
             has_text = is_letter(*at) || is_digit(*at) || *at == '\x7f';
     }
-    return scanner->comment || !has_text || (!has_digits && rows->after_header) ||
+    return scanner->comment || is_of_an_instance(rows) || !has_text ||
+           (!has_digits && rows->after_header) ||
            scanner->lines.number <= rows->layout->header_line || (!has_digits && !rows->count);
 }
 
@@ -251,7 +260,7 @@ static void pass_over(struct rows *rows)
         scanner_fail(scanner, line,
                      "this header names other columns than the rows above it have; split the file "
                      "here, and report on each part");
-    } else if (!is_decoration(rows)) {
+    } else if (!is_decoration(rows) && !(hash && rows->after_header)) {
         incidents_add(&rows->damaged_lines, line);
         rows->after_damage = true;
     }

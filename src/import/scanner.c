@@ -53,10 +53,12 @@ static void trim(const char *cell, char *end)
 /* Among spaces, "W" after "46.19" and "[W]" after "power.draw" are not cells of their own. */
 static bool is_trailing_unit(const char *cell, const char *word)
 {
-    if (!is_digit(*cell))
+    if (!is_digit(*cell) && strncmp(cell, "N/A ", 4) != 0)
         return *cell != '#' && (*word == '(' || (*word == '[' && is_lower(*cell)));
+    if (strncmp(word, "\xc2\xb0", 2) == 0 || *word == '\xb0')
+        return true; /* degrees, in UTF-8 and in Latin-1 */
     char lower[8] = {0};
-    for (size_t i = 0; i + 1 < sizeof lower && word[i] && !is_padding(word[i], ' '); i++)
+    for (size_t i = 0; i + 1 < sizeof lower && word[i] && !strchr(" \t/", word[i]); i++)
         lower[i] = to_lower(word[i]);
     return !is_digit(*word) && find_unit(lower).dimension != DIMENSION_NONE;
 }
@@ -70,6 +72,10 @@ static char *find_cell_end(char *cell, char separator)
         return at;
     }
     at += strcspn(at, " \t");
+    if (is_digit(*cell) && at[-1] == '/') { /* amd-smi pads a fraction: "0.5/  8.0 GB" */
+        at = skip_padding(at, ' ');
+        at += strcspn(at, " \t");
+    }
     char *next = skip_padding(at, ' ');
     return at > cell && is_trailing_unit(cell, next) ? next + strcspn(next, " \t") : at;
 }

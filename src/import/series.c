@@ -2,9 +2,15 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "import/ascii.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define SLOWEST_TICK_S 1.5
+#define LEAST_SHARE_OF_POWER 0.2 /* no sensor's blind spots explain a counter below this */
 
 /* The cell under "gpu" or "device": "3", "card3", "package-0", "left". */
 static void take_index_cell(struct subject *subject, const char *cell, const char *column_key)
@@ -51,6 +57,9 @@ void series_identify(struct series *series, const struct rows *rows, size_t sens
         subject->number = turn;
     if (!subject->vendor && (subject->kind == KIND_GPU || subject->kind == KIND_MODULE))
         subject->vendor = layout->dialect;
+    if (is_digit(*rows_cell(rows, ROLE_TILE)))
+        snprintf(subject->part, sizeof subject->part, "tile%ld",
+                 strtol(rows_cell(rows, ROLE_TILE), NULL, 10) % 1000);
     COPY_LABEL(series->host, rows_cell(rows, ROLE_HOST));
     find_identity(series, rows);
     series->channel.kind = subject->kind;
@@ -89,6 +98,34 @@ static bool rises_like_a_counter(const struct survey *survey, bool may_be_stuck)
     return 4 * falls <= rises && (may_be_stuck || rises > 20 || 3 * rises >= count);
 }
 
+/* Why power beside a counter gives the better figure, or NULL if it does not. */
+static const char *find_counter_flaw(const struct survey *survey)
+{
+    double by_power_j = 0;
+    double by_counter_j = 0;
+    double span_s = 0;
+    size_t steps = 0;
+    size_t ticks = 0;
+    double longest_s = find_pace(survey).max_step_s;
+    for (size_t i = 1; i < survey->points.count; i++) {
+        const struct point *point = &survey->points.items[i];
+        double step_s = survey_step_s(survey, i);
+        double rise_j = point->counter_j - point[-1].counter_j;
+        double power_w = fmin(point_power_w(point), point_power_w(point - 1));
+        if (!(rise_j >= 0 && power_w > 0 && step_s >= 0 && step_s <= longest_s))
+            continue;
+        by_power_j += power_w * step_s;
+        by_counter_j += rise_j;
+        span_s += step_s;
+        steps++;
+        ticks += rise_j > 0;
+    }
+    if (by_counter_j < LEAST_SHARE_OF_POWER * by_power_j)
+        return "rises far less than the power beside it says";
+    bool coarse = 2 * ticks < steps && span_s > SLOWEST_TICK_S * (double)ticks;
+    return coarse ? "changes too seldom to follow the power beside it" : NULL;
+}
+
 static bool choose_energy(struct series *series, struct scanner *scanner,
                           const struct layout *layout)
 {
@@ -96,11 +133,13 @@ static bool choose_energy(struct series *series, struct scanner *scanner,
     series->energy_slot = series->slots & BIT(STEP_ENERGY_J) ? STEP_ENERGY_J : NO_SLOT;
     if (!(series->slots & BIT(COUNTER_J)))
         return true;
-    if (rises_like_a_counter(&series->survey, has_power)) {
+    series->energy_flaw = rises_like_a_counter(&series->survey, has_power)
+                              ? find_counter_flaw(&series->survey)
+                              : "does not rise as a running total does";
+    if (!series->energy_flaw) {
         series->energy_slot = COUNTER_J;
         return true;
     }
-    series->ignores_energy = true;
     return has_power || series->energy_slot != NO_SLOT ||
            scanner_fail(
                scanner, layout->header_line,

@@ -11,9 +11,9 @@ struct series {
     unsigned slots;       /* BIT(slot) for each of its columns */
     struct survey survey; /* until it is described */
     struct power_choice power;
-    unsigned energy_slot; /* or NO_SLOT */
-    bool ignores_energy;
-    bool is_own; /* to one device, whose rows alone repeat it */
+    unsigned energy_slot;    /* or NO_SLOT */
+    const char *energy_flaw; /* why its counter is left out, or NULL */
+    bool is_own;             /* to one device, whose rows alone repeat it */
 
     /* Where timestamps are coarse, the readings that share one become one sample. */
     struct sample waiting;

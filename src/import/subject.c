@@ -19,9 +19,9 @@ static const struct {
     {"gpu gpus graphics gfx card accel accelerator cuda nvidia nvml pynvml rocm amdgpu dcgm xpu",
      KIND_GPU},
     {"dram ram memory mem", KIND_MEMORY},
-    {"psys", KIND_NODE},
+    {"psys platform", KIND_NODE},
     {"cpu cpus package pkg processor rapl socket grace sysio core cores uncore", KIND_CPU},
-    {"node system sys total all sum wall platform server host machine ipmi bmc", KIND_NODE},
+    {"node system sys total all sum wall server host machine ipmi bmc", KIND_NODE},
 };
 
 static const char *const vendor_words[] = {

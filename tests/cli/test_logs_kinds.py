@@ -152,7 +152,100 @@ def test_cells_with_spaces_in_a_table_of_spaces(joules):
         "#Entity  POWER  TMPTR", "ID  W  C", *["GPU 0  100.5  40", "GPU 1  200.5  50"] * 11
     )
     summary = report(joules, dcgmi, "--log-step", 1000)
-    assert energies(summary) == pytest.approx({"gpu:0": 1005, "gpu:1": 2005})
+    assert energies(summary) == pytest.approx({"nvidia:0": 1005, "nvidia:1": 2005})
+
+
+@pytest.mark.parametrize(
+    ("names", "units", "cells"),
+    [
+        ("POWER  PMLMT", "", "100.0  300.0"),
+        ("GPUTL  POWER  POWINST", "W  W", "90  100.0  100.0"),
+        ("TMPTR  POWER  TOTEC  GPUTL  FBUSD", "C  W  mJ", "40  99.0  {mj}  90  12"),
+        ("TOTEC", "mJ", "{mj}"),
+    ],
+)
+def test_dcgmi_gives_units_for_only_some_columns(joules, names, units, cells):
+    rows = [f"GPU 3  {cells.format(mj=5_000_000 + 100_000 * i)}" for i in range(11)]
+    log = table(f"#Entity  {names}", f"ID  {units}", *rows)
+    assert report(joules, log, "--log-step", 1000)["energy_j"] == pytest.approx(1000)
+
+
+def test_dcgmi_counts_a_gpu_with_mig_instances_once(joules):
+    lines = ["#Entity  POWER", "ID  W", "GPU 0  100.0", "GPU-I 1  100.0", "GPU-CI 2  100.0"]
+    summary = report(joules, table(*(f"{unix(i)}.5 {line}" for i in range(11) for line in lines)))
+    assert energies(summary) == pytest.approx({"nvidia:0": 1000})
+    assert "lines_skipped" not in notes(summary)
+
+
+def test_amd_smi_monitor_as_text(joules):
+    header = " TIMESTAMP  GPU  POWER  GPU_T  GFX_CLK  ENC%  VRAM_USAGE  PCIE_BW"
+    rows = [
+        "0  300 W  60 \u00b0C  1500 MHz  N/A  2.0/192.0 GB  N/A Mb/s",
+        "1   20 W  40 \u00b0C   800 MHz  0 %  0.5/  8.0 GB   12 Mb/s",
+    ]
+    log = table(header, *(f"{unix(i)}  {row}" for i in range(11) for row in rows))
+    assert energies(report(joules, log)) == pytest.approx({"amd:0": 3000, "amd:1": 200})
+
+
+def test_amd_smi_monitor_with_power_alone(joules):
+    log = steady("timestamp,gpu,xcp,power_usage,max_power", "0,0,100,750", time=unix)
+    assert energies(report(joules, log)) == pytest.approx({"amd:0": 1000})
+
+
+@pytest.mark.parametrize("blank", ["N/A", "0x0"])
+def test_cards_with_no_unique_id_stay_apart(joules, blank):
+    header = "timestamp,device,Unique ID,Average Graphics Package Power (W)"
+    log = steady(header, "card0,0x1f2e,100", f"card1,{blank},200", f"card2,{blank},300")
+    assert energies(report(joules, log)) == pytest.approx(
+        {"amd:0": 1000, "amd:1": 2000, "amd:2": 3000}
+    )
+
+
+def test_the_tiles_of_a_gpu_add_up(joules):
+    log = steady("Timestamp, DeviceId, TileId, GPU Power (W)", "0, 0, 100", "0, 1, 120")
+    summary = report(joules, log)
+    assert energies(summary) == pytest.approx({"gpu:0:tile0": 1000, "gpu:0:tile1": 1200})
+    assert summary["energy_j"] == pytest.approx(2200)
+
+
+def test_numbered_power_limits_are_not_sensors(joules):
+    header = "timestamp,Processor Power_0(Watt),Package PL1_0(Watt),Platform PsysPL2_0(Watt)"
+    assert energies(report(joules, steady(header, "10,20,39"))) == pytest.approx({"cpu:0": 100})
+
+
+def test_sensors_and_outlets_named_in_the_rows(joules):
+    rows = ["CPU Package,40", "CPU Cores,30", "CPU Platform,70"]
+    summary = report(joules, steady("timestamp,Sensor_Name,Watts", *rows))
+    assert (summary["energy_j"], summary["system_energy_j"]) == pytest.approx((400, 700))
+    summary = report(joules, steady("sec,outlet,power_w", "left,40", "right,30", time=str))
+    assert summary["energy_by_kind_j"] == pytest.approx({"node": 700})
+
+
+@pytest.mark.parametrize(
+    ("name", "energy_j"), [("Power (MW)", 2e4), ("Power (mW)", 2e-5), ("POWER (MW)", 2e-5)]
+)
+def test_megawatts_and_milliwatts(joules, name, energy_j):
+    summary = report(joules, steady(f"timestamp,{name}", "0.002"))
+    assert summary["energy_j"] == pytest.approx(energy_j)
+    in_two_rows = "timestamp,{}\n,{}".format(*name.split())
+    assert report(joules, steady(in_two_rows, "0.002"))["energy_j"] == pytest.approx(energy_j)
+
+
+@pytest.mark.parametrize(
+    "energy_wh",
+    [lambda second: (second + 30) // 36, lambda second: (100 + second / 1000) / 3600],
+    ids=["whole watt-hours", "energy of each row"],
+)
+def test_an_energy_column_that_is_worse_than_the_power_beside_it(joules, energy_wh):
+    rows = [f"{stamp(i)},100,{energy_wh(i)}" for i in range(61)]
+    summary = report(joules, table("timestamp,power_w,energy_wh", *rows))
+    assert summary["energy_j"] == pytest.approx(6000)
+    assert "energy column" in notes(summary)["column_ignored"]
+
+
+def test_codecarbon_totals_are_not_readings(joules):
+    header = "timestamp,duration,emissions,gpu_power,energy_consumed"
+    assert "CodeCarbon" in refusal(joules, steady(header, "50,0.001,170,0.002"))
 
 
 def test_a_cpu_column_beside_every_gpu_counts_once(joules):
