@@ -32,6 +32,15 @@ OWN_TREES = []  # the sysfs trees that the running test has made
 KEPT_NAMES = {"JOULES_BUILD_DIR", "JOULES_TEST_DATA"}
 
 
+def pytest_configure():
+    """A background job or nohup starts with signals ignored, which commands would inherit."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            is_interrupt = number == signal.SIGINT
+            signal.signal(number, signal.default_int_handler if is_interrupt else signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
 def is_stray(name):
     return name not in KEPT_NAMES and (
         name in STRAY_NAMES
