@@ -173,6 +173,15 @@ static struct subject find_measured_subject(struct words words, bool is_energy)
     return find_subject(&words);
 }
 
+/* "p95" is no device, though "p40" and "p100" are. */
+static bool names_a_percentile(const struct words *words)
+{
+    for (size_t i = 1; i < words->count; i++)
+        if (strcmp(words->items[i - 1], "p") == 0 && word_in(words->items[i], "25 50 75 90 95 99"))
+            return true;
+    return false;
+}
+
 static void take_measure_name(const struct words *words, struct column *column)
 {
     bool says_power = words_have(words, "power pwr wattage");
@@ -184,7 +193,8 @@ static void take_measure_name(const struct words *words, struct column *column)
         unit = (struct unit){DIMENSION_POWER, 1};
     if (!unit.dimension && strncmp(words->joined, "modulepowerdraw", 15) == 0)
         unit = (struct unit){DIMENSION_POWER, 1};
-    if (words_have(words, other_words) || !(unit.dimension || says_power || says_energy))
+    if (words_have(words, other_words) || names_a_percentile(words) ||
+        !(unit.dimension || says_power || says_energy))
         return;
 
     bool is_energy = unit.dimension ? unit.dimension == DIMENSION_ENERGY : says_energy;

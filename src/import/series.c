@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_TIMES_POWER 100 /* beyond this, one of the two has the wrong unit */
 #define SLOWEST_TICK_S 1.5
 #define LEAST_SHARE_OF_POWER 0.2 /* no sensor's blind spots explain a counter below this */
 
@@ -122,6 +123,8 @@ static const char *find_counter_flaw(const struct survey *survey)
     }
     if (by_counter_j < LEAST_SHARE_OF_POWER * by_power_j)
         return "rises far less than the power beside it says";
+    if (by_power_j > 0 && by_counter_j > MOST_TIMES_POWER * by_power_j)
+        return "rises far more than the power beside it says";
     bool coarse = 2 * ticks < steps && span_s > SLOWEST_TICK_S * (double)ticks;
     return coarse ? "changes too seldom to follow the power beside it" : NULL;
 }

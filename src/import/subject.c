@@ -41,18 +41,18 @@ static const char measure_words[] =
 static const char *parts_of(const struct subject *subject, const struct words *words)
 {
     if (subject->kind == KIND_GPU)
-        return "mem memory vram hbm core chip soc tile";
+        return "mem memory vram hbm core chip soc tile pin slot";
     if (subject->kind != KIND_CPU)
         return "";
     return words_have(words, "gh grace") ? "cpu sysio" : "core cores uncore sysio soc pp";
 }
 
-/* The 1 of "avg_1s" and the 12 of "12v" number no device. */
+/* The 1 of "avg_1s", the 12 of "12v" and the 8 of "8-pin" number no device. */
 static bool is_device_number(const struct words *words, size_t index)
 {
     const char *next = index + 1 < words->count ? words->items[index + 1] : "";
     return is_digit(words->items[index][0]) && strlen(words->items[index]) <= 3 &&
-           !word_in(next, "v s ms sec min");
+           !word_in(next, "v s ms sec min pin");
 }
 
 static bool is_label(const char *word)

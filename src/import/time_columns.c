@@ -61,6 +61,20 @@ static size_t count_changes(const struct excerpt *excerpt, size_t column)
     return changes;
 }
 
+/* "time_ms" may be how long each step took, which falls about as often as it rises. */
+static bool often_falls(const struct excerpt *excerpt, size_t column, char decimal_mark)
+{
+    size_t falls = 0;
+    for (size_t row = 1; row < excerpt->row_count; row++) {
+        struct amount before;
+        struct amount now;
+        falls += read_amount(excerpt_cell(excerpt, row - 1, column), decimal_mark, &before) &&
+                 read_amount(excerpt_cell(excerpt, row, column), decimal_mark, &now) &&
+                 now.value < before.value;
+    }
+    return 5 * falls > count_changes(excerpt, column);
+}
+
 /* Of several time columns, one that resolves the rows, and then one that gives the date. */
 static size_t rank_time_column(const struct excerpt *excerpt, const struct column *column,
                                size_t index, const struct stamp_format *format)
@@ -72,6 +86,8 @@ static size_t rank_time_column(const struct excerpt *excerpt, const struct colum
         return 0;
     if (format->form == STAMP_ELAPSED && format->scale_s == 0)
         return 1;
+    if (format->form == STAMP_ELAPSED && often_falls(excerpt, index, format->decimal_mark))
+        return 2;
     return 2 + 16 * count_changes(excerpt, index) + 8 * named + format->form;
 }
 

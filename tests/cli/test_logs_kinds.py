@@ -233,14 +233,30 @@ def test_megawatts_and_milliwatts(joules, name, energy_j):
 
 @pytest.mark.parametrize(
     "energy_wh",
-    [lambda second: (second + 30) // 36, lambda second: (100 + second / 1000) / 3600],
-    ids=["whole watt-hours", "energy of each row"],
+    [
+        lambda second: (second + 30) // 36,
+        lambda second: (100 + second / 1000) / 3600,
+        lambda second: 100 * second,
+    ],
+    ids=["whole watt-hours", "energy of each row", "in another unit"],
 )
 def test_an_energy_column_that_is_worse_than_the_power_beside_it(joules, energy_wh):
     rows = [f"{stamp(i)},100,{energy_wh(i)}" for i in range(61)]
     summary = report(joules, table("timestamp,power_w,energy_wh", *rows))
     assert summary["energy_j"] == pytest.approx(6000)
     assert "energy column" in notes(summary)["column_ignored"]
+
+
+@pytest.mark.parametrize("other", ["gpu_power_p95_w", "GPU 8-pin #1 Input Power [W]"])
+def test_percentiles_and_connectors_number_no_gpu(joules, other):
+    summary = report(joules, steady(f"timestamp,gpu_power_w,{other}", "100,80"))
+    assert summary["energy_j"] == pytest.approx(1000)
+
+
+def test_the_time_that_each_step_took_is_not_the_clock(joules):
+    rows = [f"{unix(i // 2)},{i % 2},{400 + i % 3},50" for i in range(22)]
+    summary = report(joules, table("timestamp,gpu,time_ms,power_w", *rows))
+    assert summary["energy_j"] == pytest.approx(1000)
 
 
 def test_codecarbon_totals_are_not_readings(joules):
