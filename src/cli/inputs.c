@@ -66,25 +66,18 @@ static bool copy_to_scratch(struct input *input, struct error *error)
     return true;
 }
 
-static bool is_among(const struct input *items, size_t count, const struct stat *identity)
-{
-    for (size_t i = 0; i < count; i++)
-        if (items[i].identity.st_ino == identity->st_ino &&
-            items[i].identity.st_dev == identity->st_dev)
-            return true;
-    return false;
-}
-
 /* Takes over the input, whatever happens. */
 static bool keep(struct inputs *inputs, struct input input, bool recording, struct error *error)
 {
-    if (is_among(inputs->recordings.items, inputs->recordings.count, &input.identity) ||
-        is_among(inputs->logs.items, inputs->logs.count, &input.identity)) {
+    char identity[48];
+    snprintf(identity, sizeof identity, "%jx:%jx", (uintmax_t)input.identity.st_dev,
+             (uintmax_t)input.identity.st_ino);
+    if (names_find(&inputs->identities, identity) >= 0) {
         input_free(&input);
         return true;
     }
     struct input *slot = NULL;
-    if (input.path)
+    if (input.path && names_add(&inputs->identities, identity) >= 0)
         slot = recording ? LIST_ADD(&inputs->recordings) : LIST_ADD(&inputs->logs);
     if (!slot) {
         input_free(&input);
@@ -166,6 +159,7 @@ void inputs_free(struct inputs *inputs)
         input_free(&inputs->logs.items[i]);
     free(inputs->recordings.items);
     free(inputs->logs.items);
+    names_free(&inputs->identities);
     *inputs = (struct inputs){0};
 }
 

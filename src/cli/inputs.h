@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/names.h"
 
 #include <sys/stat.h>
 
@@ -16,6 +17,7 @@ struct input {
 /* Empty when zeroed. No file is in it twice, however often and by whatever name it was given. */
 struct inputs {
     LIST(struct input) recordings, logs;
+    struct names identities; /* each file's device and inode */
 };
 
 /* A file, "-" for stdin, or a folder: its recordings if it has any, or else all its files. */
