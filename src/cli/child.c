@@ -15,15 +15,48 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* 0, or the errno that exec would give. */
-static int check_file(const char *path)
+#define FIRST_LINE_BYTES 256 /* as much as Linux reads of a script */
+/* Causes of our own, beside the values of errno. */
+#define NO_INTERPRETER (-1)
+#define UNUSABLE_INTERPRETER (-2)
+
+static int check_executable(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
         return errno;
     if (S_ISDIR(status.st_mode))
         return EISDIR;
+    if (!S_ISREG(status.st_mode))
+        return EACCES;
     return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) != 0 && errno == EACCES ? EACCES : 0;
+}
+
+/* Whatever is in doubt is left to exec. */
+static int check_interpreter(const char *script)
+{
+    char line[FIRST_LINE_BYTES + 1] = {0};
+    int fd = open(script, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    bool names_one = read(fd, line, FIRST_LINE_BYTES) > 2 && strncmp(line, "#!", 2) == 0;
+    close(fd);
+    char *interpreter = line + 2 + strspn(line + 2, " \t");
+    char *end = interpreter + strcspn(interpreter, " \t\n");
+    if (!names_one || end == interpreter || end == line + FIRST_LINE_BYTES)
+        return 0;
+    *end = '\0';
+    int cause = check_executable(interpreter);
+    if (cause == 0)
+        return 0;
+    return cause == ENOENT ? NO_INTERPRETER : UNUSABLE_INTERPRETER;
+}
+
+/* 0, or why exec would fail. */
+static int check_file(const char *path)
+{
+    int cause = check_executable(path);
+    return cause ? cause : check_interpreter(path);
 }
 
 static int check_path(const char *program)
@@ -40,6 +73,8 @@ static int check_path(const char *program)
         /* A folder on PATH that we may not search says nothing about the program. */
         if (found == EACCES && access(path, F_OK) == 0)
             cause = EACCES;
+        else if (found == NO_INTERPRETER || found == UNUSABLE_INTERPRETER)
+            cause = found;
         folder += length;
         if (!*folder)
             break;
@@ -47,8 +82,20 @@ static int check_path(const char *program)
     return cause;
 }
 
+static int check_program(const char *program)
+{
+    return strchr(program, '/') ? check_file(program) : check_path(program);
+}
+
 static int explain(const char *program, int cause, struct error *error)
 {
+    if (cause == NO_INTERPRETER || cause == UNUSABLE_INTERPRETER) {
+        fail(error,
+             "cannot run '%s': its interpreter %s; check its #! line, and that its line ends are "
+             "not Windows'",
+             program, cause == NO_INTERPRETER ? "was not found" : "cannot be run");
+        return cause == NO_INTERPRETER ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+    }
     const char *remedy = "";
     if (cause == EACCES)
         remedy = "; make it executable with chmod +x, or start it through its interpreter";
@@ -108,9 +155,9 @@ static bool refuse(struct child *child, int cause, struct error *error)
 static bool note_exec_failure(struct child *child, int cause, struct error *error)
 {
     const char *program = child->command[0];
+    if (cause == ENOENT && check_program(program) == 0)
+        cause = NO_INTERPRETER;
     child->outcome.exit_code = explain(program, cause, error);
-    if (cause == ENOENT && (strchr(program, '/') ? check_file(program) : check_path(program)) == 0)
-        fail(error, "cannot run '%s': its interpreter was not found; check its #! line", program);
     return false;
 }
 
@@ -130,7 +177,7 @@ void child_prepare(struct inheritance *inheritance)
 
 bool child_check_program(const char *program, int *status, struct error *error)
 {
-    int cause = strchr(program, '/') ? check_file(program) : check_path(program);
+    int cause = check_program(program);
     if (cause)
         *status = explain(program, cause, error);
     return !cause;

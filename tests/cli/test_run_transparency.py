@@ -124,11 +124,33 @@ def test_a_command_that_cannot_run_leaves_nothing(joules, tmp_path, program, sta
     assert (tmp_path / "plain").read_text() == "precious"
 
 
-def test_a_missing_interpreter_is_named_as_the_cause(joules, tmp_path):
-    (tmp_path / "job").write_text("#!/no/such/shell\n")
+@pytest.mark.parametrize("program", ["./job", "job"])
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        (b"#!/no/such/shell", 127),
+        (b"#! /no/such/shell -e\n", 127),
+        (b"#!/bin/sh\r\n", 127),
+        (b"#!/\n", 126),
+    ],
+)
+def test_a_bad_interpreter_is_named_and_costs_no_file(joules, tmp_path, program, line, status):
+    (tmp_path / "job").write_bytes(line)
     (tmp_path / "job").chmod(0o755)
-    assert "#! line" in joules("run", "--json", "out.json", "./job", status=127).stderr
-    assert os.listdir(tmp_path) == ["job"]
+    (tmp_path / "old.csv").write_text("precious")
+    options = ("-o", "recording", "--json", "out.json", "--csv", "old.csv")
+    result = joules("run", *options, program, status=status, env={"PATH": tmp_path})
+    assert "#! line" in result.stderr
+    assert sorted(os.listdir(tmp_path)) == ["job", "old.csv"]
+    assert (tmp_path / "old.csv").read_text() == "precious"
+
+
+def test_the_search_of_path_goes_on_past_a_missing_interpreter(joules, tmp_path):
+    for folder, line in (("a", "#!/no/such/shell"), ("b", "#! /bin/sh -e")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "job").write_text(f"{line}\necho {folder}\n")
+        (tmp_path / folder / "job").chmod(0o755)
+    assert joules("run", "job", env={"PATH": "a:b"}).stdout == "b\n"
 
 
 def test_it_does_not_wait_for_what_the_command_left_running(joules):
