@@ -19,6 +19,7 @@ static const struct command {
     const char *about;
     int (*run)(char **words);
     const char *remedy;
+    const char *library; /* that it links, if any */
 } commands[] = {
     {"run", "Run a command and report its energy", .run = command_run},
     {"report", "Summarise recorded runs, or another tool's log", .run = command_report},
@@ -29,7 +30,8 @@ static const struct command {
     {"jpwr", "Stand in for jpwr, with its options and its files", .run = command_jpwr},
     {"watch", "Show power, clocks and throttling live", .run = command_watch},
     {"serve", "Serve metrics to Prometheus",
-     .remedy = "install libmicrohttpd (Debian: libmicrohttpd-dev) and build joules again"},
+     .remedy = "install libmicrohttpd (Debian: libmicrohttpd-dev) and build joules again",
+     .library = "libmicrohttpd"},
     {"wandb", "Log to Weights & Biases",
      .remedy = "install joules with pip, with its extra 'wandb'"},
 };
@@ -42,7 +44,11 @@ static int hand_over(const struct command *command, char **words)
         complain("'%s' is not installed; %s", command->name, command->remedy);
         return STATUS_FAILED;
     }
-    become_sibling(path, words + 1);
+    if (command->library && sibling_lacks_library(path))
+        complain("'%s' needs %s; install it, or build joules again on this machine", command->name,
+                 command->library);
+    else
+        become_sibling(path, words + 1);
     return STATUS_FAILED;
 }
 

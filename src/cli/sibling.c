@@ -3,9 +3,12 @@
 #include "cli/console.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 bool find_sibling(const char *name, char path[static PATH_MAX])
@@ -16,6 +19,22 @@ bool find_sibling(const char *name, char path[static PATH_MAX])
     *strrchr(own, '/') = '\0';
     return snprintf(path, PATH_MAX, "%s/joules-%s", own, name) < PATH_MAX &&
            access(path, F_OK) == 0;
+}
+
+bool sibling_lacks_library(const char *path)
+{
+    posix_spawn_file_actions_t actions;
+    if (posix_spawn_file_actions_init(&actions) != 0)
+        return false;
+    pid_t pid;
+    char *const words[] = {(char *)path, "--help", NULL};
+    bool started =
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) == 0 &&
+        posix_spawn(&pid, path, &actions, NULL, words, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    int status;
+    return started && waitpid(pid, &status, 0) == pid && WIFEXITED(status) &&
+           WEXITSTATUS(status) == STATUS_NOT_FOUND;
 }
 
 void become_sibling(const char *path, char *const *arguments)

@@ -90,3 +90,21 @@ def test_an_optional_command_is_the_program_beside_joules(joules, tmp_path):
     program.write_text('#!/bin/sh\necho "$@"\nexit 7\n')
     program.chmod(0o755)
     assert joules("serve", "--listen", "x", status=7).stdout == "--listen x\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "library", "status"),
+    [
+        ("serve --duration 1 --listen 0", "libmicrohttpd", 1),
+        ("jpwr --methods pynvml --df-out out true", "libhdf5", 125),
+    ],
+)
+def test_a_missing_library_gets_a_remedy(joules, build_dir, tmp_path, words, library, status):
+    joules.path = shutil.copy(joules.path, tmp_path)
+    program = tmp_path / f"joules-{words.split()[0]}"
+    built = (build_dir / program.name).read_bytes()
+    program.write_bytes(built.replace(library.encode(), library.upper().encode()))
+    program.chmod(0o755)
+    loader, ours = joules(*words.split(), status=status).stderr.splitlines()
+    assert library.upper() in loader
+    assert f"{library}; install it" in ours

@@ -163,11 +163,14 @@ static struct outcome execute(struct jpwr *jpwr)
 static int hand_over_for_hdf5(char **words)
 {
     char path[PATH_MAX];
-    if (find_sibling("jpwr", path))
-        become_sibling(path, words);
-    else
+    if (!find_sibling("jpwr", path))
         complain("this build cannot write HDF5; add --df-filetype csv, or install libhdf5 (Debian: "
                  "libhdf5-dev) and build joules again");
+    else if (sibling_lacks_library(path))
+        complain("HDF5 files need libhdf5; install it, build joules again on this machine, or add "
+                 "--df-filetype csv");
+    else
+        become_sibling(path, words);
     return STATUS_REFUSED;
 }
 
