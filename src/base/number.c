@@ -1,14 +1,18 @@
 #include "base/number.h"
 
+#include "base/ascii.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 /* Up to this many digits, one division gives the correctly rounded double. */
 #define EXACT_DIGITS 15
 
-static bool is_digit(char character)
+static int compare_numbers(const void *left, const void *right)
 {
-    return character >= '0' && character <= '9';
+    double one = *(const double *)left;
+    double other = *(const double *)right;
+    return (one > other) - (one < other);
 }
 
 locale_t plain_locale(void)
@@ -79,4 +83,12 @@ bool parse_decimal(const char *string, double *value)
 bool parse_integer(const char *string, int64_t *value)
 {
     return scan_integer(&string, value) && *string == '\0';
+}
+
+double quantile(double *numbers, size_t count, double share)
+{
+    if (count == 0)
+        return NAN;
+    qsort(numbers, count, sizeof *numbers, compare_numbers);
+    return numbers[(size_t)(share * (double)(count - 1))];
 }

@@ -1,8 +1,9 @@
-/* Numbers from text, whatever the program's locale. */
+/* Numbers from text, whatever the program's locale, and their quantiles. */
 #pragma once
 
 #include <locale.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The "C" locale. */
@@ -18,3 +19,6 @@ bool scan_integer(const char **cursor, int64_t *value);
 /* The same, where the number must be the whole string. */
 bool parse_decimal(const char *string, double *value);
 bool parse_integer(const char *string, int64_t *value);
+
+/* Sorts the numbers. NaN if there are none. */
+double quantile(double *numbers, size_t count, double share);

@@ -1,27 +1,13 @@
 #include "doctor/examination.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "timeline/screen.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define MIN_CHANGES 3 /* to speak of a period */
-
-static int compare_numbers(const void *left, const void *right)
-{
-    double one = *(const double *)left;
-    double other = *(const double *)right;
-    return (one > other) - (one < other);
-}
-
-static double quantile(double *numbers, size_t count, double share)
-{
-    if (count == 0)
-        return NAN;
-    qsort(numbers, count, sizeof *numbers, compare_numbers);
-    return numbers[(size_t)(share * (double)(count - 1))];
-}
 
 /* An update may repeat a value, which doubles an interval, so only the short ones are averaged. */
 static double typical_interval_s(double *intervals_s, size_t count)

@@ -37,7 +37,7 @@ static int64_t find_start_ns(const struct probes *probes)
         if (first < probe->readings.count && probe->readings.items[first].sample.time_ns > start_ns)
             start_ns = probe->readings.items[first].sample.time_ns;
     }
-    return start_ns < probes->stop_ns ? start_ns : probes->stop_ns;
+    return earlier_ns(start_ns, probes->stop_ns);
 }
 
 /* Slice by slice, since a stream's channels must keep in step. */

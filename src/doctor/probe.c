@@ -79,7 +79,7 @@ static void *work(void *self)
         }
         if (now_ns >= end_ns)
             break;
-        sleep_until_ns(now_ns + step_ns < end_ns ? now_ns + step_ns : end_ns);
+        sleep_until_ns(earlier_ns(now_ns + step_ns, end_ns));
     }
     pthread_mutex_lock(&worker->lock);
     worker->done = true;
@@ -178,7 +178,7 @@ bool probes_run(struct probes *probes, struct inventory *inventory, struct progr
     if (started)
         await_workers(workers, probes->list.count, probes->start_ns, progress);
     int64_t end_ns = probes->start_ns + s_to_ns(phase_ends_s[PHASE_AFTER]);
-    probes->stop_ns = monotonic_ns() < end_ns ? monotonic_ns() : end_ns;
+    probes->stop_ns = earlier_ns(monotonic_ns(), end_ns);
     for (size_t i = 0; i < probes->list.count; i++)
         if (workers[i])
             collect(workers[i], &probes->list.items[i]);

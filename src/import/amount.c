@@ -1,8 +1,8 @@
 #include "import/amount.h"
 
 #include "base/array.h"
+#include "base/ascii.h"
 #include "base/number.h"
-#include "import/ascii.h"
 #include "import/words.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "import/column.h"
 
 #include "base/array.h"
+#include "base/ascii.h"
 #include "base/text.h"
-#include "import/ascii.h"
 #include "import/lines.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "import/dates.h"
 
 #include "base/array.h"
+#include "base/ascii.h"
 #include "base/clock.h"
-#include "import/ascii.h"
 #include "import/words.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Names the columns of a log with no header, where their cells leave no doubt. */
 #include "import/layout.h"
 
+#include "base/ascii.h"
 #include "base/number.h"
-#include "import/ascii.h"
 
 #include <math.h>
 #include <string.h>

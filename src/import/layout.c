@@ -1,7 +1,7 @@
 #include "import/layout.h"
 
+#include "base/ascii.h"
 #include "base/number.h"
-#include "import/ascii.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "import/own_readings.h"
 
+#include "base/clock.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "import/amount.h"
@@ -233,7 +234,7 @@ static bool take_row(struct reader *reader)
         return scanner_fail(scanner, scanner->lines.number,
                             "the rows are not in order of time; sort them by host, then by time");
     reader->last_ns[index] = sample.time_ns;
-    reader->newest_ns = sample.time_ns > reader->newest_ns ? sample.time_ns : reader->newest_ns;
+    reader->newest_ns = later_ns(sample.time_ns, reader->newest_ns);
     reader->row_count++;
     /* `joules watch` works its power out from its counter, so that is no second opinion. */
     if (reader->counter_only[index]) {

@@ -1,6 +1,7 @@
 #include "import/power_choice.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -50,7 +51,8 @@ static double value_w(const struct survey *survey, size_t index, unsigned slot)
     return slot == INSTANT_POWER_W ? point->instant_w : point->average_w;
 }
 
-double find_update_period_s(const struct survey *survey, unsigned slot)
+/* How often a sensor that was read faster than that updates. 0 if the readings do not show it. */
+static double find_update_period_s(const struct survey *survey, unsigned slot)
 {
     double intervals_s[MAX_SURVEY_POINTS];
     size_t count = 0;

@@ -14,6 +14,3 @@ struct power_choice {
 /* `slots` has BIT(slot) for each column of the sensor. `name` is the product's, or "". */
 struct power_choice choose_power(const struct survey *survey, unsigned slots, enum vendor vendor,
                                  const char *name, struct timing given);
-
-/* How often a sensor that was read faster than that updates. 0 if the readings do not show it. */
-double find_update_period_s(const struct survey *survey, unsigned slot);

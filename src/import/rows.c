@@ -1,8 +1,8 @@
 #include "import/rows.h"
 
+#include "base/ascii.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "import/ascii.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "import/scanner.h"
 
 #include "base/array.h"
+#include "base/ascii.h"
 #include "import/amount.h"
-#include "import/ascii.h"
 #include "import/stamps.h"
 
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 #include "import/series.h"
 
+#include "base/ascii.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "import/ascii.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "import/subject.h"
 
 #include "base/array.h"
+#include "base/ascii.h"
 #include "base/text.h"
 #include "import/amount.h"
-#include "import/ascii.h"
 
 #include <stdio.h>
 #include <stdlib.h>

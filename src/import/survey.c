@@ -1,5 +1,7 @@
 #include "import/survey.h"
 
+#include "base/number.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -36,19 +38,6 @@ double point_power_w(const struct point *point)
     return isnan(point->power_w) ? point->average_w : point->power_w;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-double quantile(double *values, size_t count, double share)
-{
-    if (count == 0)
-        return 0;
-    qsort(values, count, sizeof *values, compare_doubles);
-    return values[(size_t)(share * (double)(count - 1))];
-}
-
 struct pace find_pace(const struct survey *survey)
 {
     double steps_s[MAX_SURVEY_POINTS];
@@ -64,7 +53,7 @@ struct pace find_pace(const struct survey *survey)
     }
     double long_step_s = quantile(steps_s, count, 0.75);
     return (struct pace){
-        .step_s = quantile(steps_s, count, 0.5),
+        .step_s = count > 0 ? quantile(steps_s, count, 0.5) : 0,
         .coarse = 3 * (count + 1) < 2 * survey->points.count,
         .max_step_s = fmax(LEAST_MAX_STEP_S, fmax(HOLE_STEPS * long_step_s, 2 * slowest_run_s)),
     };

@@ -30,9 +30,6 @@ static inline double survey_step_s(const struct survey *survey, size_t index)
            1e9;
 }
 
-/* Sorts the values. 0 if there are none. */
-double quantile(double *values, size_t count, double share);
-
 /* How a survey was sampled. */
 struct pace {
     double step_s;     /* the usual time between readings */

@@ -1,7 +1,7 @@
 /* Finds where a log keeps its times, and how it spells them. */
 #include "import/layout.h"
 
-#include "import/ascii.h"
+#include "base/ascii.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "import/turns.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "import/window_list.h"
 
-#include "import/ascii.h"
+#include "base/ascii.h"
 #include "import/scanner.h"
 #include "import/stamps.h"
 #include "import/words.h"

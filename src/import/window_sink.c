@@ -41,7 +41,7 @@ bool window_file_prepare(struct window_file *file)
 static void emit_edge(struct window_file *file, struct listed_window *window, enum mark_type type,
                       int64_t end_ns)
 {
-    int64_t begin_ns = window->begin_ns > file->start_ns ? window->begin_ns : file->start_ns;
+    int64_t begin_ns = later_ns(window->begin_ns, file->start_ns);
     struct mark mark = {
         .type = type,
         .name = window->name,
@@ -77,8 +77,8 @@ static void stop(struct window_file *file, int64_t stop_ns)
         if (file->windows.items[i].open)
             emit_edge(file, &file->windows.items[i], MARK_END, stop_ns);
     file->running = false;
-    file->earliest_ns = file->start_ns < file->earliest_ns ? file->start_ns : file->earliest_ns;
-    file->latest_ns = stop_ns > file->latest_ns ? stop_ns : file->latest_ns;
+    file->earliest_ns = earlier_ns(file->start_ns, file->earliest_ns);
+    file->latest_ns = later_ns(stop_ns, file->latest_ns);
 }
 
 static void take(void *self, const struct event *event)

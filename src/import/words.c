@@ -1,6 +1,6 @@
 #include "import/words.h"
 
-#include "import/ascii.h"
+#include "base/ascii.h"
 
 #include <string.h>
 
