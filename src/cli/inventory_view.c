@@ -112,8 +112,7 @@ void render_sources(const struct inventory *inventory, struct page page)
 {
     text_add(page.out, inventory->notes.list.count > 0 ? "\n" : "");
     for (size_t i = 0; i < inventory->notes.list.count; i++)
-        page_paragraph(page, (struct paragraph){"  Note:", STYLE_WARNING, STYLE_PLAIN, 8}, "%s",
-                       inventory->notes.list.items[i].text);
+        page_note(page, inventory->notes.list.items[i].text);
     add_absent_sources(inventory, page);
 }
 

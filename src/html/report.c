@@ -105,14 +105,6 @@ static void add_note(void *self, size_t index, const char *line)
     html_note(self, line);
 }
 
-void add_channel_name(struct text *out, const struct summary *summary, size_t index)
-{
-    const struct channel_summary *entry = &summary->channels.items[index];
-    if (summary->hosts.count > 1)
-        text_printf(out, "%s/", summary->hosts.items[entry->host_index].name);
-    text_add(out, entry->channel.id);
-}
-
 void render_html(const struct summary *summary, const struct plot *plot, struct text *out)
 {
     begin_run_page(summary, out);

@@ -11,6 +11,3 @@ void add_chart_section(const struct summary *summary, const struct plot *plot, s
 void add_window_section(const struct summary *summary, struct text *out);
 void add_host_section(const struct summary *summary, struct text *out);
 void add_channel_section(const struct summary *summary, struct text *out);
-
-/* "nvidia:0", or "node1/nvidia:0" where there are several hosts. Charts and tables agree on it. */
-void add_channel_name(struct text *out, const struct summary *summary, size_t index);

@@ -2,7 +2,7 @@
 
 #include "report/escape.h"
 #include "report/live_table.h"
-#include "report/units.h"
+#include "report/phrases.h"
 
 #include <math.h>
 #include <string.h>
@@ -43,7 +43,7 @@ static void add_headline(const struct live_view *view, const struct snapshot *sn
     bool known = isfinite(summary->total.energy_j);
     double seconds = floor(summary->total.duration_s);
     struct text line = {0};
-    text_printf(&line, "%s %s%s in %s", summary->estimated ? "Estimate" : "Energy",
+    text_printf(&line, "%s %s%s in %s", energy_title(summary),
                 energy_label(summary->total.energy_j).text,
                 known && !summary->complete ? " (incomplete)" : "",
                 (seconds < 120 ? label_printf("%.0f s", seconds) : duration_label(seconds)).text);

@@ -1,7 +1,7 @@
 #include "report/note_lines.h"
 
 #include "report/page.h"
-#include "report/units.h"
+#include "report/phrases.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,11 +53,8 @@ static void add_channel_names(struct text *out, const struct summary *summary,
     bool all_fit = group->channel_count <= MAX_NAMED_CHANNELS;
     size_t named = all_fit ? group->channel_count : MAX_NAMED_CHANNELS - 1;
     for (size_t i = 0; i < named; i++) {
-        const struct channel_summary *entry = &summary->channels.items[group->channels[i]];
         text_add(out, list_separator(i, group->channel_count));
-        if (summary->hosts.count > 1)
-            text_printf(out, "%s/", summary->hosts.items[entry->host_index].name);
-        text_add(out, entry->channel.id);
+        add_channel_name(out, summary, group->channels[i]);
     }
     if (!all_fit)
         text_printf(out, " and %zu more", group->channel_count - named);

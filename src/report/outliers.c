@@ -1,7 +1,7 @@
 #include "report/outliers.h"
 
 #include "base/text.h"
-#include "report/units.h"
+#include "report/phrases.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -81,18 +81,6 @@ static void keep_outliers(struct contest *contest)
     qsort(entries, contest->entries.count, sizeof *entries, compare_worst_first);
 }
 
-static void add_name(struct text *out, const struct summary *summary, size_t index, bool of_host)
-{
-    if (of_host) {
-        text_add(out, summary->hosts.items[index].name);
-        return;
-    }
-    const struct channel_summary *device = &summary->channels.items[index];
-    if (summary->hosts.count > 1)
-        text_printf(out, "%s/", summary->hosts.items[device->host_index].name);
-    text_add(out, device->channel.id);
-}
-
 /* Notes the outliers, if any, and frees the contest. */
 static bool conclude(struct summary *summary, struct contest *contest, const char *code,
                      const char *lead, const char *advice)
@@ -103,7 +91,10 @@ static bool conclude(struct summary *summary, struct contest *contest, const cha
     for (size_t i = 0; i < count && i < MAX_NAMED; i++) {
         const struct entry *entry = &contest->entries.items[i];
         text_add(&list, i > 0 ? ", " : "");
-        add_name(&list, summary, entry->index, contest->of_hosts);
+        if (contest->of_hosts)
+            text_add(&list, summary->hosts.items[entry->index].name);
+        else
+            add_channel_name(&list, summary, entry->index);
         text_printf(&list, " (%s against %s)", contest->label(entry->score).text,
                     contest->label(entry->usual).text);
     }

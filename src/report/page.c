@@ -96,6 +96,11 @@ void page_paragraph(struct page page, struct paragraph paragraph, const char *fo
     free(raw);
 }
 
+void page_note(struct page page, const char *note)
+{
+    page_paragraph(page, (struct paragraph){"  Note:", STYLE_WARNING, STYLE_PLAIN, 8}, "%s", note);
+}
+
 const char *list_separator(size_t index, size_t count)
 {
     if (index == 0)

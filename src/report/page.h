@@ -34,6 +34,7 @@ struct paragraph {
 /* Wraps the text at spaces, and ends the line. */
 void page_paragraph(struct page page, struct paragraph paragraph, const char *format, ...)
     PRINTF_LIKE(3);
+void page_note(struct page page, const char *note);
 
 /* What goes before item `index` of `count` in a sentence: nothing, ", " or " and ". */
 const char *list_separator(size_t index, size_t count);

@@ -43,6 +43,14 @@ struct label ending_label(const struct outcome *outcome)
     return (struct label){""};
 }
 
+void add_channel_name(struct text *out, const struct summary *summary, size_t index)
+{
+    const struct channel_summary *entry = &summary->channels.items[index];
+    if (summary->hosts.count > 1)
+        text_printf(out, "%s/", summary->hosts.items[entry->host_index].name);
+    text_add(out, entry->channel.id);
+}
+
 void add_cover(struct text *out, const struct summary *summary, bool system)
 {
     static const char *const nouns[KIND_COUNT] = {

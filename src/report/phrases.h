@@ -15,6 +15,8 @@ const char *energy_title(const struct summary *summary);
 void add_command_words(struct text *out, const struct summary *summary);
 /* " (exit status 3)". Empty for a success. */
 struct label ending_label(const struct outcome *outcome);
+/* "nvidia:0", or "node1/nvidia:0" where there are several hosts. */
+void add_channel_name(struct text *out, const struct summary *summary, size_t index);
 /* " for 4 GPUs and CPU": the channels in the job's total, or in the system's. */
 void add_cover(struct text *out, const struct summary *summary, bool system);
 /* Whether the system's total is known, and covers other channels than the job's. */

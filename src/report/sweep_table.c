@@ -56,8 +56,7 @@ void render_sweep_table(const struct sweep_result *result, bool colour, struct t
     }
     for (size_t i = 0; i < result->notes.list.count; i++) {
         text_add(out, i == 0 ? "\n" : "");
-        page_paragraph(page, (struct paragraph){"  Note:", STYLE_WARNING, STYLE_PLAIN, 8}, "%s",
-                       result->notes.list.items[i].text);
+        page_note(page, result->notes.list.items[i].text);
     }
     if (result->counted_runs > 0) {
         text_add_char(out, '\n');

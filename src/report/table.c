@@ -10,7 +10,7 @@ static void add_note(void *self, size_t index, const char *line)
 {
     const struct page *page = self;
     text_add(page->out, index == 0 ? "\n" : "");
-    page_paragraph(*page, (struct paragraph){"  Note:", STYLE_WARNING, STYLE_PLAIN, 8}, "%s", line);
+    page_note(*page, line);
 }
 
 void add_omitted_remark(struct grid *grid, size_t omitted, const char *what)

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define JOULES_PER_WATT_HOUR 3600.0
-
 static const struct label unknown = {"unknown"};
 
 struct scale {
@@ -56,6 +54,18 @@ static struct label grouped(double value)
     return label;
 }
 
+/* With an SI prefix: "1.23 kJ". */
+static struct label scaled_label(double value, const char *unit, int digits)
+{
+    if (!isfinite(value))
+        return unknown;
+    const struct scale *scale = scale_for(value, digits);
+    if (!scale)
+        return label_printf("%.2g %s", value, unit);
+    value /= scale->factor;
+    return label_printf("%.*f %s%s", decimals_for(value, digits), value, scale->prefix, unit);
+}
+
 struct label label_printf(const char *format, ...)
 {
     struct label label;
@@ -66,17 +76,6 @@ struct label label_printf(const char *format, ...)
     va_end(arguments);
     uselocale(previous);
     return label;
-}
-
-struct label scaled_label(double value, const char *unit, int digits)
-{
-    if (!isfinite(value))
-        return unknown;
-    const struct scale *scale = scale_for(value, digits);
-    if (!scale)
-        return label_printf("%.2g %s", value, unit);
-    value /= scale->factor;
-    return label_printf("%.*f %s%s", decimals_for(value, digits), value, scale->prefix, unit);
 }
 
 struct label energy_label(double energy_j)
@@ -150,7 +149,7 @@ struct label uncertain_label(double value, double uncertainty, int digits, const
 
 struct label watt_hours_label(double energy_j)
 {
-    double energy_wh = energy_j / JOULES_PER_WATT_HOUR;
+    double energy_wh = energy_j / JOULES_PER_WH;
     if (energy_wh >= 1e-3 && energy_wh < 1)
         return label_printf("%.*f Wh", decimals_for(energy_wh, 3), energy_wh);
     return scaled_label(energy_wh, "Wh", 3);

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#define JOULES_PER_WH 3600.0
+
 /* A short string that is passed by value, so that calls can sit in an argument list. */
 struct label {
     char text[64];
@@ -10,8 +12,6 @@ struct label {
 
 struct label label_printf(const char *format, ...) PRINTF_LIKE(1);
 
-/* With an SI prefix: "1.23 kJ". */
-struct label scaled_label(double value, const char *unit, int digits);
 struct label energy_label(double energy_j);
 struct label power_label(double power_w);
 /* "3.000 ± 0.032 kJ" */

@@ -1,11 +1,11 @@
 #include "cli/jpwr/tables.h"
 
+#include "report/units.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define JOULES_PER_WH 3600
 
 /* NULL where jpwr has no column: another source's channel, or the module around a device. */
 static const char *label_for(const struct jpwr_method *method, const struct channel *channel)
