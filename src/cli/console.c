@@ -18,11 +18,16 @@ void guard_closed_streams(void)
             open("/", O_PATH | O_CLOEXEC);
 }
 
+bool takes_escape_codes(int fd)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(fd) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
 bool wants_colour(int fd)
 {
     const char *refusal = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    return isatty(fd) && !(refusal && *refusal) && !(terminal && strcmp(terminal, "dumb") == 0);
+    return takes_escape_codes(fd) && !(refusal && *refusal);
 }
 
 bool write_all(struct text *text, int fd)

@@ -19,6 +19,7 @@ enum exit_status {
  */
 void guard_closed_streams(void);
 
+bool takes_escape_codes(int fd);
 bool wants_colour(int fd);
 
 /* As text_write(), but it waits where another process has made the descriptor non-blocking. */

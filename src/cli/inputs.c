@@ -1,6 +1,7 @@
 #include "cli/inputs.h"
 
 #include "cli/output_file.h"
+#include "record/format.h"
 #include "record/replay.h"
 
 #include <dirent.h>
@@ -11,18 +12,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#define RECORDING_EXTENSION ".joules"
 #define PEEK_BYTES 256
 
 static bool cannot_read(const char *path, struct error *error)
 {
     return fail(error, "cannot read %s: %s", path, strerror(errno));
-}
-
-static bool is_named_as_recording(const char *path)
-{
-    const char *extension = strrchr(path, '.');
-    return extension && strcmp(extension, RECORDING_EXTENSION) == 0;
 }
 
 /* Reads the first bytes and leaves them to be read again, in a pipe too. */
@@ -126,6 +120,12 @@ static bool add_folder(struct inputs *inputs, const char *folder, struct error *
     }
     free(entries);
     return added;
+}
+
+bool is_named_as_recording(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && strcmp(extension, RECORDING_SUFFIX) == 0;
 }
 
 bool inputs_add(struct inputs *inputs, const char *path, struct error *error)

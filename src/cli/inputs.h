@@ -20,6 +20,8 @@ struct inputs {
     struct names identities; /* each file's device and inode */
 };
 
+bool is_named_as_recording(const char *path);
+
 /* A file, "-" for stdin, or a folder: its recordings if it has any, or else all its files. */
 bool inputs_add(struct inputs *inputs, const char *path, struct error *error);
 void inputs_free(struct inputs *inputs);

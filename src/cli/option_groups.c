@@ -5,11 +5,7 @@
 
 static bool parse_interval(const char *value, void *field, struct error *expected)
 {
-    double *interval_s = field;
-    if (!parse_in_range(value, 1, 60000, "milliseconds", interval_s, expected))
-        return false;
-    *interval_s /= 1000;
-    return true;
+    return parse_milliseconds(value, 1, 60000, field, expected);
 }
 
 static bool parse_carbon_intensity(const char *value, void *field, struct error *expected)

@@ -125,3 +125,22 @@ bool parse_in_range(const char *value, double least, double most, const char *un
         return true;
     return fail(expected, "a number of %s from %.10g to %.10g", unit, least, most);
 }
+
+bool parse_whole_in_range(const char *value, int least, int most, int *number,
+                          struct error *expected)
+{
+    int64_t whole;
+    if (!parse_integer(value, &whole) || whole < least || whole > most)
+        return fail(expected, "a whole number from %d to %d", least, most);
+    *number = (int)whole;
+    return true;
+}
+
+bool parse_milliseconds(const char *value, double least_ms, double most_ms, double *time_s,
+                        struct error *expected)
+{
+    if (!parse_in_range(value, least_ms, most_ms, "milliseconds", time_s, expected))
+        return false;
+    *time_s /= 1000;
+    return true;
+}

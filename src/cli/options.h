@@ -43,3 +43,7 @@ int wrong_usage(const struct usage *usage, const char *format, ...) PRINTF_LIKE(
 /* For parsers: a number from `least` to `most`. */
 bool parse_in_range(const char *value, double least, double most, const char *unit, double *number,
                     struct error *expected);
+bool parse_whole_in_range(const char *value, int least, int most, int *number,
+                          struct error *expected);
+bool parse_milliseconds(const char *value, double least_ms, double most_ms, double *time_s,
+                        struct error *expected);

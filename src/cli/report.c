@@ -31,11 +31,7 @@ static const struct usage usage = {
 
 static bool parse_log_step(const char *value, void *field, struct error *expected)
 {
-    double *step_s = field;
-    if (!parse_in_range(value, 0.001, 86400e3, "milliseconds", step_s, expected))
-        return false;
-    *step_s /= 1000;
-    return true;
+    return parse_milliseconds(value, 0.001, 86400e3, field, expected);
 }
 
 static bool parse_sensor_timing(const char *value, void *field, struct error *expected)
@@ -52,11 +48,7 @@ static bool parse_sensor_timing(const char *value, void *field, struct error *ex
 
 static bool parse_gpu_count(const char *value, void *field, struct error *expected)
 {
-    int64_t count;
-    if (!parse_integer(value, &count) || count < 1 || count > MAX_CHANNELS)
-        return fail(expected, "a whole number from 1 to %d", MAX_CHANNELS);
-    *(int *)field = (int)count;
-    return true;
+    return parse_whole_in_range(value, 1, MAX_CHANNELS, field, expected);
 }
 
 static bool parse_date_order(const char *value, void *field, struct error *expected)

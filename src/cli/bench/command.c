@@ -26,23 +26,14 @@ static const struct usage usage = {
     .wraps_command = true,
 };
 
-static bool parse_count(const char *value, int least, int *count, struct error *expected)
-{
-    int64_t number;
-    if (!parse_integer(value, &number) || number < least || number > MAX_ROUNDS)
-        return fail(expected, "a whole number from %d to %d", least, MAX_ROUNDS);
-    *count = (int)number;
-    return true;
-}
-
 static bool parse_runs(const char *value, void *field, struct error *expected)
 {
-    return parse_count(value, 1, field, expected);
+    return parse_whole_in_range(value, 1, MAX_ROUNDS, field, expected);
 }
 
 static bool parse_warmups(const char *value, void *field, struct error *expected)
 {
-    return parse_count(value, 0, field, expected);
+    return parse_whole_in_range(value, 0, MAX_ROUNDS, field, expected);
 }
 
 static bool parse_wait(const char *value, void *field, struct error *expected)

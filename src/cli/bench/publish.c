@@ -1,7 +1,7 @@
 #include "cli/bench/publish.h"
 
+#include "cli/inputs.h"
 #include "html/sweep.h"
-#include "record/format.h"
 #include "report/sweep.h"
 #include "sweep/saved.h"
 
@@ -73,9 +73,8 @@ bool outputs_spare_sweep(const struct outputs *outputs, const char *folder, stru
     bool spared = true;
     for (const struct dirent *entry; listing && spared && (entry = readdir(listing));) {
         struct stat identity;
-        const char *extension = strrchr(entry->d_name, '.');
-        bool is_ours = strcmp(entry->d_name, SWEEP_INDEX) == 0 ||
-                       (extension && strcmp(extension, RECORDING_SUFFIX) == 0);
+        bool is_ours =
+            strcmp(entry->d_name, SWEEP_INDEX) == 0 || is_named_as_recording(entry->d_name);
         if (is_ours && fstatat(dirfd(listing), entry->d_name, &identity, 0) == 0)
             spared = outputs_spare(outputs, &identity, entry->d_name, error);
     }

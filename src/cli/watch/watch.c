@@ -25,12 +25,6 @@ static const struct option_spec every_option[] = {
     {0},
 };
 
-static bool has_screen(void)
-{
-    const char *terminal = getenv("TERM");
-    return isatty(STDOUT_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
 static void print_note(void *self, size_t index, const char *line)
 {
     (void)self;
@@ -69,7 +63,7 @@ int command_watch(char **words)
         return wrong_usage(&usage,
                            "'watch' takes only options; to measure '%s', use: joules run -- %s",
                            words[0], words[0]);
-    bool screen = has_screen();
+    bool screen = takes_escape_codes(STDOUT_FILENO);
     bool done = live_start(&live, screen) &&
                 (screen ? watch_on_screen(&live) : watch_as_rows(&live)) &&
                 print_summary(&live, screen);
