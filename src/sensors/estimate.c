@@ -82,10 +82,9 @@ static void open_estimate(struct discovery *found)
                              "Mount /proc, or run outside this sandbox.");
         return;
     }
-    found->state = malloc(sizeof model);
-    struct sensor *sensor = found->state ? discovery_add_sensor(found, KIND_CPU) : NULL;
+    struct sensor *sensor = discovery_add_device(found, KIND_CPU, sizeof model);
     if (sensor) {
-        sensor->device = memcpy(found->state, &model, sizeof model);
+        *(struct model *)sensor->device = model;
         describe(sensor, &model);
     }
 }
@@ -101,14 +100,9 @@ static const char *read_estimate(void *device, unsigned wanted, struct sample *s
     return isnan(busy_s) ? "/proc/stat cannot be read" : NULL;
 }
 
-static void close_estimate(struct discovery *found)
-{
-    free(found->state);
-}
-
 const struct source estimate_source = {
     .name = "estimate",
     .open = open_estimate,
     .read = read_estimate,
-    .close = close_estimate,
+    .close = discovery_free_devices,
 };
