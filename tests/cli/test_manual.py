@@ -38,6 +38,24 @@ def test_the_docs_have_every_option(options):
     assert [flag for flag in sorted(flags) if not re.search(rf"{flag}\b(?!-)", manual)] == []
 
 
+def test_the_table_of_commands_has_them_all(joules):
+    commands = re.findall(r"^  ([a-z]+) ", joules("--help").stdout, re.M)
+    listed = re.findall(r"^\| \[`joules ([a-z]+)`", (ROOT / "docs/commands.md").read_text(), re.M)
+    assert sorted(listed) == sorted(commands)
+
+
+def test_the_docs_have_every_note_code():
+    source = "".join(path.read_text() for path in ROOT.glob("src/**/*.c"))
+    codes = set(re.findall(r'(?:notes_add|emit_note)\([^";]*"(\w+)",', source))
+    assert "counter_stuck" in codes
+    assert codes - set(re.findall(r"`(\w+)`", "".join(map(Path.read_text, PAGES)))) == set()
+
+
+def test_the_architecture_has_every_folder():
+    listed = re.findall(r"`src/(\w+)/`", (ROOT / "docs/architecture.md").read_text())
+    assert set(listed) == {path.name for path in ROOT.glob("src/*/")}
+
+
 def test_the_docs_use_only_options_that_exist(options):
     for page in PAGES:
         for command, rest in re.findall(r"joules ([a-z]+) ([^`|;#\n]*)", page.read_text()):
@@ -48,8 +66,12 @@ def test_the_docs_use_only_options_that_exist(options):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (path or page.name)
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
 
 
 @pytest.mark.parametrize(
