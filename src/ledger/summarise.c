@@ -83,9 +83,10 @@ static void explain_account(struct summary *summary, const struct ledger *ledger
                   account->name);
     if (account->binned && trouble->binned++ < MAX_NAMED)
         notes_add(&summary->notes, "windows_binned",
-                  "Windows \"%s\" came faster than %d a second in one thread, so some were added "
-                  "up in bins. Counts and work are exact; each bin's energy is shared out by time.",
-                  account->name, MAX_WINDOWS_PER_S);
+                  "Windows \"%s\" came faster than one thread can keep (%d a second of a name, %d "
+                  "in all), so some were added up in bins. Counts and work are exact; each bin's "
+                  "energy is shared out by time.",
+                  account->name, MAX_WINDOWS_PER_S, MAX_THREAD_WINDOWS_PER_S);
     /* Where they fill the run, how their energy is shared among them does not change the total. */
     bool brief = fmax(account->summed_s, account->duration_s) <
                  (double)account->count * longest_period_s(ledger);

@@ -6,8 +6,9 @@
 #define MAX_WORK_UNITS 8   /* per window */
 #define MAX_NAME_BYTES 255 /* of a window or a unit */
 
-/* Per name and thread. Windows beyond it are added up in bins. */
+/* Per thread: of one name, and of all. Windows beyond either are added up in bins. */
 #define MAX_WINDOWS_PER_S 5000
+#define MAX_THREAD_WINDOWS_PER_S 20000
 
 /* Windows of further names are added up under one. */
 #define MAX_WINDOW_NAMES 200000

@@ -12,9 +12,14 @@
 /* Past this backlog every window is binned, and bins grow longer, so that memory stays bounded. */
 #define MAX_BACKLOG 300000
 
-struct name_state {
+/* The windows of one second that were not binned. */
+struct rate {
     int64_t second_end_ns;
-    int exact_count;  /* in that second */
+    int exact_count;
+};
+
+struct name_state {
+    struct rate rate;
     struct mark *bin; /* open while its count is above 0 */
 };
 
@@ -28,6 +33,7 @@ struct lane {
     LIST(struct name_state) states;
     LIST(int) binning; /* names that have had a bin since the last drain */
     struct marks marks, spare;
+    struct rate rate;
     size_t open_count;
     bool stopped, freed, lost_marks;
 };
@@ -140,6 +146,22 @@ static bool add_to_bin(struct lane *lane, int index, const struct mark *window)
     return true;
 }
 
+static int count_so_far(struct rate *rate, int64_t now_ns)
+{
+    if (now_ns >= rate->second_end_ns)
+        *rate = (struct rate){now_ns + NS_PER_S, 0};
+    return rate->exact_count;
+}
+
+static bool must_bin(struct lane *lane, struct name_state *state, int64_t now_ns)
+{
+    int of_name = count_so_far(&state->rate, now_ns);
+    int of_all = count_so_far(&lane->rate, now_ns);
+    /* A name that comes less often than bins do gains nothing from them. */
+    return of_name >= MAX_WINDOWS_PER_S || is_backlogged(lane) ||
+           (of_all >= MAX_THREAD_WINDOWS_PER_S && of_name >= NS_PER_S / BIN_NS);
+}
+
 bool window_begin(struct window *window, struct lanes *lanes, const char *name,
                   const struct channel_set *channels)
 {
@@ -156,16 +178,13 @@ bool window_begin(struct window *window, struct lanes *lanes, const char *name,
         mark->channels = *channels;
         mark->count = mark->busy_ns = mark->work.count = 0;
         mark->begin_ns = mark->end_ns = monotonic_ns();
-        if (mark->begin_ns >= state->second_end_ns) {
-            state->second_end_ns = mark->begin_ns + NS_PER_S;
-            state->exact_count = 0;
-        }
         window->lane = lane;
         window->name_index = index;
-        window->binned = state->exact_count >= MAX_WINDOWS_PER_S || is_backlogged(lane);
+        window->binned = must_bin(lane, state, mark->begin_ns);
         lane->open_count++;
         if (!window->binned) {
-            state->exact_count++;
+            state->rate.exact_count++;
+            lane->rate.exact_count++;
             push(lane, mark, MARK_BEGIN);
         }
     }

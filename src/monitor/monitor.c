@@ -54,7 +54,7 @@ static void end_stream(struct monitor *monitor, struct outcome outcome)
     emit_stop(collector_sink(monitor), monitor->stop_ns, outcome);
     ledger_finish(monitor->ledger);
     if (monitor->relay)
-        relay_send(monitor->relay, monotonic_ns() + RELAY_PATIENCE_NS);
+        relay_finish(monitor->relay, RELAY_PATIENCE_NS);
     pthread_mutex_unlock(&monitor->lock);
 
     struct error error;

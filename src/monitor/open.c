@@ -5,6 +5,7 @@
 #include "monitor/selection.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,17 @@ static int channel_of(const struct monitor *monitor, const struct inventory_entr
     return -1;
 }
 
+/* Edges may be any time apart only if a counter that answers covers what lies between. */
+static bool counter_spans_edges(const struct inventory_entry *entry)
+{
+    const struct channel *channel = &entry->sensor->channel;
+    if (!(channel->quantities & BIT(COUNTER_J)) || channel->counter_range_j > 0)
+        return false;
+    struct sample sample = {0};
+    entry->driver->source->read(entry->sensor->device, BIT(COUNTER_J), &sample);
+    return !isnan(sample_value(&sample, COUNTER_J));
+}
+
 static bool add_channel(struct monitor *monitor, const struct inventory_entry *entry)
 {
     double interval_s = monitor->options.interval_s;
@@ -30,8 +42,7 @@ static bool add_channel(struct monitor *monitor, const struct inventory_entry *e
     if (!channel || !feed)
         return false;
     *channel = entry->sensor->channel;
-    /* Edges may be any time apart, and the counter covers what lies between. */
-    if (!monitor->options.edges_only || channel->counter_range_j > 0)
+    if (!monitor->options.edges_only || !counter_spans_edges(entry))
         channel->max_step_s = schedule_max_step_s(channel, interval_s, entry->sensor->min_step_s);
     feed->newest_ns = monotonic_ns() - 2 * RECENT_NS;
     feed->ring = board_ring(monitor->board, channel->uid);

@@ -91,6 +91,15 @@ bool relay_send(struct relay *relay, int64_t deadline_ns)
     return !relay->broken;
 }
 
+void relay_finish(struct relay *relay, int64_t patience_ns)
+{
+    const struct text *text = &relay->writer.text;
+    for (size_t before = SIZE_MAX; text->length > 0 && text->length < before;) {
+        before = text->length;
+        relay_send(relay, monotonic_ns() + patience_ns);
+    }
+}
+
 void relay_close(struct relay *relay)
 {
     if (!relay)

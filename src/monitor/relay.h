@@ -27,6 +27,8 @@ struct relay *relay_connect(uint64_t run_id);
 struct sink relay_sink(struct relay *relay);
 /* Sends what the run will take before the deadline. False once the run is gone or far behind. */
 bool relay_send(struct relay *relay, int64_t deadline_ns);
+/* Sends the rest, for as long as the run keeps taking some of it within the patience. */
+void relay_finish(struct relay *relay, int64_t patience_ns);
 void relay_close(struct relay *relay);
 
 /* The run's end. One thread at a time. */

@@ -221,7 +221,8 @@ static void listen_to(struct relay_host *host, struct guest *guest)
         return;
     if (guest->parser.has_origin && !guest->said_stop)
         note_loss(host, "A process ended without closing its monitor, so its windows of the last "
-                        "0.1 s or so may be missing.");
+                        "0.1 s or so may be missing. If it made them faster than joules could take "
+                        "them, more are.");
     end_open_windows(host, guest, monotonic_ns());
     dismiss(host, guest);
 }

@@ -149,7 +149,7 @@ struct survey trace_survey(const struct trace *trace, double begin_s, double end
 double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s,
                               double limit_w)
 {
-    double small_w[MAX_CHANGES];
+    double small_w[MAX_CHANGES] = {0};
     size_t count = 0;
     size_t small_count = 0;
     size_t first = trace_cell_after(trace, begin_s);

@@ -315,3 +315,22 @@ def test_exit_from_a_signal_handler_inside_a_driver_call_does_not_hang(python, n
 
     nvml(Gpu(rules=[hangs(from_s=1)]))
     python(python.script(interrupted), status=signal.SIGALRM, timeout=30)
+
+
+def test_a_pause_is_a_gap_without_polling_too_where_there_is_no_counter(python, nvml):
+    def paused():
+        import subprocess
+        import time
+
+        import joules
+
+        with joules.Monitor(poll=False) as monitor:
+            time.sleep(0.5)
+            subprocess.run(["sh", "-c", "kill -STOP $PPID; sleep 3; kill -CONT $PPID"], check=True)
+            time.sleep(0.5)
+        return monitor.summary()
+
+    nvml(Gpu("P100", 100))
+    summary = python.call(paused)
+    assert not summary["complete"]
+    assert summary["energy_j"] < 100 * (summary["duration_s"] - 2)

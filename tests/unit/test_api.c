@@ -254,6 +254,24 @@ static void a_hundred_thousand_names_are_all_kept(void **state)
     joules_monitor_close(monitor);
 }
 
+static void many_busy_names_share_one_limit(void **state)
+{
+    (void)state;
+    joules_monitor *monitor = open_on("gpu H100 load_w 0:100", true, NULL);
+    /* No name comes near its own limit. */
+    for (int i = 0; i < 120000; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "w%d", i % 100);
+        joules_window *window;
+        assert_ok(joules_window_begin(monitor, name, &window));
+        joules_window_free(window);
+    }
+    if (joules_monitor_elapsed_s(monitor) < 4)
+        expect_in_summary(monitor, "windows_binned");
+    expect_in_summary(monitor, "\"count\": 1200,");
+    joules_monitor_close(monitor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +281,7 @@ int main(void)
         TREE_TEST(edges_alone_need_no_thread),
         TREE_TEST(edges_alone_still_catch_a_stuck_counter),
         TREE_TEST(threads_and_forks_lose_no_window),
+        TREE_TEST(many_busy_names_share_one_limit),
         TREE_TEST(a_hundred_thousand_names_are_all_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -138,6 +138,13 @@ static void a_day_of_eight_gpus_fits_in_200_mb(void **state)
     assert_true((double)text.length / length_s * 86400 * 8 < 200e6);
     summary_free(&summary);
     text_free(&text);
+
+    /* Windows add instant power. */
+    text =
+        record((struct simulation){H100, busy, .windows = true, .noise_w = 5}, length_s, &summary);
+    assert_true((double)text.length / length_s * 86400 * 8 < 350e6);
+    summary_free(&summary);
+    text_free(&text);
 }
 
 int main(void)
