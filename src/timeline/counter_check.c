@@ -123,6 +123,8 @@ struct judgement counter_check_judge(struct counter_check *check, const struct e
     struct judgement judgement = {.verdict = plain_verdict(check, evidence)};
     bool comparable = !is_fault(judgement.verdict) && !isnan(evidence->power_j);
     int side = comparable ? side_of_power(check, evidence) : 0;
+    if (evidence->length_s < SHORTEST_TRIAL_S)
+        side = 0;
     if (comparable)
         judgement.verdict = compare(check, evidence, side);
 

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 
 #define CHECKPOINTS 8
+/* Over less than this, any counter may be a little staler than its driver says. */
+#define SHORTEST_TRIAL_S 0.05
 
 enum verdict {
     COUNTER_TRUSTED,

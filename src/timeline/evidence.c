@@ -81,7 +81,7 @@ struct evidence gather_evidence(const struct fold *fold, struct counter_reading 
         .skipped_j = !trace_is_smeared(trace) && power.step_s > trace->timing.period_s
                          ? channel->rated_power_w * trace->timing.period_s
                          : 0,
-        .too_brief = brief_s > length_s,
+        .too_brief = greater(brief_s, SHORTEST_TRIAL_S) > length_s,
         .sees_all = observed >= SEES_ALL_SHARE,
         .dense = dense,
         .steady = dense && STEADY_RANGE * mean_w > power.range_w,

@@ -2,6 +2,8 @@
 #include "unit/check.h"
 #include "unit/simulation.h"
 
+#include "timeline/timeline.h"
+
 #include <math.h>
 
 #define SEEDS 40
@@ -277,6 +279,31 @@ static void sparse_power_with_no_counter_is_flagged(void **state)
     }
 }
 
+/* The last two readings of a run can be a moment apart, and the counter 10 ms old in either. */
+static void a_moment_convicts_no_counter(void **state)
+{
+    (void)state;
+    const struct channel channel = {
+        .quantities = BIT(POWER_W) | BIT(COUNTER_J), .counter_period_s = 0.001, .max_step_s = 1.5};
+    for (int apart_ms = 2; apart_ms < 20; apart_ms++) {
+        for (int last_is_stale = 0; last_is_stale < 2; last_is_stale++) {
+            struct timeline *timeline = timeline_new(&channel);
+            for (int i = 0; i <= 31; i++) {
+                double time_s = i <= 30 ? 0.1 * i : 3 + apart_ms / 1000.0;
+                double stale_s = i == 30 + last_is_stale ? fmin(0.01, apart_ms / 1000.0) : 0;
+                struct sample sample = {.time_ns = simulated_ns(time_s)};
+                sample_set(&sample, POWER_W, 200);
+                if (i % 10 == 0 || i == 31)
+                    sample_set(&sample, COUNTER_J, 200 * (time_s - stale_s));
+                timeline_add(timeline, &sample);
+            }
+            for (int verdict = COUNTER_SUSPECT; verdict < VERDICT_COUNT; verdict++)
+                assert_near(timeline_findings(timeline)->verdict_s[verdict], 0, 0);
+            timeline_free(timeline);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +320,7 @@ int main(void)
         cmocka_unit_test(only_a_counter_bridges_a_gap),
         cmocka_unit_test(random_faults_are_covered_or_flagged),
         cmocka_unit_test(bursts_cast_no_doubt_on_a_sound_counter),
+        cmocka_unit_test(a_moment_convicts_no_counter),
         cmocka_unit_test(sparse_power_with_no_counter_is_flagged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
