@@ -133,3 +133,10 @@ void copy_string(char *destination, size_t size, const char *string)
     memcpy(destination, string, length);
     destination[length] = '\0';
 }
+
+const char *list_separator(size_t index, size_t count)
+{
+    if (index == 0)
+        return "";
+    return index + 1 == count ? " and " : ", ";
+}

@@ -34,3 +34,6 @@ bool text_write(struct text *text, int fd);
 /* Copies into a char array, cutting what does not fit. */
 #define COPY_STRING(array, string) copy_string((array), sizeof(array), (string))
 void copy_string(char *destination, size_t size, const char *string);
+
+/* What goes before item `index` of `count` in a sentence: nothing, ", " or " and ". */
+const char *list_separator(size_t index, size_t count);

@@ -39,13 +39,6 @@ static unsigned notable_reasons(const struct figures *figures)
     return lasted || (reasons & HARDWARE_REASONS) ? reasons : 0;
 }
 
-static const char *separator(unsigned index, unsigned count)
-{
-    if (index == 0)
-        return "";
-    return index + 1 == count ? " and " : ", ";
-}
-
 static void add_time(struct text *out, double time_s)
 {
     if (time_s >= 7200)
@@ -63,7 +56,7 @@ static void add_causes(struct text *out, unsigned reasons)
     unsigned count = (unsigned)__builtin_popcount(reasons);
     for (unsigned named = 0; reasons; reasons &= reasons - 1) {
         enum throttle_reason reason = __builtin_ctz(reasons);
-        text_printf(out, "%s%s (%s)", separator(named++, count), causes[reason],
+        text_printf(out, "%s%s (%s)", list_separator(named++, count), causes[reason],
                     throttle_reason_name(reason));
     }
 }
@@ -80,7 +73,7 @@ static void add_sentence(struct text *out, const struct ledger *ledger, const st
     for (unsigned i = first, named = 0; named < count; i++) {
         if (reasons[i] != reasons[first])
             continue;
-        text_printf(out, "%s%s", separator(named++, count), ledger->hardware.channels[i]->id);
+        text_printf(out, "%s%s", list_separator(named++, count), ledger->hardware.channels[i]->id);
         shortest_s = fmin(shortest_s, sheet->figures[i].throttled_s);
         longest_s = fmax(longest_s, sheet->figures[i].throttled_s);
     }

@@ -143,11 +143,6 @@ const struct origin *monitor_origin(const struct monitor *monitor)
     return &monitor->origin;
 }
 
-const struct inventory *monitor_inventory(const struct monitor *monitor)
-{
-    return &monitor->inventory;
-}
-
 size_t monitor_channel_count(const struct monitor *monitor)
 {
     return monitor->channels.count;

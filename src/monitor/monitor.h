@@ -47,7 +47,6 @@ char *const *monitor_environment(const struct monitor *monitor);
 
 /* These may be called from any thread. None of them calls a driver. */
 const struct origin *monitor_origin(const struct monitor *monitor);
-const struct inventory *monitor_inventory(const struct monitor *monitor);
 /* On the monotonic clock: when it started, and now or when it stopped. */
 int64_t monitor_start_ns(const struct monitor *monitor);
 int64_t monitor_now_ns(const struct monitor *monitor);

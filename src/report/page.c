@@ -100,10 +100,3 @@ void page_note(struct page page, const char *note)
 {
     page_paragraph(page, (struct paragraph){"  Note:", STYLE_WARNING, STYLE_PLAIN, 8}, "%s", note);
 }
-
-const char *list_separator(size_t index, size_t count)
-{
-    if (index == 0)
-        return "";
-    return index + 1 == count ? " and " : ", ";
-}

@@ -35,6 +35,3 @@ struct paragraph {
 void page_paragraph(struct page page, struct paragraph paragraph, const char *format, ...)
     PRINTF_LIKE(3);
 void page_note(struct page page, const char *note);
-
-/* What goes before item `index` of `count` in a sentence: nothing, ", " or " and ". */
-const char *list_separator(size_t index, size_t count);
