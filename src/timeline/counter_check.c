@@ -17,13 +17,15 @@ static bool is_fault(enum verdict verdict)
     return verdict != COUNTER_TRUSTED;
 }
 
-static void add_checkpoint(struct counter_check *check, double stale_j, double smear_j)
+static void add_checkpoint(struct counter_check *check, double stale_j, double smear_j,
+                           double burst_j)
 {
     if (check->checkpoint_count < CHECKPOINTS)
         check->checkpoint_count++;
     memmove(check->checkpoints + 1, check->checkpoints,
             (CHECKPOINTS - 1) * sizeof *check->checkpoints);
-    check->checkpoints[0] = (struct checkpoint){-stale_j / 2, stale_j / 2 + smear_j, 0};
+    check->checkpoints[0] =
+        (struct checkpoint){-stale_j / 2, stale_j / 2 + smear_j, .burst_j = burst_j};
 }
 
 /* On which side of power the counter lies, beyond all tolerance, since any recent reading. */
@@ -37,9 +39,15 @@ static int side_of_power(struct counter_check *check, const struct evidence *evi
         since->tolerance_j += NORMAL_DISAGREEMENT * evidence->power_j + evidence->doubt_j;
         double lead_j = since->lead_j + evidence->stale_j / 2;
         double tolerance_j = since->tolerance_j + evidence->stale_j / 2 + evidence->smear_j;
-        if (lead_j < -tolerance_j)
+        double bursts_j = since->burst_j + evidence->burst_j;
+        /* Bursts do not excuse a counter that instant power has found short for seconds too. */
+        since->sharp_loss_j +=
+            (1 - 2 * NORMAL_DISAGREEMENT) * evidence->sharp_j - evidence->counter_j;
+        bool corroborated = i > 0 && since->sharp_loss_j > evidence->stale_j;
+        if (lead_j < -tolerance_j - (corroborated ? 0 : bursts_j))
             side = -1;
-        else if (lead_j > tolerance_j + evidence->hidden_j + since->skipped_j + evidence->skipped_j)
+        else if (lead_j > tolerance_j + bursts_j + evidence->hidden_j + since->skipped_j +
+                              evidence->skipped_j)
             side = 1;
         since->skipped_j += evidence->steady ? 0 : evidence->skipped_j;
     }
@@ -112,10 +120,11 @@ static enum verdict compare(const struct counter_check *check, const struct evid
                               : against_partial_sensor(check, evidence, side);
 }
 
-void counter_check_start(struct counter_check *check, double stale_j, double smear_j)
+void counter_check_start(struct counter_check *check, double stale_j, double smear_j,
+                         double burst_j)
 {
     check->checkpoint_count = 0;
-    add_checkpoint(check, stale_j, smear_j);
+    add_checkpoint(check, stale_j, smear_j, burst_j);
 }
 
 struct judgement counter_check_judge(struct counter_check *check, const struct evidence *evidence)
@@ -143,7 +152,7 @@ struct judgement counter_check_judge(struct counter_check *check, const struct e
 
     if (rejected || !comparable)
         check->checkpoint_count = 0;
-    add_checkpoint(check, evidence->stale_j, evidence->smear_j);
+    add_checkpoint(check, evidence->stale_j, evidence->smear_j, evidence->burst_j);
     check->has_agreed = comparable && !rejected && side == 0 && evidence->steady &&
                         short_j < NORMAL_DISAGREEMENT * evidence->power_j + evidence->stale_j / 2;
     check->last_short_j = short_j;

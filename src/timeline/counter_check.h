@@ -25,6 +25,8 @@ struct evidence {
     double power_j;    /* NaN where power readings cover too little of it */
     double stale_j;    /* what the counter may not show yet at its end */
     double smear_j;    /* what averaging may have moved across its end */
+    double burst_j;    /* and on top of that, if the load comes in bursts */
+    double sharp_j;    /* by instant power, or NaN where that was not read */
     double doubt_j;    /* how wrong power_j may be from within */
     double hidden_j;   /* what an average may hide on top of that, upwards */
     double skipped_j;  /* what one update that no reading caught may have held */
@@ -36,8 +38,9 @@ struct evidence {
 
 /* Sums since an earlier reading. A small loss shows only over several stretches. */
 struct checkpoint {
-    double lead_j, tolerance_j;
-    double skipped_j; /* over the stretches whose load changed */
+    double lead_j, tolerance_j, burst_j;
+    double sharp_loss_j; /* how far the counter is below instant power, beyond what is normal */
+    double skipped_j;    /* over the stretches whose load changed */
 };
 
 struct counter_check {
@@ -56,5 +59,6 @@ struct judgement {
 };
 
 /* Starts from a reading, with the staleness and smear of that moment. */
-void counter_check_start(struct counter_check *check, double stale_j, double smear_j);
+void counter_check_start(struct counter_check *check, double stale_j, double smear_j,
+                         double burst_j);
 struct judgement counter_check_judge(struct counter_check *check, const struct evidence *evidence);

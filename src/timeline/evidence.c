@@ -68,15 +68,19 @@ struct evidence gather_evidence(const struct fold *fold, struct counter_reading 
     double brief_s = isnan(mean_w) ? greater(3 * channel->counter_period_s, 0.25)
                                    : 1.5 * channel->counter_period_s + 0.01;
     bool dense = length_s > 4 * between_s;
+    /* Consecutive long averages overlap, so what one reading mistimes the next makes up. */
+    bool overlaps = trace_is_smeared(trace) && between_s < trace->timing.window_s / 4;
+    double mistimed_j = overlaps ? 0 : power.change_w * between_s / 2;
     return (struct evidence){
         .length_s = length_s,
         .counter_j = counter_rise_j(fold, reading),
         .possible_j = channel_ceiling_w(channel) * (length_s + channel->counter_period_s + 0.1),
         .power_j = mean_w * length_s,
         .stale_j = counter_stale_j(fold, reading),
-        .smear_j = trace_worst_smear_j(trace, reading.time_s),
-        .doubt_j = power.change_w * between_s / 2 + unsure_s * mean_w +
-                   (1 - observed) * length_s * power.range_w,
+        .smear_j = trace_smear_j(trace, reading.time_s),
+        .burst_j = trace_burst_smear_j(trace, reading.time_s),
+        .sharp_j = shape_is_sharp(&fold->shape) ? fold->shape.energy_j : NAN,
+        .doubt_j = mistimed_j + unsure_s * mean_w + (1 - observed) * length_s * power.range_w,
         .hidden_j = hidden_s(trace, length_s) * greater(channel->rated_power_w, 4 * mean_w),
         .skipped_j = !trace_is_smeared(trace) && power.step_s > trace->timing.period_s
                          ? channel->rated_power_w * trace->timing.period_s

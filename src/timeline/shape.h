@@ -24,6 +24,12 @@ struct shape {
     bool out_of_memory;
 };
 
+/* Whether it comes mostly from instant power. */
+static inline bool shape_is_sharp(const struct shape *shape)
+{
+    return shape->sharp_s > shape->length_s / 2;
+}
+
 /* Rebuilds the shape from the instant trace where it has cells, and the usual one elsewhere. */
 void shape_build(struct shape *shape, const struct trace *instant, const struct trace *power,
                  double begin_s, double end_s);

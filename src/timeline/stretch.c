@@ -10,14 +10,9 @@
 #define TAKEN_MEMORY 0.8
 #define STRETCHES_TO_CONVICT 2
 
-static bool is_sharp(const struct shape *shape)
-{
-    return shape->sharp_s > shape->length_s / 2;
-}
-
 static const struct trace *main_trace(const struct fold *fold)
 {
-    return is_sharp(&fold->shape) ? &fold->instant : &fold->power;
+    return shape_is_sharp(&fold->shape) ? &fold->instant : &fold->power;
 }
 
 static enum shape_trust trust_in_shape(const struct fold *fold, const struct evidence *evidence,
@@ -44,7 +39,7 @@ static void tie_to_average(struct fold *fold, double end_s, struct provenance *p
 {
     struct shape *shape = &fold->shape;
     struct survey average = trace_survey(&fold->power, fold_done_s(fold), end_s);
-    if (!is_sharp(shape) || !trace_is_smeared(&fold->power) || shape->gap_s > 0 ||
+    if (!shape_is_sharp(shape) || !trace_is_smeared(&fold->power) || shape->gap_s > 0 ||
         average.covered_s < shape->length_s - 1e-6) {
         fold->reference = REFERENCE_NONE;
         return;
@@ -109,7 +104,7 @@ static void keep_findings(struct fold *fold, struct judgement judgement, double 
     if (judgement.verdict == COUNTER_TRUSTED && fold->power.cells.count > 0)
         findings->bridged_s += fold->shape.gap_s;
     findings->disputed_j += fabs(judgement.disputed_j);
-    bool low = judgement.verdict == COUNTER_TOO_LOW && is_sharp(&fold->shape);
+    bool low = judgement.verdict == COUNTER_TOO_LOW && shape_is_sharp(&fold->shape);
     fold->low_stretches = low ? fold->low_stretches + 1 : 0;
     findings->counter_disturbed |= fold->low_stretches >= STRETCHES_TO_CONVICT;
 }
@@ -180,8 +175,8 @@ void stretch_end_at_counter(struct fold *fold, struct counter_reading reading)
         if (reading.time_s > fold_done_s(fold))
             stretch_end_without_counter(fold, reading.time_s, false);
         double band_j = counter_stale_j(fold, reading);
-        counter_check_start(&fold->check, band_j,
-                            trace_worst_smear_j(&fold->power, reading.time_s));
+        counter_check_start(&fold->check, band_j, trace_smear_j(&fold->power, reading.time_s),
+                            trace_burst_smear_j(&fold->power, reading.time_s));
         start_counting(fold, reading, band_j);
         return;
     }

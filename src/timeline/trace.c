@@ -193,12 +193,12 @@ double trace_smear_j(const struct trace *trace, double time_s)
     return range_w * window_s * (held ? HELD_SMEAR : 0.25);
 }
 
-double trace_worst_smear_j(const struct trace *trace, double time_s)
+double trace_burst_smear_j(const struct trace *trace, double time_s)
 {
     if (!trace_is_smeared(trace))
         return 0;
     /* A burst of E shows as a plateau of E / W, which began up to W before, and half can cross. */
     double window_s = trace->timing.window_s;
     double range_w = trace_survey(trace, time_s - window_s, time_s + 1e-6).range_w;
-    return greater(range_w * window_s / 2, trace_smear_j(trace, time_s));
+    return greater(range_w * window_s / 2 - trace_smear_j(trace, time_s), 0);
 }

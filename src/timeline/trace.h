@@ -61,5 +61,5 @@ static inline bool trace_is_smeared(const struct trace *trace)
 double trace_observed_share(const struct trace *trace, double step_s);
 /* How far smearing may have moved energy across time_s. */
 double trace_smear_j(const struct trace *trace, double time_s);
-/* The same at its worst, where the load comes in bursts. It takes this to convict a counter. */
-double trace_worst_smear_j(const struct trace *trace, double time_s);
+/* How much more it may have moved if the load comes in bursts. */
+double trace_burst_smear_j(const struct trace *trace, double time_s);

@@ -113,6 +113,24 @@ static void reads_cost_the_counter_energy(void **state)
     simulation_free(&simulation);
 }
 
+static void a_swinging_load_does_not_hide_that_loss(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 10 * SEEDS; seed++) {
+        uint64_t random = seed;
+        double period_s = 0.7 + 4 * next_random(&random);
+        struct load load = {100, 500, period_s, period_s / 2, 0, LONG_S};
+        struct outcome_of_run outcome = run(
+            (struct simulation){
+                seed % 2 ? H100 : RTX3090, load, {.read_loss_s = 0.01}, true, .seed = seed},
+            varied(10, &random));
+        assert_true(notes_have(&outcome.notes, "counter_disagrees"));
+        assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
+        assert_near(outcome.figures.energy_j, outcome.true_j, 0.1 * outcome.true_j);
+        notes_free(&outcome.notes);
+    }
+}
+
 static void wild_reading_is_dropped(void **state)
 {
     (void)state;
@@ -310,6 +328,7 @@ int main(void)
         cmocka_unit_test(steady_load_with_any_counter),
         cmocka_unit_test(counter_fails_midway),
         cmocka_unit_test(reads_cost_the_counter_energy),
+        cmocka_unit_test(a_swinging_load_does_not_hide_that_loss),
         cmocka_unit_test(wild_reading_is_dropped),
         cmocka_unit_test(short_command_under_steady_load),
         cmocka_unit_test(load_starts_and_ends_with_the_command),
