@@ -39,5 +39,5 @@ joules_status api_fail_forked(void)
 {
     return api_fail(JOULES_ERROR_FORKED,
                     "this monitor was opened before a fork, so only the parent has its figures; "
-                    "open a new monitor in the child");
+                    "ask there, or start the child by spawn or exec and open a new monitor in it");
 }

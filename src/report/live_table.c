@@ -1,5 +1,6 @@
 #include "report/live_table.h"
 
+#include "base/extremes.h"
 #include "report/escape.h"
 #include "report/units.h"
 
@@ -160,8 +161,9 @@ static void add_history(const struct table *table, size_t index, struct text *ou
     static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const float *power_w = table->view->power_w[index];
     double full_w = table->view->limit_w[index];
+    /* Not fmax(): GCC 12 for aarch64 crashes on vectorising it over floats. */
     for (size_t i = 0; table->view->limit_w[index] == 0 && i < HISTORY_FRAMES; i++)
-        full_w = fmax(full_w, power_w[i]);
+        full_w = greater(full_w, power_w[i]);
     size_t frames = table->view->frames;
     for (size_t age = table->widths[HISTORY]; age > 0; age--) {
         double shown_w = age <= frames ? power_w[(frames - age) % HISTORY_FRAMES] : NAN;
