@@ -1,5 +1,8 @@
 # joules-jpwr, to which `joules jpwr` hands over for HDF5 files. Without it, that writes CSV alone.
-find_package(HDF5 QUIET COMPONENTS C)
+# The search asks the build machine's h5cc, so a cross build must name its own with HDF5_ROOT.
+if(HDF5_ROOT OR NOT CMAKE_CROSSCOMPILING)
+  find_package(HDF5 QUIET COMPONENTS C)
+endif()
 if(NOT HDF5_FOUND)
   message(STATUS "libhdf5 was not found, so `joules jpwr` will write only CSV files")
   return()
