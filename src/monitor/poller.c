@@ -66,11 +66,13 @@ static void leave(struct poller *poller)
 }
 
 /* Energy is read apart from status, whose calls can be slow, so that its time is sharp. */
-static const char *read_device(const struct source *source, void *device, unsigned wanted,
-                               int64_t began_ns, struct sample *sample)
+static void read_device(const struct source *source, void *device, unsigned wanted,
+                        int64_t began_ns, struct sample *sample, struct error *failure)
 {
     unsigned energy = wanted & ENERGY_QUANTITIES;
-    const char *failure = energy ? source->read(device, energy, sample) : NULL;
+    const char *cause = energy ? source->read(device, energy, sample) : NULL;
+    /* The next read may overwrite the source's string. */
+    COPY_STRING(failure->message, cause ? cause : "");
     int64_t took_ns = monotonic_ns() - began_ns;
     sample->time_ns = began_ns + took_ns / 2;
     if (took_ns > LONGEST_READ_NS)
@@ -78,7 +80,6 @@ static const char *read_device(const struct source *source, void *device, unsign
     if (wanted & STATUS_QUANTITIES)
         source->read(device, wanted & STATUS_QUANTITIES, sample);
     sample_round(sample);
-    return failure;
 }
 
 /* The lock is held, except over the driver's calls. */
@@ -88,13 +89,14 @@ static void poll_once(struct poller *poller, struct polled *polled, unsigned wan
     const struct source *source = polled->driver->source;
     polled->reading_since_ns = polled->last_read_ns = now_ns;
     pthread_mutex_unlock(&poller->lock);
-    const char *failure = read_device(source, polled->device, wanted, now_ns, &posting.sample);
+    struct error failure;
+    read_device(source, polled->device, wanted, now_ns, &posting.sample, &failure);
     pthread_mutex_lock(&poller->lock);
     polled->reading_since_ns = 0;
     if (poller->stopped)
         return; /* the ring is gone */
-    if (failure && !*polled->failure.message)
-        fail(&polled->failure, "%s", failure);
+    if (!*polled->failure.message)
+        COPY_STRING(polled->failure.message, failure.message);
     if (posting.sample.present)
         ring_post(polled->ring, &posting);
     if ((wanted | BIT(INSTANT_POWER_W)) == (polled->channel.quantities | BIT(INSTANT_POWER_W)))

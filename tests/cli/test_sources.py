@@ -368,3 +368,12 @@ def test_a_damaged_file_gives_a_gap_and_a_note(joules, node, damage):
         assert channel["energy_j"] == pytest.approx(100 * known_s, rel=0.04), name
         assert "gap" in codes(channel)
         assert any(path in str(channel["notes"]) for path in paths)
+
+
+def test_a_failed_read_keeps_its_cause_when_status_is_read_next(joules, node):
+    node.amd(100, version=None)
+    path = f"{AMD_FOLDER}/hwmon/hwmon0/power1_average"
+    node.spoil(path, "25", at_s=0.7)
+    # At this interval every reading of power has status read after it.
+    _, channels = measure(joules, "--interval", 1000, seconds=2)
+    assert path in str(channels["amd:0"]["notes"])
