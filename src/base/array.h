@@ -18,6 +18,12 @@
 #define LIST_ADD(list)                                                                             \
     array_add(&(list)->items, &(list)->count, &(list)->capacity, sizeof(*(list)->items))
 
+/* Appends a value. False when memory runs out. */
+#define LIST_APPEND(list, ...)                                                                     \
+    (((list)->count < (list)->capacity ||                                                          \
+      array_grow(&(list)->items, &(list)->capacity, sizeof(*(list)->items))) &&                    \
+     ((list)->items[(list)->count++] = (__VA_ARGS__), true))
+
 bool array_grow(void *items_address, size_t *capacity, size_t item_bytes);
 
 static inline void *array_add(void *items_address, size_t *count, size_t *capacity,

@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Up to this many digits, one division gives the correctly rounded double. */
-#define EXACT_DIGITS 15
-
 static int compare_numbers(const void *left, const void *right)
 {
     double one = *(const double *)left;
@@ -21,41 +18,22 @@ locale_t plain_locale(void)
     return newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
-double power_of_ten(int exponent)
-{
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
-                                    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
-    return powers[exponent];
-}
-
-static bool scan_long_decimal(const char **cursor, double *value)
-{
-    char *end;
-    double parsed = strtod_l(*cursor, &end, plain_locale());
-    if (!isfinite(parsed))
-        return false;
-    *value = parsed;
-    *cursor = end;
-    return true;
-}
-
 bool scan_decimal(const char **cursor, double *value)
 {
-    const char *at = *cursor + (**cursor == '-' || **cursor == '+');
-    uint64_t mantissa = 0;
-    int digits = 0;
-    int decimals = 0;
-    for (; is_digit(*at); at++, digits++)
-        mantissa = 10 * mantissa + (uint64_t)(*at - '0');
-    if (*at == '.')
-        for (at++; is_digit(*at); at++, decimals++)
-            mantissa = 10 * mantissa + (uint64_t)(*at - '0');
-    if (digits + decimals == 0)
+    const char *digits = *cursor + (**cursor == '-' || **cursor == '+');
+    double number;
+    const char *end = read_plain_decimal(digits, &number);
+    if (end && *end != 'e' && *end != 'E') {
+        number = **cursor == '-' ? -number : number;
+    } else if (is_digit(digits[*digits == '.'])) {
+        char *long_end;
+        number = strtod_l(*cursor, &long_end, plain_locale());
+        end = long_end;
+    }
+    if (!end || !isfinite(number))
         return false;
-    if (digits + decimals > EXACT_DIGITS || *at == 'e' || *at == 'E')
-        return scan_long_decimal(cursor, value);
-    *value = (**cursor == '-' ? -1.0 : 1.0) * (double)mantissa / power_of_ten(decimals);
-    *cursor = at;
+    *value = number;
+    *cursor = end;
     return true;
 }
 

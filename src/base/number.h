@@ -1,6 +1,8 @@
 /* Numbers from text, whatever the program's locale, and their quantiles. */
 #pragma once
 
+#include "base/ascii.h"
+
 #include <locale.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -10,7 +12,35 @@
 locale_t plain_locale(void);
 
 /* 10^exponent, exactly, for an exponent of 0 to 18. */
-double power_of_ten(int exponent);
+static inline double power_of_ten(int exponent)
+{
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+    return powers[exponent];
+}
+
+/*
+ * Reads "46" or "46.19" and returns its end. NULL unless it has 1 to 15 digits, for which one
+ * division gives the correctly rounded double.
+ */
+static inline const char *read_plain_decimal(const char *text, double *value)
+{
+    uint64_t mantissa = 0;
+    const char *at = text;
+    for (; is_digit(*at); at++)
+        mantissa = 10 * mantissa + (uint64_t)(*at - '0');
+    ptrdiff_t digits = at - text;
+    int decimals = 0;
+    if (*at == '.')
+        for (at++; is_digit(*at); at++, decimals++)
+            mantissa = 10 * mantissa + (uint64_t)(*at - '0');
+    if (digits + decimals == 0 || digits + decimals > 15)
+        return NULL;
+    *value = (double)(int64_t)mantissa;
+    if (decimals > 0)
+        *value /= power_of_ten(decimals);
+    return at;
+}
 
 /* Read a finite decimal number at *cursor and move past it. False leaves the cursor alone. */
 bool scan_decimal(const char **cursor, double *value);

@@ -104,10 +104,15 @@ int devices_find(struct devices *devices, const struct rows *rows)
                  rows_cell(rows, ROLE_TILE), key);
         key = room;
     }
+    /* Devices mostly come in the same order in every round. */
     size_t known = devices->keys.strings.count;
+    devices->latest = devices->latest + 1 < known ? devices->latest + 1 : 0;
+    if (known > 0 && strcmp(devices->keys.strings.items[devices->latest], key) == 0)
+        return (int)devices->latest;
     int device = names_add(&devices->keys, key);
     if (device < 0)
         scanner_fail(rows->scanner, 0, "out of memory");
+    devices->latest = (size_t)device;
     return (size_t)device == known && !add_device(devices, rows) ? -1 : device;
 }
 

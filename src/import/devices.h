@@ -11,6 +11,7 @@ struct devices {
     struct names keys;          /* what tells each device's rows from the others' */
     LIST(size_t) series_of;     /* by device, then by the layout's sensor */
     LIST(struct series) series; /* in the order of their channels */
+    size_t latest;              /* the device of the row before */
     struct turn_keeper keeper;
     int64_t round, last_rounds[MAX_CHANNELS]; /* for a log with no times */
 };

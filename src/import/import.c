@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "import/devices.h"
 #include "import/own_readings.h"
+#include "import/read_ahead.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -156,10 +157,8 @@ static bool take_reading(struct import *import, struct series *series, int64_t t
     if (!series->is_waiting) {
         if (time_ns < series->last_ns || (time_ns == series->last_ns && !series->is_own))
             return true;
-        size_t *index = LIST_ADD(&import->waiting);
-        if (!index)
+        if (!LIST_APPEND(&import->waiting, (size_t)(series - import->devices.series.items)))
             return out_of_memory(import);
-        *index = (size_t)(series - import->devices.series.items);
     }
     series_take(series, time_ns, reading);
     double power_w = reading_power_w(reading);
@@ -273,8 +272,10 @@ static void finish(struct import *import)
     emit_stop(import->sink, import->order.newest_ns, (struct outcome){.exit_code = -1});
 }
 
-static bool import_table(struct import *import)
+static bool import_table(void *self, struct sink sink)
 {
+    struct import *import = self;
+    import->sink = sink;
     if (!find_layout(&import->scanner, import->options, &import->layout) || !settle_turns(import) ||
         !take_survey(import) || !stream(import) || !check_whole(import))
         return false;
@@ -285,12 +286,12 @@ static bool import_table(struct import *import)
 bool import_log(int fd, const char *name, const struct import_options *options, struct sink sink,
                 struct error *error)
 {
-    struct import import = {.options = options, .sink = sink};
+    struct import import = {.options = options};
     bool ok = scanner_open(&import.scanner, fd, name, error);
     if (ok && !options->columns && holds_own_readings(&import.scanner))
         ok = import_own_readings(&import.scanner, sink);
     else if (ok)
-        ok = import_table(&import);
+        ok = read_ahead(import_table, &import, sink);
     free(import.waiting.items);
     rows_close(&import.rows);
     devices_free(&import.devices);

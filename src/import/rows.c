@@ -16,51 +16,55 @@ bool rows_open(struct rows *rows, struct scanner *scanner, const struct layout *
         .scanner = scanner, .layout = layout, .key = "", .stamps.format = layout->stamp_format};
     lines_rewind(&scanner->lines);
     rows->readings = calloc(layout->sensors.count, sizeof *rows->readings);
-    rows->suffixes = calloc(layout->width, sizeof *rows->suffixes);
-    return (rows->readings && rows->suffixes) || fail_out_of_memory(scanner->lines.error);
+    rows->readers = calloc(layout->fields.count, sizeof *rows->readers);
+    if (!rows->readings || !rows->readers)
+        return fail_out_of_memory(scanner->lines.error);
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        struct column_use use = layout->fields.items[i];
+        const struct column *column = &layout->columns[use.column];
+        rows->readers[i] =
+            (struct column_reader){use.column, column->role, column->slot,
+                                   &rows->readings[use.sensor], .scale = column->unit.scale};
+    }
+    return true;
 }
 
 void rows_close(struct rows *rows)
 {
     free(rows->readings);
-    free(rows->suffixes);
+    free(rows->readers);
 }
 
-static double read_unusual_number(struct rows *rows, size_t index)
+static double read_unusual_number(struct rows *rows, struct column_reader *reader, const char *cell)
 {
-    const struct column *column = &rows->layout->columns[index];
-    const char *cell = rows->scanner->cells[index];
     struct amount amount;
     if (!has_digit(cell))
         return NAN;
     if (!read_amount(cell, rows->layout->decimal_mark, &amount) ||
-        (amount.unit.dimension && amount.unit.dimension != slot_dimension(column->slot))) {
-        if (is_measure(column))
+        (amount.unit.dimension && amount.unit.dimension != slot_dimension(reader->slot))) {
+        if (is_measure(&rows->layout->columns[reader->column]))
             incidents_add(&rows->damaged_cells, rows->scanner->lines.number);
         return NAN;
     }
-    double scale = amount.unit.dimension ? amount.unit.scale : column->unit.scale;
+    double scale = amount.unit.dimension ? amount.unit.scale : reader->scale;
     double plain;
-    struct suffix *suffix = &rows->suffixes[index];
     if (scan_decimal(&cell, &plain) && plain == amount.value && !has_digit(cell) &&
-        strlen(cell) < sizeof suffix->text) {
-        COPY_STRING(suffix->text, cell);
-        suffix->scale = scale;
+        strlen(cell) < sizeof reader->suffix) {
+        COPY_STRING(reader->suffix, cell);
+        reader->suffix_scale = scale;
     }
     return amount.value * scale;
 }
 
-static double read_number(struct rows *rows, size_t index)
+static double read_number(struct rows *rows, struct column_reader *reader, const char *cell)
 {
-    const char *rest = rows->scanner->cells[index];
     double value;
-    if (rows->layout->decimal_mark == '.' && scan_decimal(&rest, &value)) {
-        if (!*rest)
-            return value * rows->layout->columns[index].unit.scale;
-        if (strcmp(rest, rows->suffixes[index].text) == 0)
-            return value * rows->suffixes[index].scale;
-    }
-    return read_unusual_number(rows, index);
+    const char *rest = rows->layout->decimal_mark == '.' ? read_plain_decimal(cell, &value) : NULL;
+    if (rest && !*rest)
+        return value * reader->scale;
+    if (rest && strcmp(rest, reader->suffix) == 0)
+        return value * reader->suffix_scale;
+    return read_unusual_number(rows, reader, cell);
 }
 
 /* Of two columns for one quantity, the first that has a number counts. */
@@ -79,21 +83,37 @@ static void add_throttle_bits(struct reading *reading, unsigned bits)
     reading->present |= BIT(THROTTLE_BITS);
 }
 
-static void read_field(struct rows *rows, const struct column_use *field)
+static bool read_throttling(const struct column_reader *reader, const char *cell)
 {
-    const struct column *column = &rows->layout->columns[field->column];
-    struct reading *reading = &rows->readings[field->sensor];
-    const char *cell = rows->scanner->cells[field->column];
-    if (column->role == ROLE_VALUE) {
-        set_value(reading, column->slot, read_number(rows, field->column));
-    } else if (column->role == ROLE_THROTTLE_MASK) {
-        if (is_digit(*cell))
-            add_throttle_bits(reading, strtoull(cell, NULL, 16) & ALL_THROTTLE_REASONS);
-    } else if (strcasecmp(cell, "Active") == 0) {
-        add_throttle_bits(reading, BIT(column->slot));
-    } else if (strcasecmp(cell, "Not Active") == 0) {
-        add_throttle_bits(reading, 0);
+    if (reader->role == ROLE_THROTTLE_MASK && is_digit(*cell))
+        add_throttle_bits(reader->reading, strtoull(cell, NULL, 16) & ALL_THROTTLE_REASONS);
+    else if (reader->role == ROLE_THROTTLE_FLAG && strcasecmp(cell, "Active") == 0)
+        add_throttle_bits(reader->reading, BIT(reader->slot));
+    else if (reader->role == ROLE_THROTTLE_FLAG && strcasecmp(cell, "Not Active") == 0)
+        add_throttle_bits(reader->reading, 0);
+    else
+        return false;
+    return true;
+}
+
+/* Fills the readings, and returns whether any of them is known. */
+static bool read_fields(struct rows *rows)
+{
+    for (size_t i = 0; i < rows->layout->sensors.count; i++)
+        rows->readings[i].present = 0;
+    char **cells = rows->scanner->cells;
+    struct column_reader *end = rows->readers + rows->layout->fields.count;
+    bool any_known = false;
+    for (struct column_reader *reader = rows->readers; reader < end; reader++) {
+        if (reader->role == ROLE_VALUE) {
+            double value = read_number(rows, reader, cells[reader->column]);
+            set_value(reader->reading, reader->slot, value);
+            any_known |= !isnan(value);
+        } else {
+            any_known |= read_throttling(reader, cells[reader->column]);
+        }
     }
+    return any_known;
 }
 
 /* What follows a number's whole part, with digits made alike: ".00 W" for "46.19 W". */
@@ -155,15 +175,6 @@ static bool read_key(struct rows *rows)
     return true;
 }
 
-static bool has_any_number(const struct rows *rows)
-{
-    for (size_t i = 0; i < rows->layout->sensors.count; i++)
-        for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-            if ((rows->readings[i].present & BIT(slot)) && !isnan(rows->readings[i].values[slot]))
-                return true;
-    return false;
-}
-
 /* Where no number vouches for a row, it may be a header or a row of units. */
 static bool is_row_of_gaps(const struct rows *rows)
 {
@@ -199,15 +210,11 @@ static bool read_row(struct rows *rows)
     if (!read_key(rows))
         return false;
     struct incidents damaged_cells = rows->damaged_cells;
-    for (size_t i = 0; i < layout->sensors.count; i++)
-        rows->readings[i].present = 0;
-    for (size_t i = 0; i < layout->fields.count; i++)
-        read_field(rows, &layout->fields.items[i]);
-    if (!has_any_number(rows) && !is_row_of_gaps(rows)) {
+    if (!read_fields(rows) && !is_row_of_gaps(rows)) {
         rows->damaged_cells = damaged_cells;
         return false;
     }
-    COPY_STRING(rows->last_cell, scanner->cells[layout->width - 1]);
+    memcpy(rows->last_cell, scanner->cells[layout->width - 1], sizeof rows->last_cell - 1);
     return true;
 }
 

@@ -20,10 +20,14 @@ static inline void incidents_add(struct incidents *incidents, int64_t line)
         incidents->first_line = line;
 }
 
-/* What followed a column's last number, such as " W", and what that meant. */
-struct suffix {
-    char text[8];
-    double scale;
+struct column_reader {
+    size_t column;
+    enum role role;
+    unsigned slot;
+    struct reading *reading;
+    double scale;        /* of a bare number */
+    char suffix[8];      /* what followed its last number with a unit, such as " W", */
+    double suffix_scale; /* and what that meant */
 };
 
 struct rows {
@@ -40,8 +44,8 @@ struct rows {
     struct incidents damaged_lines, damaged_cells, cut_lines;
     struct stamps stamps;
     bool has_time;
-    struct suffix *suffixes;
-    char last_cell[32];
+    struct column_reader *readers;    /* in step with the layout's fields */
+    char last_cell[CELL_SLACK_BYTES]; /* the start of the last cell of the row before */
     char key_room[8];
 };
 

@@ -65,13 +65,9 @@ static bool is_trailing_unit(const char *cell, const char *word)
 
 static char *find_cell_end(char *cell, char separator)
 {
-    char *at = cell;
-    if (separator != ' ') {
-        while (*at != separator && *at)
-            at++;
-        return at;
-    }
-    at += strcspn(at, " \t");
+    if (separator != ' ')
+        return strchrnul(cell, separator);
+    char *at = cell + strcspn(cell, " \t");
     if (is_digit(*cell) && at[-1] == '/') { /* amd-smi pads a fraction: "0.5/  8.0 GB" */
         at = skip_padding(at, ' ');
         at += strcspn(at, " \t");
@@ -115,6 +111,31 @@ static char *take_cell(struct scanner *scanner, char *at)
     return last ? NULL : at + 1;
 }
 
+/*
+ * As take_cell(), at half the cost, for the row's first cells that have no quotes and at most one
+ * space of padding. In a tool's own log that is all of them.
+ */
+static char *take_plain_cells(struct scanner *scanner)
+{
+    char separator = scanner->separator;
+    char **cells = scanner->cells;
+    size_t count = 0;
+    char *at = scanner->text;
+    while (at && count < MAX_COLUMNS) {
+        char *cell = at + (*at == ' ');
+        if (!is_digit(*cell) && !is_letter(*cell))
+            break;
+        char *end = strchrnul(cell, separator);
+        if (end[-1] <= ' ' || end[-1] > '~')
+            break;
+        at = *end ? end + 1 : NULL;
+        *end = '\0';
+        cells[count++] = cell;
+    }
+    scanner->count = scanner->filled = count;
+    return at;
+}
+
 /* False if there are too many cells. */
 static bool split(struct scanner *scanner, const struct line *line)
 {
@@ -124,7 +145,7 @@ static bool split(struct scanner *scanner, const struct line *line)
     scanner->comment = *skip_padding(scanner->text, 0) == '#';
     scanner->ended = line->ended;
     scanner->open_quote = false;
-    char *at = scanner->text;
+    char *at = scanner->separator == ' ' ? scanner->text : take_plain_cells(scanner);
     while (at && scanner->count < MAX_COLUMNS)
         at = take_cell(scanner, at);
     return !at;
@@ -172,7 +193,7 @@ bool scanner_open(struct scanner *scanner, int fd, const char *name, struct erro
     if (!lines_open(&scanner->lines, fd, name, error))
         return false;
     scanner->cells = calloc(MAX_COLUMNS, sizeof *scanner->cells);
-    scanner->text = malloc(MAX_LINE_BYTES + 1);
+    scanner->text = calloc(MAX_LINE_BYTES + CELL_SLACK_BYTES, 1);
     if (!scanner->cells || !scanner->text)
         return fail_out_of_memory(error);
     find_separator(scanner);

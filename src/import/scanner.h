@@ -4,6 +4,7 @@
 #include "import/lines.h"
 
 #define MAX_COLUMNS 4096
+#define CELL_SLACK_BYTES 32 /* so many can be copied from any cell, however short it is */
 
 struct scanner {
     struct lines lines;

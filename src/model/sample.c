@@ -1,12 +1,5 @@
 #include "model/sample.h"
 
-#include <math.h>
-
-double sample_value(const struct sample *sample, enum quantity quantity)
-{
-    return sample_has(sample, quantity) ? sample->values[quantity] : NAN;
-}
-
 const char *quantity_name(enum quantity quantity)
 {
     static const char *const names[QUANTITY_COUNT] = {

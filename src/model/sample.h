@@ -1,6 +1,7 @@
 /* What one sensor said at one moment. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -65,7 +66,10 @@ static inline bool sample_has(const struct sample *sample, enum quantity quantit
 }
 
 /* The value, or NaN if it was not asked for or could not be read. */
-double sample_value(const struct sample *sample, enum quantity quantity);
+static inline double sample_value(const struct sample *sample, enum quantity quantity)
+{
+    return sample_has(sample, quantity) ? sample->values[quantity] : NAN;
+}
 
 /* The name in tables and files, unit included: "power_w". */
 const char *quantity_name(enum quantity quantity);

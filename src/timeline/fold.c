@@ -19,14 +19,6 @@
 #define POLLING_STEP_S 0.1
 #define POLLED_STRETCH_S 1.0
 
-#define COPY_LIST(fold, list, from)                                                                \
-    for (size_t i = (list)->count = 0; i < (from)->count && !(fold)->out_of_memory; i++) {         \
-        if (LIST_ADD(list))                                                                        \
-            (list)->items[i] = (from)->items[i];                                                   \
-        else                                                                                       \
-            (fold)->out_of_memory = true;                                                          \
-    }
-
 static bool power_is_flowing(const struct fold *fold)
 {
     return fold->power.open || fold->instant.open;
@@ -34,11 +26,7 @@ static bool power_is_flowing(const struct fold *fold)
 
 static void queue_counter(struct fold *fold, struct counter_reading reading)
 {
-    struct counter_reading *slot = LIST_ADD(&fold->waiting);
-    if (slot)
-        *slot = reading;
-    else
-        fold->out_of_memory = true;
+    fold->out_of_memory |= !LIST_APPEND(&fold->waiting, reading);
     fold->held.time_s = NAN;
 }
 
@@ -135,27 +123,31 @@ void fold_copy(struct fold *copy, const struct fold *fold)
     copy->waiting = own.waiting;
     copy->shape = own.shape;
     copy->rows = own.rows;
-    copy->rows.count = 0;
-    COPY_LIST(copy, &copy->power.cells, &fold->power.cells)
-    COPY_LIST(copy, &copy->instant.cells, &fold->instant.cells)
-    COPY_LIST(copy, &copy->waiting, &fold->waiting)
+    copy->rows.count = copy->power.cells.count = copy->instant.cells.count = copy->waiting.count =
+        0;
+    for (size_t i = 0; i < fold->power.cells.count; i++)
+        copy->out_of_memory |= !LIST_APPEND(&copy->power.cells, fold->power.cells.items[i]);
+    for (size_t i = 0; i < fold->instant.cells.count; i++)
+        copy->out_of_memory |= !LIST_APPEND(&copy->instant.cells, fold->instant.cells.items[i]);
+    for (size_t i = 0; i < fold->waiting.count; i++)
+        copy->out_of_memory |= !LIST_APPEND(&copy->waiting, fold->waiting.items[i]);
 }
 
-void fold_add(struct fold *fold, double time_s, const struct sample *sample)
+void fold_add(struct fold *fold, double time_s, unsigned quantities, const double *values)
 {
     fold->newest_s = time_s;
     trace_expire(&fold->power, time_s);
     trace_expire(&fold->instant, time_s);
     if (!power_is_flowing(fold))
         fold->resumed_s = time_s;
-    if (sample_has(sample, POWER_W)) {
-        fold->newest_power_w = sample->values[POWER_W];
-        fold->out_of_memory |= !trace_add(&fold->power, time_s, sample->values[POWER_W]);
+    if (quantities & BIT(POWER_W)) {
+        fold->newest_power_w = values[POWER_W];
+        fold->out_of_memory |= !trace_add(&fold->power, time_s, values[POWER_W]);
     }
-    if (sample_has(sample, INSTANT_POWER_W))
-        fold->out_of_memory |= !trace_add(&fold->instant, time_s, sample->values[INSTANT_POWER_W]);
-    if (sample_has(sample, COUNTER_J))
-        add_counter(fold, time_s, sample->values[COUNTER_J]);
+    if (quantities & BIT(INSTANT_POWER_W))
+        fold->out_of_memory |= !trace_add(&fold->instant, time_s, values[INSTANT_POWER_W]);
+    if (quantities & BIT(COUNTER_J))
+        add_counter(fold, time_s, values[COUNTER_J]);
     advance(fold);
 }
 

@@ -52,8 +52,8 @@ void fold_free(struct fold *fold);
 /* Makes `copy`, which is zeroed or an earlier copy, the same as `fold`. */
 void fold_copy(struct fold *copy, const struct fold *fold);
 
-/* Takes the power and counter of a sample that has been screened. Times must not fall. */
-void fold_add(struct fold *fold, double time_s, const struct sample *sample);
+/* Takes those of a sample's values that passed the screen. Times must not fall. */
+void fold_add(struct fold *fold, double time_s, unsigned quantities, const double *values);
 /* Completes the curve as if no more readings would come. */
 void fold_finish(struct fold *fold, double until_s);
 

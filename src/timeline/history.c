@@ -25,17 +25,23 @@ static size_t oldest_index(const struct tier *tier)
     return tier->pushed > TIER_ROWS ? tier->pushed - TIER_ROWS : 0;
 }
 
-static double *append(const struct history *history, struct tier *tier, const double *row)
+/* A tier grows in powers of two, so that a short run stays small. */
+static bool make_room(const struct history *history, struct tier *tier)
 {
-    size_t row_bytes = history->width * sizeof *row;
-    /* Grown in powers of two, so that a short run stays small. */
-    if (tier->pushed < TIER_ROWS && (tier->pushed & (tier->pushed - 1)) == 0) {
-        double *rows = realloc(tier->rows, (tier->pushed ? 2 * tier->pushed : 1) * row_bytes);
-        if (!rows)
-            return NULL;
+    if ((tier->pushed & (tier->pushed - 1)) != 0)
+        return true;
+    double *rows = reallocarray(tier->rows, tier->pushed ? 2 * tier->pushed : 1,
+                                history->width * sizeof *rows);
+    if (rows)
         tier->rows = rows;
-    }
-    return memcpy(row_at(history, tier, tier->pushed++), row, row_bytes);
+    return rows;
+}
+
+static inline double *append(const struct history *history, struct tier *tier, const double *row)
+{
+    if (tier->pushed < TIER_ROWS && !make_room(history, tier))
+        return NULL;
+    return memcpy(row_at(history, tier, tier->pushed++), row, history->width * sizeof *row);
 }
 
 /* The first row later than time_s, or `pushed` if there is none. */
@@ -70,12 +76,12 @@ bool history_push(struct history *history, const double *row)
 {
     if (history->head.pushed < HEAD_ROWS && !append(history, &history->head, row))
         return false;
+    if (!append(history, history->tiers, row))
+        return false;
     double peak = row[ROW_PEAK];
-    for (int i = 0; i < HISTORY_TIERS; i++) {
-        struct tier *tier = &history->tiers[i];
-        if (peak > tier->peak)
-            tier->peak = peak;
-        if (i > 0 && (history->tiers[i - 1].pushed - 1) % THINNING != 0)
+    for (struct tier *tier = history->tiers + 1; tier < history->tiers + HISTORY_TIERS; tier++) {
+        tier->peak = greater(tier->peak, peak);
+        if ((tier[-1].pushed - 1) % THINNING != 0)
             break;
         double *copy = append(history, tier, row);
         if (!copy)

@@ -1,5 +1,7 @@
 #include "timeline/screen.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 
 /* A real sensor's last digit never rests this long while the device warms or its load changes. */
@@ -16,10 +18,7 @@ bool power_is_impossible(const struct channel *channel, double power_w)
 
 static double widen(struct extent *extent, double value)
 {
-    if (value < extent->low)
-        extent->low = value;
-    if (value > extent->high)
-        extent->high = value;
+    *extent = (struct extent){lesser(extent->low, value), greater(extent->high, value)};
     return extent->high - extent->low;
 }
 
@@ -27,11 +26,17 @@ static void watch_for_stuck_power(struct screen *screen, double time_s, const st
                                   struct findings *findings)
 {
     double power_w = sample->values[POWER_W];
-    if (power_w != screen->same_power_w)
-        *screen = (struct screen){power_w, time_s, {INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
-    double warmed_c = widen(&screen->temperature_c, sample_value(sample, TEMPERATURE_C));
-    double loaded_percent =
-        widen(&screen->utilisation_percent, sample_value(sample, UTILISATION_PERCENT));
+    double temperature_c = sample_value(sample, TEMPERATURE_C);
+    double utilisation_percent = sample_value(sample, UTILISATION_PERCENT);
+    if (power_w != screen->same_power_w) {
+        *screen = (struct screen){power_w,
+                                  time_s,
+                                  {temperature_c, temperature_c},
+                                  {utilisation_percent, utilisation_percent}};
+        return;
+    }
+    double warmed_c = widen(&screen->temperature_c, temperature_c);
+    double loaded_percent = widen(&screen->utilisation_percent, utilisation_percent);
     double same_s = time_s - screen->same_since_s;
     /* Sensors that give whole watts do rest, on a device that is held at its limit. */
     bool telling = loaded_percent >= STUCK_UTILISATION_PERCENT ||
@@ -42,25 +47,22 @@ static void watch_for_stuck_power(struct screen *screen, double time_s, const st
     }
 }
 
-void screen_sample(struct screen *screen, const struct channel *channel, double time_s,
-                   struct sample *sample, struct findings *findings)
+unsigned screen_sample(struct screen *screen, const struct channel *channel, double time_s,
+                       const struct sample *sample, struct findings *findings)
 {
-    bool failed = false;
-    bool worked = false;
-    for (enum quantity quantity = POWER_W; quantity <= COUNTER_J; quantity++) {
-        if (!sample_has(sample, quantity))
-            continue;
-        if (isnan(sample->values[quantity])) {
-            failed = true;
-        } else if (quantity != COUNTER_J &&
-                   power_is_impossible(channel, sample->values[quantity])) {
-            sample->present &= ~BIT(quantity);
+    unsigned failed = 0;
+    unsigned worked = 0;
+    for (unsigned rest = sample->present & ENERGY_QUANTITIES; rest; rest &= rest - 1) {
+        int quantity = __builtin_ctz(rest);
+        if (isnan(sample->values[quantity]))
+            failed |= BIT(quantity);
+        else if (quantity != COUNTER_J && power_is_impossible(channel, sample->values[quantity]))
             findings->impossible_readings++;
-        } else {
-            worked = true;
-        }
+        else
+            worked |= BIT(quantity);
     }
     findings->failed_reads += failed && !worked;
-    if (sample_has(sample, POWER_W) && !isnan(sample->values[POWER_W]))
+    if (worked & BIT(POWER_W))
         watch_for_stuck_power(screen, time_s, sample, findings);
+    return failed | worked;
 }

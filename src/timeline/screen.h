@@ -3,7 +3,7 @@
 
 #include "timeline/findings.h"
 
-/* How far a quantity has moved while power stood still. */
+/* How far a quantity has moved while power stood still. NaN while it is unknown. */
 struct extent {
     double low, high;
 };
@@ -15,5 +15,6 @@ struct screen {
 };
 
 bool power_is_impossible(const struct channel *channel, double power_w);
-void screen_sample(struct screen *screen, const struct channel *channel, double time_s,
-                   struct sample *sample, struct findings *findings);
+/* Returns BIT(quantity) for each reading of power or energy that is kept, failed ones included. */
+unsigned screen_sample(struct screen *screen, const struct channel *channel, double time_s,
+                       const struct sample *sample, struct findings *findings);

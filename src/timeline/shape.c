@@ -12,15 +12,13 @@
 /* Unseen power is taken to vary by this many typical changes, within the range of the readings. */
 #define UNSEEN_CHANGES 20
 
-static void add_piece(struct shape *shape, struct piece piece)
+static inline void add_piece(struct shape *shape, struct piece piece)
 {
-    struct piece *slot = LIST_ADD(&shape->pieces);
-    if (!slot) {
+    piece.read_j = piece.energy_j;
+    if (!LIST_APPEND(&shape->pieces, piece)) {
         shape->out_of_memory = true;
         return;
     }
-    *slot = piece;
-    slot->read_j = piece.energy_j;
     shape->energy_j += piece.energy_j;
     shape->doubt_j += piece.doubt_j;
     shape->unseen_j += piece.unseen_j;
@@ -53,6 +51,7 @@ static void add_cell(struct shape *shape, const struct trace *trace, size_t inde
     double rise_w = trace_is_smeared(trace) ? 0 : rise_within_w(from_before_w, to_after_w);
     rise_w = copysign(lesser(fabs(rise_w), 2 * cell->power_w), rise_w);
     int parts = fabs(rise_w) > NOTABLE_SLOPE * cell->power_w ? SLOPED_PARTS : 1;
+    double part_share = parts > 1 ? 1.0 / SLOPED_PARTS : 1;
     double cell_s = cell->end_s - cell->begin_s;
     double between_s = greater(trace->timing.period_s, cell->step_s);
     /* A change came at any time between two updates, and two cells share that doubt. */
@@ -65,23 +64,24 @@ static void add_cell(struct shape *shape, const struct trace *trace, size_t inde
                                        .range_w);
 
     for (int part = 0; part < parts; part++) {
-        double from_s = greater(begin_s, cell->begin_s + cell_s * part / parts);
-        double to_s = lesser(end_s, cell->begin_s + cell_s * (part + 1) / parts);
+        double from_s = greater(begin_s, cell->begin_s + cell_s * part * part_share);
+        double to_s = lesser(end_s, cell->begin_s + cell_s * (part + 1) * part_share);
         double length_s = to_s - from_s;
         if (length_s <= SHORTEST_PIECE_S)
             continue;
+        double power_w = cell->power_w + rise_w * ((part + 0.5) * part_share - 0.5);
+        double own_doubt_j = doubt_j * length_s / cell_s;
         add_piece(shape, (struct piece){
                              .end_s = to_s,
                              .length_s = length_s,
                              .known = true,
                              .read = true,
-                             .energy_j =
-                                 length_s * (cell->power_w + rise_w * ((part + 0.5) / parts - 0.5)),
+                             .energy_j = length_s * power_w,
                              .peak_w = cell->power_w,
                              .range_w = range_w,
                              .blur_s = greater(between_s, trace->timing.window_s) / 2,
-                             .doubt_j = doubt_j * length_s / cell_s,
-                             .variance_j2 = doubt_j * doubt_j * length_s / cell_s,
+                             .doubt_j = own_doubt_j,
+                             .variance_j2 = doubt_j * own_doubt_j,
                              .unseen_j = unseen_share * length_s * unseen_range_w,
                          });
     }
@@ -92,8 +92,8 @@ static double unseen_range_w(const struct trace *trace, double begin_s, double e
     struct survey survey = trace_survey(trace, begin_s - 1, end_s);
     if (trace_observed_share(trace, survey.step_s) == 1)
         return 0;
-    return UNSEEN_CHANGES *
-           trace_typical_change_w(trace, begin_s - 1, end_s, survey.range_w / UNSEEN_CHANGES);
+    return lesser(UNSEEN_CHANGES * trace_typical_change_w(trace, begin_s - 1, end_s),
+                  survey.range_w);
 }
 
 /* Adds the trace's cells from *time_s on, up to its first gap or end_s, and moves *time_s. */

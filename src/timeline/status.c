@@ -1,6 +1,5 @@
 #include "timeline/status.h"
 
-#include "base/array.h"
 #include "base/extremes.h"
 
 #include <math.h>
@@ -8,25 +7,38 @@
 /* Status is read about once a second, however fast power is. */
 #define MIN_MAX_STEP_S 3.0
 
-static const enum quantity summed[] = {CLOCK_MHZ, TEMPERATURE_C, UTILISATION_PERCENT,
-                                       THROTTLE_BITS};
+static void set_rate(struct status_row *rate, int column, double value)
+{
+    if (!isnan(value)) {
+        rate->at[column] = value;
+        rate->at[column + 1] = 1;
+    }
+}
 
-static struct status_row rate_of(const double *values)
+static struct status_row current_rate(const struct status *status)
 {
     struct status_row rate = {0};
-    for (int i = 0; i < 3; i++) {
-        if (!isnan(values[i])) {
-            rate.at[STATUS_CLOCK + 2 * i] = values[i];
-            rate.at[STATUS_CLOCK_S + 2 * i] = 1;
-        }
-    }
-    if (values[3] >= 0 && values[3] <= UINT32_MAX) {
+    set_rate(&rate, STATUS_CLOCK, status->clock_mhz);
+    set_rate(&rate, STATUS_TEMPERATURE, status->temperature_c);
+    set_rate(&rate, STATUS_UTILISATION, status->utilisation_percent);
+    if (status->throttle_bits >= 0 && status->throttle_bits <= UINT32_MAX) {
+        uint32_t reasons = (uint32_t)status->throttle_bits;
         rate.at[STATUS_THROTTLE_S] = 1;
-        rate.at[STATUS_THROTTLED] = is_throttled((uint32_t)values[3]);
+        rate.at[STATUS_THROTTLED] = is_throttled(reasons);
         for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
-            rate.at[STATUS_FIRST_REASON + reason] = ((uint32_t)values[3] >> reason) & 1;
+            rate.at[STATUS_FIRST_REASON + reason] = (reasons >> reason) & 1;
     }
     return rate;
+}
+
+/* Keeps the sample's value, if it has one. Returns whether that is a change. */
+static bool update(double *kept, const struct sample *sample, enum quantity quantity)
+{
+    if (!sample_has(sample, quantity) || sample->values[quantity] == *kept)
+        return false;
+    bool still_unknown = isnan(*kept) && isnan(sample->values[quantity]);
+    *kept = sample->values[quantity];
+    return !still_unknown;
 }
 
 static struct status_row grown_to(const struct status *status, double time_s)
@@ -50,7 +62,10 @@ void status_init(struct status *status, double max_step_s)
     *status = (struct status){
         .history.width = STATUS_WIDTH,
         .max_step_s = max_step_s > 0 ? greater(max_step_s, MIN_MAX_STEP_S) : INFINITY,
-        .values = {NAN, NAN, NAN, NAN},
+        .clock_mhz = NAN,
+        .temperature_c = NAN,
+        .utilisation_percent = NAN,
+        .throttle_bits = NAN,
     };
 }
 
@@ -61,23 +76,20 @@ void status_free(struct status *status)
 
 bool status_add(struct status *status, double time_s, const struct sample *sample)
 {
-    bool changed = false;
-    for (size_t i = 0; i < COUNT_OF(summed); i++) {
-        double value =
-            sample_has(sample, summed[i]) ? sample->values[summed[i]] : status->values[i];
-        changed |= value != status->values[i] && !(isnan(value) && isnan(status->values[i]));
-        status->values[i] = value;
-    }
+    bool changed = update(&status->clock_mhz, sample, CLOCK_MHZ);
+    changed |= update(&status->temperature_c, sample, TEMPERATURE_C);
+    changed |= update(&status->utilisation_percent, sample, UTILISATION_PERCENT);
+    changed |= update(&status->throttle_bits, sample, THROTTLE_BITS);
     double step_s = time_s - status->last_read_s;
     bool stored = true;
     if (!status->started) {
-        stored = status->started = change_rate(status, time_s, rate_of(status->values));
+        stored = status->started = change_rate(status, time_s, current_rate(status));
     } else if (step_s > status->max_step_s) {
         stored = change_rate(status, status->last_read_s, (struct status_row){0}) &&
-                 change_rate(status, time_s, rate_of(status->values));
+                 change_rate(status, time_s, current_rate(status));
     } else if (changed) {
         /* The change came at some time between the two readings. */
-        stored = change_rate(status, time_s - step_s / 2, rate_of(status->values));
+        stored = change_rate(status, time_s - step_s / 2, current_rate(status));
     }
     status->last_read_s = time_s;
     return stored;

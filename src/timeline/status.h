@@ -27,7 +27,7 @@ struct status {
     struct status_row row;  /* the newest in the history */
     struct status_row rate; /* how it grows from there */
     double last_read_s, max_step_s;
-    double values[4];
+    double clock_mhz, temperature_c, utilisation_percent, throttle_bits; /* NaN while unknown */
     bool started;
 };
 

@@ -38,9 +38,10 @@ static enum shape_trust trust_in_shape(const struct fold *fold, const struct evi
 static void tie_to_average(struct fold *fold, double end_s, struct provenance *provenance)
 {
     struct shape *shape = &fold->shape;
-    struct survey average = trace_survey(&fold->power, fold_done_s(fold), end_s);
-    if (!shape_is_sharp(shape) || !trace_is_smeared(&fold->power) || shape->gap_s > 0 ||
-        average.covered_s < shape->length_s - 1e-6) {
+    struct survey average = {0};
+    if (shape_is_sharp(shape) && trace_is_smeared(&fold->power) && shape->gap_s == 0)
+        average = trace_survey(&fold->power, fold_done_s(fold), end_s);
+    if (average.covered_s == 0 || average.covered_s < shape->length_s - 1e-6) {
         fold->reference = REFERENCE_NONE;
         return;
     }
@@ -64,12 +65,13 @@ static void tie_to_average(struct fold *fold, double end_s, struct provenance *p
 /* The time that sparse readings missed, though the sensor had news of it. */
 static double unwatched_s(const struct fold *fold, double end_s)
 {
+    double period_s = fold->power.timing.period_s;
+    if (period_s == 0)
+        return 0;
     struct survey survey = trace_survey(&fold->power, fold_done_s(fold), end_s);
     double share = trace_observed_share(&fold->power, survey.step_s);
-    struct timing timing = fold->power.timing;
-    bool sparse = survey.step_s > SPARSE_STEP_S && survey.step_s > 2 * timing.period_s;
-    return timing.period_s > 0 && sparse && share < SEES_ALL_SHARE ? (1 - share) * survey.covered_s
-                                                                   : 0;
+    bool sparse = survey.step_s > SPARSE_STEP_S && survey.step_s > 2 * period_s;
+    return sparse && share < SEES_ALL_SHARE ? (1 - share) * survey.covered_s : 0;
 }
 
 static void extend_curve(struct fold *fold, double end_s, const struct provenance *provenance)
@@ -81,11 +83,7 @@ static void extend_curve(struct fold *fold, double end_s, const struct provenanc
         fold->findings.unwatched_s += unwatched_s(fold, end_s);
     for (size_t i = 0; i < shape->pieces.count; i++) {
         curve_extend(&fold->row, shape, i, provenance);
-        struct curve_row *row = LIST_ADD(&fold->rows);
-        if (row)
-            *row = fold->row;
-        else
-            fold->out_of_memory = true;
+        fold->out_of_memory |= !LIST_APPEND(&fold->rows, fold->row);
     }
     fold->row.at[ROW_TIME_S] = end_s;
     if (shape->energy_j > 0)

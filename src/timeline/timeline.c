@@ -167,12 +167,11 @@ void timeline_add(struct timeline *timeline, const struct sample *sample)
     timeline->tail_until_s = NAN;
 
     double time_s = seconds(timeline, sample->time_ns);
-    struct sample screened = *sample;
-    screen_sample(&timeline->screen, &timeline->channel, time_s, &screened,
-                  &timeline->fold.findings);
-    if (screened.present & ENERGY_QUANTITIES)
+    unsigned kept = screen_sample(&timeline->screen, &timeline->channel, time_s, sample,
+                                  &timeline->fold.findings);
+    if (kept)
         timeline->last_energy_read_s = time_s;
-    fold_add(&timeline->fold, time_s, &screened);
+    fold_add(&timeline->fold, time_s, kept, sample->values);
     keep_new_rows(timeline);
     if (sample->present & STATUS_QUANTITIES)
         timeline->out_of_memory |= !status_add(&timeline->status, time_s, sample);

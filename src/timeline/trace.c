@@ -8,8 +8,6 @@
 /* Equal readings share a cell until it must hold a second update. */
 #define CELL_PERIODS 1.4
 #define MIN_CELL_S 0.02
-/* A board's capacitors average over about this long, whatever its sensor does. */
-#define SHORTEST_WINDOW_S 0.002
 #define MAX_CHANGES 32
 #define HELD_SMEAR 0.65
 
@@ -25,10 +23,7 @@ static struct cell *last_cell(const struct trace *trace)
 
 static bool open_cell(struct trace *trace, double begin_s, double power_w, double step_s)
 {
-    struct cell *cell = LIST_ADD(&trace->cells);
-    trace->open = cell != NULL;
-    if (cell)
-        *cell = (struct cell){begin_s, begin_s, power_w, step_s};
+    trace->open = LIST_APPEND(&trace->cells, (struct cell){begin_s, begin_s, power_w, step_s});
     return trace->open;
 }
 
@@ -146,39 +141,43 @@ struct survey trace_survey(const struct trace *trace, double begin_s, double end
     return survey;
 }
 
-double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s,
-                              double limit_w)
+/* The value with `rank` others before it in order. It spoils the list, and hardly branches. */
+static double select_by_rank(double *values, size_t count, size_t rank)
 {
-    double small_w[MAX_CHANGES] = {0};
+    for (;;) {
+        double pivot = values[count / 2];
+        double above[MAX_CHANGES];
+        size_t below_count = 0;
+        size_t above_count = 0;
+        for (size_t i = 0; i < count; i++) {
+            double value = values[below_count] = above[above_count] = values[i];
+            below_count += value < pivot;
+            above_count += value > pivot;
+        }
+        if (rank < below_count) {
+            count = below_count;
+        } else if (rank < count - above_count) {
+            return pivot;
+        } else {
+            rank -= count - above_count;
+            count = above_count;
+            memcpy(values, above, count * sizeof *values);
+        }
+    }
+}
+
+double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s)
+{
+    double changes_w[MAX_CHANGES];
     size_t count = 0;
-    size_t small_count = 0;
     size_t first = trace_cell_after(trace, begin_s);
     for (size_t i = first > 0 ? first : 1; i < trace->cells.count && count < MAX_CHANGES; i++) {
         const struct cell *cell = &trace->cells.items[i];
         if (cell->begin_s >= end_s)
             break;
-        small_w[small_count] = fabs(cell->power_w - cell[-1].power_w);
-        small_count += small_w[small_count] < limit_w;
-        count++;
+        changes_w[count++] = fabs(cell->power_w - cell[-1].power_w);
     }
-    if (small_count <= count / 2)
-        return count ? limit_w : 0;
-    /* The median is the highest value that no more than half lie below. */
-    double median_w = 0;
-    for (size_t i = 0; i < small_count; i++) {
-        size_t below = 0;
-        for (size_t j = 0; j < small_count; j++)
-            below += small_w[j] < small_w[i];
-        median_w = greater(median_w, below <= count / 2 ? small_w[i] : 0);
-    }
-    return median_w;
-}
-
-double trace_observed_share(const struct trace *trace, double step_s)
-{
-    double between_s = greater(trace->timing.period_s, step_s);
-    double window_s = greater(trace->timing.window_s, SHORTEST_WINDOW_S);
-    return window_s < between_s ? window_s / between_s : 1;
+    return count ? select_by_rank(changes_w, count, count / 2) : 0;
 }
 
 double trace_smear_j(const struct trace *trace, double time_s)

@@ -8,7 +8,11 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/extremes.h"
 #include "model/channel.h"
+
+/* A board's capacitors average over about this long, whatever its sensor does. */
+#define SHORTEST_WINDOW_S 0.002
 
 struct cell {
     double begin_s, end_s, power_w;
@@ -47,9 +51,8 @@ double trace_settled_s(const struct trace *trace, double now_s);
 /* The index of the first cell that ends after time_s. */
 size_t trace_cell_after(const struct trace *trace, double time_s);
 struct survey trace_survey(const struct trace *trace, double begin_s, double end_s);
-/* The median change between consecutive cells, or limit_w if that is less. */
-double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s,
-                              double limit_w);
+/* The median change between consecutive cells. */
+double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s);
 
 /* Whether each reading averages over several updates, which smears every change of load. */
 static inline bool trace_is_smeared(const struct trace *trace)
@@ -58,7 +61,13 @@ static inline bool trace_is_smeared(const struct trace *trace)
 }
 
 /* The share of time that readings this far apart have seen. */
-double trace_observed_share(const struct trace *trace, double step_s);
+static inline double trace_observed_share(const struct trace *trace, double step_s)
+{
+    double between_s = greater(trace->timing.period_s, step_s);
+    double window_s = greater(trace->timing.window_s, SHORTEST_WINDOW_S);
+    return window_s < between_s ? window_s / between_s : 1;
+}
+
 /* How far smearing may have moved energy across time_s. */
 double trace_smear_j(const struct trace *trace, double time_s);
 /* How much more it may have moved if the load comes in bursts. */
