@@ -1,114 +1,19 @@
 #include "cli/child.h"
 
 #include "cli/console.h"
-#include "cli/signal_relay.h"
+#include "cli/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define FIRST_LINE_BYTES 256 /* as much as Linux reads of a script */
-/* Causes of our own, beside the values of errno. */
-#define NO_INTERPRETER (-1)
-#define UNUSABLE_INTERPRETER (-2)
-
-static int check_executable(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return errno;
-    if (S_ISDIR(status.st_mode))
-        return EISDIR;
-    if (!S_ISREG(status.st_mode))
-        return EACCES;
-    return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) != 0 && errno == EACCES ? EACCES : 0;
-}
-
-/* Whatever is in doubt is left to exec. */
-static int check_interpreter(const char *script)
-{
-    char line[FIRST_LINE_BYTES + 1] = {0};
-    int fd = open(script, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    bool names_one = read(fd, line, FIRST_LINE_BYTES) > 2 && strncmp(line, "#!", 2) == 0;
-    close(fd);
-    char *interpreter = line + 2 + strspn(line + 2, " \t");
-    char *end = interpreter + strcspn(interpreter, " \t\n");
-    if (!names_one || end == interpreter || end == line + FIRST_LINE_BYTES)
-        return 0;
-    *end = '\0';
-    int cause = check_executable(interpreter);
-    if (cause == 0)
-        return 0;
-    return cause == ENOENT ? NO_INTERPRETER : UNUSABLE_INTERPRETER;
-}
-
-/* 0, or why exec would fail. */
-static int check_file(const char *path)
-{
-    int cause = check_executable(path);
-    return cause ? cause : check_interpreter(path);
-}
-
-static int check_path(const char *program)
-{
-    const char *folders = getenv("PATH");
-    int cause = ENOENT;
-    for (const char *folder = folders ? folders : "/bin:/usr/bin"; *program; folder++) {
-        char path[PATH_MAX];
-        int length = (int)strcspn(folder, ":");
-        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length > 0 ? "/" : "", program);
-        int found = check_file(path);
-        if (found == 0)
-            return 0;
-        /* A folder on PATH that we may not search says nothing about the program. */
-        if (found == EACCES && access(path, F_OK) == 0)
-            cause = EACCES;
-        else if (found == NO_INTERPRETER || found == UNUSABLE_INTERPRETER)
-            cause = found;
-        folder += length;
-        if (!*folder)
-            break;
-    }
-    return cause;
-}
-
-static int check_program(const char *program)
-{
-    return strchr(program, '/') ? check_file(program) : check_path(program);
-}
-
-static int explain(const char *program, int cause, struct error *error)
-{
-    if (cause == NO_INTERPRETER || cause == UNUSABLE_INTERPRETER) {
-        fail(error,
-             "cannot run '%s': its interpreter %s; check its #! line, and that its line ends are "
-             "not Windows'",
-             program, cause == NO_INTERPRETER ? "was not found" : "cannot be run");
-        return cause == NO_INTERPRETER ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
-    }
-    const char *remedy = "";
-    if (cause == EACCES)
-        remedy = "; make it executable with chmod +x, or start it through its interpreter";
-    else if (cause == ENOENT && strchr(program, ' '))
-        remedy = "; to run a line of shell, put sh -c before it";
-    else if (cause == ENOENT && !strchr(program, '/') && strchr(program, '='))
-        remedy = "; to set a variable, put env before it";
-    else if (cause == ENOENT && access(program, F_OK) == 0)
-        remedy = "; for a program in this folder, put ./ before its name";
-    fail(error, "cannot run '%s': %s%s", program,
-         cause == ENOENT ? "command not found" : strerror(cause), remedy);
-    return cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
-}
+#define RELAY_EVERY_MS 20 /* until exec has succeeded or failed */
 
 static _Noreturn void become_command(const struct child *child,
                                      const struct inheritance *inheritance, const sigset_t *missed,
@@ -120,9 +25,7 @@ static _Noreturn void become_command(const struct child *child,
         if (sigismember(missed, number) == 1)
             kill(getpid(), number);
     inheritance_restore_signals(inheritance);
-    /* As a shell would, this hands a script with no #! line to /bin/sh. */
-    execvpe(child->command[0], child->command, environment);
-    int cause = errno;
+    int cause = program_exec(child->command, environment);
     _exit(write(failure_pipe, &cause, sizeof cause) < 0 ? STATUS_REFUSED : STATUS_CANNOT_EXECUTE);
 }
 
@@ -135,7 +38,7 @@ static pid_t start(struct child *child, const struct inheritance *inheritance, i
     inheritance_seal_descriptors(inheritance);
     signal(SIGCHLD, SIG_DFL); /* while it is ignored, the kernel throws exit statuses away */
     relay_hold_signals();
-    sigset_t missed = relay_take_pending(&child->interruption);
+    sigset_t missed = relay_take_pending(&child->relay);
     pid_t pid = fork();
     if (pid == 0)
         become_command(child, inheritance, &missed, environment, failure_pipe);
@@ -152,66 +55,61 @@ static bool refuse(struct child *child, int cause, struct error *error)
                 strerror(cause));
 }
 
-static bool note_exec_failure(struct child *child, int cause, struct error *error)
+/* 0, or why exec failed. Success closes the pipe. Meanwhile the child may be stopped, or slow. */
+static int await_exec(struct relay *relay, int failure_pipe)
 {
-    const char *program = child->command[0];
-    if (cause == ENOENT && check_program(program) == 0)
-        cause = NO_INTERPRETER;
-    child->outcome.exit_code = explain(program, cause, error);
-    return false;
+    struct pollfd answer = {.fd = failure_pipe, .events = POLLIN};
+    while (!relay->ended && poll(&answer, 1, RELAY_EVERY_MS) <= 0)
+        relay_pending(relay);
+    int cause;
+    return read(failure_pipe, &cause, sizeof cause) == sizeof cause ? cause : 0;
 }
 
-static sigset_t with_write_signals(sigset_t set)
+/* With two more, so that a closed pipe or a file size limit only makes a write fail. */
+static void block_as_inherited(const struct inheritance *inheritance)
 {
-    sigaddset(&set, SIGPIPE);
-    sigaddset(&set, SIGXFSZ);
-    return set;
+    sigset_t blocked = inheritance->blocked;
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 }
 
 void child_prepare(struct inheritance *inheritance)
 {
     inheritance_capture(inheritance);
-    sigset_t blocked = with_write_signals(inheritance->blocked);
-    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
-}
-
-bool child_check_program(const char *program, int *status, struct error *error)
-{
-    int cause = check_program(program);
-    if (cause)
-        *status = explain(program, cause, error);
-    return !cause;
+    block_as_inherited(inheritance);
 }
 
 bool child_run(struct child *child, const struct inheritance *inheritance, struct error *error)
 {
     int failure_pipe[2];
-    child->interruption = 0;
-    child->was_suspended = false;
     if (pipe2(failure_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return refuse(child, errno, error);
-    pid_t pid = start(child, inheritance, failure_pipe[1]);
+    struct relay *relay = &child->relay;
+    relay->pid = start(child, inheritance, failure_pipe[1]);
     int cause = errno;
     close(failure_pipe[1]);
-    if (pid < 0) {
+    if (relay->pid < 0) {
         close(failure_pipe[0]);
         return refuse(child, cause, error);
     }
-    int status = relay_until_exit(pid, &child->interruption, &child->was_suspended);
-    child->outcome = WIFSIGNALED(status)
-                         ? (struct outcome){.exit_code = -1, .signal = WTERMSIG(status)}
-                         : (struct outcome){.exit_code = WEXITSTATUS(status)};
-    bool failed = read(failure_pipe[0], &cause, sizeof cause) == sizeof cause;
+    cause = await_exec(relay, failure_pipe[0]);
     close(failure_pipe[0]);
-    return !failed || note_exec_failure(child, cause, error);
+    child->started = cause == 0;
+    relay_until_exit(relay);
+    if (cause)
+        child->outcome.exit_code = program_explain(child->command[0], cause, error);
+    else if (WIFSIGNALED(relay->status))
+        child->outcome = (struct outcome){.exit_code = -1, .signal = WTERMSIG(relay->status)};
+    else
+        child->outcome.exit_code = WEXITSTATUS(relay->status);
+    return child->started;
 }
 
 void child_release_signals(const struct inheritance *inheritance)
 {
-    int interruption;
-    relay_take_pending(&interruption);
-    sigset_t blocked = with_write_signals(inheritance->blocked);
-    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    relay_take_pending(&(struct relay){0});
+    block_as_inherited(inheritance);
 }
 
 _Noreturn void exit_like(struct outcome outcome)
@@ -219,8 +117,7 @@ _Noreturn void exit_like(struct outcome outcome)
     /* Not exit(), which would run the destructors of a driver that may be hung. */
     if (outcome.signal == 0)
         _exit(outcome.exit_code);
-    /* A core dump of ours would replace the command's. The limit alone does not stop a piped one.
-     */
+    /* Our core dump would replace the command's. The limit alone does not stop a piped one. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     prctl(PR_SET_DUMPABLE, 0);
     signal(outcome.signal, SIG_DFL);

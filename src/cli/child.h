@@ -1,12 +1,15 @@
 /*
  * The command being measured. It shares our process group and terminal, and starts with the
- * signals and descriptors that we started with. All of this is for the main thread.
+ * signals and descriptors that we started with. The calls are for the main thread.
  */
 #pragma once
 
 #include "base/error.h"
 #include "cli/inheritance.h"
+#include "cli/signal_relay.h"
 #include "model/event.h"
+
+#include <stdatomic.h>
 
 struct child {
     char *const *command;
@@ -15,17 +18,14 @@ struct child {
     void (*set_up)(void *self);
     void *set_up_self;
 
-    /* Set by child_run(). */
+    /* Zeroed at first, and set by child_run(). */
+    atomic_bool started; /* exec has succeeded. Any thread may ask while it runs */
+    struct relay relay;
     struct outcome outcome;
-    int interruption; /* the last SIGINT, SIGQUIT, SIGTERM or SIGHUP that we got meanwhile, or 0 */
-    bool was_suspended;
 };
 
 /* Call it first. From then on, a closed pipe or a file size limit only makes a write fail. */
 void child_prepare(struct inheritance *inheritance);
-
-/* Whether the program can be found and run. If not, *status is 126 or 127. */
-bool child_check_program(const char *program, int *status, struct error *error);
 
 /*
  * Runs it to its end, passing on the signals that are meant for it. False if it never started,

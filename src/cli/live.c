@@ -1,6 +1,7 @@
 #include "cli/live.h"
 
 #include "base/clock.h"
+#include "cli/signal_relay.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -15,8 +16,6 @@
 #define LEAST_RECENT_S 1.25
 #define STALE_AFTER_S 3.0
 #define READER_PATIENCE_MS 2000
-
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 static bool parse_duration(const char *value, void *field, struct error *expected)
 {
@@ -34,20 +33,9 @@ bool parse_every(const char *value, void *field, struct error *expected)
     return parse_in_range(value, 0.1, 3600, "seconds", field, expected);
 }
 
-/* A held signal would arrive even though nohup or the shell had it ignored. */
-static void add_unless_ignored(sigset_t *signals, int number)
-{
-    struct sigaction action;
-    if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_IGN)
-        sigaddset(signals, number);
-}
-
 static int hold_signals(bool on_terminal)
 {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
-        add_unless_ignored(&signals, ending_signals[i]);
+    sigset_t signals = ending_signals();
     if (on_terminal) {
         add_unless_ignored(&signals, SIGTSTP);
         sigaddset(&signals, SIGWINCH);
@@ -124,12 +112,11 @@ void live_close(struct live *live)
 
 static bool should_end(const struct live *live)
 {
+    sigset_t ending = ending_signals();
     sigset_t pending;
     sigpending(&pending);
-    bool asked = live->interrupted;
-    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
-        asked |= sigismember(&pending, ending_signals[i]) == 1;
-    return asked;
+    sigandset(&pending, &pending, &ending);
+    return live->interrupted || !sigisemptyset(&pending);
 }
 
 bool live_print(struct live *live, struct text *text)

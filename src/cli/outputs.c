@@ -67,6 +67,20 @@ static bool is_distinct(const struct outputs *outputs, size_t index, struct erro
     return true;
 }
 
+/* The first time, it throws away what the files held, and writes any rows that were set aside. */
+static void begin(struct outputs *outputs)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT && !outputs->begun; i++) {
+        struct output *output = &outputs->items[i];
+        if (!output->file.write_errno)
+            output_file_begin(&output->file);
+        if (output->spool >= 0 && !output->file.write_errno &&
+            (lseek(output->spool, 0, SEEK_SET) != 0 || !copy_rest(output->spool, output->file.fd)))
+            output->file.write_errno = errno;
+    }
+    outputs->begun = true;
+}
+
 static void release(struct outputs *outputs)
 {
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
@@ -76,7 +90,6 @@ static void release(struct outputs *outputs)
     }
     reading_rows_free(&outputs->readings);
     plot_free(&outputs->plot);
-    outputs->begun = false;
 }
 
 void outputs_init(struct outputs *outputs, const struct output_options *options)
@@ -85,7 +98,6 @@ void outputs_init(struct outputs *outputs, const struct output_options *options)
         .options = options,
         .readings.out = &outputs->items[OUTPUT_READINGS].pending,
         .pending_lock = PTHREAD_MUTEX_INITIALIZER,
-        .file_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         outputs->items[i].spool = -1;
@@ -159,26 +171,10 @@ void outputs_spool(struct outputs *outputs)
     }
 }
 
-void outputs_begin(struct outputs *outputs)
+void outputs_flush(struct outputs *outputs)
 {
-    pthread_mutex_lock(&outputs->file_lock);
-    for (size_t i = 0; i < OUTPUT_COUNT && !outputs->begun; i++) {
-        struct output *output = &outputs->items[i];
-        if (!output->file.write_errno)
-            output_file_begin(&output->file);
-        if (output->spool >= 0 && !output->file.write_errno &&
-            (lseek(output->spool, 0, SEEK_SET) != 0 || !copy_rest(output->spool, output->file.fd)))
-            output->file.write_errno = errno;
-    }
-    outputs->begun = true;
-    pthread_mutex_unlock(&outputs->file_lock);
-}
-
-void outputs_flush(void *self)
-{
-    struct outputs *outputs = self;
-    pthread_mutex_lock(&outputs->file_lock);
-    for (size_t i = 0; i < OUTPUT_COUNT && outputs->begun; i++) {
+    begin(outputs);
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         pthread_mutex_lock(&outputs->pending_lock);
         struct text rows = outputs->items[i].pending;
         outputs->items[i].pending = (struct text){0};
@@ -186,7 +182,6 @@ void outputs_flush(void *self)
         output_file_offer(&outputs->items[i].file, &rows);
         text_free(&rows);
     }
-    pthread_mutex_unlock(&outputs->file_lock);
 }
 
 bool outputs_finish(struct outputs *outputs, const struct summary *summary)
@@ -194,8 +189,7 @@ bool outputs_finish(struct outputs *outputs, const struct summary *summary)
     bool written = true;
     if (summary)
         outputs_end_host(outputs, summary);
-    outputs_begin(outputs);
-    pthread_mutex_lock(&outputs->file_lock);
+    begin(outputs);
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         struct output *output = &outputs->items[i];
         if (output->file.path && summary && formats[i].render)
@@ -210,15 +204,12 @@ bool outputs_finish(struct outputs *outputs, const struct summary *summary)
         }
     }
     release(outputs);
-    pthread_mutex_unlock(&outputs->file_lock);
     return written;
 }
 
 void outputs_abandon(struct outputs *outputs)
 {
-    pthread_mutex_lock(&outputs->file_lock);
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
         output_file_abandon(&outputs->items[i].file);
     release(outputs);
-    pthread_mutex_unlock(&outputs->file_lock);
 }

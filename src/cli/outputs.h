@@ -34,7 +34,6 @@ struct outputs {
     struct reading_rows readings;
     struct plot plot;
     pthread_mutex_t pending_lock; /* never held during I/O */
-    pthread_mutex_t file_lock;
     bool begun;
 };
 
@@ -54,10 +53,11 @@ bool outputs_use_stdout(const struct outputs *outputs);
 
 /* Sets the pending rows aside, for a command that may yet fail and must then change nothing. */
 void outputs_spool(struct outputs *outputs);
-/* Empties the files. From now on, outputs_flush() writes to them. */
-void outputs_begin(struct outputs *outputs);
-/* Takes a struct outputs, from any thread. */
-void outputs_flush(void *self);
+/*
+ * Writes the pending rows. The first call empties every file. Any thread may call it, but not at
+ * the same time as another call that touches the files.
+ */
+void outputs_flush(struct outputs *outputs);
 
 /*
  * One of these ends it. The first complains of each failure, and returns false after any. With no

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/option_groups.h"
 #include "cli/outputs.h"
+#include "cli/program.h"
 #include "monitor/monitor.h"
 #include "report/table.h"
 #include "report/units.h"
@@ -29,6 +30,7 @@ struct run {
     struct inheritance inheritance;
     struct outputs outputs;
     struct monitor *monitor;
+    struct child child;
 };
 
 /* NO_RANK unless this process is one of several. Some launchers do not say how many there are. */
@@ -72,6 +74,14 @@ static void print_summary(const struct run *run, const struct summary *summary)
     print_text(&out, STDERR_FILENO);
 }
 
+/* Old files stay as they are until the command has started. */
+static void flush(void *self)
+{
+    struct run *run = self;
+    if (run->child.started)
+        outputs_flush(&run->outputs);
+}
+
 static bool prepare(struct run *run, char *const *command, struct error *error)
 {
     struct monitor_options *options = &run->monitor_options;
@@ -79,10 +89,8 @@ static bool prepare(struct run *run, char *const *command, struct error *error)
     options->hosts_command = true;
     options->observer = outputs_reading_sink(&run->outputs);
     options->rows = outputs_window_sink(&run->outputs);
-    if (options->observer.take || options->rows.take) {
-        options->flush = outputs_flush;
-        options->flush_self = &run->outputs;
-    }
+    options->flush = flush;
+    options->flush_self = run;
     run->monitor = monitor_open(options, error);
     if (!run->monitor ||
         !outputs_open(&run->outputs, rank_among_many(monitor_origin(run->monitor)), error))
@@ -111,11 +119,12 @@ static void report(struct run *run)
 static struct outcome measure(struct run *run, char *const *command)
 {
     struct error error;
-    struct child child = {.command = command, .environment = monitor_environment(run->monitor)};
-    outputs_begin(&run->outputs);
+    struct child *child = &run->child;
+    child->command = command;
+    child->environment = monitor_environment(run->monitor);
     monitor_start(run->monitor);
-    bool started = child_run(&child, &run->inheritance, &error);
-    monitor_stop(run->monitor, child.outcome, started ? SETTLE_IF_LONG : SETTLE_NEVER);
+    bool started = child_run(child, &run->inheritance, &error);
+    monitor_stop(run->monitor, child->outcome, started ? SETTLE_IF_LONG : SETTLE_NEVER);
     child_release_signals(&run->inheritance);
     if (started) {
         report(run);
@@ -123,7 +132,7 @@ static struct outcome measure(struct run *run, char *const *command)
         complain("%s", error.message);
         outputs_abandon(&run->outputs);
     }
-    return child.outcome;
+    return child->outcome;
 }
 
 int command_run(char **words)
@@ -144,7 +153,7 @@ int command_run(char **words)
         return wrong_usage(&usage, "name a command to measure, as in: joules run -- sleep 5");
 
     struct error error;
-    if (!child_check_program(words[0], &status, &error)) {
+    if (!program_check(words[0], &status, &error)) {
         complain("%s", error.message);
         return status;
     }

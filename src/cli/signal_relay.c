@@ -39,10 +39,15 @@ static bool reached_the_group(const siginfo_t *info)
     return number == SIGINT || number == SIGQUIT || number == SIGWINCH || is_stop(number);
 }
 
-static void note_interruption(int number, int *interruption)
+static void note_signal(struct relay *relay, int number)
 {
-    if (number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGHUP)
-        *interruption = number;
+    sigset_t ending = ending_signals();
+    if (sigismember(&ending, number) == 1)
+        relay->interruption = number;
+    else if (is_stop(number))
+        relay->stop_signal = number;
+    else if (number == SIGCONT)
+        relay->stop_signal = 0;
 }
 
 static void pass_on(pid_t pid, const siginfo_t *info)
@@ -59,21 +64,45 @@ static void pass_on(pid_t pid, const siginfo_t *info)
         kill(pid, info->si_signo);
 }
 
-/* True once it has ended. Otherwise it keeps *stopped up to date. */
-static bool has_ended(pid_t pid, int *status, bool *stopped, bool *was_suspended)
+static bool has_ended(struct relay *relay)
 {
-    pid_t changed;
-    while ((changed = waitpid(pid, status, WNOHANG | WUNTRACED | WCONTINUED)) > 0) {
-        if (WIFEXITED(*status) || WIFSIGNALED(*status))
-            return true;
-        *stopped = WIFSTOPPED(*status);
-        *was_suspended = true;
+    while (!relay->ended) {
+        pid_t changed = waitpid(relay->pid, &relay->status, WNOHANG | WUNTRACED | WCONTINUED);
+        if (changed == 0)
+            break;
+        if (changed < 0) {
+            complain("lost track of the command, so its exit status is unknown");
+            relay->status = W_EXITCODE(STATUS_REFUSED, 0);
+        }
+        relay->ended = WIFEXITED(relay->status) || WIFSIGNALED(relay->status);
+        relay->stopped = WIFSTOPPED(relay->status);
+        relay->was_suspended |= !relay->ended;
     }
-    if (changed == 0)
-        return false;
-    complain("lost track of the command, so its exit status is unknown");
-    *status = W_EXITCODE(STATUS_REFUSED, 0);
-    return true;
+    return relay->ended;
+}
+
+/* Until the command ends, or no signal has come for `patience`. NULL waits for ever. */
+static void relay_signals(struct relay *relay, const struct timespec *patience)
+{
+    sigset_t held = held_signals();
+    while (!has_ended(relay)) {
+        /*
+         * Follow the command into a stop only if we were asked to stop too. Whoever stopped it
+         * alone will also continue it alone.
+         */
+        if (relay->stopped && relay->stop_signal) {
+            raise_unblocked(relay->stop_signal);
+            relay->stop_signal = 0;
+        }
+        siginfo_t info;
+        int number = sigtimedwait(&held, &info, patience);
+        if (number < 0 && patience)
+            return;
+        if (number > 0 && !is_our_own(&info)) {
+            note_signal(relay, number);
+            pass_on(relay->pid, &info);
+        }
+    }
 }
 
 void relay_hold_signals(void)
@@ -82,7 +111,7 @@ void relay_hold_signals(void)
     pthread_sigmask(SIG_BLOCK, &held, NULL);
 }
 
-sigset_t relay_take_pending(int *interruption)
+sigset_t relay_take_pending(struct relay *relay)
 {
     sigset_t held = held_signals();
     sigset_t taken;
@@ -91,35 +120,37 @@ sigset_t relay_take_pending(int *interruption)
     while (sigtimedwait(&held, &info, &(struct timespec){0}) > 0) {
         if (!is_our_own(&info))
             sigaddset(&taken, info.si_signo);
-        note_interruption(info.si_signo, interruption);
+        note_signal(relay, info.si_signo);
     }
     return taken;
 }
 
-int relay_until_exit(pid_t pid, int *interruption, bool *was_suspended)
+void relay_pending(struct relay *relay)
 {
-    sigset_t held = held_signals();
-    int status;
-    int stop_signal = 0;
-    bool stopped = false;
-    while (!has_ended(pid, &status, &stopped, was_suspended)) {
-        /*
-         * Follow the command into a stop only if we were asked to stop too. Whoever stopped it
-         * alone will also continue it alone.
-         */
-        if (stopped && stop_signal) {
-            raise_unblocked(stop_signal);
-            stop_signal = 0;
-        }
-        siginfo_t info;
-        if (sigwaitinfo(&held, &info) < 0 || is_our_own(&info))
-            continue;
-        note_interruption(info.si_signo, interruption);
-        if (is_stop(info.si_signo) || info.si_signo == SIGCONT)
-            stop_signal = is_stop(info.si_signo) ? info.si_signo : 0;
-        pass_on(pid, &info);
-    }
-    return status;
+    relay_signals(relay, &(struct timespec){0});
+}
+
+void relay_until_exit(struct relay *relay)
+{
+    relay_signals(relay, NULL);
+}
+
+void add_unless_ignored(sigset_t *signals, int number)
+{
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_IGN)
+        sigaddset(signals, number);
+}
+
+sigset_t ending_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    add_unless_ignored(&signals, SIGINT);
+    add_unless_ignored(&signals, SIGQUIT);
+    add_unless_ignored(&signals, SIGTERM);
+    add_unless_ignored(&signals, SIGHUP);
+    return signals;
 }
 
 void raise_unblocked(int number)

@@ -5,14 +5,27 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* Zeroed at first. Set `pid` once there is a command. */
+struct relay {
+    pid_t pid;
+    int stop_signal; /* one that we were sent, and have yet to obey */
+    bool stopped, ended;
+    int status;       /* once it has ended, as waitpid() gives it */
+    int interruption; /* the last of the ending signals that we got, or 0 */
+    bool was_suspended;
+};
+
 void relay_hold_signals(void);
-
-/* Both set *interruption to any SIGINT, SIGQUIT, SIGTERM or SIGHUP that they meet. */
-
 /* Takes the held signals that have come, and returns those that came from outside. */
-sigset_t relay_take_pending(int *interruption);
-/* Returns the status, as waitpid() gives it. Sets *was_suspended if it ever stopped. */
-int relay_until_exit(pid_t pid, int *interruption, bool *was_suspended);
+sigset_t relay_take_pending(struct relay *relay);
+/* Passes on the signals that have come, and waits for no more. */
+void relay_pending(struct relay *relay);
+void relay_until_exit(struct relay *relay);
+
+/* A held signal arrives even if it is ignored, as SIGHUP is under nohup, so this leaves it out. */
+void add_unless_ignored(sigset_t *signals, int number);
+/* SIGINT, SIGQUIT, SIGTERM and SIGHUP, unless they are ignored. */
+sigset_t ending_signals(void);
 
 /* Lets the signal act on this process now, though it may be held. */
 void raise_unblocked(int number);

@@ -9,7 +9,7 @@ import statistics
 from pathlib import Path
 
 import pytest
-from fake_nvml import FORBIDDEN, SET_LIMIT, Gpu
+from fake_nvml import FORBIDDEN, INIT, SET_LIMIT, Gpu, slow
 
 from bench_tools import codes, shell
 from page_data import Page
@@ -165,6 +165,32 @@ def test_sighup_under_nohup_changes_nothing(joules, tmp_path):
     (tmp_path / "go").touch()
     assert "Run 2 of 2" in process.communicate()[1]
     assert process.returncode == 0
+
+
+def test_an_ignored_signal_does_not_cancel_an_interruption(joules, tmp_path):
+    script = "trap 'touch asked' TERM; touch began; until [ -e go ]; do sleep 0.02; done"
+    process = joules.start(
+        *("bench", "--runs", 2, *shell(script)),
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
+    )
+    wait_until((tmp_path / "began").exists)
+    process.terminate()
+    wait_until((tmp_path / "asked").exists)
+    process.send_signal(signal.SIGHUP)
+    (tmp_path / "go").touch()
+    assert process.wait(30) == -signal.SIGTERM
+
+
+def test_ctrl_z_just_before_a_run_stops_joules_too(joules, nvml):
+    fake = nvml(Gpu(), rules=[slow(INIT, 2)])
+    # In a session of its own, its group would be an orphan, which SIGTSTP does not stop.
+    job = {"start_new_session": False, "preexec_fn": os.setpgrp}
+    process = joules.start("bench", "--runs", 2, "true", **job)
+    wait_until(lambda: fake.calls(INIT))
+    os.killpg(process.pid, signal.SIGTSTP)
+    wait_until(lambda: os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG))
+    os.killpg(process.pid, signal.SIGCONT)
+    assert process.wait(30) == 0
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,14 @@ def test_a_longer_file_is_replaced_whole(joules, tmp_path):
     assert json.loads((tmp_path / "out.json").read_text())["exit_code"] == 0
 
 
+def test_an_old_summary_is_gone_before_the_command_ends(joules, tmp_path):
+    path = tmp_path / "out.json"
+    path.write_text("of an earlier run")
+    process = joules.start("run", "--json", path, "sleep", "60")
+    wait_until(lambda: path.read_text() == "")
+    assert process.poll() is None
+
+
 def test_a_summary_survives_a_command_that_cleans_its_folder(joules, tmp_path):
     result = joules("run", "--json", "a.json", "--csv", "b.csv", "rm", "a.json", "b.csv")
     assert json.loads((tmp_path / "a.json").read_text())["exit_code"] == 0

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 
@@ -97,7 +98,7 @@ def test_the_command_has_just_the_descriptors_that_it_was_given(joules, nvml, tm
 
 
 def test_a_script_needs_no_shebang(joules, tmp_path):
-    (tmp_path / "job").write_text('echo "got $1"\n')
+    (tmp_path / "job").write_text('echo "got $1"; exit\n\0 and an archive')
     (tmp_path / "job").chmod(0o755)
     assert joules("run", "./job", "this").stdout == "got this\n"
 
@@ -143,6 +144,42 @@ def test_a_bad_interpreter_is_named_and_costs_no_file(joules, tmp_path, program,
     assert "#! line" in result.stderr
     assert sorted(os.listdir(tmp_path)) == ["job", "old.csv"]
     assert (tmp_path / "old.csv").read_text() == "precious"
+
+
+def script_of_a_broken_script(path):
+    inner = path.with_name("inner")
+    inner.write_text("#!/no/such/shell\n")
+    inner.chmod(0o755)
+    path.write_text(f"#!{inner}\n")
+
+
+def binary_for_no_machine(path):
+    shutil.copy(shutil.which("true"), path)
+    with open(path, "r+b") as file:
+        file.seek(18)  # ELF's e_machine
+        file.write(b"\xfe\xfe")
+
+
+@pytest.mark.parametrize("program", ["./job", "job"])
+@pytest.mark.parametrize(
+    ("make", "status", "message"),
+    [
+        (script_of_a_broken_script, 127, "#! line"),
+        (binary_for_no_machine, 126, "another kind of machine"),
+    ],
+)
+def test_a_failure_that_only_exec_reveals_changes_no_file(
+    joules, tmp_path, program, make, status, message
+):
+    make(tmp_path / "job")
+    (tmp_path / "job").chmod(0o755)
+    for name in ("old.json", "old.html", "old.csv"):
+        (tmp_path / name).write_text("precious")
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    options = "--json old.json --html old.html --csv old.csv --windows-csv new.csv".split()
+    result = joules("run", *options, program, status=status, env={"PATH": tmp_path})
+    assert message in result.stderr
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_the_search_of_path_goes_on_past_a_missing_interpreter(joules, tmp_path):

@@ -52,9 +52,5 @@ bool trial_idle(struct trial *trial, struct bench *bench, struct error *error);
 /* Prints the end of what the command printed. */
 void trial_show_output(const struct trial *trial);
 
-/* pause.c: these need signals to be held. */
-
-/* Waits, unless the sweep is interrupted. False if it is, now or earlier. */
+/* pause.c: waits, with signals held. False if the sweep is interrupted, now or earlier. */
 bool pause_for(struct bench *bench, double seconds);
-/* Takes a signal that may end the sweep, or 0. */
-void take_interruption(struct bench *bench, int number);

@@ -1,10 +1,10 @@
 #include "cli/bench/bench.h"
 
-#include "base/number.h"
 #include "cli/bench/publish.h"
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/option_groups.h"
+#include "cli/program.h"
 #include "cli/signal_relay.h"
 
 #include <unistd.h>
@@ -156,7 +156,7 @@ static struct outcome bench_command(struct bench *bench, const struct output_opt
     int status;
     child_prepare(&bench->inheritance);
     outputs_init(&outputs, choices);
-    bool ready = child_check_program(bench->command[0], &status, &error) &&
+    bool ready = program_check(bench->command[0], &status, &error) &&
                  caller_find(&bench->caller, &error) && check_gpus(bench, &error) &&
                  open_files(bench, &outputs, &error);
     if (!ready)

@@ -99,8 +99,8 @@ static bool measure(struct trial *trial, struct bench *bench, struct surrounding
                           .set_up_self = surroundings};
     monitor_start(monitor);
     bool started = child_run(&child, &bench->inheritance, error);
-    take_interruption(bench, child.interruption);
-    trial->was_suspended = child.was_suspended;
+    bench->interruption = child.relay.interruption;
+    trial->was_suspended = child.relay.was_suspended;
     if (started)
         return finish(trial, monitor, child.outcome, error);
     monitor_close(monitor);

@@ -3,6 +3,7 @@
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/jpwr/files.h"
+#include "cli/program.h"
 #include "cli/sibling.h"
 #include "monitor/job.h"
 
@@ -187,7 +188,7 @@ int jpwr_main(char **words, frame_renderer *render_hdf5)
         return hand_over_for_hdf5(words);
 
     struct error error;
-    if (!child_check_program(options->command[0], &status, &error)) {
+    if (!program_check(options->command[0], &status, &error)) {
         complain("%s", error.message);
         return status;
     }
