@@ -56,7 +56,7 @@ static bool drop_other_files(struct inputs *inputs, const struct log_options *op
                             count > 0 ? "; for example, " : "", cause.message);
 }
 
-/* A log that has no UUIDs can be caught only as a copy of another. */
+/* A log that lacks UUIDs or dates can be caught only as a copy of another. */
 static bool is_same_work(const struct channel_summary *a, const struct share *a_share,
                          const struct channel_summary *b, const struct share *b_share)
 {
@@ -64,11 +64,11 @@ static bool is_same_work(const struct channel_summary *a, const struct share *a_
         return false;
     double a_start_s = a_share->start_unix_s;
     double b_start_s = b_share->start_unix_s;
-    if (strncmp(a->channel.uid, "GPU-", strlen("GPU-")) != 0)
-        return a->figures.energy_j == b->figures.energy_j &&
-               (a_start_s == b_start_s || (isnan(a_start_s) && isnan(b_start_s)));
-    return a_start_s < b_start_s + b->figures.duration_s &&
-           b_start_s < a_start_s + a->figures.duration_s;
+    bool is_copy = a->figures.energy_j == b->figures.energy_j &&
+                   (a_start_s == b_start_s || (isnan(a_start_s) && isnan(b_start_s)));
+    bool overlaps = a_start_s < b_start_s + b->figures.duration_s &&
+                    b_start_s < a_start_s + a->figures.duration_s;
+    return is_copy || (overlaps && strncmp(a->channel.uid, "GPU-", strlen("GPU-")) == 0);
 }
 
 static bool check_apart(const struct summary *summary, const struct share *a, const struct share *b,

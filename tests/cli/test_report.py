@@ -114,6 +114,15 @@ def test_the_same_time_on_one_gpu_is_never_added_twice(joules, tmp_path):
     assert joules.json("report", "--add-logs", first, later)["energy_j"] == pytest.approx(1500)
 
 
+def test_a_copy_of_a_log_with_a_uuid_and_no_dates_is_refused(joules, tmp_path):
+    for name, watts in (("a.csv", 100), ("copy.csv", 100), ("other.csv", 50)):
+        row = f"GPU-5c1e0000-0000-4000-8000-000000000001, {watts}.00 W\n"
+        (tmp_path / name).write_text("uuid, power.draw [W]\n" + row * 11)
+    words = ("report", "--add-logs", "--log-step", 1000, "a.csv")
+    assert "count twice" in joules(*words, "copy.csv", status=1).stderr
+    assert joules.json(*words, "other.csv")["energy_j"] == pytest.approx(1500)
+
+
 def test_a_long_log_gives_every_reading_in_order(joules, tmp_path):
     result = joules("report", write_log(tmp_path / "gpu.csv", 100, seconds=6000), "--csv", "-")
     rows = csv.DictReader(result.stdout.splitlines())
