@@ -60,7 +60,7 @@ static bool run_probes(struct probes *probes, struct inventory *inventory, struc
 {
     unsigned logged = 0;
     bool on_terminal = isatty(STDERR_FILENO);
-    struct progress progress = {on_terminal ? draw_progress : log_progress, &logged};
+    struct probe_progress progress = {on_terminal ? draw_progress : log_progress, &logged};
     bool ran = probes_run(probes, inventory, progress, error);
     if (on_terminal)
         dprintf(STDERR_FILENO, "\r%60s\r", "");

@@ -1,6 +1,7 @@
 #include "cli/inventory_view.h"
 
 #include "cli/console.h"
+#include "monitor/selection.h"
 #include "report/grid.h"
 #include "report/units.h"
 
@@ -16,14 +17,10 @@ static bool is_available(const struct driver *driver)
     return false;
 }
 
-static const char *parent_id(const struct inventory *inventory, const struct channel *channel)
+static const char *parent_id(const struct inventory *inventory, const struct inventory_entry *entry)
 {
-    for (size_t i = 0; *channel->parent_uid && i < inventory->entries.count; i++) {
-        const struct channel *other = &inventory->entries.items[i].sensor->channel;
-        if (strcmp(other->uid, channel->parent_uid) == 0)
-            return other->id;
-    }
-    return NULL;
+    const struct inventory_entry *parent = parent_entry(inventory, entry);
+    return parent ? parent->sensor->channel.id : NULL;
 }
 
 /* Whether it has a working counter is known only once that has been read, so this does not say. */
@@ -45,7 +42,7 @@ static void add_channel_grid(const struct inventory *inventory, struct page page
     for (size_t i = 0; i < inventory->entries.count; i++) {
         const struct inventory_entry *entry = &inventory->entries.items[i];
         const struct channel *channel = &entry->sensor->channel;
-        const char *parent = parent_id(inventory, channel);
+        const char *parent = parent_id(inventory, entry);
         grid_add_row(&grid, entry->selected ? STYLE_PLAIN : STYLE_FAINT,
                      (const char *[]){channel->id, channel->name, kind_name(channel->kind),
                                       state_of(channel), parent ? parent : "",
@@ -87,7 +84,7 @@ static void add_json_channel(struct json *json, const struct inventory *inventor
     json_string(json, "name", channel->name);
     json_string(json, "kind", kind_name(channel->kind));
     json_string(json, "source", entry->driver->source->name);
-    json_string(json, "parent", parent_id(inventory, channel));
+    json_string(json, "parent", parent_id(inventory, entry));
     json_bool(json, "selected", entry->selected);
     json_bool(json, "shared", channel->shared);
     json_bool(json, "estimated", channel->estimated);

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define NORMAL_DISAGREEMENT 0.05
 #define STUCK_RATIO 0.05
@@ -79,13 +78,13 @@ static void check_disturbance(struct diagnosis *diagnosis, const struct comparis
                   100 * (1 - kept));
 }
 
-static void report_stuck(struct diagnosis *diagnosis)
+static void report_stuck(struct diagnosis *diagnosis, const struct probe *probe)
 {
     if (diagnosis->examination.behaviours[POWER_W].reads > 0)
         notes_add(&diagnosis->faults, "counter_stuck",
                   "The energy counter stands still, or nearly, so runs use the power readings. "
                   "Reloading the driver or rebooting may restart it.");
-    else if (diagnosis->is_part_of_cpu)
+    else if (probe->is_part_of_cpu)
         notes_add(&diagnosis->notes, "counter_idle",
                   "The energy counter stood still. This part of the CPU may be switched off.");
     else
@@ -94,7 +93,7 @@ static void report_stuck(struct diagnosis *diagnosis)
                   "Virtual machines often show such a counter.");
 }
 
-static void check_counter(struct diagnosis *diagnosis)
+static void check_counter(struct diagnosis *diagnosis, const struct probe *probe)
 {
     const struct examination *examination = &diagnosis->examination;
     const struct comparison *phases = examination->phases;
@@ -111,7 +110,7 @@ static void check_counter(struct diagnosis *diagnosis)
     diagnosis->counter_moves =
         answer(!stands_still(&phases[PHASE_BEFORE]) && !stands_still(&phases[PHASE_AFTER]));
     if (diagnosis->counter_moves == ANSWER_NO) {
-        report_stuck(diagnosis);
+        report_stuck(diagnosis, probe);
     } else if (examination->counter_jumps == 0) {
         check_agreement(diagnosis, &gentle);
         check_disturbance(diagnosis, &gentle);
@@ -196,16 +195,6 @@ static enum health judge(const struct diagnosis *diagnosis, const struct probe *
     return isnan(diagnosis->examination.mean_power_w) ? HEALTH_UNUSABLE : HEALTH_FAULTY;
 }
 
-static bool is_part_of_cpu(const struct probes *probes, const struct channel *channel)
-{
-    for (size_t i = 0; i < probes->list.count; i++) {
-        const struct channel *other = &probes->list.items[i].entry->sensor->channel;
-        if (strcmp(other->uid, channel->parent_uid) == 0)
-            return other->kind == KIND_CPU;
-    }
-    return false;
-}
-
 bool diagnose(const struct probes *probes, struct diagnoses *diagnoses)
 {
     for (size_t i = 0; i < probes->list.count; i++) {
@@ -215,13 +204,12 @@ bool diagnose(const struct probes *probes, struct diagnoses *diagnoses)
         if (!diagnosis || !examine(probe, &diagnosis->examination))
             return false;
         diagnosis->channel = &sensor->channel;
-        diagnosis->is_part_of_cpu = is_part_of_cpu(probes, &sensor->channel);
         diagnosis->counter_ratio = diagnosis->rapid_counter_ratio = NAN;
         bool readable = sensor->channel.quantities & ENERGY_QUANTITIES;
         notes_add_all(readable ? &diagnosis->notes : &diagnosis->faults, &sensor->notes);
         if (is_testable(&sensor->channel)) {
             check_reads(diagnosis, probe);
-            check_counter(diagnosis);
+            check_counter(diagnosis, probe);
         }
         if (is_testable(&sensor->channel) && probe->hung_s == 0)
             note_limits(diagnosis);

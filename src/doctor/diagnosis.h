@@ -19,7 +19,6 @@ enum answer {
 
 struct diagnosis {
     const struct channel *channel;
-    bool is_part_of_cpu;
     struct examination examination;
     enum health health;
     enum answer counter_moves, counter_agrees, counter_disturbed;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quiet.h"
+#include "monitor/selection.h"
 
 #include <errno.h>
 #include <math.h>
@@ -117,7 +118,7 @@ static bool all_done(struct worker *const *workers, size_t count)
 }
 
 static void await_workers(struct worker *const *workers, size_t count, int64_t start_ns,
-                          struct progress progress)
+                          struct probe_progress progress)
 {
     const double length_s = phase_ends_s[PHASE_AFTER];
     for (double elapsed_s = 0; elapsed_s < length_s + GRACE_S && !all_done(workers, count);) {
@@ -154,11 +155,13 @@ static bool list_probes(struct probes *probes, const struct inventory *inventory
         if (!probe)
             return false;
         probe->entry = &inventory->entries.items[i];
+        const struct inventory_entry *parent = parent_entry(inventory, probe->entry);
+        probe->is_part_of_cpu = parent && parent->sensor->channel.kind == KIND_CPU;
     }
     return true;
 }
 
-bool probes_run(struct probes *probes, struct inventory *inventory, struct progress progress,
+bool probes_run(struct probes *probes, struct inventory *inventory, struct probe_progress progress,
                 struct error *error)
 {
     *probes = (struct probes){.start_ns = monotonic_ns()};

@@ -27,6 +27,7 @@ struct reading {
 
 struct probe {
     const struct inventory_entry *entry;
+    bool is_part_of_cpu;
     LIST(struct reading) readings;
     struct error cause; /* of the first failed read */
     double hung_s;      /* how long a read had been waiting when it was given up on; else 0 */
@@ -38,13 +39,13 @@ struct probes {
 };
 
 /* Called a few times a second. `share` goes from 0 to 1. */
-struct progress {
+struct probe_progress {
     void (*show)(void *self, enum phase phase, double share);
     void *self;
 };
 
 /* Probes the selected channels, giving up on any that hangs and marking its driver as hung. */
-bool probes_run(struct probes *probes, struct inventory *inventory, struct progress progress,
+bool probes_run(struct probes *probes, struct inventory *inventory, struct probe_progress progress,
                 struct error *error);
 void probes_free(struct probes *probes);
 

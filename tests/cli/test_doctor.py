@@ -164,6 +164,16 @@ def test_an_absent_source_has_a_reason_and_a_remedy(joules, nvml, options, words
     assert "Absent sources" in table
 
 
+def test_an_idle_part_of_a_cpu_is_no_fault_when_it_is_tested_alone(joules, node):
+    node.rapl("intel-rapl:0", "package-0", 90)
+    node.rapl("intel-rapl:0:0", "uncore", 0)
+    (part,) = (channel["id"] for channel in joules.json("list")["channels"] if channel["parent"])
+    _, channels, _ = examine(joules, "--devices", part)
+    assert list(channels) == [part]
+    assert channels[part]["faults"] == []
+    assert "counter_idle" in codes(channels[part]["notes"])
+
+
 def test_a_machine_with_no_sensor(joules):
     report, _, table = examine(joules)
     assert report["verdict"] == "estimate"
