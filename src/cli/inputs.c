@@ -1,6 +1,6 @@
 #include "cli/inputs.h"
 
-#include "cli/output_file.h"
+#include "cli/scratch.h"
 #include "record/format.h"
 #include "record/replay.h"
 

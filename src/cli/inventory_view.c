@@ -151,16 +151,9 @@ void render_inventory_json(const struct inventory *inventory, struct text *out)
 
 int print_table_and_json(struct text *table, struct text *json, struct output_file *file)
 {
-    bool table_has_room = !file->is_stream || file->fd != STDOUT_FILENO;
-    output_file_begin(file);
-    output_file_write(file, json);
-    text_free(json);
-    struct error error;
-    bool written = output_file_close(file, &error);
-    if (!written)
-        complain("%s", error.message);
-    if (!table_has_room)
+    if (output_file_is_stdout(file))
         text_free(table);
+    bool written = output_file_replace(file, json);
     int status = print_text(table, STDOUT_FILENO);
     return written ? status : STATUS_FAILED;
 }

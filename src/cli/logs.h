@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/inputs.h"
+#include "cli/options.h"
 #include "cli/tally.h"
 #include "import/import.h"
 
@@ -10,6 +11,9 @@ struct log_options {
     const char *windows_path;
     bool add; /* the user says that the logs show different devices */
 };
+
+/* --columns, --windows and the like, into a struct log_options. */
+extern const struct option_spec log_options[];
 
 bool tally_logs(struct tally *tally, struct inputs *inputs, const struct log_options *options,
                 struct error *error);

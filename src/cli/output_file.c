@@ -118,6 +118,11 @@ bool output_file_is(const struct output_file *file, const struct stat *other)
     return file->path && !S_ISCHR(other->st_mode) && is_same_file(&file->identity, other);
 }
 
+bool output_file_is_stdout(const struct output_file *file)
+{
+    return file->is_stream && file->fd == STDOUT_FILENO;
+}
+
 void output_file_begin(struct output_file *file)
 {
     if (file->path && !file->is_stream && S_ISREG(file->identity.st_mode) &&
@@ -159,7 +164,7 @@ void output_file_offer(struct output_file *file, struct text *text)
         file->write_errno = ENOBUFS;
 }
 
-bool output_file_close(struct output_file *file, struct error *error)
+bool output_file_close(struct output_file *file)
 {
     if (!file->path)
         return true;
@@ -171,11 +176,20 @@ bool output_file_close(struct output_file *file, struct error *error)
     if (!file->is_stream && close(file->fd) != 0 && !cause)
         cause = errno;
     if (cause)
-        fail(error, "could not write all of %s: %s", display_name(file), strerror(cause));
+        complain("could not write all of %s: %s", display_name(file), strerror(cause));
     else if (removed)
-        fail(error, "%s was removed while it was being written; choose another path", file->path);
+        complain("%s was removed while it was being written; choose another path", file->path);
     release(file);
     return !cause && !removed;
+}
+
+bool output_file_replace(struct output_file *file, struct text *text)
+{
+    output_file_restore(file);
+    output_file_begin(file);
+    output_file_write(file, text);
+    text_free(text);
+    return output_file_close(file);
 }
 
 void output_file_abandon(struct output_file *file)
@@ -185,31 +199,4 @@ void output_file_abandon(struct output_file *file)
     if (file->path && file->created)
         unlink(file->path);
     release(file);
-}
-
-int open_scratch_file(void)
-{
-    const char *folder = getenv("TMPDIR");
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/joules-XXXXXX", folder && *folder ? folder : "/tmp");
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(path);
-    return fd;
-}
-
-bool copy_rest(int from, int to)
-{
-    char block[65536];
-    struct text text = {0};
-    ssize_t length;
-    while ((length = read(from, block, sizeof block)) > 0) {
-        text_add_bytes(&text, block, (size_t)length);
-        if (!write_all(&text, to))
-            break;
-    }
-    int cause = errno;
-    text_free(&text);
-    errno = cause;
-    return length == 0;
 }

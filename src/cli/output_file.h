@@ -22,6 +22,7 @@ struct output_file {
 bool output_file_open(struct output_file *file, const char *path, int rank, struct error *error);
 /* Whether writing to it would disturb that other file. */
 bool output_file_is(const struct output_file *file, const struct stat *other);
+bool output_file_is_stdout(const struct output_file *file);
 /* Throws away what the file held before. */
 void output_file_begin(struct output_file *file);
 /* Creates the file again if it has been removed since it was opened. */
@@ -30,11 +31,9 @@ void output_file_restore(struct output_file *file);
 void output_file_write(struct output_file *file, struct text *text);
 /* The same, but it never waits for the reader of a pipe. The rest goes with a later write. */
 void output_file_offer(struct output_file *file, struct text *text);
-bool output_file_close(struct output_file *file, struct error *error);
+/* False, after complaining, if any of it was lost. */
+bool output_file_close(struct output_file *file);
+/* Makes the text all that it holds, frees the text and closes it. */
+bool output_file_replace(struct output_file *file, struct text *text);
 /* Closes it, and removes it if opening created it. */
 void output_file_abandon(struct output_file *file);
-
-/* A nameless file under TMPDIR, or -1 with errno set. */
-int open_scratch_file(void);
-/* Copies until the end of `from`. False, with errno set, on failure. */
-bool copy_rest(int from, int to);

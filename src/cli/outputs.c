@@ -1,6 +1,7 @@
 #include "cli/outputs.h"
 
 #include "cli/console.h"
+#include "cli/scratch.h"
 #include "html/report.h"
 #include "report/json.h"
 #include "report/window_rows.h"
@@ -145,12 +146,12 @@ bool outputs_spare(const struct outputs *outputs, const struct stat *input, cons
     return true;
 }
 
-bool outputs_use_stdout(const struct outputs *outputs)
+int outputs_table_fd(const struct outputs *outputs)
 {
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        if (outputs->items[i].file.is_stream && outputs->items[i].file.fd == STDOUT_FILENO)
-            return true;
-    return false;
+        if (output_file_is_stdout(&outputs->items[i].file))
+            return STDERR_FILENO;
+    return STDOUT_FILENO;
 }
 
 void outputs_spool(struct outputs *outputs)
@@ -197,11 +198,7 @@ bool outputs_finish(struct outputs *outputs, const struct summary *summary)
         if (!summary || formats[i].render)
             output_file_restore(&output->file);
         output_file_write(&output->file, &output->pending);
-        struct error error;
-        if (!output_file_close(&output->file, &error)) {
-            complain("%s", error.message);
-            written = false;
-        }
+        written &= output_file_close(&output->file);
     }
     release(outputs);
     return written;

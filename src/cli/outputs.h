@@ -49,7 +49,8 @@ bool outputs_open(struct outputs *outputs, int rank, struct error *error);
 /* Fails if an output is this file, which `name` names. */
 bool outputs_spare(const struct outputs *outputs, const struct stat *input, const char *name,
                    struct error *error);
-bool outputs_use_stdout(const struct outputs *outputs);
+/* Stdout, or stderr where a file has taken that, so that warnings still reach the user. */
+int outputs_table_fd(const struct outputs *outputs);
 
 /* Sets the pending rows aside, for a command that may yet fail and must then change nothing. */
 void outputs_spool(struct outputs *outputs);

@@ -1,4 +1,3 @@
-#include "base/number.h"
 #include "cli/bench/publish.h"
 #include "cli/commands.h"
 #include "cli/logs.h"
@@ -27,71 +26,6 @@ static const struct usage usage = {
     .examples = "joules report job1\n"
                 "joules report nvidia-smi.csv --json energy.json\n"
                 "zcat gpu.log.gz | joules report - --columns timestamp,index,power.draw",
-};
-
-static bool parse_log_step(const char *value, void *field, struct error *expected)
-{
-    return parse_milliseconds(value, 0.001, 86400e3, field, expected);
-}
-
-static bool parse_sensor_timing(const char *value, void *field, struct error *expected)
-{
-    double period_ms;
-    double window_ms;
-    if (!scan_decimal(&value, &period_ms) || *value != '/' ||
-        !parse_decimal(value + 1, &window_ms) || period_ms <= 0 || period_ms > 3600e3 ||
-        window_ms < 0 || window_ms > 3600e3)
-        return fail(expected, "a period and a window in milliseconds, such as 100/1000");
-    *(struct timing *)field = (struct timing){period_ms / 1000, window_ms / 1000};
-    return true;
-}
-
-static bool parse_gpu_count(const char *value, void *field, struct error *expected)
-{
-    return parse_whole_in_range(value, 1, MAX_CHANNELS, field, expected);
-}
-
-static bool parse_date_order(const char *value, void *field, struct error *expected)
-{
-    static const char *const names[] = {
-        [DATE_ORDER_DMY] = "dmy", [DATE_ORDER_MDY] = "mdy", [DATE_ORDER_YMD] = "ymd"};
-    for (enum date_order order = DATE_ORDER_DMY; order <= DATE_ORDER_YMD; order++) {
-        if (strcasecmp(value, names[order]) == 0) {
-            *(enum date_order *)field = order;
-            return true;
-        }
-    }
-    return fail(expected, "dmy, mdy or ymd");
-}
-
-static bool parse_decimal_mark(const char *value, void *field, struct error *expected)
-{
-    bool is_comma = strcmp(value, "comma") == 0;
-    *(char *)field = is_comma ? ',' : '.';
-    return is_comma || strcmp(value, "point") == 0 || fail(expected, "point or comma");
-}
-
-static const struct option_spec log_options[] = {
-    {"windows", "FILE",
-     "Report these windows too: CSV with the header name,start,end, in Unix seconds.",
-     .offset = offsetof(struct log_options, windows_path)},
-    {"columns", "LIST",
-     "Name the columns of a log with no header: timestamp, index, power.draw and so on. '-' skips "
-     "one.",
-     .offset = offsetof(struct log_options, import.columns)},
-    {"log-step", "MS", "The step of a log with no timestamps.",
-     .offset = offsetof(struct log_options, import.log_step_s), .parse = parse_log_step},
-    {"sensor-timing", "P/W", "The logged power's update period and averaging window, in ms.",
-     .offset = offsetof(struct log_options, import.timing), .parse = parse_sensor_timing},
-    {"log-gpus", "N", "How many GPUs take turns in a log that has no index.",
-     .offset = offsetof(struct log_options, import.gpu_count), .parse = parse_gpu_count},
-    {"date-order", "ORDER", "How to read 01/02/2024: dmy, mdy or ymd.",
-     .offset = offsetof(struct log_options, import.date_order), .parse = parse_date_order},
-    {"decimal-mark", "MARK", "How to read 1,234 and 1.234: point or comma.",
-     .offset = offsetof(struct log_options, import.decimal_mark), .parse = parse_decimal_mark},
-    {"add-logs", NULL, "Add up several logs, each from another host.",
-     .offset = offsetof(struct log_options, add)},
-    {0},
 };
 
 static bool spare_inputs(const struct outputs *outputs, const struct input *items, size_t count,
@@ -134,11 +68,17 @@ static bool load_windows(struct tally *tally, const struct log_options *options,
     return tally->windows;
 }
 
+/* The options for dates and numbers are not among these, since they also suit --windows. */
+static bool describes_a_log(const struct import_options *import)
+{
+    return import->columns || import->log_step_s > 0 || import->timing.period_s > 0 ||
+           import->gpu_count > 0;
+}
+
 static bool tally_recordings(struct tally *tally, const struct inputs *inputs,
                              const struct import_options *import, struct error *error)
 {
-    if (import->columns || import->log_step_s > 0 || import->timing.period_s > 0 ||
-        import->gpu_count > 0)
+    if (describes_a_log(import))
         return fail(error, "--columns, --log-step, --log-gpus and --sensor-timing are for other "
                            "tools' logs, not for recordings");
     const char **paths = calloc(inputs->recordings.count, sizeof *paths);
@@ -158,8 +98,7 @@ static bool tally_recordings(struct tally *tally, const struct inputs *inputs,
 
 static int publish(const struct summary *summary, struct outputs *outputs)
 {
-    /* Where a file has taken stdout, the table and its warnings still reach the user. */
-    int fd = outputs_use_stdout(outputs) ? STDERR_FILENO : STDOUT_FILENO;
+    int fd = outputs_table_fd(outputs);
     bool written = outputs_finish(outputs, summary);
     struct text out = {0};
     if (!outputs->options->quiet)
@@ -185,11 +124,10 @@ static int report(char **paths, const struct output_options *output_choices,
     else if (tallied)
         tallied = tally_logs(&tally, &inputs, log_choices, &error);
 
-    if (tallied && tally.windows)
-        window_file_add_notes(tally.windows, &tally.summary.notes);
-
     int status = STATUS_FAILED;
     if (tallied) {
+        if (tally.windows)
+            window_file_add_notes(tally.windows, &tally.summary.notes);
         summary_set_factors(&tally.summary, &output_choices->factors);
         status = publish(&tally.summary, &outputs);
     } else {
@@ -204,11 +142,9 @@ static int report(char **paths, const struct output_options *output_choices,
 static bool suits_a_sweep(const struct output_options *output, const struct log_options *log)
 {
     const struct factors *factors = &output->factors;
-    const struct import_options *import = &log->import;
     return !output->paths[OUTPUT_WINDOWS] && !factors->pue.given &&
            !factors->carbon_g_per_kwh.given && !factors->price_per_kwh.given &&
-           !log->windows_path && !import->columns && import->log_step_s == 0 &&
-           import->timing.period_s == 0 && import->gpu_count == 0;
+           !log->windows_path && !describes_a_log(&log->import);
 }
 
 int command_report(char **words)
@@ -226,14 +162,16 @@ int command_report(char **words)
         return status;
     if (!words[0])
         return wrong_usage(&usage, "name a recording's folder or a log, or '-' for standard input");
-    for (char **path = words; *path; path++)
-        if (is_saved_sweep(*path))
-            return words[1] || !suits_a_sweep(&output_choices, &log_choices)
-                       ? wrong_usage(&usage,
-                                     "%s holds a sweep, which is reported alone, and takes no "
-                                     "options for logs, carbon, cost or --windows-csv",
-                                     *path)
-                       : report_saved_sweep(*path, criteria, &output_choices);
+    for (char **path = words; *path; path++) {
+        if (!is_saved_sweep(*path))
+            continue;
+        if (!words[1] && suits_a_sweep(&output_choices, &log_choices))
+            return report_saved_sweep(*path, criteria, &output_choices);
+        return wrong_usage(&usage,
+                           "%s holds a sweep, which is reported alone, and takes no options for "
+                           "logs, carbon, cost or --windows-csv",
+                           *path);
+    }
     if (criteria.window || !isnan(criteria.max_slowdown_percent))
         return wrong_usage(&usage, "--window and --max-slowdown are for the folder of a 'joules "
                                    "bench'; to add windows from a file, use --windows");

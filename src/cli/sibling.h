@@ -6,8 +6,7 @@
 
 /* False if it is not there. */
 bool find_sibling(const char *name, char path[static PATH_MAX]);
-/* Tries it, since a wheel may come from another machine. The loader says which library, on stderr.
- */
+/* Tries it, since a wheel may come from another machine. The loader names the library. */
 bool sibling_lacks_library(const char *path);
 /* Replaces this process with it. If that fails, it complains and returns. */
 void become_sibling(const char *path, char *const *arguments);

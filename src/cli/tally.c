@@ -55,8 +55,7 @@ void tally_init(struct tally *tally, struct outputs *outputs)
 
 void tally_free(struct tally *tally)
 {
-    if (tally->ledger)
-        ledger_free(tally->ledger);
+    ledger_free(tally->ledger);
     window_file_free(tally->windows);
     summary_free(&tally->summary);
 }

@@ -37,9 +37,9 @@ static void replay(struct loader *loader, const char *name, struct summary *summ
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", loader->folder, name);
     struct error error;
+    fail_out_of_memory(&error); /* the cause, unless replaying gives another */
     struct ledger *ledger = ledger_new();
     summary_init(summary);
-    fail_out_of_memory(&error);
     bool replayed =
         ledger && replay_recordings((const char *[]){path}, 1, ledger_sink(ledger), &error);
     if (replayed)

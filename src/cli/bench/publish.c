@@ -6,9 +6,7 @@
 #include "sweep/saved.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 static void (*const renderers[OUTPUT_COUNT])(const struct sweep_result *, struct text *) = {
     [OUTPUT_JSON] = render_sweep_json,
@@ -57,7 +55,7 @@ int publish_sweep(const struct sweep *sweep, struct outputs *outputs)
         if (output->file.path && renderers[i])
             renderers[i](&result, &output->pending);
     }
-    int fd = outputs_use_stdout(outputs) ? STDERR_FILENO : STDOUT_FILENO;
+    int fd = outputs_table_fd(outputs);
     bool written = outputs_finish(outputs, NULL);
     struct text table = {0};
     if (!outputs->options->quiet)

@@ -2,7 +2,7 @@
 
 #include "cli/child.h"
 #include "cli/console.h"
-#include "cli/output_file.h"
+#include "cli/scratch.h"
 #include "report/escape.h"
 #include "report/units.h"
 

@@ -76,13 +76,7 @@ static void write_table(struct output_file *file, const struct frame *frame, fra
         complain("there was not enough memory to write %s", file->path);
         output_file_abandon(file);
     }
-    output_file_restore(file);
-    output_file_begin(file);
-    output_file_write(file, &bytes);
-    text_free(&bytes);
-    struct error error;
-    if (!output_file_close(file, &error))
-        complain("%s", error.message);
+    output_file_replace(file, &bytes);
 }
 
 void jpwr_files_write(struct jpwr_files *files, const struct jpwr_tables *tables,

@@ -23,7 +23,7 @@ struct screen {
     struct live_view view;
 };
 
-static bool send(struct screen *screen, const char *codes)
+static bool send_codes(struct screen *screen, const char *codes)
 {
     struct text out = {0};
     text_add(&out, codes);
@@ -46,7 +46,7 @@ static void take_keys(struct screen *screen)
 static bool take_terminal(struct screen *screen)
 {
     take_keys(screen);
-    return send(screen, TAKE_SCREEN);
+    return send_codes(screen, TAKE_SCREEN);
 }
 
 static bool give_terminal_back(struct screen *screen)
@@ -54,7 +54,7 @@ static bool give_terminal_back(struct screen *screen)
     if (screen->has_keys && tcgetpgrp(STDIN_FILENO) == getpgrp())
         tcsetattr(STDIN_FILENO, TCSANOW, &screen->settings);
     screen->has_keys = false;
-    return send(screen, GIVE_SCREEN_BACK);
+    return send_codes(screen, GIVE_SCREEN_BACK);
 }
 
 static bool draw(struct screen *screen)
@@ -104,17 +104,17 @@ static bool suspend(struct screen *screen)
 
 static bool follow_events(struct screen *screen)
 {
-    for (bool well = update(screen); well;) {
+    for (bool shown = update(screen); shown;) {
         switch (live_wait(screen->live, screen->has_keys ? STDIN_FILENO : -1, INFINITY)) {
         case LIVE_TICK:
-            well = update(screen);
+            shown = update(screen);
             break;
         case LIVE_REDRAW:
             take_keys(screen);
-            well = draw(screen);
+            shown = draw(screen);
             break;
         case LIVE_SUSPEND:
-            well = suspend(screen);
+            shown = suspend(screen);
             break;
         case LIVE_INPUT:
             if (asks_to_quit())
@@ -138,10 +138,10 @@ bool watch_on_screen(struct live *live)
     }
     screen->live = live;
     snapshot_init(&screen->snapshot);
-    bool well = take_terminal(screen) && follow_events(screen);
-    well &= give_terminal_back(screen);
+    bool shown = take_terminal(screen) && follow_events(screen);
+    shown &= give_terminal_back(screen);
     live_stop(live);
     snapshot_free(&screen->snapshot);
     free(screen);
-    return well;
+    return shown;
 }
