@@ -176,7 +176,7 @@ def test_a_failure_that_only_exec_reveals_changes_no_file(
     for name in ("old.json", "old.html", "old.csv"):
         (tmp_path / name).write_text("precious")
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-    options = "--json old.json --html old.html --csv old.csv --windows-csv new.csv".split()
+    options = ("--json=old.json", "--html=old.html", "--csv=old.csv", "--windows-csv=new.csv")
     result = joules("run", *options, program, status=status, env={"PATH": tmp_path})
     assert message in result.stderr
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
