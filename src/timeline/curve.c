@@ -72,14 +72,27 @@ static double both(const struct curve_row *begin, const struct curve_row *end, i
     return begin->at[column] + end->at[column];
 }
 
+/* How wrong the counter lets the energy between two rows be, beyond what is disputed anyway. */
+static double counter_limit_j(const struct curve_row *begin, const struct curve_row *end,
+                              double disputed_j)
+{
+    double limit_j = both(begin, end, CURVE_LIMIT_J);
+    double raised_j = rise(begin, end, CURVE_ENERGY_J) - rise(begin, end, CURVE_POWER_J);
+    /* A curve that had to be raised lies at the bottom of the band, not in its middle. */
+    if (raised_j > 0)
+        return lesser(limit_j + raised_j, limit_j / BAND_SHARE);
+    /* A small loss of the counter cannot be seen, so it never rules out what power says. */
+    return limit_j + greater(-raised_j - disputed_j, 0);
+}
+
 double curve_uncertainty_j(const struct curve_row *begin, const struct curve_row *end)
 {
     double edges_j = lesser(both(begin, end, CURVE_EDGE_J),
                             both(begin, end, CURVE_RANGE_W) * rise(begin, end, ROW_TIME_S));
     double tied_j = hypot(edges_j, 2 * sqrt(rise(begin, end, CURVE_TIED_VARIANCE_J2))) +
                     rise(begin, end, CURVE_TIED_BIAS_J);
-    return hypot(lesser(tied_j, both(begin, end, CURVE_LIMIT_J)),
-                 2 * sqrt(rise(begin, end, CURVE_LOOSE_VARIANCE_J2))) +
-           rise(begin, end, CURVE_LOOSE_BIAS_J) +
-           fabs(end->at[CURVE_DISPUTED_J] - begin->at[CURVE_DISPUTED_J]);
+    double disputed_j = fabs(end->at[CURVE_DISPUTED_J] - begin->at[CURVE_DISPUTED_J]);
+    double limit_j = counter_limit_j(begin, end, disputed_j);
+    return hypot(lesser(tied_j, limit_j), 2 * sqrt(rise(begin, end, CURVE_LOOSE_VARIANCE_J2))) +
+           rise(begin, end, CURVE_LOOSE_BIAS_J) + disputed_j;
 }

@@ -228,13 +228,27 @@ static void only_a_counter_bridges_a_gap(void **state)
     notes_free(&outcome.notes);
 }
 
-/* With no note, the uncertainty covers the truth 99 times in 100, and is never far short. */
+/* Under a changing load, these losses pass for staleness or for something that power missed. */
+static void a_loss_too_small_to_see_is_within_the_uncertainty(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 200; seed++) {
+        struct faults dip = {.dip_at_s = 4.5, .dip_j = seed};
+        struct faults late_freeze = {.freeze_at_s = 9 + seed / 200.0};
+        struct simulation simulation = {
+            seed % 5, {100, 500, 2.3, 1.2, 0, LONG_S}, seed % 3 ? dip : late_freeze, .seed = seed};
+        struct outcome_of_run outcome = run(simulation, 10);
+        if (outcome.notes.list.count == 0)
+            assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
+        notes_free(&outcome.notes);
+    }
+}
+
 static void random_faults_are_covered_or_flagged(void **state)
 {
     (void)state;
     uint64_t random = 2;
     unsigned unflagged = 0;
-    unsigned uncovered = 0;
     for (unsigned seed = 0; seed < 2000; seed++) {
         double period_s = 0.3 + 5 * next_random(&random);
         struct simulation simulation = {
@@ -254,16 +268,14 @@ static void random_faults_are_covered_or_flagged(void **state)
         faults->dip_j = 2000 * next_random(&random);
         faults->read_loss_s = next_random(&random) < 0.1 ? 0.01 : 0;
         struct outcome_of_run outcome = run(simulation, 20);
-        double error_j = fabs(outcome.figures.energy_j - outcome.true_j);
         if (outcome.notes.list.count == 0) {
-            assert_near(error_j, 0, 1.5 * outcome.figures.uncertainty_j);
+            assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
             unflagged++;
-            uncovered += error_j > outcome.figures.uncertainty_j;
         }
         assert_false(outcome.figures.energy_j < 0);
         notes_free(&outcome.notes);
     }
-    assert_true(unflagged > 400 && uncovered * 100 < unflagged);
+    assert_true(unflagged > 400);
 }
 
 static void bursts_cast_no_doubt_on_a_sound_counter(void **state)
@@ -337,6 +349,7 @@ int main(void)
         cmocka_unit_test(normal_disagreement_is_no_fault),
         cmocka_unit_test(lost_device_leaves_a_gap),
         cmocka_unit_test(only_a_counter_bridges_a_gap),
+        cmocka_unit_test(a_loss_too_small_to_see_is_within_the_uncertainty),
         cmocka_unit_test(random_faults_are_covered_or_flagged),
         cmocka_unit_test(bursts_cast_no_doubt_on_a_sound_counter),
         cmocka_unit_test(a_moment_convicts_no_counter),
