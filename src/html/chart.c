@@ -10,16 +10,10 @@
 /* A "<" could end the script element, whatever JSON makes of it. */
 static void begin_data(struct text *out, const char *name)
 {
-    struct text printable = {0};
-    struct text quoted = {0};
-    add_printable(&printable, name);
-    add_json_string(&quoted, text_string(&printable));
-    text_add(out, "<script type=\"application/json\">{\"name\":");
-    for (const char *at = text_string(&quoted); *at; at++)
-        text_add(out, *at == '<' ? "\\u003c" : (char[]){*at, '\0'});
-    out->failed |= printable.failed || quoted.failed;
-    text_free(&printable);
-    text_free(&quoted);
+    static const struct escapes escapes = {{['"'] = "\\\"", ['\\'] = "\\\\", ['<'] = "\\u003c"}};
+    text_add(out, "<script type=\"application/json\">{\"name\":\"");
+    add_escaped(out, name, &escapes);
+    text_add_char(out, '"');
 }
 
 static void end_data(struct text *out)

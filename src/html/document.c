@@ -3,8 +3,6 @@
 #include "html/assets.h"
 #include "report/escape.h"
 
-#include <string.h>
-
 /* The policy makes the browser refuse any request, so the page cannot come to need a network. */
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -20,16 +18,9 @@ static void add_optional(struct text *out, const char *class_name, const char *s
 
 void html_text(struct text *out, const char *string)
 {
-    struct text printable = {0};
-    add_printable(&printable, string);
-    for (const char *at = text_string(&printable); *at; at++) {
-        if (strchr("&<>\"", *at))
-            text_printf(out, "&#%d;", *at);
-        else
-            text_add_char(out, *at);
-    }
-    out->failed |= printable.failed;
-    text_free(&printable);
+    static const struct escapes escapes = {
+        {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"}};
+    add_escaped(out, string, &escapes);
 }
 
 void html_attribute(struct text *out, const char *name, const char *value)

@@ -16,8 +16,7 @@ static const struct range controls[] = {
     {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069},
 };
 
-/* East Asian scripts and emoji, generously: a line that ends early is better than one that wraps.
- */
+/* East Asian scripts and emoji, generously: a short line is better than one that wraps. */
 static const struct range wide[] = {
     {0x1100, 0x115f}, {0x2600, 0x27bf}, {0x2e80, 0xa4cf}, {0xac00, 0xd7a3},   {0xf900, 0xfaff},
     {0xfe30, 0xfe6f}, {0xff00, 0xff60}, {0xffe0, 0xffe6}, {0x1f000, 0x3ffff},
@@ -93,23 +92,31 @@ void add_printable(struct text *out, const char *string)
     }
 }
 
-void add_csv_field(struct text *out, const char *string)
+void add_escaped(struct text *out, const char *string, const struct escapes *escapes)
 {
     struct text printable = {0};
     add_printable(&printable, string);
-    const char *field = text_string(&printable);
-    /* Spreadsheets split on semicolons in some locales, and skip the spaces before a formula. */
-    bool quoted = strpbrk(field, ",;\"");
-    char first = field[strspn(field, " ")];
-    text_add(out, quoted ? "\"" : "");
-    text_add(out, first && strchr("=+-@", first) ? "'" : "");
-    for (; *field; field++) {
-        text_add(out, *field == '"' ? "\"" : "");
-        text_add_char(out, *field);
+    for (const char *at = text_string(&printable); *at; at++) {
+        unsigned char byte = (unsigned char)*at;
+        if (byte < COUNT_OF(escapes->of) && escapes->of[byte])
+            text_add(out, escapes->of[byte]);
+        else
+            text_add_char(out, *at);
     }
-    text_add(out, quoted ? "\"" : "");
     out->failed |= printable.failed;
     text_free(&printable);
+}
+
+void add_csv_field(struct text *out, const char *string)
+{
+    static const struct escapes escapes = {{['"'] = "\"\""}};
+    /* Spreadsheets split on semicolons in some locales, and skip the spaces before a formula. */
+    const char *quote = strpbrk(string, ",;\"") ? "\"" : "";
+    char first = string[strspn(string, " ")];
+    text_add(out, quote);
+    text_add(out, first && strchr("=+-@", first) ? "'" : "");
+    add_escaped(out, string, &escapes);
+    text_add(out, quote);
 }
 
 size_t printable_width(const char *string)

@@ -9,6 +9,14 @@ void add_json_string(struct text *out, const char *string);
 /* Control characters and bytes that are not UTF-8 are spelt out, as in \x1b. */
 void add_printable(struct text *out, const char *string);
 
+/* What a format writes in place of each ASCII character. NULL where it is left as it is. */
+struct escapes {
+    const char *of[128];
+};
+
+/* Printable, and then with the format's own special characters replaced. */
+void add_escaped(struct text *out, const char *string, const struct escapes *escapes);
+
 /* Printable, quoted if need be, and behind an apostrophe if a spreadsheet would calculate it. */
 void add_csv_field(struct text *out, const char *string);
 

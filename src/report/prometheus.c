@@ -28,16 +28,10 @@ static const struct {
 
 static void add_label(struct text *out, const char *lead, const char *name, const char *value)
 {
-    struct text printable = {0};
-    add_printable(&printable, value);
+    static const struct escapes escapes = {{['"'] = "\\\"", ['\\'] = "\\\\"}};
     text_printf(out, "%s%s=\"", lead, name);
-    for (const char *at = text_string(&printable); *at; at++) {
-        text_add(out, *at == '"' || *at == '\\' ? "\\" : "");
-        text_add_char(out, *at);
-    }
+    add_escaped(out, value, &escapes);
     text_add_char(out, '"');
-    out->failed |= printable.failed;
-    text_free(&printable);
 }
 
 static const char *truth(bool value)
