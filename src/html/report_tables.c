@@ -1,14 +1,14 @@
 /* A run's windows, hosts and channels. Where there are too many, the largest are kept. */
 #include "html/report_parts.h"
 #include "html/table.h"
+#include "report/shortlist.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define MAX_WINDOW_ROWS 300
 #define MAX_CHANNEL_ROWS 300
+#define MAX_ROWS MAX_PLOTTED_HOSTS /* of any table */
 
-typedef double weigher(const struct summary *summary, size_t index);
 typedef void row_adder(struct html_table *table, const struct summary *summary, size_t index);
 
 struct listing {
@@ -18,40 +18,13 @@ struct listing {
     row_adder *add_row;
 };
 
-struct ranked {
-    size_t index;
-    double weight;
-};
-
-static int compare_indices(const void *left, const void *right)
-{
-    size_t first = ((const struct ranked *)left)->index;
-    size_t second = ((const struct ranked *)right)->index;
-    return (first > second) - (first < second);
-}
-
-static int compare_weights(const void *left, const void *right)
-{
-    double first = ((const struct ranked *)left)->weight;
-    double second = ((const struct ranked *)right)->weight;
-    return first == second ? compare_indices(left, right) : (first < second) - (first > second);
-}
-
 static void add_listing(const struct summary *summary, struct listing listing,
                         struct html_table *table, struct text *out)
 {
-    struct ranked *ranks = calloc(listing.count, sizeof *ranks);
-    out->failed |= !ranks;
-    if (!ranks)
-        return;
-    for (size_t i = 0; i < listing.count; i++)
-        ranks[i] = (struct ranked){i, fmax(listing.weigh(summary, i), -INFINITY)};
-    size_t shown = listing.count < listing.limit ? listing.count : listing.limit;
-    qsort(ranks, listing.count, sizeof *ranks, compare_weights);
-    qsort(ranks, shown, sizeof *ranks, compare_indices);
+    size_t kept[MAX_ROWS];
+    size_t shown = shortlist(summary, listing.count, listing.weigh, kept, listing.limit);
     for (size_t i = 0; i < shown; i++)
-        listing.add_row(table, summary, ranks[i].index);
-    free(ranks);
+        listing.add_row(table, summary, kept[i]);
 
     html_section_begin(out, listing.id, listing.heading);
     html_table_finish(table, out);
@@ -74,11 +47,6 @@ static struct text *next_remark(struct text *remarks)
 static struct label status_label(double value, const char *unit)
 {
     return isnan(value) ? (struct label){""} : whole_label(value, unit);
-}
-
-static double window_weight(const struct summary *summary, size_t index)
-{
-    return summary->windows.items[index].total.energy_j;
 }
 
 static void add_window_row(struct html_table *table, const struct summary *summary, size_t index)
@@ -108,13 +76,6 @@ static void add_window_row(struct html_table *table, const struct summary *summa
                    });
     text_free(&work);
     text_free(&slowdowns);
-}
-
-/* A host with a caveat is the one to look at, however little it used. */
-static double host_weight(const struct summary *summary, size_t index)
-{
-    const struct host_summary *host = &summary->hosts.items[index];
-    return *host_caveat(summary, host) ? INFINITY : host->total.energy_j;
 }
 
 /* The highest of each figure among a host's devices in the total. */
@@ -159,23 +120,11 @@ static void add_host_row(struct html_table *table, const struct summary *summary
     text_free(&slowdowns);
 }
 
-static bool is_lacking(const struct figures *figures)
-{
-    return figures->method == METHOD_NONE || figures->coverage < 1 - 1e-9;
-}
-
-static double channel_weight(const struct summary *summary, size_t index)
-{
-    const struct figures *figures = &summary->channels.items[index].figures;
-    return is_lacking(figures) ? INFINITY : figures->energy_j;
-}
-
 static void add_channel_remarks(struct text *remarks, const struct summary *summary,
                                 const struct channel_summary *entry)
 {
-    if (is_lacking(&entry->figures))
-        text_printf(remarks, "measured for %s of the time",
-                    percent_label(entry->figures.coverage).text);
+    if (has_gap(&entry->figures))
+        text_add(remarks, coverage_label(entry->figures.coverage).text);
     if (!entry->in_total)
         text_add(next_remark(remarks), "not in total");
     if (entry->parent_index >= 0)
@@ -198,7 +147,7 @@ static void add_channel_row(struct html_table *table, const struct summary *summ
     add_channel_remarks(&remarks, summary, entry);
     const char *class_name = entry->in_total ? NULL : "faint";
     html_table_add(
-        table, is_lacking(figures) ? "warning" : class_name, text_string(&name),
+        table, has_gap(figures) ? "warning" : class_name, text_string(&name),
         (struct html_cell[]){
             TEXT_CELL(text_string(&name)),
             TEXT_CELL(entry->channel.name),

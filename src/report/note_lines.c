@@ -1,6 +1,5 @@
 #include "report/note_lines.h"
 
-#include "report/page.h"
 #include "report/phrases.h"
 
 #include <stdlib.h>

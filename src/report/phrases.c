@@ -1,7 +1,6 @@
 #include "report/phrases.h"
 
 #include "report/escape.h"
-#include "report/page.h"
 
 #include <math.h>
 #include <string.h>
@@ -96,6 +95,16 @@ const char *host_caveat(const struct summary *summary, const struct host_summary
     if (host->scope != summary->scope)
         return host->scope == SCOPE_ESTIMATE ? "estimate, not in total" : "not in total";
     return host->complete ? "" : "incomplete";
+}
+
+bool has_gap(const struct figures *figures)
+{
+    return figures->coverage < 1;
+}
+
+struct label coverage_label(double coverage)
+{
+    return label_printf("measured for %s of the time", percent_label(coverage).text);
 }
 
 void add_slowdowns(struct text *out, const double *shares)

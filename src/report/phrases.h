@@ -23,6 +23,10 @@ void add_cover(struct text *out, const struct summary *summary, bool system);
 bool has_wider_system(const struct summary *summary);
 /* Empty for a host that is in the job's total as it should be. */
 const char *host_caveat(const struct summary *summary, const struct host_summary *host);
+/* Whether some or all of its energy is unknown. */
+bool has_gap(const struct figures *figures);
+/* "measured for 40% of the time" */
+struct label coverage_label(double coverage);
 
 /* "sw_power_cap 40%, hw_slowdown 2.0%": the reasons that slowed a device down, if any did. */
 void add_slowdowns(struct text *out, const double *shares);

@@ -1,7 +1,5 @@
 #include "report/sweep_phrases.h"
 
-#include "report/page.h"
-
 #include <math.h>
 
 struct label limit_label(double limit_w)

@@ -1,6 +1,5 @@
 /* A row per channel: its energy, and for an accelerator how it ran. */
 #include "report/table_parts.h"
-#include "report/units.h"
 
 #include <math.h>
 
@@ -19,11 +18,6 @@ static const char *host_cell(const struct summary *summary, const struct channel
     return summary->hosts.count > 1 ? summary->hosts.items[entry->host_index].name : "";
 }
 
-static bool has_gap(const struct figures *figures)
-{
-    return figures->method != METHOD_NONE && figures->coverage < 1 - 1e-9;
-}
-
 static void add_energy_row(struct listing *listing, const struct channel_summary *entry, int depth)
 {
     const struct figures *figures = &entry->figures;
@@ -32,7 +26,7 @@ static void add_energy_row(struct listing *listing, const struct channel_summary
     struct label id = label_printf("%s%*s%s%s", listing->has_uncounted ? counted : "", 2 * depth,
                                    "", entry->channel.id, entry->channel.shared ? "*" : "");
     enum style style = entry->in_total ? STYLE_PLAIN : STYLE_FAINT;
-    grid_add_row(&listing->grid, !known || has_gap(figures) ? STYLE_WARNING : style,
+    grid_add_row(&listing->grid, has_gap(figures) ? STYLE_WARNING : style,
                  (const char *[]){
                      host_cell(listing->summary, entry),
                      id.text,
@@ -43,11 +37,8 @@ static void add_energy_row(struct listing *listing, const struct channel_summary
                      isfinite(figures->peak_power_w) ? power_label(figures->peak_power_w).text : "",
                      known ? method_name(figures->method) : "",
                  });
-    if (has_gap(figures))
-        grid_add_remark(
-            &listing->grid, STYLE_WARNING,
-            label_printf("measured for %s of the time", percent_label(figures->coverage).text)
-                .text);
+    if (known && has_gap(figures))
+        grid_add_remark(&listing->grid, STYLE_WARNING, coverage_label(figures->coverage).text);
 }
 
 /* Each channel comes under the one that contains it. */

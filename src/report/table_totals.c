@@ -1,37 +1,10 @@
 /* A row per host, and a row per window name. Where there are too many, the largest are kept. */
+#include "report/shortlist.h"
 #include "report/table_parts.h"
-#include "report/units.h"
 
 #include <math.h>
 
 #define MAX_ROWS 20
-
-struct ranked {
-    size_t index;
-    double energy_j;
-};
-
-/* The MAX_ROWS items with the most energy, in their own order. Empty when zeroed. */
-struct shortlist {
-    size_t count;
-    struct ranked items[MAX_ROWS];
-};
-
-static void shortlist_offer(struct shortlist *list, size_t index, double energy_j)
-{
-    struct ranked offered = {index, isnan(energy_j) ? -INFINITY : energy_j};
-    if (list->count == MAX_ROWS) {
-        size_t least = 0;
-        for (size_t i = 1; i < MAX_ROWS; i++)
-            if (list->items[i].energy_j <= list->items[least].energy_j)
-                least = i;
-        if (offered.energy_j <= list->items[least].energy_j)
-            return;
-        for (list->count--; least < list->count; least++)
-            list->items[least] = list->items[least + 1];
-    }
-    list->items[list->count++] = offered;
-}
 
 static void add_host_row(struct grid *grid, const struct host_summary *host, const char *caveat,
                          bool with_system)
@@ -60,19 +33,15 @@ void add_host_table(const struct summary *summary, struct page page)
                                     {"Mean", COLUMN_NUMBER},
                                     {"System", COLUMN_NUMBER},
                                     {"", COLUMN_WORD}}};
-    struct shortlist shown = {0};
+    const struct host_summary *hosts = summary->hosts.items;
     bool with_system = false;
-    for (size_t i = 0; i < summary->hosts.count; i++) {
-        const struct host_summary *host = &summary->hosts.items[i];
-        /* A host with a caveat is the one to look at, however little it used. */
-        shortlist_offer(&shown, i, *host_caveat(summary, host) ? INFINITY : host->total.energy_j);
-        with_system |= host->system_energy_j > host->total.energy_j;
-    }
-    for (size_t i = 0; i < shown.count; i++) {
-        const struct host_summary *host = &summary->hosts.items[shown.items[i].index];
-        add_host_row(&grid, host, host_caveat(summary, host), with_system);
-    }
-    add_omitted_remark(&grid, summary->hosts.count - shown.count, "hosts");
+    for (size_t i = 0; i < summary->hosts.count; i++)
+        with_system |= hosts[i].system_energy_j > hosts[i].total.energy_j;
+    size_t kept[MAX_ROWS];
+    size_t shown = shortlist(summary, summary->hosts.count, host_weight, kept, MAX_ROWS);
+    for (size_t i = 0; i < shown; i++)
+        add_host_row(&grid, &hosts[kept[i]], host_caveat(summary, &hosts[kept[i]]), with_system);
+    add_omitted_remark(&grid, summary->hosts.count - shown, "hosts");
     grid_finish(&grid, page);
 }
 
@@ -124,11 +93,10 @@ void add_window_table(const struct summary *summary, struct page page)
                                     {"Each", COLUMN_NUMBER},
                                     {"Mean", COLUMN_NUMBER},
                                     {"Clock", COLUMN_NUMBER}}};
-    struct shortlist shown = {0};
-    for (size_t i = 0; i < summary->windows.count; i++)
-        shortlist_offer(&shown, i, summary->windows.items[i].total.energy_j);
-    for (size_t i = 0; i < shown.count; i++)
-        add_window_rows(&grid, summary, &summary->windows.items[shown.items[i].index]);
-    add_omitted_remark(&grid, summary->windows.count - shown.count, "window names");
+    size_t kept[MAX_ROWS];
+    size_t shown = shortlist(summary, summary->windows.count, window_weight, kept, MAX_ROWS);
+    for (size_t i = 0; i < shown; i++)
+        add_window_rows(&grid, summary, &summary->windows.items[kept[i]]);
+    add_omitted_remark(&grid, summary->windows.count - shown, "window names");
     grid_finish(&grid, page);
 }
