@@ -64,7 +64,8 @@ static void add_system_card(const struct summary *summary, struct text *out)
     text_add(&detail, watt_hours_label(summary->system_energy_j).text);
     add_cover(&detail, summary, true);
     html_card(out, (struct card){"System", energy_label(summary->system_energy_j).text,
-                                 text_string(&detail), NULL});
+                                 text_string(&detail),
+                                 is_system_complete(summary) ? NULL : INCOMPLETE_WARNING});
     text_free(&detail);
 }
 

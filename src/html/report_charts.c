@@ -165,9 +165,12 @@ static void add_total_chart(struct canvas *canvas)
     struct chart_series total = line_of(&canvas->columns, job, MEASURE_POWER_W);
     for (size_t i = 0; i < job->bins.count; i++)
         canvas->columns.mean[i] = bin_total_w(&job->bins.items[i]);
+    const char *caption = canvas->summary->complete
+                              ? "The area under it is the job's energy."
+                              : "It leaves out a device while that has no readings.";
     begin_chart(canvas, (struct chart){.title = canvas->summary->estimated ? "Estimated total power"
                                                                            : "Total power",
-                                       .caption = "The area under it is the job's energy.",
+                                       .caption = caption,
                                        .unit = "W",
                                        .from_zero = true,
                                        .is_small = true});

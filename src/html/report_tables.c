@@ -60,7 +60,8 @@ static void add_window_row(struct html_table *table, const struct summary *summa
     struct text slowdowns = {0};
     add_slowdowns(&slowdowns, status.throttle);
     double each_j = total->energy_j / (double)window->count;
-    html_table_add(table, NULL, window->name,
+    struct label caveat = window_caveat(window);
+    html_table_add(table, *caveat.text ? "warning" : NULL, window->name,
                    (struct html_cell[]){
                        TEXT_CELL(window->name),
                        NUMBER_CELL(number_label((double)window->count), (double)window->count),
@@ -73,6 +74,7 @@ static void add_window_row(struct html_table *table, const struct summary *summa
                        NUMBER_CELL(status_label(status.clock_mhz, "MHz"), status.clock_mhz),
                        TEXT_CELL(text_string(&slowdowns)),
                        TEXT_CELL(text_string(&work)),
+                       TEXT_CELL(caveat.text),
                    });
     text_free(&work);
     text_free(&slowdowns);
@@ -170,7 +172,7 @@ static void add_channel_row(struct html_table *table, const struct summary *summ
 void add_window_section(const struct summary *summary, struct text *out)
 {
     struct html_table table = {.titles = {"Window", "Count", "Time", energy_title(summary), "±",
-                                          "Each", "Mean", "Clock", "Throttled", "Work"}};
+                                          "Each", "Mean", "Clock", "Throttled", "Work", "Remarks"}};
     struct listing listing = {
         "windows",       "Windows",     "window names", summary->windows.count,
         MAX_WINDOW_ROWS, window_weight, add_window_row};

@@ -90,6 +90,16 @@ bool has_wider_system(const struct summary *summary)
     return false;
 }
 
+bool is_system_complete(const struct summary *summary)
+{
+    for (size_t i = 0; i < summary->channels.count; i++) {
+        const struct channel_summary *entry = &summary->channels.items[i];
+        if (entry->in_system_total && has_gap(&entry->figures))
+            return false;
+    }
+    return !summary->outcome.cut_short;
+}
+
 const char *host_caveat(const struct summary *summary, const struct host_summary *host)
 {
     if (host->scope != summary->scope)
@@ -105,6 +115,19 @@ bool has_gap(const struct figures *figures)
 struct label coverage_label(double coverage)
 {
     return label_printf("measured for %s of the time", percent_label(coverage).text);
+}
+
+struct label window_caveat(const struct window_summary *window)
+{
+    double coverage = 1;
+    for (size_t i = 0; i < window->channels.count; i++) {
+        const struct window_channel *part = &window->channels.items[i];
+        if (part->in_total && part->figures.duration_s > 0)
+            coverage = fmin(coverage, part->figures.coverage);
+    }
+    if (coverage == 1 || isnan(window->total.energy_j))
+        return (struct label){""};
+    return label_printf("incomplete: a device was %s", coverage_label(coverage).text);
 }
 
 void add_slowdowns(struct text *out, const double *shares)

@@ -21,12 +21,16 @@ void add_channel_name(struct text *out, const struct summary *summary, size_t in
 void add_cover(struct text *out, const struct summary *summary, bool system);
 /* Whether the system's total is known, and covers other channels than the job's. */
 bool has_wider_system(const struct summary *summary);
+/* Whether nothing is missing from the system's total. The job's may be whole without it. */
+bool is_system_complete(const struct summary *summary);
 /* Empty for a host that is in the job's total as it should be. */
 const char *host_caveat(const struct summary *summary, const struct host_summary *host);
 /* Whether some or all of its energy is unknown. */
 bool has_gap(const struct figures *figures);
 /* "measured for 40% of the time" */
 struct label coverage_label(double coverage);
+/* Empty unless the window's energy is too low, because a device in its total has a gap. */
+struct label window_caveat(const struct window_summary *window);
 
 /* "sw_power_cap 40%, hw_slowdown 2.0%": the reasons that slowed a device down, if any did. */
 void add_slowdowns(struct text *out, const double *shares);

@@ -59,8 +59,9 @@ static void add_window_rows(struct grid *grid, const struct summary *summary,
 {
     const struct total *total = &window->total;
     struct figures status = mean_status(window);
+    struct label caveat = window_caveat(window);
     grid_add_row(
-        grid, STYLE_PLAIN,
+        grid, *caveat.text ? STYLE_WARNING : STYLE_PLAIN,
         (const char *[]){
             window->name,
             number_label((double)window->count).text,
@@ -71,6 +72,8 @@ static void add_window_rows(struct grid *grid, const struct summary *summary,
             power_label(total->mean_power_w).text,
             isnan(status.clock_mhz) ? "" : whole_label(status.clock_mhz, "MHz").text,
         });
+    if (*caveat.text)
+        grid_add_remark(grid, STYLE_WARNING, caveat.text);
     for (size_t i = 0; i < window->work.count; i++)
         add_work_remark(grid, summary, total, &window->work.items[i]);
 

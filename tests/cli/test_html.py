@@ -178,6 +178,22 @@ def test_a_live_run_gives_the_page_that_its_recording_does(joules, report, nvml,
     assert "at 1 per kWh, incomplete" in page.texts
 
 
+def test_every_figure_that_a_gap_lowers_says_so(report, tmp_path):
+    """The third channel is a CPU. It and the second GPU give nothing after 10 s."""
+    path = write_recording(
+        tmp_path / "run.joules",
+        lambda gpu, time_s: None if gpu > 0 and time_s > 10 else (100, 1500, 60, 0),
+        gpus=3, duration_s=20, step_s=0.01, windows=[("whole", 1, 5), ("cut", 8, 16)],
+    )  # fmt: skip
+    path.write_text(re.sub(r"(id=nvidia:2 .*)kind=gpu", r"\1kind=cpu", path.read_text()))
+    _, page = report(path)
+    assert page.texts[page.texts.index("System") + 3].startswith("Incomplete")
+    assert "It leaves out a device while that has no readings." in page.texts
+    (remark,) = [text for text in page.texts if text.startswith("incomplete: a device")]
+    assert page.texts.index(remark) > page.texts.index("cut")
+    assert int(re.search(r"(\d+)%", remark)[1]) == pytest.approx(25, abs=2)
+
+
 def test_an_estimate_is_called_one(report):
     _, page = report("--sources", "estimate", "--price", "1", "sleep", "1", command="run")
     assert "Energy" not in page.texts

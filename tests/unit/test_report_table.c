@@ -124,6 +124,26 @@ static void shows_a_gap_and_a_failure(void **state)
     assert_once(text, "measured for >99% of the time");
 }
 
+static void marks_a_system_total_that_lacks_a_part(void **state)
+{
+    (void)state;
+    make_channel(&summary, "rapl:0", KIND_CPU, NAN)->in_total = false;
+    const char *text = table();
+    assert_once(text, "System    3.000 kJ (0.833 Wh) for 1 GPU and CPU, incomplete\n");
+    assert_count(text, "ncomplete", 1);
+}
+
+static void marks_the_windows_that_have_a_gap(void **state)
+{
+    (void)state;
+    make_window(&summary, "whole", NULL, 2600);
+    make_window(&summary, "cut", NULL, 650)->channels.items[0].figures.coverage = 0.25;
+    const char *text = table();
+    const char *remark = "\n    incomplete: a device was measured for 25% of the time\n";
+    assert_count(text, "incomplete", 1);
+    assert_once(strstr(text, "\n  cut "), remark);
+}
+
 static void says_a_shared_note_once(void **state)
 {
     (void)state;
@@ -231,6 +251,8 @@ int main(void)
         TEST(calls_an_estimate_an_estimate),
         TEST(never_shows_the_unknown_as_zero),
         TEST(shows_a_gap_and_a_failure),
+        TEST(marks_a_system_total_that_lacks_a_part),
+        TEST(marks_the_windows_that_have_a_gap),
         TEST(says_a_shared_note_once),
         TEST(lists_hosts_and_the_largest_windows_of_a_big_job),
         TEST(marks_a_host_that_is_only_estimated),
