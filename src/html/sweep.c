@@ -7,6 +7,7 @@
 #include "report/sweep_phrases.h"
 
 #include <math.h>
+#include <string.h>
 
 _Static_assert(MAX_GRID_COLUMNS <= MAX_HTML_COLUMNS, "a grid must fit a table");
 
@@ -54,11 +55,11 @@ static void add_cards(const struct sweep_result *result, struct text *out)
     text_free(&remark);
 }
 
-/* A column has one unit, so the number that a cell begins with can sort it. */
+/* A column has one unit, so the number that a cell begins with can sort it: 99 for ">99%". */
 static double leading_number(const char *cell)
 {
     struct text digits = {0};
-    for (const char *at = cell + (*cell == '+'); *at && *at != ' '; at++)
+    for (const char *at = cell + strspn(cell, "+<>"); *at && *at != ' '; at++)
         if (*at != ',')
             text_add_char(&digits, *at);
     const char *cursor = text_string(&digits);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "html/chart.h"
 #include "html/report.h"
+#include "html/sweep.h"
 #include "unit/made_summary.h"
 
 #include <math.h>
@@ -146,6 +147,27 @@ static void a_chart_of_points_keeps_its_digits(void **state)
     text_free(&out);
 }
 
+static void a_sweeps_page_keeps_shares_that_are_shown_as_bounds(void **state)
+{
+    (void)state;
+    struct summary summary;
+    make_summary(&summary);
+    summary.channels.items[0].channel.throttle_reasons = ALL_THROTTLE_REASONS;
+    summary.channels.items[0].figures.throttle[THROTTLE_SW_POWER_CAP] = 0.998;
+    summary.channels.items[0].figures.throttle[THROTTLE_SW_THERMAL_SLOWDOWN] = 0.0005;
+    struct sweep sweep;
+    sweep_init(&sweep, &(struct plan){.rounds = 1}, (struct criteria){0});
+    sweep_add_run(&sweep, 1, 0, RUN_OK, &summary);
+    struct sweep_result result;
+    assert_true(sweep_conclude(&sweep, &result));
+    struct text out = {0};
+    render_sweep_html(&result, &out);
+    assert_once(text_string(&out), "<td data-n=\"99\">&gt;99%<td data-n=\"0.1\">&lt;0.1%");
+    text_free(&out);
+    sweep_result_free(&result);
+    sweep_free(&sweep);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +176,7 @@ int main(void)
         cmocka_unit_test(ranks_windows_share_bars_and_keep_their_count),
         cmocka_unit_test(a_long_silence_is_a_gap),
         cmocka_unit_test(a_chart_of_points_keeps_its_digits),
+        cmocka_unit_test(a_sweeps_page_keeps_shares_that_are_shown_as_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
