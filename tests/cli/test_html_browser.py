@@ -209,20 +209,57 @@ def test_a_run_too_short_to_draw_still_opens(joules, visit, nvml, tmp_path):
     assert "J" in visit(tmp_path / "page.html").locator(".value").first.inner_text()
 
 
-def test_a_chart_of_points(joules, visit, tmp_path):
-    series = {"name": "mean", "colour": 0, "x": [150, 200, 250, 300]}
-    series.update(mean=[5200, 4100, 4300, None], low=[5100, 4050, 4200, None])
-    series.update(high=[5300, 4150, 4400, None])
-    figure = (
-        '<figure data-type="points" data-unit="J" data-x-title="Limit" data-x-unit="W">'
-        "<figcaption><h3>Energy</h3></figcaption>"
-        f'<script type="application/json">{json.dumps(series)}</script></figure></main>'
+@pytest.fixture
+def points(joules, visit, tmp_path):
+    """Draws a series in a chart of points, as a sweep's page does."""
+
+    def draw(unit, x_unit, **series):
+        data = json.dumps({"name": "mean", "colour": 0, **series})
+        figure = (
+            f'<figure data-type="points" data-unit="{unit}" data-x-title="Limit" '
+            f'data-x-unit="{x_unit}"><figcaption><h3>Points</h3></figcaption>'
+            f'<script type="application/json">{data}</script></figure></main>'
+        )
+        page = joules("report", made_runs.short_run(tmp_path), "--html", "-").stdout
+        (tmp_path / "page.html").write_text(page.replace("</main>", figure))
+        return canvas(visit(tmp_path / "page.html"), "Points")
+
+    return draw
+
+
+def drawn_texts(chart):
+    """What a redraw writes to the left of the plot, and what it writes elsewhere."""
+    texts = chart.evaluate(
+        """(canvas) => {
+            const texts = [];
+            canvas.getContext("2d").fillText = (text, x) => texts.push([text, x]);
+            dispatchEvent(new Event("beforeprint"));
+            return texts;
+        }"""
     )
-    page = joules("report", made_runs.short_run(tmp_path), "--html", "-").stdout
-    (tmp_path / "page.html").write_text(page.replace("</main>", figure))
-    chart = canvas(visit(tmp_path / "page.html"), "Energy")
+    return [text for text, x in texts if x < PLOT_LEFT], [t for t, x in texts if x >= PLOT_LEFT]
+
+
+def test_a_chart_of_points(points):
+    bars = {"low": [5100, 4050, 4200, None], "high": [5300, 4150, 4400, None]}
+    chart = points("J", "W", x=[150, 200, 250, 300], mean=[5200, 4100, 4300, None], **bars)
     assert " ".join(tooltip(chart, 0.45).split()) == "Limit 200 W mean 4.1 kJ 4.05 kJ to 4.15 kJ"
     assert count_pixels(chart, FIRST_COLOUR["light"]) > 500
+
+
+@pytest.mark.parametrize(
+    ("unit", "values", "ends"),
+    [
+        ("/s", [1e10, 7e10], ["10", "70 G/s"]),
+        ("J", [1e-11, 7e-11], ["10", "70 pJ"]),
+        ("s", [1000, 7000], ["1000", "7000 s"]),
+        ("%", [0, 0], ["0.0", "0.2 %"]),
+    ],
+)
+def test_axes_stay_short_for_work_of_any_size(points, unit, values, ends):
+    scale, across = drawn_texts(points(unit, "s", x=[2e-8, 3e-8], mean=values))
+    assert [scale[0], scale[-1]] == ends
+    assert [across[0], across[-1]] == ["20 ns", "30 ns"]
 
 
 def test_a_sweep_names_the_limit_of_each_point(joules, nvml, visit, tmp_path):

@@ -43,7 +43,8 @@ class Axis {
 
   text(value, step) {
     if (this.unit === null) return elapsedText(value, step, this.last);
-    return `${value.toFixed(decimalsOf(step))} ${this.unit}`;
+    const { factor, unit } = scaledUnit(this.unit, this.last / 2);
+    return `${(value / factor).toFixed(decimalsOf(step / factor))} ${unit}`;
   }
 
   // More finely than the ticks, for tooltips.

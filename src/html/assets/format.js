@@ -4,6 +4,9 @@ const TIME_STEPS = [
   1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200,
 ];
 const DAY = 86400;
+const PREFIXES = ["p", "n", "µ", "m", "", "k", "M", "G", "T"];
+// The powers of 1000 that a unit's prefix may stand for. A unit of work can be of any size.
+const PREFIX_RANGES = { W: [0, 4], J: [-4, 4], s: [-4, 0], "/s": [0, 4] };
 
 function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(least));
@@ -25,18 +28,11 @@ function decimalsOf(step) {
   return clamp(-Math.floor(Math.log10(step) + 1e-9), 0, 20);
 }
 
-// Watts and joules take the prefix that suits `size`.
+// With the prefix that suits `size`.
 function scaledUnit(unit, size) {
-  const prefixes =
-    unit === "W" || unit === "J"
-      ? [
-          [1e9, "G"],
-          [1e6, "M"],
-          [1e3, "k"],
-        ]
-      : [];
-  const [factor, prefix] = prefixes.find(([least]) => Math.abs(size) >= least) ?? [1, ""];
-  return { factor, unit: prefix + unit };
+  const [least, most] = PREFIX_RANGES[unit] ?? [0, 0];
+  const power = size ? clamp(Math.floor(Math.log10(Math.abs(size)) / 3), least, most) : 0;
+  return { factor: 1000 ** power, unit: PREFIXES[PREFIXES.indexOf("") + power] + unit };
 }
 
 function valueText(value, baseUnit) {
@@ -59,7 +55,6 @@ function elapsedText(seconds, step, longest) {
 }
 
 function durationText(seconds) {
-  if (seconds < 1) return valueText(seconds * 1000, "ms");
   if (seconds < 120) return valueText(seconds, "s");
   return seconds < 7200 ? valueText(seconds / 60, "min") : valueText(seconds / 3600, "h");
 }

@@ -83,7 +83,8 @@ class Surface {
       shown = `${text.slice(0, length)}…`;
     }
     Object.assign(this.context, { fillStyle: style, textAlign: align });
-    this.context.fillText(shown, x, y);
+    // A number that ran off the left edge would lose its leading digits, so it is squeezed instead.
+    this.context.fillText(shown, x, y, align === "right" ? x : undefined);
   }
 
   clipped(top, bottom, paint) {
@@ -110,7 +111,7 @@ class Surface {
   // Draws the grid for values from `low` to `high`, and returns the function from value to y.
   paintScale(low, high, top, bottom, baseUnit) {
     const step = roundStep((high - low || Math.abs(high) / 10 || 1) / ((bottom - top) / 32));
-    const last = Math.ceil(high / step - 1e-6) * step;
+    const last = Math.ceil(high / step - 1e-6) * step || step;
     const first = Math.min(Math.floor(low / step + 1e-6) * step, last - step);
     const y = (value) => bottom - ((value - first) / (last - first)) * (bottom - top);
     const { factor, unit } = scaledUnit(baseUnit, last / 2);
