@@ -83,7 +83,7 @@ void html_chart_series(struct text *out, const struct chart_series *series)
     begin_data(out, series->name);
     text_printf(out, ",\"colour\":%d", series->colour);
     text_add(out, series->is_row ? ",\"row\":true" : "");
-    text_add(out, series->is_row || series->is_only_picked ? ",\"onlyPicked\":true" : "");
+    text_add(out, series->is_only_picked ? ",\"onlyPicked\":true" : "");
     text_add(out, series->is_unjoined ? ",\"unjoined\":true" : "");
     if (!series->x)
         text_printf(out, ",\"step\":%.12g", series->step_s);

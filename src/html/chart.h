@@ -20,7 +20,8 @@ struct chart {
     enum chart_type type;
     const char *title, *caption; /* the caption may be NULL */
     const char *unit;
-    bool from_zero, is_small;
+    bool from_zero;
+    bool is_small;                   /* of lines */
     const char *x_title, *x_unit;    /* of points */
     double duration_s, start_unix_s; /* of time; the start may be NaN */
 };
@@ -29,8 +30,8 @@ struct chart {
 struct chart_series {
     const char *name;
     int colour;          /* series of one colour are one thing: 0, 1, 2, ... */
-    bool is_row;         /* a row of the chart's heat map, and a line only when it is picked */
-    bool is_only_picked; /* the same, with no heat map */
+    bool is_row;         /* of the chart's heat map */
+    bool is_only_picked; /* it is a line only while the reader has picked it */
     bool is_unjoined;    /* of points */
     size_t count;
     double step_s;   /* of lines: value i is for the time from i to i + 1 steps */

@@ -1,4 +1,5 @@
 /* A run's charts. A few devices get a line each; many get one band, and a heat map. */
+#include "base/clock.h"
 #include "html/chart.h"
 #include "html/report_parts.h"
 
@@ -86,7 +87,7 @@ static struct chart_series line_of(struct columns *columns, const struct series 
     }
     return (struct chart_series){
         .count = series->bins.count,
-        .step_s = (double)series_bin_ns(series) / 1e9,
+        .step_s = ns_to_s(series_bin_ns(series)),
         .mean = columns->mean,
         .low = columns->low,
         .high = columns->high,

@@ -1,6 +1,7 @@
 // A horizontal axis that charts share: how far it is zoomed, and what the pointer is doing on it.
 
 class Axis {
+  // `unit` is null for elapsed time, and empty for a count.
   constructor(first, last, { unit = null, startUnix = NaN } = {}) {
     Object.assign(this, { first, last, unit, startUnix });
     this.low = first;
@@ -36,7 +37,7 @@ class Axis {
   }
 
   tickStep(count) {
-    // An axis with an empty unit counts things, so it has no fractions.
+    // A count has no fractions.
     const least = Math.max((this.high - this.low) / count, this.unit === "" ? 1 : 0);
     return (this.unit === null ? timeStep : roundStep)(least);
   }

@@ -142,35 +142,6 @@ function describeColumn(chart, series, column) {
   return [[swatch(series), series.name], valueText(column.mean, chart.unit), details.join(" · ")];
 }
 
-function addLegend(chart, shown) {
-  const legend = chart.figure.appendChild(element("div", "legend"));
-  let drawn = null;
-  onRedraw(() => {
-    const wanted = JSON.stringify([theme.isDark, shown().map((series) => series.name)]);
-    if (wanted !== drawn) {
-      drawn = wanted;
-      legend.replaceChildren(...shown().map(legendEntry));
-    }
-    for (const entry of legend.children) entry.ariaPressed = entry.textContent === picked;
-  });
-}
-
-function legendEntry(series) {
-  const entry = button([swatch(series), series.name], () => pick(series.name));
-  entry.addEventListener(
-    "pointerenter",
-    (event) => event.pointerType === "mouse" && point(series.name),
-  );
-  entry.addEventListener("pointerleave", () => point(null));
-  return entry;
-}
-
-// The others fade while one is pointed at or picked.
-function strengthOf(series, shown) {
-  const chosen = shown.find((each) => each.name === (pointed ?? picked) && !each.onlyPicked);
-  return chosen && chosen !== series ? 0.15 : 1;
-}
-
 function startLines(chart, axis, windows) {
   const shown = () => chart.series.filter((series) => !series.onlyPicked || series.name === picked);
   const stripsHeight = () => {

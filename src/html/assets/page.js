@@ -2,7 +2,7 @@
 // until start().
 
 const theme = {};
-const painters = [];
+const redrawSteps = [];
 let isRedrawDue = false;
 let tooltip = null;
 // By name: the series or windows that the reader has clicked on, and the one under the pointer.
@@ -25,12 +25,12 @@ function button(content, action, label) {
 }
 
 function onRedraw(paint) {
-  painters.push(paint);
+  redrawSteps.push(paint);
 }
 
 function drawNow() {
   isRedrawDue = false;
-  painters.forEach((paint) => paint());
+  redrawSteps.forEach((paint) => paint());
 }
 
 function redraw() {
@@ -43,23 +43,9 @@ function pick(name) {
   redraw();
 }
 
-function point(name) {
+function pointAt(name) {
   pointed = name;
   redraw();
-}
-
-function colourOf(series) {
-  return series.colour < 0 ? theme.faint : theme.series[series.colour % theme.series.length];
-}
-
-function isDashed(series) {
-  return series.colour >= theme.series.length;
-}
-
-function swatch(series) {
-  const made = element("span", isDashed(series) ? "swatch dashed" : "swatch");
-  made.style.color = colourOf(series);
-  return made;
 }
 
 // Each row is a list of cells, and each cell a string, a node or a list of them.
@@ -84,7 +70,7 @@ function hideTooltip() {
 function setTheme(isDark) {
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
   const style = getComputedStyle(document.body);
-  for (const name of ["panel", "line", "grid", "ink", "faint", "accent", "bar", "throttle"])
+  for (const name of ["line", "grid", "ink", "faint", "accent", "bar", "throttle"])
     theme[name] = style.getPropertyValue(`--${name}`).trim();
   theme.series = style.getPropertyValue("--series").trim().split(" ");
   theme.font = style.fontFamily;

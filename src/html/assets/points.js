@@ -65,7 +65,7 @@ function startPoints(chart) {
   if (chart.series.length > 1) addLegend(chart, () => chart.series);
   new Surface(chart.figure, axis, chart.title, {
     hasAxis: true,
-    height: () => ("small" in chart ? 160 : 270),
+    height: () => 270,
     paint(surface) {
       const bottom = surface.height - AXIS_HEIGHT;
       const low = Math.min("fromZero" in chart ? 0 : Infinity, ...all.map((each) => each.low));

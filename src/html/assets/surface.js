@@ -1,5 +1,6 @@
 // A canvas over an axis: its frame, its gestures and its tooltip. Each chart gives it a painter:
 //   height()         in CSS pixels; 0 hides it
+//   hasAxis          whether that height includes the axis's labels
 //   paint(surface)
 //   describe(surface, value, y)   {heading, rows} for the tooltip, or null
 //   click(surface, value, y)      optional
