@@ -133,6 +133,7 @@ JOULES_API joules_status joules_window_begin_on(joules_monitor *monitor, const c
 /* Counts work, such as 512 "tokens", in an open window. A window takes up to 8 units. */
 JOULES_API joules_status joules_window_add_work(joules_window *window, const char *unit,
                                                 double amount);
+/* The window stays, for joules_window_result(), until it is freed. */
 JOULES_API joules_status joules_window_end(joules_window *window);
 /*
  * With `wait`, it waits until the figures are final, about 2 s at most. Without, it gives the best
@@ -143,7 +144,7 @@ JOULES_API joules_status joules_window_result(joules_window *window, bool wait,
 /* Ends it if it is open. It stays in the monitor's totals. */
 JOULES_API void joules_window_free(joules_window *window);
 
-/* Results */
+/* Results. The caller frees each. It is a copy, so it may outlive its window and its monitor. */
 
 JOULES_API void joules_result_free(joules_result *result);
 /* The job's energy: the selected accelerators, or CPU and DRAM where there are none. */
@@ -168,7 +169,7 @@ JOULES_API bool joules_result_is_estimated(const joules_result *result);
  * window in "windows". The result owns the string. NULL when memory runs out.
  */
 JOULES_API const char *joules_result_json(joules_result *result);
-/* The same as the table that `joules run` prints. */
+/* As joules_result_json(), but the table that `joules run` prints. */
 JOULES_API const char *joules_result_table(joules_result *result);
 
 #ifdef __cplusplus

@@ -1,8 +1,22 @@
 /* Windows that are begun and ended by name. */
 #include "api/objects.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+struct held_window {
+    joules_window *window;
+    char *name;
+    pthread_t thread;
+};
+
+/* Each process has its own. */
+struct held_windows {
+    pthread_mutex_t lock;
+    unsigned generation;
+    LIST(struct held_window) list;
+};
 
 /* A forked child starts afresh, since the parent's list may have been locked at the fork. */
 static struct held_windows *own_list(joules_monitor *monitor)

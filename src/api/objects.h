@@ -7,8 +7,6 @@
 #include "monitor/windows.h"
 #include "report/power_rows.h"
 
-#include <pthread.h>
-
 struct joules_options {
     char *sources, *devices, *output, *windows_csv;
     int *gpus;
@@ -17,25 +15,8 @@ struct joules_options {
     bool edges_only, measured_only, keep_power;
 };
 
-/* The rows of joules_options_set_windows_csv(), on their way to the file. */
-struct rows_file {
-    pthread_mutex_t lock;
-    struct text rows, staged;
-    int fd, write_errno;
-};
-
-struct held_window {
-    joules_window *window;
-    char *name;
-    pthread_t thread;
-};
-
-/* The windows of joules_monitor_begin(). Each process has its own. */
-struct held_windows {
-    pthread_mutex_t lock;
-    unsigned generation;
-    LIST(struct held_window) list;
-};
+struct rows_file;
+struct held_windows;
 
 struct joules_monitor {
     struct monitor *monitor;
@@ -73,5 +54,6 @@ struct rows_file *rows_file_open(const char *path, struct error *error);
 void rows_file_attach(struct rows_file *file, struct monitor_options *options);
 /* Replaces what the file held. It comes last, so that a failure to open loses nothing. */
 void rows_file_begin(struct rows_file *file);
+/* Adds a note if a write has failed. */
 void rows_file_explain(struct rows_file *file, struct notes *notes);
 void rows_file_close(struct rows_file *file);

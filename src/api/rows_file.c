@@ -1,3 +1,4 @@
+/* The rows of joules_options_set_windows_csv(), on their way to the file. */
 #include "api/objects.h"
 
 #include "base/quiet.h"
@@ -8,6 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+struct rows_file {
+    pthread_mutex_t lock;
+    struct text rows;
+    struct text spare; /* takes the place of `rows` during a write, which holds no lock */
+    int fd, write_errno;
+};
 
 static void take_row(void *self, const struct window_row *row)
 {
@@ -23,7 +31,7 @@ static void write_rows(void *self)
     struct rows_file *file = self;
     pthread_mutex_lock(&file->lock);
     struct text rows = file->rows;
-    file->rows = file->staged;
+    file->rows = file->spare;
     pthread_mutex_unlock(&file->lock);
     if (!write_quietly(&rows, file->fd)) {
         pthread_mutex_lock(&file->lock);
@@ -31,7 +39,7 @@ static void write_rows(void *self)
         pthread_mutex_unlock(&file->lock);
         text_free(&rows);
     }
-    file->staged = rows;
+    file->spare = rows;
 }
 
 struct rows_file *rows_file_open(const char *path, struct error *error)
@@ -83,7 +91,7 @@ void rows_file_close(struct rows_file *file)
     if (file->fd >= 0)
         close(file->fd);
     text_free(&file->rows);
-    text_free(&file->staged);
+    text_free(&file->spare);
     pthread_mutex_destroy(&file->lock);
     free(file);
 }
