@@ -38,7 +38,9 @@ static struct bin bin_of(const struct figures *figures)
 {
     struct bin bin = {.powered_s = figures->coverage * figures->duration_s};
     double throttled = NAN;
-    for (int reason = THROTTLE_SW_POWER_CAP; reason < THROTTLE_REASON_COUNT; reason++) {
+    for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
+        if (!(SLOWING_REASONS & BIT(reason)))
+            continue;
         throttled = fmax(throttled, figures->throttle[reason]);
         bin.reasons |= figures->throttle[reason] > LEAST_SHARE ? BIT(reason) : 0;
     }

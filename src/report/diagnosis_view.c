@@ -36,7 +36,7 @@ static struct label milliseconds_label(double time_s)
         return label_printf("%s", "");
     if (time_s < 1e-4)
         return label_printf("< 0.1 ms");
-    return label_printf("%.*f ms", time_s < 0.01, 1000 * time_s);
+    return label_printf("%.*f ms", time_s < 0.01 ? 1 : 0, 1000 * time_s);
 }
 
 /* A value that changes at every read may well change faster still. */

@@ -5,7 +5,6 @@
 #include "report/units.h"
 
 #include <math.h>
-#include <string.h>
 
 #define SHORTEST_HISTORY 8
 #define WIDE_HISTORY 24 /* there is room for names only beyond this */
@@ -73,7 +72,7 @@ static struct label power_cell(const struct live_channel *live)
     double limit_w = live->now[POWER_LIMIT_W];
     if (!isfinite(power_w))
         return (struct label){UNKNOWN};
-    struct label power = label_printf("%.*f", power_w < 9.95, power_w);
+    struct label power = label_printf("%.*f", power_w < 9.95 ? 1 : 0, power_w);
     return limit_w > 0 ? label_printf("%s/%.0f W", power.text, limit_w)
                        : label_printf("%s W", power.text);
 }

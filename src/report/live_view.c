@@ -5,7 +5,6 @@
 #include "report/phrases.h"
 
 #include <math.h>
-#include <string.h>
 
 #define FIXED_LINES 3 /* the headline, the titles and the foot */
 #define NARROWEST 4

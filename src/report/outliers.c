@@ -153,9 +153,9 @@ static bool note_throttling(struct summary *summary)
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *device = &summary->channels.items[i];
         double share = NAN;
-        /* The reasons before this one mean that the GPU was idle, or ran at the clock asked for. */
-        for (int reason = THROTTLE_SW_POWER_CAP; reason < THROTTLE_REASON_COUNT; reason++)
-            share = fmax(share, device->figures.throttle[reason]);
+        for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
+            if (SLOWING_REASONS & BIT(reason))
+                share = fmax(share, device->figures.throttle[reason]);
         if (is_busy_accelerator(device))
             enter(&contest, i, device->channel.name, share);
     }
@@ -190,10 +190,12 @@ static bool note_window(struct summary *summary, const struct window_summary *wi
         if (part->in_total && summary->hosts.items[device->host_index].complete)
             enter(&contest, part->channel_index, device->channel.name, part->figures.duration_s);
     }
-    struct error lead;
-    fail(&lead, "Longer in windows \"%s\" than others of their model", window->name);
-    return conclude(summary, &contest, "slow_windows", lead.message,
-                    "Check how the work is shared out.");
+    struct text lead = {0};
+    text_printf(&lead, "Longer in windows \"%s\" than others of their model", window->name);
+    bool noted = conclude(summary, &contest, "slow_windows", text_string(&lead),
+                          "Check how the work is shared out.");
+    text_free(&lead);
+    return noted;
 }
 
 bool note_outliers(struct summary *summary)

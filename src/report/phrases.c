@@ -133,10 +133,8 @@ struct label window_caveat(const struct window_summary *window)
 void add_slowdowns(struct text *out, const double *shares)
 {
     const char *separator = "";
-    /* The reasons before this one mean that the GPU was idle, or ran at the clock asked for. */
-    for (enum throttle_reason reason = THROTTLE_SW_POWER_CAP; reason < THROTTLE_REASON_COUNT;
-         reason++) {
-        if (shares[reason] > 0) {
+    for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
+        if (SLOWING_REASONS & BIT(reason) && shares[reason] > 0) {
             text_printf(out, "%s%s %s", separator, throttle_reason_name(reason),
                         percent_label(shares[reason]).text);
             separator = ", ";
@@ -146,8 +144,8 @@ void add_slowdowns(struct text *out, const double *shares)
 
 bool can_tell_slowdowns(const struct channel_summary *entry)
 {
-    for (int reason = THROTTLE_SW_POWER_CAP; reason < THROTTLE_REASON_COUNT; reason++)
-        if (entry->channel.throttle_reasons & BIT(reason) &&
+    for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
+        if (entry->channel.throttle_reasons & SLOWING_REASONS & BIT(reason) &&
             !isnan(entry->figures.throttle[reason]))
             return true;
     return false;

@@ -189,7 +189,8 @@ struct label percent_label(double share)
         return (struct label){">99%"};
     if (share >= 9.995)
         return (struct label){">999%"};
-    return label_printf("%.*f%%", share > 0 && share < 0.0995, 100 * share);
+    int decimals = share > 0 && share < 0.0995 ? 1 : 0;
+    return label_printf("%.*f%%", decimals, 100 * share);
 }
 
 struct label relative_label(double uncertainty_j, double energy_j)
