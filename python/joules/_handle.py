@@ -11,6 +11,7 @@ from ctypes import byref, c_void_p
 
 from joules._errors import StateError, warn
 from joules._library import Library
+from joules._result import doubt_about
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,7 +64,9 @@ class Handle:
 
         text, final = self.render(self.library.calls.joules_result_json, call, *arguments)
         summary = json.loads(text)
-        self._warn_of_doubt(summary)
+        if (doubt := doubt_about(summary)) and doubt not in self._warned:
+            self._warned.add(doubt)
+            warn(f"{doubt} The result's notes and `joules list` give the cause and the remedy.")
         return summary, final
 
     def render(
@@ -79,19 +82,6 @@ class Handle:
             return text.decode(errors="replace"), calls.joules_result_is_final(result)
         finally:
             calls.joules_result_free(result)
-
-    def _warn_of_doubt(self, summary: dict[str, Any]) -> None:
-        if summary["energy_j"] is None:
-            doubt = "The energy is unknown, because no sensor gave a reading."
-        elif summary["estimated"]:
-            doubt = "The energy is an estimate from a model of the CPU, not a measurement."
-        elif not summary["complete"]:
-            doubt = "The energy is too low, because a sensor's readings have a gap."
-        else:
-            return
-        if doubt not in self._warned:
-            self._warned.add(doubt)
-            warn(f"{doubt} The result's notes and `joules list` give the cause and the remedy.")
 
 
 def _stop_when_worker_ends(handle: Handle) -> None:

@@ -31,6 +31,25 @@ def _data_frame(rows: Iterable[dict[str, object]], index: str, columns: Iterable
     return pandas.DataFrame(list(rows) or None, columns=[index, *columns]).set_index(index)
 
 
+def _is_complete(summary: dict[str, Any], entry: dict[str, Any]) -> bool:
+    """A counter can bridge a long gap in the run's total, too late for the windows within it."""
+    counted = (each for each in entry["channels"] if each["in_total"] and each["duration_s"])
+    return bool(summary["complete"]) and all(each["coverage"] == 1 for each in counted)
+
+
+def doubt_about(summary: dict[str, Any]) -> str | None:
+    """Why its energy is not a whole measurement, if it is not."""
+    if summary["energy_j"] is None:
+        return "The energy is unknown, because no sensor gave a reading."
+    if summary["estimated"]:
+        return "The energy is an estimate from a model of the CPU, not a measurement."
+    if not summary["complete"]:
+        return "The energy is too low, because a sensor's readings have a gap."
+    if not all(_is_complete(summary, window) for window in summary["windows"]):
+        return "Some windows' energy is too low, because a sensor's readings have a gap."
+    return None
+
+
 class Note:
     """Something that bears on a figure. `code` is for programs and `text` for people."""
 
@@ -108,7 +127,7 @@ class Result(_Figures):
         super().__init__(entry)
         self._summary = summary
         self.final = final
-        self.complete: bool = summary["complete"]
+        self.complete = _is_complete(summary, entry)
         self.estimated: bool = summary["estimated"]
         self.scope: str = summary["scope"]
         self.start_unix_s = _number(summary["start_unix_s"])

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from transformers import TrainerCallback
 
-from joules import Monitor, OpenError, Result, Window
+from joules import Monitor, Result, Window
 from joules._errors import warn
 
 __all__ = ["EnergyCallback", "count_generated_tokens"]
@@ -73,7 +74,7 @@ class _TokenCounter:
 
         def count(_model: object, _args: object, inputs: dict[str, Any]) -> None:
             tokens, mask = inputs.get("input_ids"), inputs.get("attention_mask")
-            if tokens is None:
+            if tokens is None or not hasattr(tokens, "numel"):
                 return
             if mask is not None and getattr(mask, "shape", None) == tokens.shape:
                 counts.append(mask.count_nonzero())  # reading it now would wait for the GPU
@@ -111,18 +112,11 @@ def _gpus_of_rank(args: Any) -> list[int] | None:
     return None
 
 
-def _open_monitor(gpus: list[int] | None) -> Monitor | None:
-    try:
-        return Monitor(gpus=gpus)
-    except OpenError as error:
-        warn(f"Training goes on unmeasured: {error}")
-        return None
-
-
 class EnergyCallback(TrainerCallback):  # type: ignore[misc]
     """Makes a window of each optimiser step, and adds the steps' totals so far to Trainer's logs.
 
     Without a `monitor`, each train() opens one, which stays in `monitor` afterwards.
+    If measuring fails, it warns and adds nothing more to the logs. Training goes on.
     """
 
     def __init__(self, monitor: Monitor | None = None, *, name: str = "step") -> None:
@@ -130,7 +124,9 @@ class EnergyCallback(TrainerCallback):  # type: ignore[misc]
         self._name = name
         self._owns_monitor = monitor is None
         self._gpus: list[int] | None = None
-        self._step: tuple[Window, _TokenCounter] | None = None
+        self._window: Window | None = None
+        self._counter: _TokenCounter | None = None
+        self._has_failed = False
 
     def add_to(self, trainer: Any) -> EnergyCallback:
         """Puts it first, so that TensorBoard, W&B and the other reporters see what it logs."""
@@ -139,31 +135,37 @@ class EnergyCallback(TrainerCallback):  # type: ignore[misc]
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._end_step()  # if an exception ended the last train()
-        self._gpus = _gpus_of_rank(args)
-        if self._owns_monitor:
-            self.monitor = _open_monitor(self._gpus)
-        if self.monitor and not set(self._gpus or ()) <= self.monitor.gpus.keys():
-            self._gpus = None
+        self._has_failed = False
+        with self._sparing_training():
+            self._gpus = _gpus_of_rank(args)
+            if self._owns_monitor:
+                self.monitor = None  # in case opening fails
+                self.monitor = Monitor(gpus=self._gpus)
+            if self.monitor and not set(self._gpus or ()) <= self.monitor.gpus.keys():
+                self._gpus = None
 
     def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._end_step()
         if self.monitor:
-            window = self.monitor.window(self._name, gpus=self._gpus).__enter__()
-            self._step = window, _TokenCounter(args, state, kwargs["model"])
+            with self._sparing_training():
+                self._window = self.monitor.window(self._name, gpus=self._gpus).__enter__()
+                self._counter = _TokenCounter(args, state, kwargs["model"])
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._end_step()
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
-        if not (self.monitor and logs and logs.keys() & {"loss", "train_loss"}):
+        is_of_training = logs and logs.keys() & {"loss", "train_loss"}
+        if not self.monitor or self._has_failed or not is_of_training:
             return
-        if steps := self.monitor.result().windows.get(self._name):
-            # Ranks without GPUs of their own each see the energy of all, but only their own tokens.
-            per_token = args.world_size == 1 or self._gpus is not None
-            entries = _log_entries(steps, per_token=per_token)
-            logs.update(entries)
-            if state.log_history:
-                state.log_history[-1].update(entries)
+        with self._sparing_training():
+            if steps := self.monitor.result().windows.get(self._name):
+                # Ranks without GPUs of their own see the energy of all, but only their own tokens.
+                per_token = args.world_size == 1 or self._gpus is not None
+                entries = _log_entries(steps, per_token=per_token)
+                logs.update(entries)
+                if state.log_history:
+                    state.log_history[-1].update(entries)
 
     def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._end_step()
@@ -171,8 +173,19 @@ class EnergyCallback(TrainerCallback):  # type: ignore[misc]
             self.monitor.close()
 
     def _end_step(self) -> None:
-        if self._step:
-            (window, counter), self._step = self._step, None
-            if tokens := counter.stop():
-                window.add(tokens=tokens)
+        window, counter = self._window, self._counter
+        self._window = self._counter = None
+        if window:
+            with self._sparing_training():
+                if counter and (tokens := counter.stop()):
+                    window.add(tokens=tokens)
             window.__exit__(None, None, None)
+
+    @contextmanager
+    def _sparing_training(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not self._has_failed:
+                self._has_failed = True
+                warn(f"Training goes on, with no energy in its logs: {error}")

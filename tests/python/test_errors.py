@@ -1,7 +1,12 @@
 """Bad arguments get a clear error, and a doubtful figure gets a warning."""
 
+import itertools
+import re
+
 import pytest
 from fake_nvml import POWER, Gpu, fails, lost
+
+from made_runs import write_recording
 
 
 def test_misuse_raises_a_clear_error_and_loses_nothing(python, nvml):
@@ -111,6 +116,87 @@ def test_a_doubtful_figure_warns_once(python, nvml, gpus, seconds, warning, labe
     (message,), text = python.call(warned_program, seconds)
     assert warning in message
     assert label in text
+
+
+def test_windows_within_a_gap_that_the_counter_bridged_are_incomplete(joules, python, tmp_path):
+    """A steady 100 W cannot be read from 5 s to 85 s. A recording stands in for that wait."""
+
+    def program(summary):
+        import joules
+        from joules._result import doubt_about
+
+        run = joules.Result(summary, True, {})
+        return (
+            run.complete,
+            {name: w.complete for name, w in run.windows.items()},
+            doubt_about(summary),
+        )
+
+    path = write_recording(
+        tmp_path / "run.joules",
+        lambda gpu, time_s: (100, 1500, 60, 0),
+        gpus=1, duration_s=100, step_s=1, windows=[("before", 1, 3), ("across", 4, 20)],
+    )  # fmt: skip
+    seconds = itertools.count()
+
+    def reading(_):
+        time_s = next(seconds)
+        return "p? e?" if 5 < time_s < 85 else f"p100 e{1000 + 100 * time_s}"
+
+    text = path.read_text().replace("quantities=553", "quantities=557 counter_period_s=0.1")
+    path.write_text(re.sub(r"p100\.0", reading, text))
+    summary = joules.json("report", path)
+    assert summary["energy_j"] == pytest.approx(100 * 100, rel=0.01)
+    complete, windows, doubt = python.call(program, summary)
+    assert (complete, windows) == (True, {"before": True, "across": False})
+    assert "too low" in doubt
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [("closed", "has stopped"), ("forked", "before a fork"), ("scripted", "takes no hooks")],
+)
+def test_the_trainers_callback_warns_once_and_lets_training_go_on(python, nvml, trouble, words):
+    def program(trouble):
+        import os
+        import sys
+        import warnings
+        from types import SimpleNamespace
+
+        sys.modules["transformers"] = SimpleNamespace(TrainerCallback=object)
+        import joules
+        from joules.huggingface import EnergyCallback
+
+        def register_hook(hook, with_kwargs):
+            if trouble == "scripted":
+                raise RuntimeError("a scripted model takes no hooks")
+            hook(None, (), {"input_ids": [1, 2, 3]})
+
+        monitor = joules.Monitor()
+        if trouble == "closed":
+            monitor.close()
+        if trouble == "forked" and os.fork():
+            os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
+        args = SimpleNamespace(
+            world_size=1, include_num_input_tokens_seen="no", torch_compile=False
+        )
+        state = SimpleNamespace(num_input_tokens_seen=0, log_history=[])
+        model = SimpleNamespace(register_forward_pre_hook=register_hook)
+        callback, logs = EnergyCallback(monitor), {"loss": 1}
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            callback.on_train_begin(args, state, None)
+            for _ in range(3):
+                callback.on_step_begin(args, state, None, model=model)
+                callback.on_step_end(args, state, None)
+                callback.on_log(args, state, None, logs)
+            callback.on_train_end(args, state, None)
+        return logs, [str(warning.message) for warning in caught]
+
+    nvml(Gpu())
+    logs, (message,) = python.call(program, trouble)
+    assert logs == {"loss": 1}
+    assert words in message
 
 
 def test_a_measurement_does_not_warn(python, nvml):
