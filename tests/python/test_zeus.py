@@ -114,3 +114,50 @@ def test_short_windows_cpus_and_odd_keys(python, nvml, node, tmp_path):
             "a,b",
             "é" * 300,
         ]
+
+
+def test_no_key_or_full_disk_stops_the_loop(python, nvml):
+    def program():
+        import os
+
+        import pytest
+
+        from joules import JoulesWarning
+        from joules.compat.zeus import ZeusMonitor
+
+        monitor = ZeusMonitor(log_file="log.csv")
+        monitor.begin_window("caf\udce9")
+        monitor.end_window("caf\udce9")
+        os.remove("log.csv")
+        os.symlink("/dev/full", "log.csv")
+        monitor.begin_window("a\0b")
+        monitor.reset_windows()
+        monitor.begin_window("step")
+        with pytest.warns(JoulesWarning, match="No space left"):
+            step = monitor.end_window("step")
+        return list(monitor.monitor.result().windows), step.total_energy / step.time
+
+    nvml(Gpu(load_w=300))
+    assert python.call(program) == [[r"caf\udce9", r"a\0b", "step"], pytest.approx(300, rel=0.02)]
+
+
+def test_a_gap_in_a_cpus_readings_is_warned_of(python, nvml, node):
+    def program():
+        import time
+
+        import pytest
+
+        from joules import JoulesWarning
+        from joules.compat.zeus import ZeusMonitor
+
+        monitor = ZeusMonitor()
+        monitor.begin_window("step")
+        time.sleep(8)
+        with pytest.warns(JoulesWarning, match="rapl:package-0 is too low"):
+            step = monitor.end_window("step")
+        return step.cpu_energy[0] / step.time
+
+    nvml(Gpu())
+    node.rapl("intel-rapl:0", "package-0", 50)
+    node.spoil("class/powercap/intel-rapl:0/energy_uj", "", at_s=4)
+    assert 0 < python.call(program) < 40

@@ -37,7 +37,8 @@ class Measurement:
 
 def _window_name(key: str) -> str:
     """Zeus takes any string."""
-    return str(key).encode()[:_MAX_NAME_BYTES].decode(errors="ignore") or "(unnamed)"
+    encoded = str(key).replace("\0", "\\0").encode(errors="backslashreplace")
+    return encoded[:_MAX_NAME_BYTES].decode(errors="ignore") or "(unnamed)"
 
 
 def _energies(channels: dict[str, Channel], ids: dict[int, str]) -> dict[int, float] | None:
@@ -109,7 +110,16 @@ class ZeusMonitor:
             _energies(result.channels, self._cpu_ids),
             _energies(result.channels, self._dram_ids),
         )
-        self._log("a", result.start_unix_s, key, measurement.time, *measurement.gpu_energy.values())
+        for id in (*self._cpu_ids.values(), *self._dram_ids.values()):
+            # The monitor warns only of the channels in its total, which beside GPUs these are not.
+            if id in result.channels and 0 < result.channels[id].coverage < 1:
+                warn(f"The energy of {id} is too low, because its readings have a gap.")
+        try:
+            self._log(
+                "a", result.start_unix_s, key, measurement.time, *measurement.gpu_energy.values()
+            )
+        except OSError as error:
+            warn(f"The log file lacks a window: {error}")
         return measurement
 
     def reset_windows(self) -> None:
@@ -127,5 +137,7 @@ class ZeusMonitor:
 
     def _log(self, mode: str, *cells: object) -> None:
         if self._log_path:
-            with open(self._log_path, mode, encoding="utf-8", newline="") as file:
+            with open(
+                self._log_path, mode, encoding="utf-8", errors="backslashreplace", newline=""
+            ) as file:
                 csv.writer(file, lineterminator="\n").writerow(cells)
