@@ -117,6 +117,14 @@ static void add_throttling(const struct sweep_result *result, struct text *out)
     html_chart_end(out);
 }
 
+/* Nothing where energy and time are those of a whole run. */
+static void add_cost_basis(struct text *caption, const struct sweep_result *result)
+{
+    if (result->cost_unit != NO_UNIT)
+        text_printf(caption, "For each of the %s. ",
+                    result->sweep->units.strings.items[result->cost_unit]);
+}
+
 static void add_frontier(const struct sweep_result *result, struct text *out)
 {
     struct curve frontier = {0};
@@ -126,9 +134,13 @@ static void add_frontier(const struct sweep_result *result, struct text *out)
         curve_add(point->on_frontier ? &frontier : &beaten, point->costs[COST_TIME].value,
                   point->costs[COST_ENERGY], point->limit_w);
     }
-    html_chart_begin(out, &(struct chart){CHART_POINTS, "Energy against time",
-                                          "Along the frontier, less energy costs more time.", "J",
-                                          .x_title = "Time", .x_unit = "s"});
+    struct text caption = {0};
+    add_cost_basis(&caption, result);
+    text_add(&caption, "Along the frontier, less energy costs more time.");
+    html_chart_begin(out,
+                     &(struct chart){CHART_POINTS, "Energy against time", text_string(&caption),
+                                     "J", .x_title = "Time", .x_unit = "s"});
+    text_free(&caption);
     add_curve(out, &frontier,
               (struct chart_series){.name = "Frontier", .limits_w = frontier.limits_w});
     add_curve(out, &beaten,
@@ -141,8 +153,7 @@ static void add_limit_charts(const struct sweep_result *result, struct text *out
 {
     const struct names *units = &result->sweep->units;
     struct text caption = {0};
-    if (result->cost_unit != NO_UNIT)
-        text_printf(&caption, "For each of the %s. ", units->strings.items[result->cost_unit]);
+    add_cost_basis(&caption, result);
     text_add(&caption, ERROR_BARS);
     add_limit_chart(
         out, (struct chart){.title = "Energy", .caption = text_string(&caption), .unit = "J"},

@@ -9,8 +9,8 @@ struct label limit_label(double limit_w)
 
 struct label mean_energy_label(struct mean energy_j, double least_j)
 {
-    static const char *const suffixes[] = {" µJ", " mJ", " J", " kJ", " MJ", " GJ"};
-    size_t index = 2;
+    static const char *const suffixes[] = {" pJ", " nJ", " µJ", " mJ", " J", " kJ", " MJ", " GJ"};
+    size_t index = 4;
     double factor = 1;
     for (; index > 0 && least_j > 0 && least_j < factor; index--)
         factor /= 1000;
@@ -31,7 +31,10 @@ struct label mean_power_label(struct mean power_w)
 
 struct label mean_number_label(struct mean number)
 {
-    return uncertain_label(number.value, number.ci95, 4, "");
+    if (!isfinite(number.value) || number.value < 1e9)
+        return uncertain_label(number.value, number.ci95, 4, "");
+    return isfinite(number.ci95) ? label_printf("%.4g ± %.2g", number.value, number.ci95)
+                                 : label_printf("%.4g", number.value);
 }
 
 struct label runs_label(const struct point *point)

@@ -1,4 +1,5 @@
 #include "report/escape.h"
+#include "report/sweep_phrases.h"
 #include "report/table.h"
 #include "report/units.h"
 #include "unit/check.h"
@@ -237,6 +238,10 @@ static void scales_units(void **state)
     assert_string_equal(number_label(-1234567).text, "-1,234,567");
     assert_string_equal(number_label(0).text, "0");
     assert_string_equal(number_label(2.5e-12).text, "2.5e-12");
+    assert_string_equal(mean_energy_label((struct mean){5.77e-10, 2e-12}, 5e-10).text,
+                        "577.0 ± 2.0 pJ");
+    assert_string_equal(mean_number_label((struct mean){6.578e11, 2.1e9}).text,
+                        "6.578e+11 ± 2.1e+09");
     assert_string_equal(percent_label(1e-5).text, "<0.1%");
     assert_string_equal(percent_label(1).text, "100%");
 }
