@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/ascii.h"
 #include "base/number.h"
-#include "import/words.h"
 
 #include <string.h>
 
@@ -11,43 +10,57 @@
 
 static const struct {
     const char *words;
-    struct unit unit;
+    enum dimension dimension;
+    double scale;
 } units[] = {
-    {"w watt watts", {DIMENSION_POWER, 1}},
-    {"mw milliwatt milliwatts", {DIMENSION_POWER, 1e-3}},
-    {"uw microwatt microwatts", {DIMENSION_POWER, 1e-6}},
-    {"kw kilowatt kilowatts", {DIMENSION_POWER, 1e3}},
-    {"j joule joules ws", {DIMENSION_ENERGY, 1}},
-    {"mj millijoule millijoules", {DIMENSION_ENERGY, 1e-3}},
-    {"uj microjoule microjoules", {DIMENSION_ENERGY, 1e-6}},
-    {"kj kilojoule kilojoules", {DIMENSION_ENERGY, 1e3}},
-    {"wh", {DIMENSION_ENERGY, 3600}},
-    {"mwh", {DIMENSION_ENERGY, 3.6}},
-    {"uwh", {DIMENSION_ENERGY, 3.6e-3}},
-    {"kwh", {DIMENSION_ENERGY, 3.6e6}},
-    {"s sec secs second seconds", {DIMENSION_TIME, 1}},
-    {"ms msec millis millisecond milliseconds", {DIMENSION_TIME, 1e-3}},
-    {"us usec micros microsecond microseconds", {DIMENSION_TIME, 1e-6}},
-    {"ns nsec nanos nanosecond nanoseconds", {DIMENSION_TIME, 1e-9}},
-    {"min mins minute minutes", {DIMENSION_TIME, 60}},
-    {"h hr hour hours", {DIMENSION_TIME, 3600}},
-    {"mhz", {DIMENSION_FREQUENCY, 1}},
-    {"ghz", {DIMENSION_FREQUENCY, 1e3}},
-    {"khz", {DIMENSION_FREQUENCY, 1e-3}},
-    {"hz", {DIMENSION_FREQUENCY, 1e-6}},
-    {"c celsius degc", {DIMENSION_TEMPERATURE, 1}},
-    {"% pct percent", {DIMENSION_SHARE, 1}},
-    {"mib mb", {DIMENSION_SIZE, 1}}, /* GPU tools mean MiB by both */
-    {"gib gb", {DIMENSION_SIZE, 1024}},
-    {"b bytes", {DIMENSION_SIZE, 1.0 / (1024 * 1024)}},
+    {"w watt watts", DIMENSION_POWER, 1},
+    {"mw milliwatt milliwatts", DIMENSION_POWER, 1e-3},
+    {"uw microwatt microwatts", DIMENSION_POWER, 1e-6},
+    {"kw kilowatt kilowatts", DIMENSION_POWER, 1e3},
+    {"megawatt megawatts", DIMENSION_POWER, 1e6},
+    {"j joule joules ws", DIMENSION_ENERGY, 1},
+    {"mj millijoule millijoules", DIMENSION_ENERGY, 1e-3},
+    {"uj microjoule microjoules", DIMENSION_ENERGY, 1e-6},
+    {"kj kilojoule kilojoules", DIMENSION_ENERGY, 1e3},
+    {"megajoule megajoules", DIMENSION_ENERGY, 1e6},
+    {"wh", DIMENSION_ENERGY, 3600},
+    {"mwh", DIMENSION_ENERGY, 3.6},
+    {"uwh", DIMENSION_ENERGY, 3.6e-3},
+    {"kwh", DIMENSION_ENERGY, 3.6e6},
+    {"s sec secs second seconds", DIMENSION_TIME, 1},
+    {"ms msec millis millisecond milliseconds", DIMENSION_TIME, 1e-3},
+    {"us usec micros microsecond microseconds", DIMENSION_TIME, 1e-6},
+    {"ns nsec nanos nanosecond nanoseconds", DIMENSION_TIME, 1e-9},
+    {"min mins minute minutes", DIMENSION_TIME, 60},
+    {"h hr hrs hour hours", DIMENSION_TIME, 3600},
+    {"mhz", DIMENSION_FREQUENCY, 1},
+    {"ghz", DIMENSION_FREQUENCY, 1e3},
+    {"khz", DIMENSION_FREQUENCY, 1e-3},
+    {"hz", DIMENSION_FREQUENCY, 1e-6},
+    {"c celsius degc", DIMENSION_TEMPERATURE, 1},
+    {"% pct percent", DIMENSION_SHARE, 1},
+    {"mib mb", DIMENSION_SIZE, 1}, /* GPU tools mean MiB by both */
+    {"gib gb", DIMENSION_SIZE, 1024},
+    {"b bytes", DIMENSION_SIZE, 1.0 / (1024 * 1024)},
 };
 
 struct unit find_unit(const char *word)
 {
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (word_in(word, units[i].words))
-            return units[i].unit;
+            return (struct unit){.dimension = units[i].dimension, .scale = units[i].scale};
     return (struct unit){0};
+}
+
+struct unit find_spelt_unit(const struct words *words, size_t index, bool trust_case)
+{
+    struct unit unit = find_unit(words->items[index]);
+    if (words->spelt[index][0] != 'M' || !word_in(words->items[index], "mw mj mwh"))
+        return unit;
+    bool mega = trust_case && word_in(words->spelt[index], "MW MJ MWh");
+    unit.scale *= mega ? 1e9 : 1;
+    unit.assumed_prefix = mega ? "mega" : "milli";
+    return unit;
 }
 
 /* The length of a space or apostrophe that groups thousands there, or 0. */
@@ -147,7 +160,7 @@ static bool read_suffix(const char *suffix, struct unit *unit)
     struct words words;
     split_words(suffix, &words);
     if (words.count == 1)
-        *unit = find_unit(words.items[0]);
+        *unit = find_spelt_unit(&words, 0, true);
     return unit->dimension != DIMENSION_NONE && !strchr(suffix, '\x7f');
 }
 

@@ -58,10 +58,9 @@ static const struct {
 /* With one of these in its name, a column is about power but is no reading of it. */
 static const char other_words[] =
     "limit cap capping reasons max maximum min minimum peak default enforced requested target "
-    "threshold budget "
-    "tdp tgp pl rated management state mode source profile profiles smoothing brake throttle "
-    "violation factor apparent reactive efficiency per std stddev median error uncertainty "
-    "baseline idle remaining capacity % pct percent disk net";
+    "threshold budget tdp tgp pl rated management state mode source profile profiles smoothing "
+    "brake throttle violation factor apparent reactive efficiency per std stddev median error "
+    "uncertainty baseline idle remaining capacity % pct percent disk net";
 
 static const char time_words[] = "time times timestamp timestamps datetime date ts t unix unixtime "
                                  "epoch elapsed uptime monotonic seconds sec secs walltime utc";
@@ -84,6 +83,12 @@ enum dimension slot_dimension(unsigned slot)
         [MEMORY_USED_MIB] = DIMENSION_SIZE,
     };
     return dimensions[slot];
+}
+
+/* A name that is all in capitals may have lost the small m of "mW". */
+static struct unit unit_in_name(const struct words *words, size_t index)
+{
+    return find_spelt_unit(words, index, words->has_small_letters);
 }
 
 static bool take_throttle_flag(const char *key, struct column *column)
@@ -110,7 +115,7 @@ static bool take_known_name(const struct words *words, struct column *column)
     char key[sizeof words->joined];
     COPY_STRING(key, words->joined);
     const char *last = words->items[words->count - 1];
-    struct unit unit = words->count > 1 ? find_unit(last) : (struct unit){0};
+    struct unit unit = words->count > 1 ? unit_in_name(words, words->count - 1) : (struct unit){0};
     if (unit.dimension && strlen(key) > strlen(last))
         key[strlen(key) - strlen(last)] = '\0';
     for (size_t i = 0; i < COUNT_OF(known_names); i++) {
@@ -121,7 +126,7 @@ static bool take_known_name(const struct words *words, struct column *column)
         column->role = known_names[i].role;
         column->slot = known_names[i].slot;
         column->dialect = known_names[i].dialect;
-        column->unit = unit.dimension ? unit : (struct unit){wanted, 1};
+        column->unit = unit.dimension ? unit : plain_unit(wanted);
         if (column->dialect)
             column->subject.kind = KIND_GPU;
         return true;
@@ -147,15 +152,28 @@ static bool take_time_name(const struct words *words, struct column *column)
     return true;
 }
 
+/* As in "Energy (kW h)" and "watt_seconds", but not in "power_w_h100". */
+static bool is_followed_by_time(const struct words *words, size_t index)
+{
+    return index + 1 < words->count &&
+           find_unit(words->items[index + 1]).dimension == DIMENSION_TIME &&
+           (index + 2 == words->count || !is_digit(words->items[index + 2][0]));
+}
+
 static struct unit find_measure_unit(const struct words *words, bool named)
 {
     for (size_t i = words->count; i-- > 0;) {
         const char *word = words->items[i];
-        struct unit unit = find_unit(word);
+        struct unit unit = unit_in_name(words, i);
         if (unit.dimension != DIMENSION_POWER && unit.dimension != DIMENSION_ENERGY)
             continue;
-        /* "Power/W" gives a unit, but "FPS/W" and "J/token" are ratios. */
         bool last = i + 1 == words->count;
+        if (unit.dimension == DIMENSION_POWER && is_followed_by_time(words, i)) {
+            unit.dimension = DIMENSION_ENERGY;
+            unit.scale *= find_unit(words->items[i + 1]).scale;
+            last = true;
+        }
+        /* "Power/W" gives a unit, but "FPS/W" and "J/token" are ratios. */
         if (words_have(words, "/") && !(named && last))
             break;
         if (named || last || strlen(word) > 3)
@@ -182,17 +200,22 @@ static bool names_a_percentile(const struct words *words)
     return false;
 }
 
+/* nvidia-smi's module power, and jpwr's columns, which are named for a method and a device. */
+static bool is_always_in_watts(const struct words *words, bool says_power)
+{
+    if (strncmp(words->joined, "modulepowerdraw", strlen("modulepowerdraw")) == 0)
+        return true;
+    return words->count > 1 && word_in(words->items[0], "pynvml rocm gc gh") &&
+           (says_power || (words->count == 2 && is_digit(words->items[1][0])));
+}
+
 static void take_measure_name(const struct words *words, struct column *column)
 {
     bool says_power = words_have(words, "power pwr wattage");
     bool says_energy = words_have(words, "energy");
     struct unit unit = find_measure_unit(words, says_power || says_energy);
-    /* jpwr names a column for its method and device, and gives watts. */
-    if (words->count > 1 && word_in(words->items[0], "pynvml rocm gc gh") && !unit.dimension &&
-        (says_power || (words->count == 2 && is_digit(words->items[1][0]))))
-        unit = (struct unit){DIMENSION_POWER, 1};
-    if (!unit.dimension && strncmp(words->joined, "modulepowerdraw", 15) == 0)
-        unit = (struct unit){DIMENSION_POWER, 1};
+    if (!unit.dimension && is_always_in_watts(words, says_power))
+        unit = plain_unit(DIMENSION_POWER);
     if (words_have(words, other_words) || names_a_percentile(words) ||
         !(unit.dimension || says_power || says_energy))
         return;
@@ -209,19 +232,6 @@ static void take_measure_name(const struct words *words, struct column *column)
         column->slot = words_have(words, "average avg mean") ? AVERAGE_POWER_W : POWER_W;
 }
 
-/* In a name that has small letters, a capital M is meant: "Power (MW)", but not "POWER (MW)". */
-static bool says_mega(const char *name)
-{
-    bool has_small = false;
-    bool has_mega = false;
-    for (const char *at = name; *at; at++) {
-        has_small |= is_lower(*at);
-        has_mega |= *at == 'M' && (at[1] == 'W' || at[1] == 'J') &&
-                    (at == name || !is_upper(at[-1])) && !is_letter(at[at[2] == 'h' ? 3 : 2]);
-    }
-    return has_small && has_mega;
-}
-
 void describe_column(const char *name, struct column *column)
 {
     *column = (struct column){.subject = {.kind = KIND_UNKNOWN, .number = NO_NUMBER}};
@@ -233,8 +243,6 @@ void describe_column(const char *name, struct column *column)
         return;
     if (!take_time_name(&words, column) && !take_known_name(&words, column))
         take_measure_name(&words, column);
-    if (is_measure(column) && says_mega(name) && word_in(words.items[words.count - 1], "mw mwh mj"))
-        column->unit.scale *= 1e9;
     column->about_gpus = column->dialect || find_subject(&words).kind == KIND_GPU ||
                          word_in(column->key, "index uuid device");
 }

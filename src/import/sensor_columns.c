@@ -35,7 +35,24 @@ static void complete_unit(const struct excerpt *excerpt, struct layout *layout, 
         column->unit = unit;
     else if (layout->dialect == VENDOR_AMD &&
              word_in(column->key, "powerusage totalenergyconsumption"))
-        column->unit = (struct unit){slot_dimension(column->slot), 1};
+        column->unit = plain_unit(slot_dimension(column->slot));
+}
+
+/* A unit in the cells overrules the name's. */
+static void note_assumed_prefix(const struct excerpt *excerpt, struct layout *layout, size_t index)
+{
+    const struct column *column = &layout->columns[index];
+    struct unit unit;
+    bool in_cells = holds_numbers(excerpt, index, &unit) && unit.dimension;
+    const char *prefix = in_cells ? unit.assumed_prefix : column->unit.assumed_prefix;
+    if (prefix)
+        notes_add(&layout->notes, "unit_assumed",
+                  "The capital M in the unit of column %zu (\"%s\") was read as %s. If that is "
+                  "wrong, %s.",
+                  index + 1, column->title, prefix,
+                  in_cells ? "correct the unit in its cells: mW is milli and MW is mega"
+                           : "name the column with --columns: power_mw is milli and power_MW is "
+                             "mega");
 }
 
 static void leave_out(struct layout *layout, struct column *column, const char *why)
@@ -232,6 +249,7 @@ bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct
         if (!is_measure(&layout->columns[i]))
             continue;
         settle_kind(layout, &layout->columns[i], about_gpus);
+        note_assumed_prefix(excerpt, layout, i);
         if (!add_measure(layout, i))
             return fail_out_of_memory(scanner->lines.error);
     }

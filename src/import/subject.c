@@ -36,7 +36,7 @@ static const char *const vendor_words[] = {
 static const char measure_words[] =
     "/ in power pwr energy draw usage use used consumption consumed current average avg mean "
     "instant instantaneous counter cumulative cum accumulated accumulator reading value active "
-    "real measured delta interval board device";
+    "real measured delta interval board device h hour hours seconds";
 
 static const char *parts_of(const struct subject *subject, const struct words *words)
 {

@@ -43,7 +43,9 @@ void split_words(const char *name, struct words *words)
                 words->count++;
             }
             append(words->items[words->count - 1], sizeof words->items[0], to_lower(character));
+            append(words->spelt[words->count - 1], sizeof words->spelt[0], character);
             append(words->joined, sizeof words->joined, to_lower(character));
+            words->has_small_letters |= is_lower(character);
         }
         previous = character;
     }

@@ -9,7 +9,9 @@
 struct words {
     size_t count;
     char items[MAX_WORDS][24]; /* letters, digits, "%" or "/" */
+    char spelt[MAX_WORDS][4];  /* how each begins, in its own case: "mW" is not "MW" */
     char joined[96];           /* all of them with nothing between: "gpu0powerw" */
+    bool has_small_letters;
 };
 
 void split_words(const char *name, struct words *words);

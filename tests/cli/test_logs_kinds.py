@@ -131,6 +131,7 @@ def test_jpwr_on_grace_hopper_counts_each_module_once(joules):
         ("Zeit,Leistung [kW]", "0.1"),
         ("timestamp,power_mw,power_limit_mw", "100000,300000"),
         ("timestamp,power", "100 W"),
+        ("timestamp,power_w_h100", "100"),
         ("timestamp,power_w,power_kw", "100,0.1"),
         ("time,power\n,W", "100"),
         ("timestamp,psu1_w,psu2_w", "40,60"),
@@ -222,13 +223,43 @@ def test_sensors_and_outlets_named_in_the_rows(joules):
 
 
 @pytest.mark.parametrize(
-    ("name", "energy_j"), [("Power (MW)", 2e4), ("Power (mW)", 2e-5), ("POWER (MW)", 2e-5)]
+    ("name", "cell", "prefix"),
+    [
+        ("Power (MW)", "0.002", "mega"),
+        ("Power\n,(MW)", "0.002", "mega"),
+        ("power_MW_avg", "0.002", "mega"),
+        ("power.draw [MW]", "0.002", "mega"),
+        ("power", "0.002 MW", "mega"),
+        ("power_kw", "0.002MW", "mega"),
+        ("POWER (MW)", "2000000", "milli"),
+        ("POWER\n,(MW)", "2000000", "milli"),
+        ("PowerMw", "2000000", "milli"),
+        ("Power (mW)", "2000000", None),
+        ("POWER (mW)", "2000000", None),
+        ("power_mw", "2000000", None),
+        ("POWER (MW)", "2000000 mW", None),
+        ("power_megawatts", "0.002", None),
+    ],
 )
-def test_megawatts_and_milliwatts(joules, name, energy_j):
-    summary = report(joules, steady(f"timestamp,{name}", "0.002"))
-    assert summary["energy_j"] == pytest.approx(energy_j)
-    in_two_rows = "timestamp,{}\n,{}".format(*name.split())
-    assert report(joules, steady(in_two_rows, "0.002"))["energy_j"] == pytest.approx(energy_j)
+def test_megawatts_and_milliwatts(joules, name, cell, prefix):
+    summary = report(joules, steady(f"timestamp,{name}", cell))
+    assert summary["energy_j"] == pytest.approx(20_000)
+    assert re.findall(r"read as (\w+)", notes(summary).get("unit_assumed", "")) == (
+        [prefix] if prefix else []
+    )
+
+
+def test_columns_settle_a_capital_m(joules):
+    log = steady("TIMESTAMP,POWER (MW)", "0.002")
+    assert "power_MW" in notes(report(joules, log))["unit_assumed"]
+    summary = report(joules, log, "--columns", "timestamp,power_MW")
+    assert summary["energy_j"] == pytest.approx(20_000)
+
+
+def test_milliwatts_in_capitals_in_the_cells_give_no_figure(joules):
+    summary = report(joules, steady("TIMESTAMP,POWER", "4500 MW"))
+    assert summary["energy_j"] is None
+    assert "in its cells" in notes(summary)["unit_assumed"]
 
 
 @pytest.mark.parametrize(
@@ -294,6 +325,11 @@ def test_row_numbers_are_not_gpus(joules, rows):
         ("energy_j", lambda i: 5000 + 100 * i),
         ("total_energy_mj", lambda i: 100000 * i),
         ("Energy (Wh)", lambda i: i / 36),
+        ("Energy (kW h)", lambda i: i / 36e3),
+        ("watt_hours", lambda i: i / 36),
+        ("energy_watt_seconds", lambda i: 100 * i),
+        ("Energy (MWh)", lambda i: i / 36e6),
+        ("energy", lambda i: f"{i / 1e4} MJ"),
         ("delta_energy_j", lambda i: 100),
     ],
 )
