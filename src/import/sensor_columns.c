@@ -225,6 +225,28 @@ static bool add_status_fields(struct layout *layout)
     return true;
 }
 
+static bool is_of_jetson(struct subject subject, bool input)
+{
+    return subject.vendor == VENDOR_JETSON && input == !subject.part[0];
+}
+
+/* Whether the header, or a column of devices' names, names a Jetson's input or one of its rails. */
+static bool names_jetson(const struct excerpt *excerpt, const struct layout *layout, bool input)
+{
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (is_measure(column) && is_of_jetson(column->subject, input))
+            return true;
+        for (size_t row = 0; column->role == ROLE_INDEX && row < excerpt->row_count; row++) {
+            struct words words;
+            split_words(excerpt_cell(excerpt, row, i), &words);
+            if (is_of_jetson(find_subject(&words), input))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct layout *layout)
 {
     bool about_gpus = false;
@@ -253,5 +275,9 @@ bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct
         if (!add_measure(layout, i))
             return fail_out_of_memory(scanner->lines.error);
     }
+    if (names_jetson(excerpt, layout, false) && !names_jetson(excerpt, layout, true))
+        notes_add(&layout->notes, "rails_added",
+                  "The log has rails of a Jetson module but not its input, VDD_IN. The total adds "
+                  "up those rails, which may not be all that the module draws.");
     return add_status_fields(layout) || fail_out_of_memory(scanner->lines.error);
 }

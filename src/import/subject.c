@@ -21,7 +21,7 @@ static const struct {
     {"dram ram memory mem", KIND_MEMORY},
     {"psys platform", KIND_NODE},
     {"cpu cpus package pkg processor rapl socket grace sysio core cores uncore", KIND_CPU},
-    {"node system sys total all sum wall server host machine ipmi bmc", KIND_NODE},
+    {"node system sys total tot all sum vin wall server host machine ipmi bmc", KIND_NODE},
 };
 
 static const char *const vendor_words[] = {
@@ -30,6 +30,27 @@ static const char *const vendor_words[] = {
     [VENDOR_AMD] = "amd rocm amdgpu",
     [VENDOR_GRACE] = "gh grace sysio",
     [VENDOR_GRAPHCORE] = "graphcore gc",
+};
+
+/*
+ * A Jetson module's input, and the rails in it that feed neither the GPU nor the CPU alone.
+ * The first that matches wins.
+ */
+static const struct {
+    const char *phrase, *part;
+} jetson_rails[] = {
+    {"vdd in", ""},
+    {"pom 5 v in", ""},
+    {"vdd cpu gpu", "cpu_gpu_cv"},
+    {"vdd cpu soc mss", "cpu_soc_mss"},
+    {"vdd cpu cv", "cpu_cv"},
+    {"vdd gpu soc", "gpu_soc"},
+    {"vdd soc", "soc"},
+    {"vdd sys soc", "soc"},
+    {"vdd sys ddr", "ddr"},
+    {"vdd 4 v 0 wifi", "wifi"},
+    {"vin sys 5 v 0", "sys_5v0"},
+    {"vddq vdd 2 1 v 8", "sys_5v0:vddq"}, /* AGX Orin's memory, which that rail feeds */
 };
 
 /* Words that say how something is measured, not what is. */
@@ -62,12 +83,28 @@ static bool is_label(const char *word)
            find_unit(word).dimension != DIMENSION_ENERGY;
 }
 
+static enum kind find_kind(const struct words *words)
+{
+    size_t i = 0;
+    while (i < COUNT_OF(kinds) && !words_have(words, kinds[i].words))
+        i++;
+    /* "SYS5V" and "VDD_3V3_SYS" are single rails, not the system. */
+    bool is_one_rail = words_have(words, "sys") && words_have(words, "v vdd");
+    if (i == COUNT_OF(kinds) || (kinds[i].kind == KIND_NODE && is_one_rail))
+        return KIND_UNKNOWN;
+    return kinds[i].kind;
+}
+
 struct subject find_subject(const struct words *words)
 {
-    struct subject subject = {.kind = KIND_UNKNOWN, .number = NO_NUMBER};
-    for (size_t i = COUNT_OF(kinds); i-- > 0;)
-        if (words_have(words, kinds[i].words))
-            subject.kind = kinds[i].kind;
+    for (size_t i = 0; i < COUNT_OF(jetson_rails); i++) {
+        if (words_have_phrase(words, jetson_rails[i].phrase)) {
+            struct subject rail = {.kind = KIND_MODULE, .vendor = VENDOR_JETSON};
+            COPY_STRING(rail.part, jetson_rails[i].part);
+            return rail;
+        }
+    }
+    struct subject subject = {.kind = find_kind(words), .number = NO_NUMBER};
     for (size_t i = 0; i < COUNT_OF(vendor_words); i++)
         if (words_have(words, vendor_words[i]))
             subject.vendor = (enum vendor)i;
@@ -95,15 +132,24 @@ bool subject_is_blank(const struct subject *subject)
     return subject->kind == KIND_UNKNOWN && subject->number == NO_NUMBER && !subject->label[0];
 }
 
+static bool is_within_part(const struct subject *outer, const struct subject *inner)
+{
+    size_t length = strlen(outer->part);
+    return strncmp(inner->part, outer->part, length) == 0 && inner->part[length] == ':';
+}
+
 int subject_containment(const struct subject *outer, const struct subject *inner)
 {
-    if (outer->part[0] || inner->kind == KIND_NODE)
+    if (outer->part[0])
+        return is_within_part(outer, inner) ? 5 : 0;
+    if (inner->kind == KIND_NODE)
         return 0;
     if (outer->kind == KIND_NODE)
         return 1;
     bool same_number = outer->number == inner->number;
     if (outer->kind != inner->kind)
-        return outer->kind == KIND_MODULE && same_number ? 2 : 0;
+        return outer->kind == KIND_MODULE && (same_number || outer->vendor == VENDOR_JETSON) ? 2
+                                                                                             : 0;
     if (!inner->part[0])
         return 0;
     /* A part may be numbered on its own, as cores are, and is inside some whole all the same. */
@@ -112,12 +158,12 @@ int subject_containment(const struct subject *outer, const struct subject *inner
 
 void subject_write_id(const struct subject *subject, char *id, size_t size)
 {
-    static const char *const sources[] = {"", "nvidia", "amd", "grace", "graphcore"};
+    static const char *const sources[] = {"", "nvidia", "amd", "grace", "graphcore", "jetson"};
     bool is_main = kind_is_accelerator(subject->kind) ||
                    (subject->kind == KIND_CPU && subject->vendor == VENDOR_GRACE);
     bool by_vendor = subject->vendor && (is_main || subject->kind == KIND_MODULE);
     const char *source = by_vendor ? sources[subject->vendor] : kind_name(subject->kind);
-    const char *part = by_vendor && !is_main ? "module" : subject->part;
+    const char *part = by_vendor && !is_main && !subject->part[0] ? "module" : subject->part;
     snprintf(id, size, "%s:%d%s%s", subject->label[0] ? subject->label : source,
              subject->number == NO_NUMBER ? 0 : subject->number, *part ? ":" : "", part);
 }

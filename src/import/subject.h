@@ -13,6 +13,7 @@ enum vendor {
     VENDOR_AMD,
     VENDOR_GRACE,
     VENDOR_GRAPHCORE,
+    VENDOR_JETSON,
 };
 
 struct subject {

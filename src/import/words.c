@@ -67,3 +67,19 @@ bool words_have(const struct words *words, const char *list)
             return true;
     return false;
 }
+
+bool words_have_phrase(const struct words *words, const char *list)
+{
+    for (size_t first = 0; first < words->count; first++) {
+        const char *rest = list;
+        for (size_t i = first; i < words->count; i++) {
+            size_t length = strlen(words->items[i]);
+            if (strcspn(rest, " ") != length || strncmp(rest, words->items[i], length) != 0)
+                break;
+            if (!rest[length])
+                return true;
+            rest += length + 1;
+        }
+    }
+    return false;
+}

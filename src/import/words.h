@@ -19,3 +19,5 @@ void split_words(const char *name, struct words *words);
 /* In these, `list` is words with spaces between them. */
 bool word_in(const char *word, const char *list);
 bool words_have(const struct words *words, const char *list);
+/* Whether it has all of them, one straight after another. */
+bool words_have_phrase(const struct words *words, const char *list);

@@ -124,6 +124,54 @@ def test_jpwr_on_grace_hopper_counts_each_module_once(joules):
     assert summary["energy_by_kind_j"] == pytest.approx({"module": 4200, "gpu": 2100, "cpu": 1300})
 
 
+def jetson_logs(rails_w):
+    """With a column for each rail, in two spellings, and with a row for each."""
+    cells = [1000 * power_w for power_w in rails_w.values()]
+    for name in ("{}_mW", "Power {} (mW)"):
+        yield steady(",".join(["time", *map(name.format, rails_w)]), ",".join(map(str, cells)))
+    yield steady("time,rail,mW", *(f"{rail},{cell}" for rail, cell in zip(rails_w, cells)))
+
+
+@pytest.mark.parametrize(
+    "rails_w",
+    [
+        {"VDD_IN": 10, "VDD_CPU_GPU_CV": 4, "VDD_SOC": 2},
+        {"POM_5V_GPU": 3, "POM_5V_IN": 10, "POM_5V_CPU": 2},
+        {"VDD_SYS_GPU": 3, "VDD_SYS_SOC": 1, "VDD_4V0_WIFI": 1, "VDD_IN": 10, "VDD_SYS_DDR": 2},
+    ],
+    ids=["Orin Nano", "Nano", "TX2"],
+)
+def test_a_jetsons_input_contains_its_rails(joules, rails_w):
+    for log in jetson_logs(rails_w):
+        summary = report(joules, log)
+        assert (summary["energy_j"], summary["system_energy_j"]) == pytest.approx((100, 100))
+        assert [c["id"] for c in summary["channels"] if not c["parent"]] == ["jetson:0:module"]
+        assert len(summary["channels"]) == len(rails_w)
+        assert set(notes(summary)) == {"timing_assumed"}
+
+
+@pytest.mark.parametrize(
+    ("rails_w", "system_j"),
+    [
+        ({"VDD_GPU_SOC": 16, "VDD_CPU_CV": 6, "VIN_SYS_5V0": 8, "VDDQ_VDD2_1V8AO": 3}, 300),
+        ({"VDD_GPU": 12, "VDD_CPU_SOC_MSS": 10, "VIN_SYS_5V0": 8, "VIN": 36}, 360),
+    ],
+    ids=["AGX Orin", "Thor, with its carrier board"],
+)
+def test_a_jetson_with_no_input_rail_adds_up_the_others(joules, rails_w, system_j):
+    for log in jetson_logs(rails_w):
+        summary = report(joules, log)
+        assert (summary["energy_j"], summary["system_energy_j"]) == pytest.approx((300, system_j))
+        assert "rails_added" in notes(summary)
+
+
+@pytest.mark.parametrize("rail", ["SYS5V", "VDD_3V3_SYS"])
+def test_a_rail_called_sys_is_not_the_system(joules, rail):
+    summary = report(joules, steady(f"time,GPU_mW,CPU_mW,{rail}_mW", "9000,4000,2000"))
+    assert summary["system_energy_j"] == pytest.approx(130)
+    assert rail in notes(summary)["column_ignored"]
+
+
 @pytest.mark.parametrize(
     ("header", "row"),
     [
