@@ -29,6 +29,24 @@ static bool continues_word(const char *word, char previous, char character)
     return is_letter(previous) && is_letter(character);
 }
 
+/* "MilliWatts" is not watts, nor is "power_m_w", which tools that tidy names make of "power_mW". */
+static void join_unit_to_prefix(struct words *words)
+{
+    if (words->count < 2)
+        return;
+    size_t last = words->count - 1;
+    if (!word_in(words->items[last - 1], "u m k micro milli kilo mega") ||
+        !word_in(words->items[last], "w wh j watt watts joule joules"))
+        return;
+    for (const char *at = words->items[last]; *at; at++)
+        append(words->items[last - 1], sizeof words->items[0], *at);
+    for (const char *at = words->spelt[last]; *at; at++)
+        append(words->spelt[last - 1], sizeof words->spelt[0], *at);
+    memset(words->items[last], 0, sizeof words->items[0]);
+    memset(words->spelt[last], 0, sizeof words->spelt[0]);
+    words->count--;
+}
+
 void split_words(const char *name, struct words *words)
 {
     *words = (struct words){0};
@@ -38,6 +56,7 @@ void split_words(const char *name, struct words *words)
         if (is_letter(character) || is_digit(character) || character == '%' || character == '/') {
             if (!words->count ||
                 !continues_word(words->items[words->count - 1], previous, character)) {
+                join_unit_to_prefix(words);
                 if (words->count == MAX_WORDS)
                     return;
                 words->count++;
@@ -49,6 +68,7 @@ void split_words(const char *name, struct words *words)
         }
         previous = character;
     }
+    join_unit_to_prefix(words);
 }
 
 bool word_in(const char *word, const char *list)

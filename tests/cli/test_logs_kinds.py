@@ -287,6 +287,10 @@ def test_sensors_and_outlets_named_in_the_rows(joules):
         ("power_mw", "2000000", None),
         ("POWER (MW)", "2000000 mW", None),
         ("power_megawatts", "0.002", None),
+        ("Power (M W)", "0.002", "mega"),
+        ("power_m_w", "2000000", None),
+        ("PowerMilliWatts", "2000000", None),
+        ("kilo-watts", "2", None),
     ],
 )
 def test_megawatts_and_milliwatts(joules, name, cell, prefix):
@@ -374,6 +378,8 @@ def test_row_numbers_are_not_gpus(joules, rows):
         ("total_energy_mj", lambda i: 100000 * i),
         ("Energy (Wh)", lambda i: i / 36),
         ("Energy (kW h)", lambda i: i / 36e3),
+        ("energy_k_wh", lambda i: i / 36e3),
+        ("energy_u_j", lambda i: 1e8 * i),
         ("watt_hours", lambda i: i / 36),
         ("energy_watt_seconds", lambda i: 100 * i),
         ("Energy (MWh)", lambda i: i / 36e6),
