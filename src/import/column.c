@@ -94,17 +94,17 @@ static struct unit unit_in_name(const struct words *words, size_t index)
 static bool take_throttle_flag(const char *key, struct column *column)
 {
     static const char *const prefixes[] = {"clocksthrottlereasons", "clockseventreasons"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        size_t length = strlen(prefixes[i]);
-        for (unsigned reason = 0;
-             strncmp(key, prefixes[i], length) == 0 && reason < THROTTLE_REASON_COUNT; reason++) {
-            struct words words;
-            split_words(throttle_reason_name(reason), &words);
-            if (strcmp(key + length, words.joined) == 0) {
-                column->role = ROLE_THROTTLE_FLAG;
-                column->slot = reason;
-                return true;
-            }
+    const char *flag = NULL;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(key, prefixes[i], strlen(prefixes[i])) == 0)
+            flag = key + strlen(prefixes[i]);
+    for (unsigned reason = 0; flag && reason < THROTTLE_REASON_COUNT; reason++) {
+        struct words words;
+        split_words(throttle_reason_name(reason), &words);
+        if (strcmp(flag, words.joined) == 0) {
+            column->role = ROLE_THROTTLE_FLAG;
+            column->slot = reason;
+            return true;
         }
     }
     return false;

@@ -62,7 +62,6 @@ static const char *name_by_content(const struct excerpt *excerpt, size_t column)
 {
     const char *cell = excerpt_cell(excerpt, 0, column);
     double scale_s;
-
     enum stamp_form form = stamp_form_of(cell, '.', &scale_s);
     if (form == STAMP_DATE || form == STAMP_OF_DAY ||
         (column == 0 && (form == STAMP_UNIX || is_day(cell))))
@@ -78,6 +77,17 @@ static const char *name_by_content(const struct excerpt *excerpt, size_t column)
     return counts_in_turn(excerpt, column) ? "index" : "";
 }
 
+/* Or dashes, where dmon has no reading. */
+static bool holds_whole_numbers(const struct excerpt *excerpt, size_t column)
+{
+    for (size_t row = 0; row < excerpt->row_count; row++) {
+        const char *cell = excerpt_cell(excerpt, row, column);
+        if (cell[strspn(cell, "0123456789-")])
+            return false;
+    }
+    return true;
+}
+
 static bool is_temperature(const struct excerpt *excerpt, size_t column)
 {
     struct profile profile = profile_column(excerpt, column);
@@ -88,15 +98,14 @@ static bool is_temperature(const struct excerpt *excerpt, size_t column)
 static bool guess_dmon(const struct excerpt *excerpt, struct layout *layout)
 {
     const char *first = excerpt_cell(excerpt, 0, 0);
-    size_t time = strlen(first) == 8 && strspn(first, "0123456789") == 8;
+    bool has_date = strlen(first) == 8 && strspn(first, "0123456789") == 8;
+    size_t time = has_date ? 1 : 0;
     if (time + 5 > layout->width || layout->columns[time].role != ROLE_TIME ||
         strlen(excerpt_cell(excerpt, 0, time)) != 8)
         return false;
-    for (size_t row = 0; row < excerpt->row_count; row++)
-        for (size_t column = time + 1; column < time + 5; column++)
-            if (excerpt_cell(excerpt, row,
-                             column)[strspn(excerpt_cell(excerpt, row, column), "0123456789-")])
-                return false;
+    for (size_t column = time + 1; column < time + 5; column++)
+        if (!holds_whole_numbers(excerpt, column))
+            return false;
     struct profile power = profile_column(excerpt, time + 2);
     if (profile_column(excerpt, time + 1).most > 63 || power.numbers == 0 || power.least < 1 ||
         power.most > 2000 || profile_column(excerpt, time + 3).numbers == 0 ||

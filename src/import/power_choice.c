@@ -18,6 +18,7 @@ static const struct model {
     struct timing instant;
     bool draw_is_average;
 } models[] = {
+    {{"quadrortx"}, {0.1, 0.1}, false}, /* Turing, whatever its number */
     {{"rtxa", "ada", "rtx30", "rtx40", "rtx50", "rtxpro"}, {0.1, 0.1}, true},
     {{"h100", "h200", "h800", "h20", "b100", "b200", "b300"}, {0.1, 0.025}, true},
     {{"a100", "a800", "a30"}, {0.1, 0.025}, false},
@@ -25,15 +26,11 @@ static const struct model {
     {{"t4", "rtx20", "gtx16", "titanrtx"}, {0.1, 0.1}, false},
     {{"v100", "titanv", "p100", "p4", "gtx10", "titanxp"}, {0.02, 0.01}, false},
 };
-static const struct model quadro_rtx = {
-    {NULL}, {0.1, 0.1}, false}; /* Turing, whatever its number */
 
 static const struct model *find_model(const char *name)
 {
     struct words words;
     split_words(name, &words);
-    if (strstr(words.joined, "quadrortx"))
-        return &quadro_rtx;
     /* The vendor's name ends in an "a", which must not begin "a10". */
     const char *product = words.joined + (strncmp(words.joined, "nvidia", 6) == 0 ? 6 : 0);
     for (size_t i = 0; i < COUNT_OF(models); i++)
@@ -68,7 +65,7 @@ static double find_update_period_s(const struct survey *survey, unsigned slot)
     }
     /* An update may repeat the value, so intervals are whole numbers of periods. */
     double step_s = find_pace(survey).step_s;
-    double rough_s = quantile(intervals_s, count, 0.4);
+    double rough_s = quantile(intervals_s, count, 0.4); /* which leaves them sorted */
     if (count < FEWEST_UPDATES || rough_s < 1.5 * step_s || rough_s > LONGEST_PERIOD_S ||
         rough_s <= 0)
         return 0;

@@ -25,20 +25,26 @@ struct reader {
     size_t last_decimals;
 };
 
+/* COLUMN_COUNT if it is none of them. "window_start" is a start, so names come last. */
+static size_t find_column(const struct words *words)
+{
+    if (words_have(words, "end stop to"))
+        return END;
+    if (words_have(words, "start begin from"))
+        return START;
+    return words_have(words, "name label window phase") ? NAME : COLUMN_COUNT;
+}
+
 /* If the row is a header, where its columns are. */
 static bool match_header(const struct scanner *scanner, size_t columns[COLUMN_COUNT])
 {
-    static const char *const names[COLUMN_COUNT] = {
-        [NAME] = "name label window phase", [START] = "start begin from", [END] = "end stop to"};
     unsigned found = 0;
     for (size_t i = 0; i < scanner->filled; i++) {
         struct words words;
         split_words(scanner->cells[i], &words);
-        /* "window_start" is a start, so names come last. */
-        size_t column = COLUMN_COUNT;
-        while (column > 0 && !words_have(&words, names[column - 1]))
-            column--;
-        if (column-- > 0 && (!(found & BIT(column)) || word_in(words.joined, "name start end"))) {
+        size_t column = find_column(&words);
+        bool is_exact = word_in(words.joined, "name start end");
+        if (column < COLUMN_COUNT && (!(found & BIT(column)) || is_exact)) {
             columns[column] = i;
             found |= BIT(column);
         }
@@ -141,7 +147,8 @@ static bool is_remark(const struct reader *reader)
     if (scanner->lines.number <= reader->header_line)
         return true;
     if (has_times(reader))
-        return scanner->comment && strchr(" ", scanner->cells[0][1]) && reader->columns[NAME] == 0;
+        return scanner->comment && reader->columns[NAME] == 0 &&
+               (scanner->cells[0][1] == ' ' || !scanner->cells[0][1]); /* "#1" is a name */
     /* Units may stand under the header. */
     if (scanner->lines.number == reader->header_line + 1 &&
         !has_digit(scanner_cell(scanner, reader->columns[START])) &&

@@ -11,8 +11,7 @@ struct window_file *window_file_read(int fd, const char *name, const struct impo
                                      struct error *error);
 void window_file_free(struct window_file *file);
 
-/* Passes any number of hosts' streams on to `next`, with a mark wherever a window begins or ends.
- */
+/* Passes any number of hosts' streams on to `next`, with a mark at each edge of a window. */
 struct sink window_file_sink(struct window_file *file, struct sink next);
 
 /* After the last stream: says which windows the readings did not cover. */

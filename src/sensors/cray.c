@@ -28,8 +28,7 @@ static const struct part {
     {"accel", "Accelerator", KIND_GPU},
 };
 
-/* A line is "412 W 1700000000123456 us", the time being optional. The unit shows the number is
- * whole. */
+/* "412 W 1700000000123456 us", with or without the time. The unit shows the number is whole. */
 static double read_value(const char *folder, const char *file, char unit)
 {
     char line[64];

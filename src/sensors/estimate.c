@@ -66,7 +66,7 @@ static void describe(struct sensor *sensor, const struct model *model)
               model->idle_w, model->busy_w);
 }
 
-static void open_estimate(struct discovery *found)
+static void estimate_open(struct discovery *found)
 {
     double cpus = fmax((double)sysconf(_SC_NPROCESSORS_ONLN), 1);
     struct model model = {cpus * IDLE_W_PER_CPU, cpus * BUSY_W_PER_CPU, cpus,
@@ -90,7 +90,7 @@ static void open_estimate(struct discovery *found)
 }
 
 /* As a counter since boot, so that it is the same for every process that reads it. */
-static const char *read_estimate(void *device, unsigned wanted, struct sample *sample)
+static const char *estimate_read(void *device, unsigned wanted, struct sample *sample)
 {
     (void)wanted;
     const struct model *model = device;
@@ -102,7 +102,7 @@ static const char *read_estimate(void *device, unsigned wanted, struct sample *s
 
 const struct source estimate_source = {
     .name = "estimate",
-    .open = open_estimate,
-    .read = read_estimate,
+    .open = estimate_open,
+    .read = estimate_read,
     .close = discovery_free_devices,
 };

@@ -24,7 +24,7 @@ enum rail {
 
 static const struct {
     const char *label, *id_suffix;
-    enum rail widest_sibling; /* every rail before that one contains it */
+    enum rail inside_all_before; /* each rail that comes before that one contains it */
     enum reach reach;
 } rails[] = {
     [RAIL_MODULE] = {"Module Power Socket ", ":module", RAIL_MODULE, REACH_MODULE},
@@ -160,7 +160,7 @@ static void add_node_meter(struct discovery *found, struct meter *meter, int *co
 static void place_rail(const struct discovery *found, struct sensor *sensor)
 {
     enum rail rail = ((const struct meter *)sensor->device)->rail;
-    for (enum rail outer = RAIL_MODULE; outer < rails[rail].widest_sibling; outer++) {
+    for (enum rail outer = RAIL_MODULE; outer < rails[rail].inside_all_before; outer++) {
         const struct sensor *parent = find_rail(found, sensor->socket, outer);
         if (parent)
             COPY_STRING(sensor->channel.parent_uid, parent->channel.uid);

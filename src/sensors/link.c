@@ -26,7 +26,10 @@ static bool is_module_rail(const struct sensor *sensor)
     return sensor->reach == REACH_MODULE;
 }
 
-/* A sensor can only be inside a wider one, so there are no loops. */
+/*
+ * A sensor can only be inside a wider one, so there are no loops. NVML's view of a module comes
+ * between a socket and the Module rail.
+ */
 static int width(const struct sensor *sensor)
 {
     if (sensor->channel.kind == KIND_MODULE && !is_module_rail(sensor))

@@ -77,7 +77,7 @@ static enum kind kind_of(const struct zone *zone)
     return strncmp(zone->top, "psys", strlen("psys")) == 0 ? KIND_NODE : KIND_CPU;
 }
 
-static const char *describe(const struct zone *zone)
+static const char *title_of(const struct zone *zone)
 {
     if (kind_of(zone) == KIND_MEMORY)
         return "DRAM";
@@ -101,7 +101,7 @@ static void add_zone(struct discovery *found, const struct zone *zone)
     snprintf(channel->id, sizeof channel->id, "rapl:%s%s%s%s", zone->top, zone->part[0] ? ":" : "",
              zone->part, zone->mmio ? ":mmio" : "");
     COPY_STRING(channel->uid, channel->id);
-    snprintf(channel->name, sizeof channel->name, "%s%s", describe(zone),
+    snprintf(channel->name, sizeof channel->name, "%s%s", title_of(zone),
              zone->mmio ? " (MMIO copy)" : "");
     channel->shared = true;
     channel->quantities = BIT(COUNTER_J);
@@ -110,7 +110,9 @@ static void add_zone(struct discovery *found, const struct zone *zone)
         fmax(sysfs_read_number(zone->folder, "max_energy_range_uj"), 0) / 1e6;
 }
 
-/* On some AMD CPUs every die shows the socket's one counter: it lies between two reads of another.
+/*
+ * On some AMD CPUs every die shows the socket's one counter. A read of one die then lies between
+ * two reads of another.
  */
 static bool keeps_equal_values(const struct zone *first, const struct zone *second)
 {

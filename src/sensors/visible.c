@@ -59,7 +59,8 @@ int visible_uuid(const char *prefix, const char *const *uuids, size_t count)
     return match;
 }
 
-size_t visible_select(const char *list, const char *const *uuids, size_t count, size_t *chosen)
+size_t visible_select(const char *list, bool ends_at_repeat, const char *const *uuids, size_t count,
+                      size_t *chosen)
 {
     size_t chosen_count = 0;
     if (!list) {
@@ -74,6 +75,8 @@ size_t visible_select(const char *list, const char *const *uuids, size_t count, 
             break;
         if (!is_chosen(chosen, chosen_count, (size_t)device))
             chosen[chosen_count++] = (size_t)device;
+        else if (ends_at_repeat)
+            break;
     }
     return chosen_count;
 }

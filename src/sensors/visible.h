@@ -21,7 +21,8 @@ int visible_uuid(const char *prefix, const char *const *uuids, size_t count);
 
 /*
  * Applies a list to `count` devices, whose UUID is "" where unknown. Fills `chosen`, which has room
- * for `count`, with positions in `uuids`, and returns how many. A NULL list chooses all, a repeat
- * counts once, and an entry that names no device ends the list.
+ * for `count`, with positions in `uuids`, and returns how many. A NULL list chooses all. An entry
+ * that names no device ends the list. A repeat does too if `ends_at_repeat`, or else counts once.
  */
-size_t visible_select(const char *list, const char *const *uuids, size_t count, size_t *chosen);
+size_t visible_select(const char *list, bool ends_at_repeat, const char *const *uuids, size_t count,
+                      size_t *chosen);

@@ -12,7 +12,7 @@ static void assert_selects(const char *list, const char *expected)
 {
     size_t chosen[COUNT_OF(uuids)];
     char digits[COUNT_OF(uuids) + 1] = "";
-    size_t count = visible_select(list, uuids, COUNT_OF(uuids), chosen);
+    size_t count = visible_select(list, false, uuids, COUNT_OF(uuids), chosen);
     for (size_t i = 0; i < count; i++)
         digits[i] = (char)('0' + chosen[i]);
     assert_string_equal(digits, expected);

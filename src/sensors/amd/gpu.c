@@ -33,6 +33,7 @@ static struct status_file status_file(const struct amd_gpu *gpu, enum quantity q
         return (struct status_file){gpu->folder, "gpu_busy_percent", 1};
     case MEMORY_USED_MIB:
         return (struct status_file){gpu->folder, "mem_info_vram_used", 1024.0 * 1024};
+    case POWER_LIMIT_W:
     default:
         return (struct status_file){gpu->hwmon, "power1_cap", 1e6};
     }
@@ -67,13 +68,12 @@ static double read_value(struct amd_gpu *gpu, const struct amd_metrics *table,
         return table->counter_j;
     if (quantity == THROTTLE_BITS)
         return amd_throttle_bits(&gpu->throttle, table);
-
-    const double in_table = quantity == CLOCK_MHZ          ? table->clock_mhz
-                            : quantity == MEMORY_CLOCK_MHZ ? table->memory_clock_mhz
-                            : quantity == TEMPERATURE_C    ? table->temperature_c
-                                                           : NAN;
-    if (!isnan(in_table))
-        return in_table;
+    if (quantity == CLOCK_MHZ && !isnan(table->clock_mhz))
+        return table->clock_mhz;
+    if (quantity == MEMORY_CLOCK_MHZ && !isnan(table->memory_clock_mhz))
+        return table->memory_clock_mhz;
+    if (quantity == TEMPERATURE_C && !isnan(table->temperature_c))
+        return table->temperature_c;
     struct status_file source = status_file(gpu, quantity);
     return sysfs_read_number(source.folder, source.file) / source.per_unit;
 }
@@ -84,8 +84,7 @@ const char *amd_gpu_read(void *device, unsigned wanted, struct sample *sample)
     bool suspended = is_suspended(gpu->folder);
     COPY_STRING(gpu->cause.message, suspended ? "the GPU is suspended, and joules does not wake it"
                                               : "the firmware left its reading unfilled");
-    struct amd_metrics table;
-    amd_metrics_parse(NULL, 0, &table);
+    struct amd_metrics table = amd_metrics_blank();
     bool needs_table = wanted & (TABLE_QUANTITIES | (gpu->power_file ? 0 : BIT(POWER_W)));
     if (gpu->has_table && needs_table && !suspended &&
         read_table(gpu->folder, &table) != TABLE_READ)
@@ -157,8 +156,7 @@ static unsigned probe_status(struct amd_gpu *gpu, const struct amd_metrics *tabl
 
 void amd_gpu_probe(struct amd_gpu *gpu, struct sensor *sensor)
 {
-    struct amd_metrics table;
-    amd_metrics_parse(NULL, 0, &table);
+    struct amd_metrics table = amd_metrics_blank();
     find_hwmon(gpu);
     bool suspended = is_suspended(gpu->folder);
     if (!suspended) {

@@ -78,33 +78,14 @@ static void list_in_pci_order(const struct amd_devices *devices, struct gpus *gp
     }
 }
 
-/* ROCr ends its list at a repeat, where HIP passes over one. */
-static size_t select_until_repeat(const char *list, const char *const *uuids, size_t count,
-                                  size_t *chosen)
-{
-    size_t chosen_count = 0;
-    struct visible_entry entry;
-    size_t next[AMD_MAX_GPUS];
-    while (visible_next(&list, &entry) && visible_select(entry.text, uuids, count, next) == 1) {
-        for (size_t i = 0; i < chosen_count; i++)
-            if (chosen[i] == next[0])
-                return chosen_count;
-        chosen[chosen_count++] = next[0];
-    }
-    return chosen_count;
-}
-
 static void apply_list(const char *list, bool ends_at_repeat, struct gpus *gpus)
 {
-    if (!list)
-        return;
     const struct gpus before = *gpus;
     const char *uuids[AMD_MAX_GPUS];
     size_t chosen[AMD_MAX_GPUS];
     for (size_t i = 0; i < before.count; i++)
         uuids[i] = before.items[i].uuid;
-    gpus->count = ends_at_repeat ? select_until_repeat(list, uuids, before.count, chosen)
-                                 : visible_select(list, uuids, before.count, chosen);
+    gpus->count = visible_select(list, ends_at_repeat, uuids, before.count, chosen);
     for (size_t i = 0; i < gpus->count; i++)
         gpus->items[i] = before.items[chosen[i]];
 }
@@ -126,6 +107,7 @@ size_t amd_visible_gpus(const struct amd_devices *devices, size_t visible[AMD_MA
                       "assumed. Check that the right ones were measured, or name them with "
                       "--devices.");
     }
+    /* ROCr ends its list at a repeat, where HIP passes over one. */
     apply_list(rocr_list, true, &gpus);
     apply_list(hip_list, false, &gpus);
     for (size_t i = 0; i < gpus.count; i++)

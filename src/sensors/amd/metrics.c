@@ -102,18 +102,19 @@ static bool parse_self_describing(const uint8_t *bytes, size_t size, struct amd_
     return true;
 }
 
-static void clear_values(struct amd_metrics *metrics)
+struct amd_metrics amd_metrics_blank(void)
 {
-    metrics->power_w = metrics->counter_j = metrics->temperature_c = NAN;
-    metrics->clock_mhz = metrics->memory_clock_mhz = NAN;
+    struct amd_metrics metrics = {0};
+    metrics.power_w = metrics.counter_j = metrics.temperature_c = NAN;
+    metrics.clock_mhz = metrics.memory_clock_mhz = NAN;
     for (size_t i = 0; i < RESIDENCY_COUNT; i++)
-        metrics->residency[i] = NAN;
+        metrics.residency[i] = NAN;
+    return metrics;
 }
 
 enum amd_table amd_metrics_parse(const uint8_t *bytes, size_t length, struct amd_metrics *metrics)
 {
-    *metrics = (struct amd_metrics){0};
-    clear_values(metrics);
+    *metrics = amd_metrics_blank();
     size_t size = length < HEADER_BYTES ? 0 : little_endian(bytes, 2);
     if (size < HEADER_BYTES || size > length)
         return TABLE_DAMAGED;
@@ -125,6 +126,6 @@ enum amd_table amd_metrics_parse(const uint8_t *bytes, size_t length, struct amd
             ? parse_fixed(bytes, size, &layouts[metrics->content], metrics)
             : parse_self_describing(bytes, size, metrics))
         return TABLE_READ;
-    clear_values(metrics);
+    *metrics = amd_metrics_blank();
     return TABLE_DAMAGED;
 }

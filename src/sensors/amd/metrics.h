@@ -35,5 +35,8 @@ enum amd_table {
     TABLE_DAMAGED,
 };
 
+/* No version and no values. */
+struct amd_metrics amd_metrics_blank(void);
+
 /* Always fills `metrics`. It has values only after TABLE_READ. */
 enum amd_table amd_metrics_parse(const uint8_t *bytes, size_t length, struct amd_metrics *metrics);

@@ -109,8 +109,7 @@ static enum ending await_program(pid_t program, int64_t deadline_ns)
     }
 }
 
-/* A wrapper of sigaction(), as in Java or a sanitiser, would note the change in the host's memory.
- */
+/* Not by sigaction(): Java and sanitisers wrap it, and would note the change in shared memory. */
 static void reset_signal_handlers(void)
 {
     const uint64_t by_default[4] = {0}; /* the kernel's own struct */
