@@ -1,7 +1,8 @@
 /* Finds where a log keeps its times, and how it spells them. */
-#include "import/layout.h"
+#include "import/time_columns.h"
 
 #include "base/ascii.h"
+#include "import/layout.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -28,27 +29,29 @@ bool is_day(const char *cell)
            !date.has_time;
 }
 
+void find_time_form(const char *cell, struct unit named, struct stamp_format *format)
+{
+    format->form = stamp_form_of(cell, format->decimal_mark, &format->scale_s);
+    struct amount amount;
+    if (format->form == STAMP_ELAPSED && read_amount(cell, format->decimal_mark, &amount)) {
+        struct unit unit = amount.unit.dimension ? amount.unit : named;
+        format->scale_s = unit.dimension == DIMENSION_TIME ? unit.scale : 0;
+    } else if (format->form == STAMP_UNIX && named.dimension == DIMENSION_TIME &&
+               named.scale < format->scale_s) {
+        /* Uptime in ns can be as large as Unix time in ms. */
+        format->form = STAMP_ELAPSED;
+        format->scale_s = named.scale;
+    }
+}
+
 /* By the first cell that has one, since a row may be damaged. */
 static struct stamp_format find_format(const struct excerpt *excerpt, const struct layout *layout,
                                        size_t index)
 {
     const struct column *column = &layout->columns[index];
     struct stamp_format format = {.decimal_mark = layout->decimal_mark, .utc = column->utc};
-    const char *cell = "";
-    for (size_t row = 0; row < excerpt->row_count && !format.form; row++) {
-        cell = excerpt_cell(excerpt, row, index);
-        format.form = stamp_form_of(cell, layout->decimal_mark, &format.scale_s);
-    }
-    struct amount amount;
-    if (format.form == STAMP_ELAPSED && read_amount(cell, layout->decimal_mark, &amount)) {
-        struct unit unit = amount.unit.dimension ? amount.unit : column->unit;
-        format.scale_s = unit.dimension == DIMENSION_TIME ? unit.scale : 0;
-    } else if (format.form == STAMP_UNIX && column->unit.dimension == DIMENSION_TIME &&
-               column->unit.scale < format.scale_s) {
-        /* Uptime in ns can be as large as Unix time in ms. */
-        format.form = STAMP_ELAPSED;
-        format.scale_s = column->unit.scale;
-    }
+    for (size_t row = 0; row < excerpt->row_count && !format.form; row++)
+        find_time_form(excerpt_cell(excerpt, row, index), column->unit, &format);
     return format;
 }
 

@@ -2,8 +2,7 @@
 
 #include "base/ascii.h"
 #include "import/scanner.h"
-#include "import/stamps.h"
-#include "import/words.h"
+#include "import/time_columns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +18,8 @@ struct reader {
     struct scanner scanner;
     struct window_file *file;
     size_t columns[COLUMN_COUNT];
+    struct unit units[COLUMN_COUNT]; /* of START and END, where the header gives them */
+    bool utc[COLUMN_COUNT];
     size_t header_width;
     int64_t header_line; /* 0 if there is none */
     struct stamp_format format;
@@ -58,6 +59,27 @@ static bool has_times(const struct reader *reader)
            is_value(scanner_cell(&reader->scanner, reader->columns[END]));
 }
 
+/* From the header, as in "start_ms", or from a row of units under it. */
+static void take_units(struct reader *reader)
+{
+    for (size_t column = START; column <= END; column++) {
+        struct words words;
+        split_words(scanner_cell(&reader->scanner, reader->columns[column]), &words);
+        reader->utc[column] |= words_have(&words, "utc");
+        for (size_t i = 0; i < words.count; i++)
+            if (find_unit(words.items[i]).dimension == DIMENSION_TIME)
+                reader->units[column] = find_unit(words.items[i]);
+    }
+}
+
+static bool is_row_of_units(const struct reader *reader)
+{
+    const struct scanner *scanner = &reader->scanner;
+    return scanner->lines.number == reader->header_line + 1 &&
+           !has_digit(scanner_cell(scanner, reader->columns[START])) &&
+           !has_digit(scanner_cell(scanner, reader->columns[END]));
+}
+
 static bool find_columns(struct reader *reader)
 {
     struct scanner *scanner = &reader->scanner;
@@ -65,6 +87,9 @@ static bool find_columns(struct reader *reader)
         if (match_header(scanner, reader->columns) && !has_times(reader)) {
             reader->header_line = scanner->lines.number;
             reader->header_width = scanner->count;
+            take_units(reader);
+            if (scanner_next(scanner) && is_row_of_units(reader))
+                take_units(reader);
             return true;
         }
     }
@@ -99,11 +124,14 @@ static bool find_date_order(struct reader *reader)
 }
 
 /* Windows come in any order, so each time is read on its own. Returns what is wrong, or NULL. */
-static const char *read_time(const struct reader *reader, const char *cell, int64_t *time_ns)
+static const char *read_time(const struct reader *reader, size_t column, int64_t *time_ns)
 {
+    const char *cell = scanner_cell(&reader->scanner, reader->columns[column]);
     struct stamps stamps = {.format = reader->format};
-    stamps.format.scale_s = 1;
-    stamps.format.form = stamp_form_of(cell, stamps.format.decimal_mark, &stamps.format.scale_s);
+    stamps.format.utc = reader->utc[column];
+    find_time_form(cell, reader->units[column], &stamps.format);
+    if (stamps.format.scale_s == 0)
+        stamps.format.scale_s = 1;
     if (stamps.format.form == STAMP_NONE || !stamps_read(&stamps, cell, time_ns))
         return "is not a time";
     return stamps.open_fold_ns ? "comes twice, as summer time ends" : NULL;
@@ -149,10 +177,7 @@ static bool is_remark(const struct reader *reader)
     if (has_times(reader))
         return scanner->comment && reader->columns[NAME] == 0 &&
                (scanner->cells[0][1] == ' ' || !scanner->cells[0][1]); /* "#1" is a name */
-    /* Units may stand under the header. */
-    if (scanner->lines.number == reader->header_line + 1 &&
-        !has_digit(scanner_cell(scanner, reader->columns[START])) &&
-        !has_digit(scanner_cell(scanner, reader->columns[END])))
+    if (is_row_of_units(reader))
         return true;
     const char *first = scanner->cells[scanner->cells[0][0] == '\0'];
     return scanner->comment || strncmp(first, "```", 3) == 0 || strstr(first, "---") ||
@@ -167,10 +192,10 @@ static bool read_row(struct reader *reader)
     const char *name = scanner_cell(scanner, reader->columns[NAME]);
     const char *end = scanner_cell(scanner, reader->columns[END]);
     const char *cell = scanner_cell(scanner, reader->columns[START]);
-    const char *fault = read_time(reader, cell, &window.begin_ns);
+    const char *fault = read_time(reader, START, &window.begin_ns);
     if (!fault) {
         cell = end;
-        fault = read_time(reader, cell, &window.end_ns);
+        fault = read_time(reader, END, &window.end_ns);
     }
     if (!fault && window.end_ns < window.begin_ns)
         fault = "is before the window's start";

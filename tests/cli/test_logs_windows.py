@@ -49,6 +49,29 @@ def test_windows_on_a_log_with_no_dates(joules):
     )
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("name,start_ms,end_ms", "a,60000,180000"),
+        ("name,start_ns,end_ns", "a,60000000000,180000000000"),
+        ("name,Start (min),End (min)", "a,1,3"),
+        ("name,start,end", ",min,min", "a,1,3"),
+        ("name,start,end", "a,60 s,3 min"),
+    ],
+)
+def test_windows_in_other_units(joules, rows):
+    log = table("time_s,power_w", *(f"{i},{i}" for i in range(301)))
+    summary = report(joules, log, "--windows", save(joules, table(*rows), "w.csv"))
+    assert by_name(summary) == pytest.approx({"a": (180**2 - 60**2) / 2}, rel=0.001)
+
+
+def test_windows_whose_header_says_utc(joules):
+    log = table("unix_s,power_w", *(f"{START_S + i},100" for i in range(11)))
+    path = save(joules, table("name,start_utc,end_utc", f"a,{stamp(2)},{stamp(5)}"), "w.csv")
+    summary = report(joules, log, "--windows", path, env={"TZ": "JST-9"})
+    assert by_name(summary) == pytest.approx({"a": 300})
+
+
 def test_windows_given_as_dates(joules):
     path = save(joules, f"name,start,end\nétape,{stamp(0)},{stamp(4)}\n".encode("cp1252"), "w.csv")
     assert by_name(report(joules, LOG, "--windows", path)) == pytest.approx(
