@@ -81,8 +81,8 @@ static double counter_limit_j(const struct curve_row *begin, const struct curve_
     /* A curve that had to be raised lies at the bottom of the band, not in its middle. */
     if (raised_j > 0)
         return lesser(limit_j + raised_j, limit_j / BAND_SHARE);
-    /* A small loss of the counter cannot be seen, so it never rules out what power says. */
-    return limit_j + greater(-raised_j - disputed_j, 0);
+    /* It may have lost what it took off power's figure, and as much again that power missed. */
+    return limit_j + 2 * greater(-raised_j - disputed_j, 0);
 }
 
 double curve_uncertainty_j(const struct curve_row *begin, const struct curve_row *end)
