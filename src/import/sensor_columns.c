@@ -186,10 +186,7 @@ static void settle_kind(const struct layout *layout, struct column *column, bool
 
 static bool add_field(struct layout *layout, size_t column, size_t sensor)
 {
-    struct column_use *field = LIST_ADD(&layout->fields);
-    if (field)
-        *field = (struct column_use){column, sensor};
-    return field;
+    return LIST_APPEND(&layout->fields, (struct column_use){column, sensor});
 }
 
 static bool add_measure(struct layout *layout, size_t column)
@@ -198,11 +195,8 @@ static bool add_measure(struct layout *layout, size_t column)
     size_t sensor = 0;
     while (sensor < layout->sensors.count && !same_subject(&layout->sensors.items[sensor], subject))
         sensor++;
-    if (sensor == layout->sensors.count) {
-        if (!LIST_ADD(&layout->sensors))
-            return false;
-        layout->sensors.items[sensor] = *subject;
-    }
+    if (sensor == layout->sensors.count && !LIST_APPEND(&layout->sensors, *subject))
+        return false;
     return add_field(layout, column, sensor);
 }
 

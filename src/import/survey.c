@@ -17,12 +17,10 @@ bool survey_add(struct survey *survey, int64_t time_ns, const struct reading *re
 {
     if (survey->points.count == MAX_SURVEY_POINTS)
         return true;
-    struct point *point = LIST_ADD(&survey->points);
-    if (point)
-        *point = (struct point){
-            time_ns, slot_value(reading, POWER_W), slot_value(reading, AVERAGE_POWER_W),
-            slot_value(reading, INSTANT_POWER_W), slot_value(reading, COUNTER_J)};
-    return point;
+    struct point point = {time_ns, slot_value(reading, POWER_W),
+                          slot_value(reading, AVERAGE_POWER_W),
+                          slot_value(reading, INSTANT_POWER_W), slot_value(reading, COUNTER_J)};
+    return LIST_APPEND(&survey->points, point);
 }
 
 void survey_free(struct survey *survey)

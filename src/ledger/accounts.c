@@ -60,17 +60,6 @@ static void add_duration(struct account *account, const struct mark *mark)
     account->duration_s += ns_to_s(time.end_ns - time.begin_ns) * mark_busy_share(mark);
 }
 
-bool work_list_add(struct work **items, size_t *count, size_t *capacity, struct work work)
-{
-    size_t at = 0;
-    while (at < *count && (*items)[at].unit != work.unit)
-        at++;
-    if (at == *count && !array_add(items, count, capacity, sizeof work))
-        return false;
-    (*items)[at] = (struct work){work.unit, (*items)[at].amount + work.amount};
-    return true;
-}
-
 bool account_apply(struct account *account, const struct mark *mark,
                    const struct timelines *timelines)
 {
@@ -97,7 +86,7 @@ bool account_apply(struct account *account, const struct mark *mark,
     account->summed_s += ns_to_s(mark->end_ns - mark->begin_ns) * mark_busy_share(mark);
     account->binned |= mark->type == MARK_BIN;
     for (unsigned i = 0; i < mark->work.count; i++)
-        if (!WORK_LIST_ADD(&account->work, mark->work.items[i]))
+        if (!work_list_add(&account->work, mark->work.items[i]))
             return false;
     return true;
 }
@@ -128,13 +117,11 @@ bool account_copy(struct account *copy, const struct account *account)
                              .summed_s = account->summed_s,
                              .binned = account->binned};
     for (size_t i = 0; i < account->work.count; i++)
-        if (!WORK_LIST_ADD(&copy->work, account->work.items[i]))
+        if (!work_list_add(&copy->work, account->work.items[i]))
             return false;
-    for (size_t i = 0; i < account->channels.count; i++) {
-        if (!LIST_ADD(&copy->channels))
+    for (size_t i = 0; i < account->channels.count; i++)
+        if (!LIST_APPEND(&copy->channels, account->channels.items[i]))
             return false;
-        copy->channels.items[i] = account->channels.items[i];
-    }
     return true;
 }
 

@@ -29,7 +29,7 @@ struct account {
     double duration_s;
     double summed_s; /* the ended windows' own lengths, which is more where they overlap */
     bool binned;
-    LIST(struct work) work;
+    work_list work;
     LIST(struct account_channel) channels; /* by channel index */
 };
 
@@ -47,8 +47,3 @@ void account_close(struct account *account, int64_t end_ns, const struct timelin
 /* These and account_apply() return false when memory runs out. */
 bool account_copy(struct account *copy, const struct account *account);
 void account_free(struct account *account);
-
-/* Adds to a unit's amount in a list of work whose units are interned. */
-#define WORK_LIST_ADD(list, work)                                                                  \
-    work_list_add(&(list)->items, &(list)->count, &(list)->capacity, work)
-bool work_list_add(struct work **items, size_t *count, size_t *capacity, struct work work);

@@ -11,17 +11,9 @@ struct choice {
     bool with_foreign, estimated;
 };
 
-static bool intersects(const struct channel_set *left, const struct channel_set *right)
+static bool has_known(struct channel_set cover, const struct channel_set *known)
 {
-    for (size_t i = 0; i < COUNT_OF(left->words); i++)
-        if (left->words[i] & right->words[i])
-            return true;
-    return false;
-}
-
-static bool is_empty(const struct channel_set *set)
-{
-    return !intersects(set, set);
+    return !channel_set_is_empty(channel_set_intersection(cover, *known));
 }
 
 static unsigned same_hardware_kinds(enum kind kind)
@@ -81,7 +73,8 @@ static struct channel_set measured_else_estimated(const struct hardware *hardwar
 {
     struct channel_set sensors =
         candidates(hardware, listed, known, (struct choice){ALL_KINDS, .with_foreign = true});
-    return outermost(hardware, listed, known, (struct choice){kinds, true, is_empty(&sensors)});
+    return outermost(hardware, listed, known,
+                     (struct choice){kinds, true, channel_set_is_empty(sensors)});
 }
 
 static bool is_inside(const struct hardware *hardware, int inner, int outer)
@@ -117,12 +110,12 @@ struct channel_set cover_job(const struct hardware *hardware, const struct chann
         [SCOPE_ESTIMATE] =
             outermost(hardware, listed, known, (struct choice){ALL_KINDS, .estimated = true}),
     };
-    if (!intersects(&covers[SCOPE_CPU], known) && intersects(&covers[SCOPE_NODE], known))
+    if (!has_known(covers[SCOPE_CPU], known) && has_known(covers[SCOPE_NODE], known))
         covers[SCOPE_CPU] = (struct channel_set){0};
     for (*scope = SCOPE_ACCELERATORS; *scope < SCOPE_ESTIMATE; (*scope)++)
-        if (!is_empty(&covers[*scope]))
+        if (!channel_set_is_empty(covers[*scope]))
             return covers[*scope];
-    if (is_empty(&covers[SCOPE_ESTIMATE]))
+    if (channel_set_is_empty(covers[SCOPE_ESTIMATE]))
         *scope = SCOPE_ACCELERATORS;
     return covers[SCOPE_ESTIMATE];
 }

@@ -49,9 +49,7 @@ const struct queued_mark *mark_queue_first(const struct mark_queue *queue)
 void mark_queue_drop_first(struct mark_queue *queue)
 {
     struct queue_key *heap = queue->heap.items;
-    size_t *free_slot = LIST_ADD(&queue->free_slots);
-    if (free_slot)
-        *free_slot = heap[0].slot;
+    (void)LIST_APPEND(&queue->free_slots, heap[0].slot); /* at worst it is never used again */
 
     size_t count = --queue->heap.count;
     size_t at = 0;

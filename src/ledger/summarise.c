@@ -60,7 +60,7 @@ static bool add_window(struct summary *summary, const struct ledger *ledger,
     for (size_t i = 0; i < account->work.count; i++) {
         struct work work = account->work.items[i];
         work.unit = names_intern(&summary->units, work.unit);
-        if (!work.unit || !WORK_LIST_ADD(&window->work, work))
+        if (!work.unit || !work_list_add(&window->work, work))
             return false;
     }
     return true;

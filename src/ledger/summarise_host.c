@@ -69,13 +69,6 @@ static bool is_listed_already(const struct summary *summary, const struct origin
     return false;
 }
 
-static struct channel_set both(struct channel_set left, const struct channel_set *right)
-{
-    for (size_t i = 0; i < COUNT_OF(left.words); i++)
-        left.words[i] &= right->words[i];
-    return left;
-}
-
 static bool add_channel(struct summary *summary, struct ledger *ledger, const struct sheet *sheet,
                         unsigned index, struct placement *placement)
 {
@@ -97,9 +90,9 @@ static void add_to_totals(struct summary *summary, const struct ledger *ledger,
                           const struct placement *placement)
 {
     const struct hardware *hardware = &ledger->hardware;
-    struct channel_set job = both(sheet->in_total, &placement->countable);
+    struct channel_set job = channel_set_intersection(sheet->in_total, placement->countable);
     struct channel_set system =
-        both(cover_system(hardware, &sheet->metered, &sheet->known), unique);
+        channel_set_intersection(cover_system(hardware, &sheet->metered, &sheet->known), *unique);
     total_add(&summary->total, NULL, sheet->total.duration_s);
     for (unsigned i = 0; i < hardware->count; i++) {
         if (!channel_set_has(&sheet->listed, i))
@@ -116,8 +109,8 @@ static void add_to_totals(struct summary *summary, const struct ledger *ledger,
     }
     summary->system_energy_j = add_known(summary->system_energy_j, sheet_energy_j(sheet, &system));
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        struct channel_set cover =
-            both(cover_kind(hardware, &sheet->listed, &sheet->known, kind), unique);
+        struct channel_set cover = channel_set_intersection(
+            cover_kind(hardware, &sheet->listed, &sheet->known, kind), *unique);
         summary->energy_by_kind_j[kind] =
             add_known(summary->energy_by_kind_j[kind], sheet_energy_j(sheet, &cover));
     }

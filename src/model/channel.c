@@ -1,5 +1,7 @@
 #include "model/channel.h"
 
+#include "base/array.h"
+
 #include <math.h>
 
 const char *kind_name(enum kind kind)
@@ -24,6 +26,34 @@ double channel_ceiling_w(const struct channel *channel)
 double channel_period_s(const struct channel *channel)
 {
     return fmax(channel->power.period_s, channel->counter_period_s);
+}
+
+bool channel_set_is_empty(struct channel_set set)
+{
+    return memcmp(&set, &(struct channel_set){0}, sizeof set) == 0;
+}
+
+struct channel_set channel_set_union(struct channel_set left, struct channel_set right)
+{
+    for (size_t i = 0; i < COUNT_OF(left.words); i++)
+        left.words[i] |= right.words[i];
+    return left;
+}
+
+struct channel_set channel_set_intersection(struct channel_set left, struct channel_set right)
+{
+    for (size_t i = 0; i < COUNT_OF(left.words); i++)
+        left.words[i] &= right.words[i];
+    return left;
+}
+
+struct channel_set channel_set_map(const struct channel_set *set, const int *map, int count)
+{
+    struct channel_set mapped = {0};
+    for (int i = 0; i < count; i++)
+        if (map[i] >= 0 && channel_set_has(set, (unsigned)i))
+            channel_set_add(&mapped, (unsigned)map[i]);
+    return mapped;
 }
 
 struct channel_set channel_set_first(unsigned count)

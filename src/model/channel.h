@@ -73,5 +73,10 @@ static inline bool channel_set_has(const struct channel_set *set, unsigned index
     return (set->words[index / 64] >> (index % 64)) & 1;
 }
 
+bool channel_set_is_empty(struct channel_set set);
+struct channel_set channel_set_union(struct channel_set left, struct channel_set right);
+struct channel_set channel_set_intersection(struct channel_set left, struct channel_set right);
+/* The set in another numbering, where channel i is map[i], or is left out if that is -1. */
+struct channel_set channel_set_map(const struct channel_set *set, const int *map, int count);
 /* The set of channels 0 to count - 1. */
 struct channel_set channel_set_first(unsigned count);

@@ -16,6 +16,17 @@ bool work_add(struct work_counts *counts, const char *unit, double amount)
     return true;
 }
 
+bool work_list_add(work_list *list, struct work work)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].unit == work.unit) {
+            list->items[i].amount += work.amount;
+            return true;
+        }
+    }
+    return LIST_APPEND(list, work);
+}
+
 double mark_busy_share(const struct mark *mark)
 {
     int64_t length_ns = mark->end_ns - mark->begin_ns;

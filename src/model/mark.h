@@ -1,6 +1,7 @@
 /* Marks say when windows began and ended, and how much work they did. */
 #pragma once
 
+#include "base/array.h"
 #include "model/channel.h"
 
 #define MAX_WORK_UNITS 8   /* per window */
@@ -27,6 +28,12 @@ struct work_counts {
 
 /* False if the unit is new and there is no room for it. */
 bool work_add(struct work_counts *counts, const char *unit, double amount);
+
+/* Any number of units, which must be interned. Empty when zeroed. */
+typedef LIST(struct work) work_list;
+
+/* False when memory runs out. */
+bool work_list_add(work_list *list, struct work work);
 
 enum mark_type {
     MARK_BEGIN, /* a window opened at begin_ns */

@@ -67,7 +67,7 @@ struct window_summary {
     const char *name;
     int64_t count;
     struct total total;
-    LIST(struct work) work;
+    work_list work;
     LIST(struct window_channel) channels;
 };
 

@@ -52,12 +52,9 @@ static void take_from_rings(struct monitor *monitor)
     for (size_t i = 0; i < monitor->feeds.count; i++) {
         struct feed *feed = &monitor->feeds.items[i];
         for (struct posting posting; ring_take(feed->ring, &feed->cursor, &posting);) {
-            struct taken_sample *taken =
-                posting.sample.time_ns > feed->newest_ns ? LIST_ADD(&monitor->batch) : NULL;
-            if (taken) {
-                *taken = (struct taken_sample){posting, (int)i};
+            if (posting.sample.time_ns > feed->newest_ns &&
+                LIST_APPEND(&monitor->batch, (struct taken_sample){posting, (int)i}))
                 feed->newest_ns = posting.sample.time_ns;
-            }
         }
     }
     if (monitor->batch.count > 1)

@@ -94,23 +94,16 @@ static struct driver *stand_in_for(const struct source *source)
 
 static bool add_driver(struct inventory *inventory, struct driver *driver)
 {
-    struct driver **slot = driver ? LIST_ADD(&inventory->drivers) : NULL;
-    if (!slot)
+    if (!driver || !LIST_APPEND(&inventory->drivers, driver))
         return false;
-    *slot = driver;
     size_t first = inventory->entries.count;
-    for (size_t i = 0; i < driver->found.sensors.count; i++) {
-        struct inventory_entry *entry = LIST_ADD(&inventory->entries);
-        if (!entry)
+    for (size_t i = 0; i < driver->found.sensors.count; i++)
+        if (!LIST_APPEND(&inventory->entries,
+                         (struct inventory_entry){&driver->found.sensors.items[i], driver, false}))
             return false;
-        *entry = (struct inventory_entry){&driver->found.sensors.items[i], driver, false};
-    }
-    for (size_t i = 0; i < driver->found.visible.count; i++) {
-        size_t *gpu = LIST_ADD(&inventory->gpus);
-        if (!gpu)
+    for (size_t i = 0; i < driver->found.visible.count; i++)
+        if (!LIST_APPEND(&inventory->gpus, first + driver->found.visible.items[i]))
             return false;
-        *gpu = first + driver->found.visible.items[i];
-    }
     notes_add_all(&inventory->notes, &driver->found.notes);
     return true;
 }

@@ -23,16 +23,14 @@ struct name_state {
     struct mark *bin; /* open while its count is above 0 */
 };
 
-struct marks {
-    LIST(struct mark) list;
-};
+typedef LIST(struct mark) mark_list;
 
 struct lane {
     pthread_mutex_t lock;
     struct names names, units;
     LIST(struct name_state) states;
     LIST(int) binning; /* names that have had a bin since the last drain */
-    struct marks marks, spare;
+    mark_list marks, spare;
     struct rate rate;
     size_t open_count;
     bool stopped, freed, lost_marks;
@@ -46,8 +44,8 @@ static void destroy(struct lane *lane)
     names_free(&lane->units);
     free(lane->states.items);
     free(lane->binning.items);
-    free(lane->marks.list.items);
-    free(lane->spare.list.items);
+    free(lane->marks.items);
+    free(lane->spare.items);
     pthread_mutex_destroy(&lane->lock);
     free(lane);
 }
@@ -74,7 +72,7 @@ static struct lane *own_lane(struct lanes *lanes)
 
 static void push(struct lane *lane, const struct mark *mark, enum mark_type type)
 {
-    struct mark *slot = LIST_ADD(&lane->marks.list);
+    struct mark *slot = LIST_ADD(&lane->marks);
     if (!slot) {
         lane->lost_marks = true;
         return;
@@ -96,7 +94,7 @@ static int name_index(struct lane *lane, const char *name)
 
 static bool is_backlogged(const struct lane *lane)
 {
-    return lane->marks.list.count >= MAX_BACKLOG;
+    return lane->marks.count >= MAX_BACKLOG;
 }
 
 static void close_bin(struct lane *lane, struct mark *bin)
@@ -121,10 +119,8 @@ static bool add_to_bin(struct lane *lane, int index, const struct mark *window)
 {
     struct name_state *state = &lane->states.items[index];
     if (!state->bin) {
-        int *slot = LIST_ADD(&lane->binning);
-        if (!slot)
+        if (!LIST_APPEND(&lane->binning, index))
             return false;
-        *slot = index;
         state->bin = calloc(1, sizeof *state->bin);
         if (!state->bin)
             return false;
@@ -239,17 +235,17 @@ static void drain(struct lane *lane, struct sink sink)
         free(state->bin);
         state->bin = NULL;
     }
-    struct marks taken = lane->marks;
+    mark_list taken = lane->marks;
     lane->marks = lane->spare;
     bool lost_marks = lane->lost_marks;
     lane->lost_marks = false;
     pthread_mutex_unlock(&lane->lock);
 
-    for (size_t i = 0; i < taken.list.count; i++)
-        emit_mark(sink, &taken.list.items[i]);
+    for (size_t i = 0; i < taken.count; i++)
+        emit_mark(sink, &taken.items[i]);
     if (lost_marks)
         emit_note(sink, NO_CHANNEL, "windows_lost", "Memory ran out, so some windows are missing.");
-    taken.list.count = 0;
+    taken.count = 0;
     lane->spare = taken;
 }
 

@@ -156,11 +156,10 @@ static bool add_worker(struct poller *poller, struct driver *driver)
         pthread_join(worker->thread, NULL);
     } else if (!worker) {
         worker = malloc(sizeof *worker);
-        if (!worker || !LIST_ADD(&poller->workers)) {
+        if (!worker || !LIST_APPEND(&poller->workers, worker)) {
             free(worker);
             return false;
         }
-        poller->workers.items[poller->workers.count - 1] = worker;
     }
     *worker = (struct worker){.poller = poller, .driver = driver};
     if (!start_quiet_thread(&worker->thread, work, worker)) {

@@ -4,7 +4,6 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "record/line_buffer.h"
-#include "record/merge.h"
 #include "record/parser.h"
 #include "record/words.h"
 
@@ -201,7 +200,7 @@ static void serve_line(struct relay_host *host, struct guest *guest, char *line)
     } else if (event.type == EVENT_MARK) {
         struct mark mark = *event.mark;
         mark.channels = channel_set_map(&mark.channels, guest->map, guest->parser.channel_count);
-        if (memcmp(&mark.channels, &(struct channel_set){0}, sizeof mark.channels) == 0)
+        if (channel_set_is_empty(mark.channels))
             note_unmeasured(host, guest);
         follow_window(guest, &mark);
         emit_mark(host->sink, &mark);

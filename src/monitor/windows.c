@@ -29,8 +29,7 @@ bool monitor_gpu_set(const struct monitor *monitor, const int *gpus, size_t coun
         if (index < 0)
             return fail(error, "GPU %d is not one that this monitor measures; the process sees %zu",
                         gpus[i], monitor->gpu_channels.count);
-        for (size_t word = 0; word < COUNT_OF(set->words); word++)
-            set->words[word] |= monitor->feeds.items[index].with_modules.words[word];
+        *set = channel_set_union(*set, monitor->feeds.items[index].with_modules);
     }
     return true;
 }

@@ -34,15 +34,6 @@ struct merge {
     struct notes notes;
 };
 
-struct channel_set channel_set_map(const struct channel_set *set, const int *map, int count)
-{
-    struct channel_set mapped = {0};
-    for (int i = 0; i < count; i++)
-        if (map[i] >= 0 && channel_set_has(set, (unsigned)i))
-            channel_set_add(&mapped, (unsigned)map[i]);
-    return mapped;
-}
-
 static bool is_id_taken(const struct merge *merge, const char *id)
 {
     for (size_t i = 0; i < merge->channels.count; i++)

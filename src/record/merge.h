@@ -8,6 +8,3 @@
 /* The first path gives the command. `notes` are added to the stream. */
 bool merge_host(const char *const *paths, size_t count, const struct notes *notes, struct sink sink,
                 struct error *error);
-
-/* Translates a set of one file's channels by a map to the stream's, in which -1 drops one. */
-struct channel_set channel_set_map(const struct channel_set *set, const int *map, int count);

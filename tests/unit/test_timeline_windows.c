@@ -1,4 +1,5 @@
 /* Windows on simulated cards. */
+#include "base/number.h"
 #include "unit/check.h"
 #include "unit/simulation.h"
 
@@ -16,12 +17,6 @@ static struct simulation swinging(enum card card, unsigned seed)
     double period_s = 2.7 + 0.6 * next_random(&random);
     struct load load = {100, 500, period_s, period_s / 2, -5 - 3 * next_random(&random), LONG_S};
     return (struct simulation){card, load, .windows = true, .noise_w = seed % 2, .seed = seed};
-}
-
-static int compare_doubles(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
 }
 
 static void expect_errors(double length_s, double median, double mean, double covered)
@@ -45,8 +40,7 @@ static void expect_errors(double length_s, double median, double mean, double co
         }
         simulation_free(&simulation);
     }
-    qsort(errors.items, errors.count, sizeof *errors.items, compare_doubles);
-    assert_near(errors.items[errors.count / 2], 0, median);
+    assert_near(quantile(errors.items, errors.count, 0.5), 0, median);
     assert_near(error_sum / (double)errors.count, 0, mean);
     assert_near((double)covered_count / (double)errors.count, 1, 1 - covered);
     free(errors.items);
