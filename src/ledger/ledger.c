@@ -24,6 +24,7 @@ static void send_row(struct ledger *ledger, const struct mark *mark)
         .host = ledger->origin.host,
         .total = sheet.total,
         .estimated = sheet.scope == SCOPE_ESTIMATE,
+        .complete = sheet.complete,
     };
     double share = mark_busy_share(mark);
     row.total.duration_s *= share;

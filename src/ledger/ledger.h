@@ -11,7 +11,7 @@ struct window_row {
     double begin_unix_s;
     const char *host;
     struct total total;
-    bool estimated;
+    bool estimated, complete;
 };
 
 struct row_sink {

@@ -46,7 +46,7 @@ static void add_work(struct text *out, const struct total *total, const struct w
 void window_rows_header(struct text *out)
 {
     text_add(out, "name,start,end,host,count,duration_s,energy_j,uncertainty_j,mean_power_w,"
-                  "estimated,unit,work,joules_per_unit,units_per_second,other_work\n");
+                  "estimated,unit,work,joules_per_unit,units_per_second,other_work,complete\n");
 }
 
 void window_rows_add(const struct window_row *row, struct text *out)
@@ -65,5 +65,5 @@ void window_rows_add(const struct window_row *row, struct text *out)
     add_fixed(out, row->total.mean_power_w, 6);
     text_add(out, row->estimated ? ",true" : ",false");
     add_work(out, &row->total, &mark->work);
-    text_add_char(out, '\n');
+    text_add(out, row->complete ? ",true\n" : ",false\n");
 }

@@ -1,5 +1,6 @@
 """--windows on logs and recordings, and joules' own table of readings read back."""
 
+import csv
 import re
 
 import pytest
@@ -31,6 +32,19 @@ def test_overlapping_windows_of_one_name_count_their_time_once(joules):
     summary = report(joules, LOG, *windows(joules, ("a", 0, 6), ("a", 4, 10), ("b", 2, 2)))
     assert by_name(summary, "duration_s") == pytest.approx({"a": 10, "b": 0})
     assert by_name(summary)["a"] == pytest.approx(1500, rel=0.01)
+
+
+def test_the_row_of_a_window_with_a_gap_says_so(joules):
+    log = table(
+        "timestamp, power.draw [W]", *(f"{stamp(i % 10 + i // 10 * 60)}, 100" for i in range(20))
+    )
+    options = windows(joules, ("whole", 1, 5), ("holed", 5, 65))
+    rows = csv.DictReader(
+        joules(
+            "report", save(joules, log), *options, "--windows-csv", "-", env={"TZ": "UTC"}
+        ).stdout.splitlines()
+    )
+    assert {row["name"]: row["complete"] for row in rows} == {"whole": "true", "holed": "false"}
 
 
 def test_windows_past_the_readings(joules):

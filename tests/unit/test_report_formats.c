@@ -74,8 +74,11 @@ static void a_window_is_one_row(void **state)
 {
     (void)state;
     struct mark mark = {.type = MARK_END, .name = "step", .end_ns = 2 * NS_PER_S};
-    struct window_row row = {
-        .mark = &mark, .begin_unix_s = 1000.5, .host = "node1", .total = {2, 500, 5, 250}};
+    struct window_row row = {.mark = &mark,
+                             .begin_unix_s = 1000.5,
+                             .host = "node1",
+                             .total = {2, 500, 5, 250},
+                             .complete = true};
     work_add(&mark.work, "tokens", 1000);
     work_add(&mark.work, "samples", 8);
     struct text out = {0};
@@ -84,13 +87,14 @@ static void a_window_is_one_row(void **state)
     mark = (struct mark){.type = MARK_BIN, .name = "=x", .end_ns = NS_PER_S, .count = 70};
     row.total = (struct total){0.5, NAN, NAN, NAN};
     row.estimated = true;
+    row.complete = false;
     window_rows_add(&row, &out);
     assert_string_equal(
         text_string(&out),
         "name,start,end,host,count,duration_s,energy_j,uncertainty_j,mean_power_w,"
-        "estimated,unit,work,joules_per_unit,units_per_second,other_work\n"
-        "step,1000.5,1002.5,node1,1,2,500,5,250,false,tokens,1000,0.5,500,samples=8\n"
-        "'=x,1000.5,1001.5,node1,70,0.5,,,,true,,,,,\n");
+        "estimated,unit,work,joules_per_unit,units_per_second,other_work,complete\n"
+        "step,1000.5,1002.5,node1,1,2,500,5,250,false,tokens,1000,0.5,500,samples=8,true\n"
+        "'=x,1000.5,1001.5,node1,70,0.5,,,,true,,,,,,false\n");
     text_free(&out);
 }
 
