@@ -61,6 +61,17 @@ const char *scope_name(enum scope scope)
     return names[scope];
 }
 
+double window_coverage(const struct window_summary *window)
+{
+    double coverage = 1;
+    for (size_t i = 0; i < window->channels.count; i++) {
+        const struct window_channel *part = &window->channels.items[i];
+        if (part->in_total && part->figures.duration_s > 0)
+            coverage = fmin(coverage, part->figures.coverage);
+    }
+    return coverage;
+}
+
 double joules_per_unit(const struct total *total, const struct work *work)
 {
     return work->amount > 0 ? total->energy_j / work->amount : NAN;

@@ -98,6 +98,9 @@ void summary_set_factors(struct summary *summary, const struct factors *factors)
 const char *method_name(enum method method);
 const char *scope_name(enum scope scope);
 
+/* The lowest coverage of the devices in a window's total. Below 1, its energy is too low. */
+double window_coverage(const struct window_summary *window);
+
 /* NaN where no work was done or no time passed. */
 double joules_per_unit(const struct total *total, const struct work *work);
 double units_per_second(const struct total *total, const struct work *work);

@@ -119,12 +119,7 @@ struct label coverage_label(double coverage)
 
 struct label window_caveat(const struct window_summary *window)
 {
-    double coverage = 1;
-    for (size_t i = 0; i < window->channels.count; i++) {
-        const struct window_channel *part = &window->channels.items[i];
-        if (part->in_total && part->figures.duration_s > 0)
-            coverage = fmin(coverage, part->figures.coverage);
-    }
+    double coverage = window_coverage(window);
     if (coverage == 1 || isnan(window->total.energy_j))
         return (struct label){""};
     return label_printf("incomplete: a device was %s", coverage_label(coverage).text);

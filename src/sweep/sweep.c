@@ -167,7 +167,8 @@ enum run_status sweep_judge_run(const struct sweep *sweep, const struct summary 
     const struct window_summary *window = judged_window(sweep, summary);
     if (!window)
         return sweep->criteria.window ? RUN_NO_WINDOW : RUN_OK;
-    return isfinite(window->total.energy_j) ? RUN_OK : RUN_INCOMPLETE;
+    return isfinite(window->total.energy_j) && window_coverage(window) == 1 ? RUN_OK
+                                                                            : RUN_INCOMPLETE;
 }
 
 const struct sweep_run *sweep_add_run(struct sweep *sweep, size_t number, size_t point,

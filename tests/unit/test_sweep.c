@@ -201,6 +201,21 @@ static void nested_windows_count_their_work_once(void **state)
     sweep_free(&sweep);
 }
 
+static void a_window_with_a_gap_spoils_its_run(void **state)
+{
+    (void)state;
+    struct sweep sweep;
+    start(&sweep, "200", 1, "step");
+    struct summary summary;
+    make_summary(&summary);
+    struct window_summary *window = make_window(&summary, "step", "tokens", 2000);
+    assert_int_equal(sweep_judge_run(&sweep, &summary), RUN_OK);
+    window->channels.items[0].figures.coverage = 0.4;
+    assert_int_equal(sweep_judge_run(&sweep, &summary), RUN_INCOMPLETE);
+    summary_free(&summary);
+    sweep_free(&sweep);
+}
+
 static void a_note_of_many_runs_is_told_once(void **state)
 {
     (void)state;
@@ -234,6 +249,7 @@ int main(void)
         cmocka_unit_test(each_goal_has_its_own_best),
         cmocka_unit_test(points_that_overlap_are_not_told_apart),
         cmocka_unit_test(nested_windows_count_their_work_once),
+        cmocka_unit_test(a_window_with_a_gap_spoils_its_run),
         cmocka_unit_test(a_note_of_many_runs_is_told_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
