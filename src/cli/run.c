@@ -124,7 +124,9 @@ static struct outcome measure(struct run *run, char *const *command)
     child->environment = monitor_environment(run->monitor);
     monitor_start(run->monitor);
     bool started = child_run(child, &run->inheritance, &error);
-    monitor_stop(run->monitor, child->outcome, started ? SETTLE_IF_LONG : SETTLE_NEVER);
+    if (!started)
+        monitor_cancel(run->monitor);
+    monitor_stop(run->monitor, child->outcome, SETTLE_IF_LONG);
     child_release_signals(&run->inheritance);
     if (started) {
         report(run);

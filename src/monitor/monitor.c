@@ -19,6 +19,11 @@ void monitor_start(struct monitor *monitor)
     pthread_mutex_unlock(&monitor->lock);
 }
 
+void monitor_cancel(struct monitor *monitor)
+{
+    monitor->start_ns = 0;
+}
+
 static void read_everything(struct monitor *monitor, int64_t since_ns)
 {
     if (monitor->threaded)

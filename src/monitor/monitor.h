@@ -27,6 +27,8 @@ struct monitor_options {
 struct monitor *monitor_open(const struct monitor_options *options, struct error *error);
 /* The measured time begins. */
 void monitor_start(struct monitor *monitor);
+/* Takes monitor_start() back, for work that never began. */
+void monitor_cancel(struct monitor *monitor);
 
 enum settle {
     SETTLE_IF_LONG, /* wait for the sensors' next update unless the run took under half a second */

@@ -182,6 +182,12 @@ def test_a_failure_that_only_exec_reveals_changes_no_file(
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_a_command_that_never_ran_leaves_no_recording(joules, tmp_path):
+    binary_for_no_machine(tmp_path / "job")
+    joules("run", "-o", "recording", "./job", status=126)
+    assert os.listdir(tmp_path / "recording") == []
+
+
 def test_the_search_of_path_goes_on_past_a_missing_interpreter(joules, tmp_path):
     for folder, line in (("a", "#!/no/such/shell"), ("b", "#! /bin/sh -e")):
         (tmp_path / folder).mkdir()
