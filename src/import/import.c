@@ -122,6 +122,15 @@ static bool take_survey(struct import *import)
     return !import->scanner.lines.failed;
 }
 
+/* A row's name that says nothing of its kind may be the node's supply, or one rail among many. */
+static bool is_doubtful_node(const struct devices *devices, const struct subject *subject)
+{
+    bool has_parts = false;
+    for (size_t i = 0; i < devices->series.count; i++)
+        has_parts |= devices->series.items[i].subject.kind != KIND_NODE;
+    return has_parts && subject->kind == KIND_NODE && subject->assumed && subject->label[0];
+}
+
 static bool announce_channels(struct import *import)
 {
     devices_name_channels(&import->devices, import->announced);
@@ -134,6 +143,11 @@ static bool announce_channels(struct import *import)
         emit_channel(import->sink, (int)import->announced, &series->channel);
         if (series->power.assumption[0])
             notes_add(&import->layout.notes, "timing_assumed", "%s", series->power.assumption);
+        if (is_doubtful_node(&import->devices, &series->subject))
+            notes_add(&import->layout.notes, "node_assumed",
+                      "%s was taken to measure the whole node, with the other devices in it. If it "
+                      "is only one rail, the system's figure is wrong: remove its rows.",
+                      series->channel.id);
         if (series->energy_flaw)
             notes_add(&import->layout.notes, "column_ignored",
                       "The energy column %s, so it was left out.", series->energy_flaw);

@@ -37,7 +37,9 @@ static bool read_number(const struct stamp_format *format, const char *text, int
     struct amount amount;
     if (!read_amount(text, format->decimal_mark, &amount))
         return false;
-    double time_s = amount.value * format->scale_s;
+    if (amount.unit.dimension && amount.unit.dimension != DIMENSION_TIME)
+        return false;
+    double time_s = amount.value * (amount.unit.dimension ? amount.unit.scale : format->scale_s);
     double earliest_s = format->form == STAMP_UNIX ? EARLIEST_UNIX_S : -1e6;
     if (time_s < earliest_s || time_s >= ns_to_s(LATEST_TIME_NS))
         return false;

@@ -165,6 +165,19 @@ def test_a_jetson_with_no_input_rail_adds_up_the_others(joules, rails_w, system_
         assert "rails_added" in notes(summary)
 
 
+def test_an_unknown_name_among_devices_rows_is_not_silently_the_node(joules):
+    summary = report(joules, steady("time,rail,mW", "GPU,9000", "CPU,4000", "SYS5V,2000"))
+    assert summary["energy_j"] == pytest.approx(90)
+    assert "sys" in notes(summary)["node_assumed"]
+
+
+def test_each_time_keeps_its_own_unit(joules):
+    log = table("time,power_w", "0 ms,100", "500 ms,100", "1.5 s,100", "2000 ms,100", "3 s,100")
+    summary = report(joules, log)
+    assert (summary["duration_s"], summary["energy_j"]) == pytest.approx((3, 300))
+    assert "rows_out_of_order" not in notes(summary)
+
+
 @pytest.mark.parametrize("rail", ["SYS5V", "VDD_3V3_SYS"])
 def test_a_rail_called_sys_is_not_the_system(joules, rail):
     summary = report(joules, steady(f"time,GPU_mW,CPU_mW,{rail}_mW", "9000,4000,2000"))
