@@ -1,7 +1,8 @@
 """
 Text generation for `joules bench` to sweep, to find the limit with the fewest joules per token:
 
-    sudo -E env "PATH=$PATH" joules bench --power-limits 200:400:50 --window generate \\
+    sudo -E env "PATH=$PATH" "LD_LIBRARY_PATH=$LD_LIBRARY_PATH" \\
+        joules bench --power-limits 200:400:50 --window generate \\
         --warmup 1 -o sweep --html sweep.html -- python examples/power_sweep.py
 """
 

@@ -54,7 +54,7 @@ JOULES_API joules_status joules_options_set_gpus(joules_options *options, const 
                                                  size_t count);
 /* Keeps a recording in this folder, for `joules report`. */
 JOULES_API joules_status joules_options_set_output(joules_options *options, const char *folder);
-/* Writes a CSV row for every window to this file. */
+/* Writes a CSV row for every window to this file, which no other monitor may share. */
 JOULES_API joules_status joules_options_set_windows_csv(joules_options *options, const char *path);
 /* With true, every power reading stays in memory, for joules_monitor_power_rows(). */
 JOULES_API joules_status joules_options_set_keep_power(joules_options *options, bool keep);

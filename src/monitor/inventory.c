@@ -79,13 +79,13 @@ static struct driver *stand_in_for(const struct source *source)
     }
     driver->source = source;
     driver->hung = true;
-    fail(&driver->found.reason, "The driver did not answer within %g s.", open_timeout_s());
+    fail(&driver->found.reason, "the driver did not answer within %g s", open_timeout_s());
     fail(&driver->found.remedy, "Look in the kernel log for a failed device. If the driver is only "
                                 "slow to start, raise JOULES_DRIVER_TIMEOUT_S.");
     COPY_STRING(sensor->channel.id, source->name);
     COPY_STRING(sensor->channel.uid, source->name);
     COPY_STRING(sensor->channel.name, "unknown devices");
-    notes_add(&sensor->notes, "driver_hung", "The %s source cannot be read. %s %s", source->name,
+    notes_add(&sensor->notes, "driver_hung", "The %s source cannot be read: %s. %s", source->name,
               driver->found.reason.message, driver->found.remedy.message);
     if (kind_is_accelerator(kind))
         discovery_add_visible(&driver->found, 0);

@@ -60,7 +60,7 @@ bool check_present(const struct inventory *inventory, struct error *error)
     for (size_t i = 0; i < inventory->drivers.count; i++) {
         const struct driver *driver = inventory->drivers.items[i];
         if (driver->found.sensors.count == 0)
-            return fail(error, "the source %s was asked for, but is absent. %s %s",
+            return fail(error, "the source %s was asked for, but is absent: %s. %s",
                         driver->source->name, driver->found.reason.message,
                         driver->found.remedy.message);
     }
@@ -70,8 +70,8 @@ bool check_present(const struct inventory *inventory, struct error *error)
 void note_if_absent(struct inventory *inventory, const struct driver *driver)
 {
     if (driver->found.sensors.count == 0)
-        notes_add(&inventory->notes, "source_absent", "There is no %s. %s %s", driver->source->name,
-                  driver->found.reason.message, driver->found.remedy.message);
+        notes_add(&inventory->notes, "source_absent", "There is no %s: %s. %s",
+                  driver->source->name, driver->found.reason.message, driver->found.remedy.message);
 }
 
 struct inventory_entry *parent_entry(const struct inventory *inventory,

@@ -73,12 +73,12 @@ static void estimate_open(struct discovery *found)
                           1 / (double)sysconf(_SC_CLK_TCK)};
     if (!take_override("JOULES_ESTIMATE_IDLE_W", &model.idle_w) ||
         !take_override("JOULES_ESTIMATE_BUSY_W", &model.busy_w) || model.busy_w < model.idle_w) {
-        discovery_set_absent(found, "JOULES_ESTIMATE_IDLE_W or JOULES_ESTIMATE_BUSY_W is wrong.",
+        discovery_set_absent(found, "JOULES_ESTIMATE_IDLE_W or JOULES_ESTIMATE_BUSY_W is wrong",
                              "Set both to watts above 0, with idle no higher than busy.");
         return;
     }
     if (!(busy_ticks() > 0)) {
-        discovery_set_absent(found, "/proc/stat does not show how busy the CPUs are.",
+        discovery_set_absent(found, "/proc/stat does not show how busy the CPUs are",
                              "Mount /proc, or run outside this sandbox.");
         return;
     }
