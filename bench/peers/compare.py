@@ -86,6 +86,13 @@ def sampling(folder: Path) -> Iterator[Row]:
     theirs = percent(["jpwr", "--methods", "pynvml", *files, "--"])
     yield compared("Sampling and recording at 100 ms", ours, "jpwr", theirs, "% of a core")
 
+    program = folder / "bare_loop"
+    sources = [f"-I{ROOT}/src", HERE / "bare_loop.c", BUILD / "libjoules_core.a", "-ldl"]
+    output(["cc", "-O2", *sources, "-o", program])
+    waking, calling = numbers([program], 1)
+    floor = f"A bare loop: {calling:.3f}%, of which waking is {waking:.3f}%"
+    yield "Its wake-ups and driver calls alone", "", floor, f"{ours / calling:.1f} times more"
+
 
 def write_log(path: Path, rows: int) -> None:
     noise = random.Random(1)
