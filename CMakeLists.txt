@@ -60,6 +60,7 @@ add_executable(joules_command src/cli/main.c)
 set_target_properties(joules_command PROPERTIES OUTPUT_NAME joules)
 target_link_libraries(joules_command PRIVATE joules_cli)
 
+include(cmake/link_time.cmake)
 include(cmake/install.cmake)
 include(cmake/jpwr.cmake)
 include(cmake/serve.cmake)

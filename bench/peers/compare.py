@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fake_nvml import COUNTER, LIBRARY_FOLDER, FakeNvml, Gpu, slow, square
-from measure import Command, cpu_s, numbers, output, peak_mib, wall_s
+from measure import Command, cpu_s, numbers, output, peak_mib, wall_s, walls_in_turn_s
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -113,13 +113,14 @@ def report(folder: Path) -> Iterator[Row]:
     theirs: Command = [sys.executable, HERE / "pandas_report.py", log]
     if abs(json.loads(output(ours))["energy_j"] / float(output(theirs)) - 1) > 0.001:
         raise SystemExit("joules and pandas disagree about the log")
-    ours_s = wall_s(ours, 5)
-    yield compared("Report on 2 million log rows", ours_s, "pandas", wall_s(theirs, 3), "s")
+    large_log = folder / "large.csv"
+    write_log(large_log, 10 * LOG_ROWS)
+    large: Command = [*ours[:-1], large_log]
+    ours_s, theirs_s, large_s = walls_in_turn_s([ours, theirs, large], 9)
+    yield compared("Report on 2 million log rows", ours_s, "pandas", theirs_s, "s")
     yield compared("Its peak memory", peak_mib(ours), "pandas", peak_mib(theirs), "MiB")
-    write_log(log, 10 * LOG_ROWS)
-    large_s = wall_s(ours, 3)
     growth = f"{large_s / ours_s:.1f} times the time"
-    yield "Report on 20 million", f"{large_s:.3g} s, {peak_mib(ours):.3g} MiB", "", growth
+    yield "Report on 20 million", f"{large_s:.3g} s, {peak_mib(large):.3g} MiB", "", growth
 
 
 WORKS = {

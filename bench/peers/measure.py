@@ -43,6 +43,12 @@ def wall_s(command: Command, runs: int) -> float:
     return statistics.median(run_once(command)[0] for _ in range(runs))
 
 
+def walls_in_turn_s(commands: list[Command], rounds: int) -> list[float]:
+    """Each one's median. They take turns, so that a machine's slow spell slows them all."""
+    rows = [[run_once(command)[0] for command in commands] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*rows)]
+
+
 def cpu_s(command: Command, runs: int) -> float:
     return statistics.median(run_once(command)[1] for _ in range(runs))
 

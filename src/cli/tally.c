@@ -16,12 +16,11 @@ static void pass_on(struct tally *tally, const struct event *event)
 {
     if (!tally->ledger)
         return;
-    struct sink ledger = ledger_sink(tally->ledger);
-    struct sink readings = outputs_reading_sink(tally->outputs);
-    ledger.take(ledger.self, event);
-    if (readings.take)
-        readings.take(readings.self, event);
-    outputs_spool(tally->outputs);
+    tally->to_ledger.take(tally->to_ledger.self, event);
+    if (tally->to_outputs.take)
+        tally->to_outputs.take(tally->to_outputs.self, event);
+    if (tally->makes_rows)
+        outputs_spool(tally->outputs);
 }
 
 static void begin_host(struct tally *tally, struct origin origin)
@@ -29,8 +28,13 @@ static void begin_host(struct tally *tally, struct origin origin)
     finish_host(tally);
     tally->ledger = ledger_new();
     tally->out_of_memory |= !tally->ledger;
-    if (tally->ledger)
-        ledger_send_rows(tally->ledger, outputs_window_sink(tally->outputs));
+    if (!tally->ledger)
+        return;
+    struct row_sink windows = outputs_window_sink(tally->outputs);
+    ledger_send_rows(tally->ledger, windows);
+    tally->to_ledger = ledger_sink(tally->ledger);
+    tally->to_outputs = outputs_reading_sink(tally->outputs);
+    tally->makes_rows = windows.take || tally->to_outputs.take;
     if (tally->unnamed_host && !*origin.host)
         COPY_STRING(origin.host, tally->unnamed_host);
     pass_on(tally, &(struct event){.type = EVENT_ORIGIN, .origin = &origin});

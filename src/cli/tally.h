@@ -10,8 +10,9 @@ struct tally {
     const char *unnamed_host;    /* if set, the name for a host that has none */
     struct window_file *windows; /* if set, laid over every stream; the tally frees it */
     struct ledger *ledger;
+    struct sink to_ledger, to_outputs;
     int64_t stop_ns;
-    bool out_of_memory;
+    bool makes_rows, out_of_memory;
 };
 
 void tally_init(struct tally *tally, struct outputs *outputs);
