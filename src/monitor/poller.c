@@ -2,8 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quiet.h"
-#include "monitor/schedule.h"
-#include "record/format.h"
+#include "monitor/polled.h"
 
 #include <stdlib.h>
 
@@ -14,21 +13,6 @@
 #define SHARED_LOOK_NS (100 * NS_PER_MS)
 #define AWAIT_LOOK_NS (5 * NS_PER_MS)
 #define STOP_PATIENCE_NS (100 * NS_PER_MS)
-/* A read that took longer cannot say when its values were true. */
-#define LONGEST_READ_NS NS_PER_S
-
-struct polled {
-    struct channel channel;
-    struct driver *driver;
-    void *device;
-    struct ring *ring;
-    struct schedule schedule;
-    int64_t reading_since_ns; /* 0 between reads */
-    int64_t last_read_ns;
-    struct worker *reader;
-    struct error failure;
-    bool failure_told, hang_told;
-};
 
 struct worker {
     struct poller *poller;
@@ -65,23 +49,6 @@ static void leave(struct poller *poller)
     free(poller);
 }
 
-/* Energy is read apart from status, whose calls can be slow, so that its time is sharp. */
-static void read_device(const struct source *source, void *device, unsigned wanted,
-                        int64_t began_ns, struct sample *sample, struct error *failure)
-{
-    unsigned energy = wanted & ENERGY_QUANTITIES;
-    const char *cause = energy ? source->read(device, energy, sample) : NULL;
-    /* The next read may overwrite the source's string. */
-    COPY_STRING(failure->message, cause ? cause : "");
-    int64_t took_ns = monotonic_ns() - began_ns;
-    sample->time_ns = began_ns + took_ns / 2;
-    if (took_ns > LONGEST_READ_NS)
-        sample->present = 0;
-    if (wanted & STATUS_QUANTITIES)
-        source->read(device, wanted & STATUS_QUANTITIES, sample);
-    sample_round(sample);
-}
-
 /* The lock is held, except over the driver's calls. */
 static void poll_once(struct poller *poller, struct polled *polled, unsigned wanted, int64_t now_ns)
 {
@@ -93,14 +60,8 @@ static void poll_once(struct poller *poller, struct polled *polled, unsigned wan
     read_device(source, polled->device, wanted, now_ns, &posting.sample, &failure);
     pthread_mutex_lock(&poller->lock);
     polled->reading_since_ns = 0;
-    if (poller->stopped)
-        return; /* the ring is gone */
-    if (!*polled->failure.message)
-        COPY_STRING(polled->failure.message, failure.message);
-    if (posting.sample.present)
-        ring_post(polled->ring, &posting);
-    if ((wanted | BIT(INSTANT_POWER_W)) == (polled->channel.quantities | BIT(INSTANT_POWER_W)))
-        polled->ring->full_read_ns = now_ns;
+    if (!poller->stopped) /* or else the ring is gone */
+        polled_post(polled, wanted, &posting, &failure);
 }
 
 /* Reads the channel if it is due, and returns when to look at it again. */
@@ -170,16 +131,12 @@ static bool add_worker(struct poller *poller, struct driver *driver)
     return true;
 }
 
-static bool is_stuck(const struct polled *polled, int64_t now_ns, int64_t patience_ns)
-{
-    return polled->reading_since_ns && now_ns - polled->reading_since_ns > patience_ns;
-}
-
 static void replace_stuck_workers(struct poller *poller, int64_t now_ns)
 {
     for (size_t i = 0; i < poller->polled.count && !poller->stopping; i++) {
         struct polled *polled = &poller->polled.items[i];
-        if (is_stuck(polled, now_ns, STUCK_AFTER_NS) && polled->reader && !polled->reader->replaced)
+        if (polled_is_stuck(polled, now_ns, STUCK_AFTER_NS) && polled->reader &&
+            !polled->reader->replaced)
             polled->reader->replaced = add_worker(poller, polled->driver);
     }
 }
@@ -189,7 +146,7 @@ static bool all_have(const struct poller *poller, int64_t since_ns, int64_t now_
     for (size_t i = 0; i < poller->polled.count; i++) {
         const struct polled *polled = &poller->polled.items[i];
         if (polled->channel.quantities && polled->ring->full_read_ns < since_ns &&
-            !is_stuck(polled, now_ns, STUCK_AFTER_NS))
+            !polled_is_stuck(polled, now_ns, STUCK_AFTER_NS))
             return false;
     }
     return true;
@@ -324,21 +281,10 @@ void poller_check(struct poller *poller, struct sink notes)
     for (size_t i = 0; i < poller->polled.count; i++) {
         struct polled *polled = &poller->polled.items[i];
         /* A whole process that was paused looks stuck too, but only until its threads run again. */
-        bool hung = poller->stopped ? is_stuck(polled, now_ns, STUCK_AFTER_NS)
-                                    : is_stuck(polled, now_ns, HUNG_AFTER_NS) && polled->reader &&
-                                          polled->reader->replaced;
-        if (hung && !polled->hang_told)
-            emit_note(
-                notes, (int)i, "driver_hung",
-                "The driver stopped answering, and the device was not read for as long as that "
-                "lasted. Look in the kernel log for a failed device.");
-        if (*polled->failure.message && !polled->failure_told) {
-            struct error text;
-            fail(&text, "A read failed: %s.", polled->failure.message);
-            emit_note(notes, (int)i, "read_failed", text.message);
-        }
-        polled->hang_told |= hung;
-        polled->failure_told |= *polled->failure.message != '\0';
+        bool hung = poller->stopped ? polled_is_stuck(polled, now_ns, STUCK_AFTER_NS)
+                                    : polled_is_stuck(polled, now_ns, HUNG_AFTER_NS) &&
+                                          polled->reader && polled->reader->replaced;
+        polled_tell_troubles(polled, hung, notes, (int)i);
     }
     replace_stuck_workers(poller, now_ns);
     pthread_mutex_unlock(&poller->lock);
