@@ -66,12 +66,12 @@ static bool add_window(struct summary *summary, const struct ledger *ledger,
     return true;
 }
 
-static double longest_period_s(const struct ledger *ledger)
+static double coarsest_resolution_s(const struct ledger *ledger)
 {
-    double period_s = 0;
-    for (unsigned i = 0; i < ledger->hardware.count; i++)
-        period_s = fmax(period_s, channel_period_s(ledger->hardware.channels[i]));
-    return period_s;
+    double resolution_s = 0;
+    for (unsigned i = 0; i < ledger->timelines.count; i++)
+        resolution_s = fmax(resolution_s, timeline_resolution_s(ledger->timelines.items[i]));
+    return resolution_s;
 }
 
 static void explain_account(struct summary *summary, const struct ledger *ledger,
@@ -89,13 +89,13 @@ static void explain_account(struct summary *summary, const struct ledger *ledger
                   account->name, MAX_WINDOWS_PER_S, MAX_THREAD_WINDOWS_PER_S);
     /* Where they fill the run, how their energy is shared among them does not change the total. */
     bool brief = fmax(account->summed_s, account->duration_s) <
-                 (double)account->count * longest_period_s(ledger);
+                 (double)account->count * coarsest_resolution_s(ledger);
     if (brief && account->duration_s < 0.9 * summary->total.duration_s &&
         trouble->brief++ < MAX_NAMED)
         notes_add(&summary->notes, "windows_brief",
-                  "Windows \"%s\" are shorter than the sensor's %.0f ms between updates, so they "
+                  "Windows \"%s\" are shorter than the %.0f ms that the sensor resolves, so they "
                   "get the mean power around them. It cannot tell them from their neighbours.",
-                  account->name, 1000 * longest_period_s(ledger));
+                  account->name, 1000 * coarsest_resolution_s(ledger));
 }
 
 /* Copies the accounts that waiting marks touch, and applies those marks to the copies. */

@@ -231,6 +231,14 @@ const struct findings *timeline_findings(struct timeline *timeline)
     return &timeline->tail.findings;
 }
 
+double timeline_resolution_s(const struct timeline *timeline)
+{
+    const struct channel *channel = &timeline->channel;
+    bool counter_read_at_edges = channel->max_step_s == 0;
+    bool only_average = timeline->fold.instant.cells.count == 0 && !counter_read_at_edges;
+    return greater(channel_period_s(channel), only_average ? channel->power.window_s : 0);
+}
+
 bool timeline_has_no_meter(const struct timeline *timeline)
 {
     return findings_show_no_meter(&timeline->fold.findings, &timeline->channel);

@@ -145,6 +145,32 @@ static void overlapping_windows_count_once(void **state)
     simulation_free(&simulation);
 }
 
+/* An average over a second smears a burst so far that no uncertainty from it can be relied on. */
+static void windows_shorter_than_a_lone_average_are_flagged(void **state)
+{
+    (void)state;
+    const struct {
+        enum card card;
+        bool reads_instant_power;
+        double length_s;
+        bool flagged;
+    } cases[] = {{H100, false, 0.25, true},
+                 {H100, true, 0.25, false},
+                 {H100, false, 1.5, false},
+                 {T4, false, 0.25, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct simulation simulation = {cases[i].card, steady(100),
+                                        .windows = cases[i].reads_instant_power};
+        simulation_start(&simulation);
+        mark_window(&simulation, "step", 2, 2 + cases[i].length_s);
+        simulation_stop(&simulation, 10);
+        struct summary summary = simulation_summary(&simulation);
+        assert_int_equal(notes_have(&summary.notes, "windows_brief"), cases[i].flagged);
+        summary_free(&summary);
+        simulation_free(&simulation);
+    }
+}
+
 static void back_to_back_windows_share_their_edges(void **state)
 {
     (void)state;
@@ -260,6 +286,7 @@ int main(void)
         cmocka_unit_test(parts_add_up_to_the_whole),
         cmocka_unit_test(final_figures_never_change),
         cmocka_unit_test(overlapping_windows_count_once),
+        cmocka_unit_test(windows_shorter_than_a_lone_average_are_flagged),
         cmocka_unit_test(back_to_back_windows_share_their_edges),
         cmocka_unit_test(windows_wait_for_the_counter_to_bridge_a_gap),
         cmocka_unit_test(uncertainty_admits_bursts_between_sparse_readings),
