@@ -122,8 +122,9 @@ int command_doctor(char **words)
     struct output_file json = {0};
     struct inventory inventory = {0};
     uint64_t folder_tag;
-    if ((options.json_path && !output_file_open(&json, options.json_path, NO_RANK, &error)) ||
-        !inventory_open(&inventory, &selection, &error) ||
+    bool opened = !options.json_path || output_file_open(&json, options.json_path, NO_RANK, &error);
+    output_file_withdraw(&json);
+    if (!opened || !inventory_open(&inventory, &selection, &error) ||
         (options.output_folder &&
          !recorder_prepare_folder(options.output_folder, &folder_tag, &error))) {
         complain("%s", error.message);

@@ -123,8 +123,15 @@ bool output_file_is_stdout(const struct output_file *file)
     return file->is_stream && file->fd == STDOUT_FILENO;
 }
 
+void output_file_withdraw(struct output_file *file)
+{
+    file->withdrawn = file->created && unlink(file->path) == 0;
+}
+
 void output_file_begin(struct output_file *file)
 {
+    if (file->withdrawn)
+        output_file_restore(file);
     if (file->path && !file->is_stream && S_ISREG(file->identity.st_mode) &&
         ftruncate(file->fd, 0) != 0)
         file->write_errno = errno;
@@ -196,7 +203,7 @@ void output_file_abandon(struct output_file *file)
 {
     if (file->path && !file->is_stream)
         close(file->fd);
-    if (file->path && file->created)
+    if (file->created && !file->withdrawn)
         unlink(file->path);
     release(file);
 }

@@ -11,7 +11,7 @@ struct output_file {
     int fd;
     struct stat identity;
     struct text backlog; /* what a slow reader has yet to take */
-    bool created;
+    bool created, withdrawn;
     bool is_stream;  /* stdout or stderr, which is not ours to empty or close */
     int write_errno; /* of the first failure, after which nothing more is written */
 };
@@ -23,6 +23,8 @@ bool output_file_open(struct output_file *file, const char *path, int rank, stru
 /* Whether writing to it would disturb that other file. */
 bool output_file_is(const struct output_file *file, const struct stat *other);
 bool output_file_is_stdout(const struct output_file *file);
+/* If opening created it, it is gone until output_file_begin(), so that a signal leaves nothing. */
+void output_file_withdraw(struct output_file *file);
 /* Throws away what the file held before. */
 void output_file_begin(struct output_file *file);
 /* Creates the file again if it has been removed since it was opened. */

@@ -136,6 +136,12 @@ bool outputs_open(struct outputs *outputs, int rank, struct error *error)
     return true;
 }
 
+void outputs_withdraw(struct outputs *outputs)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        output_file_withdraw(&outputs->items[i].file);
+}
+
 bool outputs_spare(const struct outputs *outputs, const struct stat *input, const char *name,
                    struct error *error)
 {

@@ -46,6 +46,8 @@ void outputs_end_host(struct outputs *outputs, const struct summary *summary);
 
 /* Checks and opens every file, and changes none. */
 bool outputs_open(struct outputs *outputs, int rank, struct error *error);
+/* For a command that writes only at its end: new files are gone until then. */
+void outputs_withdraw(struct outputs *outputs);
 /* Fails if an output is this file, which `name` names. */
 bool outputs_spare(const struct outputs *outputs, const struct stat *input, const char *name,
                    struct error *error);

@@ -46,8 +46,10 @@ static bool gather(struct inputs *inputs, char **paths, struct outputs *outputs,
     if (inputs->recordings.count > 0 && inputs->logs.count > 0)
         return fail(error, "%s is a recording and %s is not; report them one at a time",
                     inputs->recordings.items[0].path, inputs->logs.items[0].path);
-    return outputs_open(outputs, NO_RANK, error) &&
-           spare_inputs(outputs, inputs->recordings.items, inputs->recordings.count, error) &&
+    if (!outputs_open(outputs, NO_RANK, error))
+        return false;
+    outputs_withdraw(outputs);
+    return spare_inputs(outputs, inputs->recordings.items, inputs->recordings.count, error) &&
            spare_inputs(outputs, inputs->logs.items, inputs->logs.count, error);
 }
 

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import signal
 
 import pytest
 from fake_node import MI100
@@ -190,6 +191,15 @@ def test_a_terminal_shows_progress(joules, nvml):
         shown += os.read(ours, 4096)
     os.close(ours)
     assert b"\r" in shown
+
+
+def test_an_interrupted_test_leaves_no_file(joules, nvml, tmp_path):
+    nvml(Gpu())
+    process = joules.start("doctor", "--json", "doctor.json")
+    assert "(1 of 3)" in process.stderr.readline()
+    process.send_signal(signal.SIGINT)
+    assert process.wait(30) == -signal.SIGINT
+    assert os.listdir(tmp_path) == []
 
 
 def test_bad_arguments_fail_before_any_test(joules, nvml, tmp_path):

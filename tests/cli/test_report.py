@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import subprocess
 import time
 from datetime import datetime, timedelta
 
@@ -124,7 +125,10 @@ def test_a_copy_of_a_log_with_a_uuid_and_no_dates_is_refused(joules, tmp_path):
 
 
 def test_a_long_log_gives_every_reading_in_order(joules, tmp_path):
-    result = joules("report", write_log(tmp_path / "gpu.csv", 100, seconds=6000), "--csv", "-")
+    log = write_log(tmp_path / "gpu.csv", 100, seconds=6000)
+    result = joules("report", log, "--csv", "-")
+    joules("report", log, "--csv", "new.csv")
+    assert (tmp_path / "new.csv").read_text() == result.stdout
     rows = csv.DictReader(result.stdout.splitlines())
     assert [round(10 * float(row["elapsed_s"])) for row in rows] == list(range(60_001))
     assert "600.0" in result.stderr
@@ -155,6 +159,16 @@ def test_a_failure_names_its_cause_and_changes_no_file(joules, tmp_path, line, m
     result = joules("report", "--json", "old.json", *line.split(), status=1)
     assert message in result.stderr
     assert (result.stdout, contents()) == ("", before)
+
+
+def test_an_interrupted_report_leaves_no_file(joules, tmp_path):
+    log = write_log(tmp_path / "gpu.csv", 100, seconds=6000)
+    process = joules.start("report", "-", "--json", "a", "--csv", "b", stdin=subprocess.PIPE)
+    process.stdin.write(log.read_text())  # more than a pipe holds, so the report is under way
+    process.stdin.flush()
+    process.send_signal(signal.SIGINT)
+    assert process.wait(30) == -signal.SIGINT
+    assert os.listdir(tmp_path) == ["gpu.csv"]
 
 
 def test_json_alone_goes_to_stdout(joules, tmp_path):

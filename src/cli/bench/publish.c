@@ -88,9 +88,10 @@ int report_saved_sweep(const char *folder, struct criteria criteria,
     struct outputs outputs;
     struct saved_sweep saved;
     outputs_init(&outputs, options);
-    if (!outputs_open(&outputs, NO_RANK, &error) ||
-        !outputs_spare_sweep(&outputs, folder, &error) ||
-        !sweep_load(folder, criteria, &saved, &error)) {
+    bool opened =
+        outputs_open(&outputs, NO_RANK, &error) && outputs_spare_sweep(&outputs, folder, &error);
+    outputs_withdraw(&outputs);
+    if (!opened || !sweep_load(folder, criteria, &saved, &error)) {
         complain("%s", error.message);
         outputs_abandon(&outputs);
         return STATUS_FAILED;
