@@ -15,6 +15,7 @@
 /* Causes of our own, beside the values of errno. */
 #define NO_INTERPRETER (-1)
 #define UNUSABLE_INTERPRETER (-2)
+#define NO_LOADER (-3)
 
 static int check_executable(const char *path)
 {
@@ -112,15 +113,25 @@ int program_exec(char *const *command, char *const *environment)
 {
     char path[PATH_MAX];
     bool found = find(command[0], path) == 0;
+    bool binary = found && is_binary(path);
     /* execvpe() hands /bin/sh whatever the kernel refuses, which suits only a script. */
-    if (found && is_binary(path) && execve(path, command, environment) != 0 && errno == ENOEXEC)
+    if (binary && execve(path, command, environment) != 0 && errno == ENOEXEC)
         return ENOEXEC;
     execvpe(command[0], command, environment);
-    return found && errno == ENOENT ? NO_INTERPRETER : errno;
+    if (found && errno == ENOENT)
+        return binary ? NO_LOADER : NO_INTERPRETER;
+    return errno;
 }
 
 int program_explain(const char *program, int cause, struct error *error)
 {
+    if (cause == NO_LOADER) {
+        fail(error,
+             "cannot run '%s': its loader was not found; it may have been built for another "
+             "system, and readelf -l names the loader",
+             program);
+        return STATUS_NOT_FOUND;
+    }
     if (cause == NO_INTERPRETER || cause == UNUSABLE_INTERPRETER) {
         fail(error,
              "cannot run '%s': its interpreter %s; check its #! line, and that its line ends are "

@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from fake_nvml import Gpu
@@ -153,6 +154,11 @@ def script_of_a_broken_script(path):
     path.write_text(f"#!{inner}\n")
 
 
+def binary_with_no_loader(path):
+    built = Path(shutil.which("true")).read_bytes()
+    path.write_bytes(built.replace(b"/ld", b"/no", 1))
+
+
 def binary_for_no_machine(path):
     shutil.copy(shutil.which("true"), path)
     with open(path, "r+b") as file:
@@ -165,6 +171,7 @@ def binary_for_no_machine(path):
     ("make", "status", "message"),
     [
         (script_of_a_broken_script, 127, "#! line"),
+        (binary_with_no_loader, 127, "its loader was not found"),
         (binary_for_no_machine, 126, "another kind of machine"),
     ],
 )
