@@ -7,9 +7,10 @@
 
 static void add_command_word(struct text *out, const char *word)
 {
-    bool quoted = !*word || strpbrk(word, " \t\n\"'\\$&|;<>()*?");
+    static const struct escapes escapes = {{['\''] = "'\\''"}};
+    bool quoted = !*word || strpbrk(word, " \t\n\"'`\\$&|;<>()[]{}*?#~!");
     text_add(out, quoted ? " '" : " ");
-    add_printable(out, word);
+    add_escaped(out, word, &escapes);
     text_add(out, quoted ? "'" : "");
 }
 
@@ -20,6 +21,16 @@ static void update_mean(double *mean, double *count, double value)
         return;
     *count += 1;
     *mean = *count == 1 ? value : *mean + (value - *mean) / *count;
+}
+
+static bool has_system_gap(const struct summary *summary, size_t host_index)
+{
+    for (size_t i = 0; i < summary->channels.count; i++) {
+        const struct channel_summary *entry = &summary->channels.items[i];
+        if (entry->host_index == host_index && entry->in_system_total && has_gap(&entry->figures))
+            return true;
+    }
+    return false;
 }
 
 const char *energy_title(const struct summary *summary)
@@ -100,11 +111,17 @@ bool is_system_complete(const struct summary *summary)
     return !summary->outcome.cut_short;
 }
 
-const char *host_caveat(const struct summary *summary, const struct host_summary *host)
+const char *host_caveat(const struct summary *summary, size_t index)
 {
-    if (host->scope != summary->scope)
-        return host->scope == SCOPE_ESTIMATE ? "estimate, not in total" : "not in total";
-    return host->complete ? "" : "incomplete";
+    const struct host_summary *host = &summary->hosts.items[index];
+    bool whole = host->complete && !has_system_gap(summary, index);
+    if (host->scope == summary->scope && !host->complete)
+        return "incomplete";
+    if (host->scope == summary->scope)
+        return whole ? "" : "System incomplete";
+    if (host->scope == SCOPE_ESTIMATE)
+        return "estimate, not in total";
+    return whole ? "not in total" : "incomplete, not in total";
 }
 
 bool has_gap(const struct figures *figures)

@@ -23,8 +23,8 @@ void add_cover(struct text *out, const struct summary *summary, bool system);
 bool has_wider_system(const struct summary *summary);
 /* Whether nothing is missing from the system's total. The job's may be whole without it. */
 bool is_system_complete(const struct summary *summary);
-/* Empty for a host that is in the job's total as it should be. */
-const char *host_caveat(const struct summary *summary, const struct host_summary *host);
+/* Empty for a host that is in the job's total as it should be, and whose figures are whole. */
+const char *host_caveat(const struct summary *summary, size_t index);
 /* Whether some or all of its energy is unknown. */
 bool has_gap(const struct figures *figures);
 /* "measured for 40% of the time" */

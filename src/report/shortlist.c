@@ -23,7 +23,8 @@ static size_t lightest_of(const struct summary *summary, weigher *weigh, const s
 double host_weight(const struct summary *summary, size_t index)
 {
     const struct host_summary *host = &summary->hosts.items[index];
-    return *host_caveat(summary, host) ? INFINITY : weight_of(host->total.energy_j);
+    return host->complete && host->scope == summary->scope ? weight_of(host->total.energy_j)
+                                                           : INFINITY;
 }
 
 double channel_weight(const struct summary *summary, size_t index)

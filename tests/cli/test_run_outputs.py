@@ -3,7 +3,9 @@
 import csv
 import json
 import os
+import re
 import resource
+import subprocess
 
 import pytest
 from fake_nvml import Gpu, hangs
@@ -39,6 +41,13 @@ def test_any_bytes_in_the_command_stay_text(joules):
     result = joules("run", "--json", "-", "true", b"\xff\x1b[2J\n")
     assert json.loads(result.stdout)["command"] == ["true", "\ufffd\x1b[2J\n"]
     assert "\033" not in result.stderr
+
+
+@pytest.mark.parametrize("word", ["it's", "'a b'", "", "`id`", "#1", "~", "{a,b}", "$x\\"])
+def test_the_command_that_is_shown_can_be_pasted(joules, word):
+    result = joules("run", "printf", "<%s>", word)
+    (line,) = re.findall(r"^joules: (.*)", result.stderr, re.M)
+    assert subprocess.check_output(["bash", "-c", line], text=True) == f"<{word}>"
 
 
 def test_readings_are_written_as_the_command_runs(joules, nvml, tmp_path):

@@ -134,6 +134,23 @@ static void marks_a_system_total_that_lacks_a_part(void **state)
     assert_count(text, "ncomplete", 1);
 }
 
+static void marks_each_host_whose_figure_lacks_a_part(void **state)
+{
+    (void)state;
+    make_host(&summary, "node2", 2000)->system_energy_j = 2400;
+    make_channel(&summary, "nvidia:0", KIND_GPU, 2000);
+    struct channel_summary *cpu = make_channel(&summary, "rapl:0", KIND_CPU, 400);
+    cpu->in_total = false;
+    cpu->figures.coverage = 0.5;
+    struct host_summary *login = make_host(&summary, "login", 500);
+    login->scope = SCOPE_CPU;
+    login->complete = false;
+    const char *text = table();
+    assert_once(text, "300 W  3.000 kJ\n");
+    assert_once(text, "200 W  2.400 kJ  System incomplete\n");
+    assert_once(text, "500.0 J  incomplete, not in total\n");
+}
+
 static void marks_the_windows_that_have_a_gap(void **state)
 {
     (void)state;
@@ -257,6 +274,7 @@ int main(void)
         TEST(never_shows_the_unknown_as_zero),
         TEST(shows_a_gap_and_a_failure),
         TEST(marks_a_system_total_that_lacks_a_part),
+        TEST(marks_each_host_whose_figure_lacks_a_part),
         TEST(marks_the_windows_that_have_a_gap),
         TEST(says_a_shared_note_once),
         TEST(lists_hosts_and_the_largest_windows_of_a_big_job),
