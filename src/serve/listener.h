@@ -6,11 +6,11 @@
 #define DEFAULT_PORT "9956"
 
 struct address {
-    char host[256]; /* empty for every interface */
+    char host[256]; /* empty for every IPv4 address */
     char port[8];   /* empty if no address was given */
 };
 
-/* For --listen: HOST:PORT, [IPV6]:PORT, :PORT for every interface, or PORT for loopback. */
+/* For --listen: HOST:PORT, [IPV6]:PORT, :PORT for every IPv4 address, or PORT for loopback. */
 option_parser parse_address;
 
 /* A listening socket, or -1. */
