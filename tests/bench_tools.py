@@ -40,10 +40,6 @@ def by_limit(fake, seconds, before=""):
     )
 
 
-def codes(result):
-    return {note["code"] for note in result["notes"]}
-
-
 def by_limit_w(result):
     return {point["limit_w"]: point for point in result["points"]}
 

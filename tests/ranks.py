@@ -8,13 +8,6 @@ def as_rank(rank, count=4, job="job"):
     return {"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": count, "PMIX_NAMESPACE": job}
 
 
-def notes_of(summary):
-    """The run's notes by code. It has one of each."""
-    notes = {note["code"]: note["text"] for note in summary["notes"]}
-    assert len(notes) == len(summary["notes"])
-    return notes
-
-
 def lifetime_s(recording):
     """When a rank started and stopped, on the monotonic clock."""
     times = re.findall(r"^(?:start|stop) (\d+)", recording.read_text(), re.MULTILINE)

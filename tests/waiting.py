@@ -1,6 +1,7 @@
 """Waiting for a condition, which holds on a loaded machine where a fixed sleep would not."""
 
 import time
+from pathlib import Path
 
 
 def wait_until(condition, timeout_s=30):
@@ -10,3 +11,11 @@ def wait_until(condition, timeout_s=30):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
     return value
+
+
+def state_of(pid):
+    """The letter that ps shows, such as T for stopped or Z for a zombie. None once it is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except OSError:
+        return None

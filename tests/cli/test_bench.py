@@ -6,14 +6,14 @@ import json
 import os
 import signal
 import statistics
-from pathlib import Path
 
 import pytest
 from fake_nvml import FORBIDDEN, INIT, SET_LIMIT, Gpu, slow
 
-from bench_tools import codes, shell
+from bench_tools import shell
 from page_data import Page
-from waiting import wait_until
+from summaries import codes
+from waiting import state_of, wait_until
 
 T95_FOR_THREE_RUNS = 4.303
 COUNT = "echo >> runs; run=$(wc -l < runs)\n"
@@ -109,7 +109,7 @@ def test_a_suspended_run_is_left_out_and_the_rest_go_on(joules, tmp_path):
     script = COUNT + "[ $run != 1 ] || { echo $$ > pid; kill -STOP $$; sleep 0.5; }"
     process = joules.start("bench", "--runs", 2, "--csv", "runs.csv", *shell(script))
     pid = int(wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text()))
-    wait_until(lambda: ") T " in Path(f"/proc/{pid}/stat").read_text())
+    wait_until(lambda: state_of(pid) == "T")
     os.kill(pid, signal.SIGCONT)
     assert process.wait(30) == 0
     assert [row["status"] for row in rows_of(tmp_path / "runs.csv")] == ["suspended", "ok"]

@@ -9,7 +9,8 @@ import termios
 import pytest
 from fake_nvml import GPU_LOST, SET_LIMIT, Gpu, fails
 
-from bench_tools import codes, guardians_of, shell
+from bench_tools import guardians_of, shell
+from summaries import codes
 from waiting import wait_until
 
 # The second run waits to be ended, or to be told to go on.

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from fake_nvml import LIMIT_REFUSED, NOT_SUPPORTED, SET_LIMIT, Gpu, fails
 
-from bench_tools import by_limit, by_limit_w, codes, shell
+from bench_tools import by_limit, by_limit_w, shell
+from summaries import codes
 
 NOBODY = 65534
 

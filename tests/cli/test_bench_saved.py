@@ -3,8 +3,9 @@
 import pytest
 from fake_nvml import Gpu
 
-from bench_tools import by_limit, codes
+from bench_tools import by_limit
 from page_data import Page
+from summaries import codes
 
 
 @pytest.fixture

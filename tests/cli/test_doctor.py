@@ -26,6 +26,8 @@ from fake_nvml import (
     square,
 )
 
+from summaries import codes
+
 RIPPLE = square(200, 210, period_s=0.37)
 
 
@@ -34,10 +36,6 @@ def examine(joules, *options):
     report = json.loads((joules.folder / "doctor.json").read_text())
     assert max(map(len, result.stdout.splitlines())) <= 80
     return report, {channel["id"]: channel for channel in report["channels"]}, result.stdout
-
-
-def codes(notes):
-    return {note["code"] for note in notes}
 
 
 @pytest.mark.usefixtures("gc_inventory")
@@ -101,17 +99,18 @@ def test_every_fault_of_an_nvidia_gpu(joules, nvml):
     ]
     nvml(*(gpu for gpu, _ in cases + limited))
     report, channels, table = examine(joules, "-o", "kept")
-    found = [codes(channels[f"nvidia:{n}"]["faults"]) for n in range(len(cases))]
+    faults = [channels[f"nvidia:{n}"]["faults"] for n in range(len(cases))]
+    found = [{fault["code"] for fault in own} for own in faults]
     assert found == [expected for _, expected in cases]
     for number, (_, code) in enumerate(limited, len(cases)):
         assert channels[f"nvidia:{number}"]["verdict"] == "good", code
-        assert code in codes(channels[f"nvidia:{number}"]["notes"])
+        assert code in codes(channels[f"nvidia:{number}"])
     assert channels["nvidia:11"]["counter"]["read_s"] >= 0.12
     assert channels["nvidia:12"]["verdict"] == channels["nvidia:13"]["verdict"] == "unusable"
     assert report["verdict"] == "unusable"
     assert "Found faults in 14 of 20 channels" in table
     replayed = {channel["id"]: channel for channel in joules.json("report", "kept")["channels"]}
-    assert "counter_disturbed" in codes(replayed["nvidia:7"]["notes"])
+    assert "counter_disturbed" in codes(replayed["nvidia:7"])
     assert replayed["nvidia:7"]["mean_power_w"] == pytest.approx(100, rel=0.02)
 
 
@@ -143,7 +142,7 @@ def test_every_fault_of_the_other_sources(joules, node):
         (fault,) = channels[name]["faults"]
         assert (channels[name]["verdict"], fault["code"]) == (verdict, code), name
         assert words in fault["text"]
-    assert "metrics_unknown" in codes(channels["amd:3"]["notes"])
+    assert "metrics_unknown" in codes(channels["amd:3"])
 
 
 @pytest.mark.parametrize(
@@ -172,7 +171,7 @@ def test_an_idle_part_of_a_cpu_is_no_fault_when_it_is_tested_alone(joules, node)
     _, channels, _ = examine(joules, "--devices", part)
     assert list(channels) == [part]
     assert channels[part]["faults"] == []
-    assert "counter_idle" in codes(channels[part]["notes"])
+    assert "counter_idle" in codes(channels[part])
 
 
 def test_a_machine_with_no_sensor(joules):

@@ -3,6 +3,8 @@
 import pytest
 from fake_nvml import Gpu, lost
 
+from summaries import codes
+
 FACTORS = ("--carbon-intensity", "380", "--price", "0.25", "--pue", "1.2")
 FIGURES = (
     *("facility_energy_j", "co2e_g", "cost"),
@@ -53,12 +55,9 @@ def test_zero_is_a_factor(joules, log):
 
 
 def test_kilograms_for_grams_get_a_note(joules, log):
-    def codes(intensity):
-        notes = joules.json("report", log, "--carbon-intensity", intensity)["notes"]
-        return [note["code"] for note in notes]
-
-    assert "carbon_intensity_low" in codes("0.38")
-    assert "carbon_intensity_low" not in codes("12")
+    words = ("report", log, "--carbon-intensity")
+    assert "carbon_intensity_low" in codes(joules.json(*words, "0.38"))
+    assert "carbon_intensity_low" not in codes(joules.json(*words, "12"))
 
 
 def test_unknown_energy_has_no_footprint(joules, nvml):

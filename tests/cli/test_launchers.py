@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from fake_nvml import FakeNvml, Gpu, square
 
-from ranks import notes_of, span_s
+from ranks import span_s
+from summaries import notes_of
 
 FAKES = Path(__file__).resolve().parents[1] / "fakes"
 MPIRUN = {

@@ -8,13 +8,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from fake_nvml import Gpu
+from fake_nvml import HOT, Gpu
 
 from log_tools import save, stamp, table
 from scraping import Server
 
 ROOT = Path(__file__).resolve().parents[2]
-HOT = 0x20
 TRAINING = """
 import time
 loader = [[1, 2]] * 3

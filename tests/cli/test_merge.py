@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from fake_job import TOKENS_PER_WINDOW, Device, write_host
 
-from ranks import notes_of
+from summaries import notes_of
 
 PAIR = [Device(100), Device(300)]
 HOST_J = 400 * 10

@@ -3,6 +3,8 @@
 import pytest
 from fake_nvml import COUNTER, NO_COUNTER, POWER, Gpu, aliasing, slow, steps
 
+from summaries import codes
+
 MODELS = ["H100", "A100", "RTX3090", "T4", "V100", "P100"]
 
 
@@ -14,10 +16,6 @@ def errors_beyond(limit, fake, summary):
         for gpu, channel in enumerate(summary["channels"])
     }
     return {name: error for name, error in errors.items() if abs(error) > limit}
-
-
-def codes(channel):
-    return {note["code"] for note in channel["notes"]}
 
 
 def test_a_steady_load_on_mixed_models(joules, nvml):

@@ -3,6 +3,8 @@
 import pytest
 from fake_nvml import Gpu, lost
 
+from summaries import codes
+
 
 @pytest.fixture
 def eight(nvml):
@@ -45,12 +47,12 @@ def test_two_slices_count_as_their_gpu_once(joules, nvml):
     (channel,) = summary["channels"]
     assert summary["mean_power_w"] == pytest.approx(52, rel=0.02)
     assert (channel["id"], channel["shared"]) == ("nvidia:1", True)
-    assert "whole_gpu" in [note["code"] for note in channel["notes"]]
+    assert "whole_gpu" in codes(channel)
 
 
 def test_a_doubtful_order_is_noted(joules, nvml):
     nvml(Gpu("T4"), Gpu("H100"))
-    assert "device_order" in [note["code"] for note in measure(joules, "0")["notes"]]
+    assert "device_order" in codes(measure(joules, "0"))
 
 
 def test_a_job_is_charged_only_for_its_own_gh200_module(joules, nvml):

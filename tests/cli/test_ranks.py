@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 from fake_nvml import POWER, FakeNvml, Gpu, square
 
-from ranks import as_rank, lifetime_s, notes_of, span_s
+from ranks import as_rank, lifetime_s, span_s
+from summaries import notes_of
 from waiting import wait_until
 
 

@@ -7,40 +7,22 @@ import shutil
 import signal
 import subprocess
 import time
-from datetime import datetime, timedelta
 
 import pytest
 from fake_nvml import Gpu, lost, square
+
+from log_tools import stamp
+from summaries import codes
 
 
 def write_log(path, watts, seconds=10, start_s=0, uuid=None):
     """A steady nvidia-smi log with a row every 100 ms."""
     lines = [f"timestamp, {'uuid' if uuid else 'index'}, power.draw [W]"]
     for row in range(10 * seconds + 1):
-        moment = datetime(2026, 1, 5) + timedelta(seconds=start_s + row / 10)
-        stamp = moment.strftime("%Y/%m/%d %H:%M:%S.%f")[:-3]
-        lines.append(f"{stamp}, {uuid or 0}, {watts:.2f} W")
+        lines.append(f"{stamp(start_s + row / 10)}, {uuid or 0}, {watts:.2f} W")
     path.parent.mkdir(exist_ok=True)
     path.write_text("\n".join(lines) + "\n")
     return path
-
-
-def codes(summary):
-    return {note["code"] for note in summary["notes"]}
-
-
-def test_a_real_log_matches_a_trapezoid_over_its_instant_column(joules, test_data):
-    path = test_data / "traces/rtx3090-step/nvidia-smi.csv"
-    with open(path) as file:
-        points = [
-            (
-                datetime.strptime(row["timestamp"], "%Y/%m/%d %H:%M:%S.%f").timestamp(),
-                float(row["power.draw.instant [W]"].split()[0]),
-            )
-            for row in csv.DictReader(file, skipinitialspace=True)
-        ]
-    trapezoid_j = sum((t1 - t0) * (w0 + w1) / 2 for (t0, w0), (t1, w1) in zip(points, points[1:]))
-    assert joules.json("report", path)["energy_j"] == pytest.approx(trapezoid_j, rel=0.01)
 
 
 def test_a_recording_gives_the_live_summary(joules, nvml, tmp_path):

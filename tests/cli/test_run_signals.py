@@ -7,12 +7,11 @@ import select
 import signal
 import sys
 import termios
-from pathlib import Path
 
 import pytest
 from fake_nvml import Gpu
 
-from waiting import wait_until
+from waiting import state_of, wait_until
 
 # Prints each signal and who sent it, until SIGRTMAX.
 LISTENER = [
@@ -28,16 +27,6 @@ while (info := signal.sigwaitinfo(signal.valid_signals())).si_signo != signal.SI
 ]
 
 
-def state_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-
-
-def default_dispositions():
-    """A shell starts a background job, as the tests may be, with some signals ignored."""
-    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP):
-        signal.signal(number, signal.SIG_DFL)
-
-
 class Terminal:
     def __init__(self, joules):
         self.joules = joules
@@ -47,7 +36,6 @@ class Terminal:
     def start(self, *args, env=None):
         def take_terminal():
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-            default_dispositions()
 
         streams = dict.fromkeys(["stdin", "stdout", "stderr"], self.inner)
         env = {"TERM": "xterm", **(env or {})}

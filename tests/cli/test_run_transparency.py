@@ -49,7 +49,6 @@ def test_it_ends_by_the_commands_signal_and_dumps_no_core(joules, name):
     def allow_cores():
         hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
         resource.setrlimit(resource.RLIMIT_CORE, (hard, hard))
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     number = signal.Signals[f"SIG{name}"]
     script = f"ulimit -c 0; kill -{name} $$"

@@ -5,12 +5,10 @@ import socket
 import time
 
 import pytest
-from fake_nvml import COUNTER, Gpu, hangs, lost, square, steps
+from fake_nvml import CAP, COUNTER, Gpu, hangs, lost, square, steps
 
 from scraping import Metrics, Server
 from waiting import wait_until
-
-CAP = 0x4
 
 
 def increase(first, last, name, **labels):

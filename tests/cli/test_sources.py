@@ -3,12 +3,13 @@
 import ctypes
 import os
 import signal
-import time
-from pathlib import Path
 
 import pytest
 from fake_node import MI100, MI300A, MI300X, RAPL_RANGE_UJ
 from fake_nvml import Gpu, steps
+
+from summaries import codes
+from waiting import state_of, wait_until
 
 AMD_FOLDER = "class/drm/card0/device"
 
@@ -22,19 +23,8 @@ def near(truth_j):
     return pytest.approx(truth_j, rel=0.02)
 
 
-def codes(item):
-    return {note["code"] for note in item["notes"]}
-
-
 def in_total(channels):
     return {name for name, channel in channels.items() if channel["in_total"]}
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_amd_in_every_table_version(joules, node):
@@ -319,23 +309,16 @@ def test_graphcore_na_is_a_gap(joules, node):
     assert not summary["complete"]
 
 
-def is_running(pid):
-    try:
-        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return False
-
-
 @pytest.mark.usefixtures("gc_inventory")
 def test_graphcores_command_dies_with_joules(joules, node, tmp_path):
     node.ipu_board(100)
     run = joules.start("run", "sh", "-c", "touch started; exec sleep 60")
-    wait_for((tmp_path / "started").exists)
+    wait_until((tmp_path / "started").exists)
     node.write(node.ipu_folder / "hang", "")
-    wait_for((node.ipu_folder / "hung").exists)
+    wait_until((node.ipu_folder / "hung").exists)
     pids = (node.ipu_folder / "hung").read_text().split()
     os.kill(run.pid, signal.SIGKILL)
-    wait_for(lambda: not any(map(is_running, pids)))
+    wait_until(lambda: {state_of(pid) for pid in pids} <= {None, "Z"})
 
 
 @pytest.mark.parametrize("damage", ["", "\x00\xfe garbled\n", "25", None])

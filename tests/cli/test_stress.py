@@ -11,12 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fake_nvml import NO_COUNTER, Gpu, square
 
+from summaries import codes
+
 # The command says when it is running, and ends with its input.
 WAITING = ("sh", "-c", "echo; read line; exit 0")
-
-
-def codes(holder):
-    return {note["code"] for note in holder["notes"]}
 
 
 def start_waiting(joules, *options, **settings):

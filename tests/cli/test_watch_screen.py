@@ -7,11 +7,9 @@ import subprocess
 import tempfile
 
 import pytest
-from fake_nvml import Gpu
+from fake_nvml import HOT, Gpu
 
 from waiting import wait_until
-
-HOT = 0x20
 
 
 class Terminal:

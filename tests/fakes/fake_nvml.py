@@ -24,6 +24,7 @@ FORKED = "forked"  # counts the calls that a forked child made through its paren
 
 NOT_SUPPORTED, NO_PERMISSION, NO_DRIVER, GPU_LOST, VERSION_MISMATCH = 3, 4, 9, 15, 18
 
+CAP, HOT = 0x4, 0x20  # throttled by the power limit, and by temperature
 DEFAULT_LIMIT_W = {
     "H100": 700,
     "GH200": 900,
@@ -131,17 +132,11 @@ class Gpu:
     clock_mhz: float | Schedule = 1410
     throttle: int | Schedule = 0
     temperature_c: float | Schedule = 55
-    utilisation_percent: float | Schedule = 80
-    memory_mib: float | Schedule = 2048
 
     uuid: str | None = None
-    bus: int | None = None
     slices: int = 0
     phase_s: float | None = None
-    period_s: float | None = None
-    power_window_s: float | None = None
     module_w: float | None = None
-    refused_scope: int | None = None
     limit_w: float | None = None
     limit_ignored: bool = False
     firmware_limit_w: float | None = None
@@ -180,7 +175,7 @@ def _append_event(folder, kind, gpu, milliwatts):
 class FakeNvml:
     """One simulated machine, kept in `folder`. A process sees it if `env` is in its environment."""
 
-    def __init__(self, folder, *gpus, rules=(), build="", driver="550.54.15"):
+    def __init__(self, folder, *gpus, rules=(), build=""):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.gpus = [Gpu(**vars(gpu)) for gpu in gpus]
@@ -191,7 +186,7 @@ class FakeNvml:
             gpu.limit_w = gpu.limit_w or DEFAULT_LIMIT_W[gpu.model]
             if gpu.module_w is None:
                 gpu.module_w = 100 if gpu.model == "GH200" else 0
-        lines = [f"driver {driver}", *map(str, rules), *map(str, self.gpus)]
+        lines = [*map(str, rules), *map(str, self.gpus)]
         (self.folder / "config").write_text("\n".join(lines) + "\n")
         (self.folder / "events").write_bytes(b"")
         (self.folder / "state").write_bytes(bytes(8))

@@ -7,6 +7,7 @@ import pytest
 from fake_nvml import POWER, Gpu, fails, lost
 
 from made_runs import write_recording
+from summaries import codes
 
 
 def test_misuse_raises_a_clear_error_and_loses_nothing(python, nvml):
@@ -83,7 +84,7 @@ def test_misuse_raises_a_clear_error_and_loses_nothing(python, nvml):
     assert [(w["name"], w["count"], w["work"]) for w in summary["windows"]] == [
         ("step", 2, {"tokens": 1})
     ]
-    assert "window_unended" not in [note["code"] for note in summary["notes"]]
+    assert "window_unended" not in codes(summary)
 
 
 def warned_program(seconds):

@@ -6,14 +6,12 @@ import signal
 import pytest
 from fake_nvml import FORKED, Gpu, hangs
 
+from summaries import codes
+
 
 @pytest.fixture(autouse=True)
 def fake(nvml):
     return nvml(Gpu(load_w=100))
-
-
-def codes(summary):
-    return [note["code"] for note in summary["notes"]]
 
 
 @pytest.mark.parametrize("poll", [True, False])

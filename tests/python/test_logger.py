@@ -1,9 +1,7 @@
 """joules.Logger, with functions for destinations."""
 
 import pytest
-from fake_nvml import Gpu, lost, square, steps
-
-CAP = 0x4
+from fake_nvml import CAP, Gpu, lost, square, steps
 
 
 def log_for(duration_s, every_s, **options):

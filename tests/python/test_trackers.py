@@ -10,12 +10,11 @@ import time
 from pathlib import Path
 
 import pytest
-from fake_nvml import Gpu
+from fake_nvml import CAP, HOT, Gpu
 
 pytestmark = pytest.mark.heavy
 
 ROOT = Path(__file__).parents[2]
-CAP, HOT = 0x4, 0x20
 BLOCK_BYTES, HEADER_BYTES = 32768, 7
 LAST_PIECES = (1, 4)
 NAMES = ("--wbname", "night", "--wbproj", "energy")

@@ -6,6 +6,8 @@ import sys
 import pytest
 from fake_nvml import COUNTER, FORKED, POWER, Gpu
 
+from summaries import codes
+
 
 def work_by_name(summary):
     return {window["name"]: (window["count"], window["work"]) for window in summary["windows"]}
@@ -103,7 +105,7 @@ def test_a_window_left_open_ends_with_its_process(python, joules, nvml, killed):
     for summary in (live, joules.json("report", "run")):
         (window,) = summary["windows"]
         assert 0.5 <= window["duration_s"] < summary["duration_s"] - 1.5
-        assert "window_unended" in {note["code"] for note in summary["notes"]}
+        assert "window_unended" in codes(summary)
 
 
 def test_windows_on_none_of_the_runs_devices_are_pointed_out(python, joules, nvml):
@@ -116,7 +118,7 @@ def test_windows_on_none_of_the_runs_devices_are_pointed_out(python, joules, nvm
     nvml(Gpu(load_w=300))
     summary = joules.json("run", sys.executable, python.script(blind))
     assert summary["windows"][0]["energy_j"] is None
-    assert "windows_lost" in {note["code"] for note in summary["notes"]}
+    assert "windows_lost" in codes(summary)
 
 
 LOADER = """

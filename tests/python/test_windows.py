@@ -5,6 +5,8 @@ import csv
 import pytest
 from fake_nvml import Gpu, hangs
 
+from summaries import codes
+
 
 @pytest.fixture(autouse=True)
 def fake(nvml):
@@ -163,7 +165,7 @@ def test_a_decorator_covers_the_work_of_every_kind_of_function(python):
         "generator": 1,
     }
     assert min(window["duration_s"] for window in summary["windows"]) > 0.049
-    assert "window_unended" not in [note["code"] for note in summary["notes"]]
+    assert "window_unended" not in codes(summary)
 
 
 def test_iterate_makes_a_window_of_each_item_and_counts_the_wait_for_data(python):
@@ -197,7 +199,7 @@ def test_iterate_makes_a_window_of_each_item_and_counts_the_wait_for_data(python
         "left early": (1, {}),
     }
     assert summary["windows"][0]["duration_s"] >= 0.3
-    assert "window_unended" not in [note["code"] for note in summary["notes"]]
+    assert "window_unended" not in codes(summary)
 
 
 def test_rows_frames_and_the_recording_agree(python, joules, tmp_path):

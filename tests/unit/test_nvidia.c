@@ -269,7 +269,6 @@ static void devices_are_read_from_different_threads(void **state)
 
 int main(void)
 {
-    unsetenv("CUDA_VISIBLE_DEVICES");
     const struct CMUnitTest tests[] = {
         TREE_TEST(every_quantity_is_read_in_its_unit),
         TREE_TEST(each_model_has_its_timing),

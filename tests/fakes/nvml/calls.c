@@ -191,14 +191,3 @@ nv_status nvmlSystemGetDriverVersion(char *version, unsigned size)
     nv_status status = begin_call(__func__, NULL);
     return status == NV_SUCCESS ? copy_out(version, size, machine.driver_version) : status;
 }
-
-nv_status nvmlSystemGetNVMLVersion(char *version, unsigned size)
-{
-    return copy_out(version, size, "12.550.54.15");
-}
-
-nv_status nvmlSystemGetCudaDriverVersion_v2(int *version)
-{
-    *version = 12040;
-    return NV_SUCCESS;
-}

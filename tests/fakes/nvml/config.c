@@ -51,8 +51,10 @@ struct setting {
     }
 
 static const struct setting schedules[] = {
-    SETTING(load_w, 100),       SETTING(clock_mhz, 1410),         SETTING(throttle, 0),
-    SETTING(temperature_c, 55), SETTING(utilisation_percent, 80), SETTING(memory_mib, 2048),
+    SETTING(load_w, 100),
+    SETTING(clock_mhz, 1410),
+    SETTING(throttle, 0),
+    SETTING(temperature_c, 55),
 };
 
 static const struct setting numbers[] = {
@@ -174,10 +176,6 @@ static bool read_gpu_setting(struct gpu *gpu, const char *key, char **cursor)
     }
     if (strcmp(key, "uuid") == 0)
         snprintf(gpu->uuid, sizeof gpu->uuid, "%s", next_word(cursor));
-    else if (strcmp(key, "period_s") == 0)
-        gpu->model.period_s = next_number(cursor);
-    else if (strcmp(key, "power_window_s") == 0)
-        gpu->model.power_window_s = next_number(cursor);
     else if (strcmp(key, "module_w") == 0)
         gpu->model.module_w = next_number(cursor);
     else

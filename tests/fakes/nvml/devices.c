@@ -35,30 +35,6 @@ nv_status nvmlDeviceGetHandleByIndex_v2(unsigned index, nv_handle *device)
     return NV_SUCCESS;
 }
 
-nv_status nvmlDeviceGetHandleByUUID(const char *wanted, nv_handle *device)
-{
-    nv_status status = begin_call(__func__, NULL);
-    for (unsigned i = 0; status == NV_SUCCESS && i < machine.gpu_count; i++) {
-        struct gpu *gpu = &machine.gpus[i];
-        for (unsigned slice = 0; slice <= gpu->slices; slice++) {
-            char uuid[NV_STRING_BYTES];
-            write_uuid(&gpu->handles[slice], uuid);
-            if (strcmp(uuid, wanted) == 0) {
-                *device = &gpu->handles[slice];
-                return NV_SUCCESS;
-            }
-        }
-    }
-    return status == NV_SUCCESS ? NV_ERROR_NOT_FOUND : status;
-}
-
-nv_status nvmlDeviceGetIndex(nv_handle device, unsigned *index)
-{
-    BEGIN_DEVICE_CALL(device);
-    *index = device->gpu->index;
-    return NV_SUCCESS;
-}
-
 nv_status nvmlDeviceGetUUID(nv_handle device, char *destination, unsigned size)
 {
     BEGIN_DEVICE_CALL(device);
@@ -127,21 +103,5 @@ nv_status nvmlDeviceGetMigDeviceHandleByIndex(nv_handle device, unsigned index, 
     if (index >= MAX_SLICES || index >= device->gpu->slices)
         return NV_ERROR_NOT_FOUND;
     *slice = &device->gpu->handles[1 + index];
-    return NV_SUCCESS;
-}
-
-nv_status nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nv_handle slice, nv_handle *device)
-{
-    BEGIN_DEVICE_CALL(slice);
-    if (slice->slice == 0)
-        return NV_ERROR_INVALID_ARGUMENT;
-    *device = &slice->gpu->handles[0];
-    return NV_SUCCESS;
-}
-
-nv_status nvmlDeviceIsMigDeviceHandle(nv_handle device, unsigned *is_slice)
-{
-    BEGIN_DEVICE_CALL(device);
-    *is_slice = device->slice > 0;
     return NV_SUCCESS;
 }

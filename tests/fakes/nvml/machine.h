@@ -74,7 +74,7 @@ struct gpu {
     char uuid[NV_STRING_BYTES];
     struct nv_device handles[1 + MAX_SLICES];
     struct rules rules;
-    struct schedule load_w, clock_mhz, throttle, temperature_c, utilisation_percent, memory_mib;
+    struct schedule load_w, clock_mhz, throttle, temperature_c;
     double bus, slices, phase_s, limit_w, limit_ignored, firmware_limit_w, refused_scope;
     double counter_scale, read_loss_s, freeze_at_s, reset_at_s, dip_at_s, dip_j, dip_for_s;
     double wild_at_s;

@@ -11,6 +11,7 @@
 #define SW_POWER_CAP 0x4ULL
 #define ALL_REASONS 0x1ffULL
 #define MEMORY_BYTES (80ULL << 30)
+#define USED_BYTES (2ULL << 30)
 
 static double last_update_s(const struct gpu *gpu, double period_s)
 {
@@ -206,16 +207,13 @@ nv_status nvmlDeviceGetUtilizationRates(nv_handle device, struct nv_utilisation 
     BEGIN_DEVICE_CALL(device);
     if (device->gpu->slices > 0)
         return NV_ERROR_NOT_SUPPORTED;
-    unsigned percent = (unsigned)schedule_at(&device->gpu->utilisation_percent, now_s());
-    *utilisation = (struct nv_utilisation){percent, percent / 2};
+    *utilisation = (struct nv_utilisation){80, 40};
     return NV_SUCCESS;
 }
 
 nv_status nvmlDeviceGetMemoryInfo(nv_handle device, struct nv_memory *memory)
 {
     BEGIN_DEVICE_CALL(device);
-    unsigned long long used = (unsigned long long)schedule_at(&device->gpu->memory_mib, now_s())
-                              << 20;
-    *memory = (struct nv_memory){MEMORY_BYTES, MEMORY_BYTES - used, used};
+    *memory = (struct nv_memory){MEMORY_BYTES, MEMORY_BYTES - USED_BYTES, USED_BYTES};
     return NV_SUCCESS;
 }
