@@ -43,12 +43,16 @@ def test_means_are_those_of_the_true_energies(joules, nvml, tmp_path):
     assert fake.calls(SET_LIMIT) == 0
 
 
-def test_idle_is_taken_off(joules, nvml):
+def test_idle_is_taken_off(joules, nvml, tmp_path):
     fake = nvml(Gpu("T4", 20), Gpu("T4", 10))
-    result = joules.json("bench", "--runs", 1, "--idle", 0.6, *fake.workload((60, 2)))
+    words = ("--runs", 1, "--idle", 0.6, "--csv", "runs.csv")
+    result = joules.json("bench", *words, *fake.workload((60, 2)))
+    (run,) = rows_of(tmp_path / "runs.csv")
+    start_s, duration_s = float(run["start_unix_s"]), float(run["duration_s"])
+    true_j = fake.energy_unix_j(start_s, start_s + duration_s)
     (point,) = result["points"]
     assert result["idle_power_w"] == pytest.approx(30, rel=0.02)
-    assert point["energy_above_idle_j"] == pytest.approx(90 * 2, rel=0.1)
+    assert point["energy_above_idle_j"] == pytest.approx(true_j - 30 * duration_s, rel=0.1)
     assert point["energy_ci95_j"] is None
     assert "single_run" in codes(result)
 

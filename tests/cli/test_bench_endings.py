@@ -13,10 +13,10 @@ from bench_tools import guardians_of, shell
 from summaries import codes
 from waiting import wait_until
 
-# The second run waits to be ended, or to be told to go on.
+# Each run after the first waits to be ended. The file go lets them all finish, and go2 the second.
 STALL = (
-    "echo >> runs; [ $(wc -l < runs) = 2 ] || exit 0\n"
-    "touch stalled; for _ in $(seq 1500); do [ ! -e go ] || exit 0; sleep 0.02; done"
+    "echo >> runs; run=$(wc -l < runs); [ $run != 1 ] || exit 0; touch stalled$run\n"
+    "for _ in $(seq 1500); do [ ! -e go ] && [ ! -e go$run ] || exit 0; sleep 0.02; done"
 )
 
 
@@ -33,7 +33,7 @@ def stalled(joules, tmp_path):
     def start(*options, **more):
         words = ("bench", "--power-limits", "200,300", "--runs", 2, "-o", "sweep", *options)
         process = joules.start(*words, *shell(STALL), **more)
-        wait_until((tmp_path / "stalled").exists)
+        wait_until((tmp_path / "stalled2").exists)
         return process
 
     yield start
@@ -121,13 +121,15 @@ def test_nobody_reads_the_output(fake, stalled, tmp_path):
 
 
 def test_a_guardian_that_dies_is_replaced(fake, stalled, tmp_path):
-    process = stalled("--cooldown", 0.5)
+    process = stalled()
     (first,) = guardians_of(process)
     assert os.getsid(first) == first
     os.kill(first, signal.SIGKILL)
     wait_until(lambda: not guardians_of(process))
-    (tmp_path / "go").touch()
+    (tmp_path / "go2").touch()
+    wait_until((tmp_path / "stalled3").exists)
     wait_until(lambda: guardians_of(process))
+    assert limits_w(fake) != [400, 350.5]
     process.kill()
     process.communicate(timeout=30)
     assert limits_w(fake) == [400, 350.5]

@@ -206,5 +206,5 @@ def test_bad_arguments_fail_before_any_test(joules, nvml, tmp_path):
     (tmp_path / "file").write_text("")
     for option in ("-o", "--json"):
         (complaint,) = joules("doctor", option, "file/kept", status=1).stderr.splitlines()
-        assert "file" in complaint
+        assert "file/kept" in complaint
     joules("doctor", "extra", status=2)

@@ -15,11 +15,12 @@ PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
 def options(joules):
     """Every option of every command that is built."""
     commands = re.findall(r"^  ([a-z]+) (?!.*not installed)", joules("--help").stdout, re.M)
-    assert "run" in commands
-    return {
+    found = {
         command: re.findall(r"^ {2,6}(?:-., )?(--[-a-z]+)", joules(command, "--help").stdout, re.M)
         for command in commands
     }
+    assert "--json" in found["run"]
+    return found
 
 
 def test_the_man_page_is_sound_and_has_every_option(options, build_dir):

@@ -6,6 +6,7 @@ import pytest
 from fake_nvml import (
     COUNTER,
     FORBIDDEN,
+    HOT,
     INIT,
     NO_COUNTER,
     NO_DRIVER,
@@ -22,6 +23,15 @@ from fake_nvml import (
 def notes_text(summary):
     parts = [summary, *summary["channels"]]
     return " ".join(note["text"] for part in parts for note in part["notes"])
+
+
+def run_that_ends_promptly(run):
+    """Within 2 s of its command. A busy machine may delay one run, but a fault delays them all."""
+    for _ in range(3):
+        summary = run()
+        if time.time() - summary["start_unix_s"] - summary["duration_s"] < 2:
+            return summary
+    pytest.fail("joules waited for the driver")
 
 
 def add_files(folder, **files):
@@ -85,13 +95,16 @@ def test_a_lost_gpu_costs_only_its_own_readings(joules, nvml):
 
 
 def test_status_is_on_the_same_timeline(joules, nvml):
-    nvml(Gpu(load_w=500, limit_w=400, clock_mhz=1755), Gpu(throttle=steps(0, (1.5, 0x20))))
-    capped, hot = joules.json("run", "sleep", 3)["channels"]
+    fake = nvml(Gpu(load_w=500, limit_w=400, clock_mhz=1755), Gpu(throttle=steps(0, (1.5, HOT))))
+    summary = joules.json("run", "sleep", 3)
+    capped, hot = summary["channels"]
+    cool_s = 1.5 - fake.since_origin_s(summary["start_unix_s"])
+    hot_share = 1 - cool_s / summary["duration_s"]
 
     assert (capped["clock_mhz"], capped["temperature_c"]) == (1755, 55)
     assert capped["mean_power_w"] == pytest.approx(400, rel=0.01)
     assert capped["throttle"]["sw_power_cap"] == 1
-    assert 0.25 < hot["throttle"]["sw_thermal_slowdown"] < 0.75
+    assert hot["throttle"]["sw_thermal_slowdown"] == pytest.approx(hot_share, abs=0.25)
     assert hot["throttle"]["sw_power_cap"] == 0
 
 
@@ -153,12 +166,16 @@ def test_a_gh200_counts_as_its_module(joules, nvml, sysfs):
 
 @pytest.mark.parametrize("function", ["*", COUNTER])
 def test_a_hung_gpu_stops_neither_the_others_nor_the_report(joules, nvml, function):
-    fake = nvml(Gpu(rules=[hangs(function, from_s=0.7)]), Gpu())
-    summary = joules.json("run", "sleep", 3)
-    assert time.time() - summary["start_unix_s"] - summary["duration_s"] < 2
+    def run():
+        fake = nvml(Gpu(rules=[hangs(function, from_s=0.7)]), Gpu())
+        summary = joules.json("run", "sleep", 3)
+        true_j = fake.true_j(summary, 1)
+        assert summary["channels"][1]["energy_j"] == pytest.approx(true_j, rel=0.01)
+        return summary
 
-    hung, healthy = summary["channels"]
-    assert healthy["energy_j"] == pytest.approx(fake.true_j(summary, 1), rel=0.01)
+    summary = run_that_ends_promptly(run)
+
+    hung, _ = summary["channels"]
     assert hung["coverage"] < 0.5
     assert hung["notes"]
     assert not summary["complete"]
@@ -167,8 +184,7 @@ def test_a_hung_gpu_stops_neither_the_others_nor_the_report(joules, nvml, functi
 @pytest.mark.parametrize("function", [INIT, "nvmlShutdown"])
 def test_a_hung_driver_does_not_keep_the_command_from_running(joules, nvml, function):
     nvml(Gpu(), rules=[hangs(function)])
-    summary = joules.json("run", "sh", "-c", "exit 3", status=3)
-    assert time.time() - summary["start_unix_s"] - summary["duration_s"] < 2
+    summary = run_that_ends_promptly(lambda: joules.json("run", "sh", "-c", "exit 3", status=3))
     assert not summary["estimated"]
     if function == INIT:
         assert summary["energy_j"] is None

@@ -55,7 +55,7 @@ def test_a_killed_run_keeps_all_but_its_last_moments(joules, nvml):
 def test_two_jobs_in_one_folder_are_refused(joules):
     joules("run", "-o", "jobs", "true")
     joules("run", "-o", "jobs", "true")
-    assert "job" in joules("report", "jobs", status=1).stderr
+    assert "2 different jobs" in joules("report", "jobs", status=1).stderr
 
 
 def test_a_log_from_a_file_a_pipe_or_a_folder(joules, tmp_path):

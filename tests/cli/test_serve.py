@@ -25,6 +25,7 @@ def test_counters_never_fall_and_keep_to_the_truth(joules, nvml):
     scrapes = Server(joules).scrape_for(7)
     first, last = scrapes[0], scrapes[-1]
     for name in ("energy_joules_total", "throttle_seconds_total", "sensor_measured_seconds_total"):
+        assert all(len(scrape.all(name)) == len(last.all(name)) > 0 for scrape in scrapes[1:])
         for series in zip(*(scrape.all(name) for scrape in scrapes[1:])):
             assert list(series) == sorted(series)
     times_s = first.one("timestamp_seconds"), last.one("timestamp_seconds")
@@ -40,7 +41,7 @@ def test_counters_never_fall_and_keep_to_the_truth(joules, nvml):
     assert last.one("sensor_note", channel="nvidia:2", code="counter_stuck") == 1
 
 
-def test_labels_select_what_adds_up(joules, nvml, node):
+def test_labels_select_what_adds_up(joules, nvml):
     nvml(Gpu("GH200", 200, module_w=100, clock_mhz=1980, temperature_c=48))
     metrics = Server(joules).scrape_for(4)[-1]
     assert metrics.one("power_watts", kind="gpu") == pytest.approx(200, rel=0.1)
@@ -50,15 +51,21 @@ def test_labels_select_what_adds_up(joules, nvml, node):
     assert metrics.one("temperature_celsius") == 48
 
 
-@pytest.mark.parametrize("fault", [lost(2), hangs(from_s=2)], ids=["lost", "hung"])
+@pytest.mark.parametrize("fault", [lost(1000), hangs(from_s=1000)], ids=["lost", "hung"])
 def test_a_failed_gpu_is_down_and_its_counters_stand_still(joules, nvml, fault):
-    nvml(Gpu("A100", throttle=CAP, rules=[fault]))
+    def scrape_after(earlier, seconds):
+        until_s = earlier.one("timestamp_seconds") + seconds
+        return wait_until(
+            lambda: (now := server.scrape()).one("timestamp_seconds") > until_s and now
+        )
+
+    fake = nvml(Gpu("A100", throttle=CAP, rules=[fault]))
     server = Server(joules)
+    assert server.scrape_for(2)[-1].one("sensor_up") == 1
+    fake.skip_ahead(1000)
     wait_until(lambda: (now := server.scrape()).one("sensor_up") + len(now.all("clock_hertz")) == 0)
-    time.sleep(1)
-    first = server.scrape()
-    time.sleep(0.5)
-    last = server.scrape()
+    first = scrape_after(server.scrape(), 1)
+    last = scrape_after(first, 0.5)
     assert last.all("power_watts") == []
     assert increase(first, last, "energy_joules_total") == 0
     assert increase(first, last, "throttle_seconds_total", reason="sw_power_cap") == 0

@@ -1,8 +1,10 @@
 """Each source but NVIDIA's, through `joules run`, against its simulation's truth."""
 
 import ctypes
+import json
 import os
 import signal
+import subprocess
 
 import pytest
 from fake_node import MI100, MI300A, MI300X, RAPL_RANGE_UJ
@@ -12,10 +14,25 @@ from summaries import codes
 from waiting import state_of, wait_until
 
 AMD_FOLDER = "class/drm/card0/device"
+AMD_POWER = f"{AMD_FOLDER}/hwmon/hwmon0/power1_average"
 
 
 def measure(joules, *options, seconds=3, **settings):
     summary = joules.json("run", *options, "--", "sleep", seconds, **settings)
+    return summary, {channel["id"]: channel for channel in summary["channels"]}
+
+
+def measure_around(joules, event, *options, seconds):
+    """The same, with event() called once the command is running, and `seconds` before it ends."""
+    script = f"echo; read line; sleep {seconds}"
+    run = joules.start(
+        "run", *options, "--json", "out.json", "sh", "-c", script, stdin=subprocess.PIPE
+    )
+    run.stdout.readline()
+    event()
+    run.communicate("\n", timeout=30)
+    assert run.returncode == 0
+    summary = json.loads((joules.folder / "out.json").read_text())
     return summary, {channel["id"]: channel for channel in summary["channels"]}
 
 
@@ -81,11 +98,9 @@ def test_amd_counter_that_disagrees_keeps_both_figures(joules, node):
 
 def test_a_wild_power_reading_is_dropped(joules, node):
     load = node.amd(52, version=None)
-    node.write(
-        f"{AMD_FOLDER}/hwmon/hwmon0/power1_average",
-        lambda t: "3690000000000000000\n" if 1.4 < t < 1.53 else "52000000\n",
+    summary, channels = measure_around(
+        joules, lambda: node.glitch(AMD_POWER, "3690000000000000000\n"), seconds=2
     )
-    summary, channels = measure(joules)
     assert summary["energy_j"] == near(load.true_j(summary))
     assert channels["amd:0"]["peak_power_w"] == pytest.approx(52)
     assert "impossible_readings" in codes(channels["amd:0"])
@@ -355,8 +370,8 @@ def test_a_damaged_file_gives_a_gap_and_a_note(joules, node, damage):
 
 def test_a_failed_read_keeps_its_cause_when_status_is_read_next(joules, node):
     node.amd(100, version=None)
-    path = f"{AMD_FOLDER}/hwmon/hwmon0/power1_average"
-    node.spoil(path, "25", at_s=0.7)
     # At this interval every reading of power has status read after it.
-    _, channels = measure(joules, "--interval", 1000, seconds=2)
-    assert path in str(channels["amd:0"]["notes"])
+    _, channels = measure_around(
+        joules, lambda: node.write(AMD_POWER, "25"), "--interval", 1000, seconds=2
+    )
+    assert AMD_POWER in str(channels["amd:0"]["notes"])

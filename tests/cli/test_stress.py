@@ -5,6 +5,7 @@ import os
 import random
 import resource
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,7 +19,7 @@ WAITING = ("sh", "-c", "echo; read line; exit 0")
 
 
 def start_waiting(joules, *options, **settings):
-    process = joules.start("run", *options, *WAITING, stdin=-1, **settings)
+    process = joules.start("run", *options, *WAITING, stdin=subprocess.PIPE, **settings)
     assert process.stdout.readline() == "\n"
     return process
 
@@ -57,7 +58,9 @@ def test_a_pause_is_bridged_by_a_counter_and_by_nothing_else(joules, nvml, tmp_p
     process = start_waiting(joules, "--json", "out.json")
     time.sleep(1.5)
     process.send_signal(signal.SIGSTOP)
+    stopped_s = time.monotonic()
     time.sleep(pause_s)
+    paused_s = time.monotonic() - stopped_s
     process.send_signal(signal.SIGCONT)
     time.sleep(1.5)
     process.communicate()
@@ -65,7 +68,7 @@ def test_a_pause_is_bridged_by_a_counter_and_by_nothing_else(joules, nvml, tmp_p
     bridged, broken = summary["channels"]
     assert bridged["energy_j"] == pytest.approx(fake.true_j(summary, 0), abs=80)
     assert (bridged["coverage"], codes(bridged)) == (1, {"gap_bridged"})
-    assert broken["energy_j"] == pytest.approx(50 * (summary["duration_s"] - pause_s), abs=25)
+    assert broken["energy_j"] == pytest.approx(50 * (summary["duration_s"] - paused_s), abs=25)
     assert codes(broken) == {"gap"}
     assert not summary["complete"]
 
@@ -116,7 +119,7 @@ def test_with_few_descriptors_it_refuses_or_runs_but_is_never_silently_wrong(
         assert summary["mean_power_w"] == pytest.approx(300, rel=0.02)
 
 
-def test_running_out_of_descriptors_midway_costs_no_reading(joules, nvml, tmp_path):
+def test_running_out_of_descriptors_midway_costs_no_reading(joules, nvml):
     nvml(Gpu("H100", 300))
     process = start_waiting(joules, "-o", "run")
     resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (0, 0))

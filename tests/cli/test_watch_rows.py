@@ -29,6 +29,7 @@ def test_rows_read_back_to_the_true_energy(joules, nvml, every_s):
     summary = read_back(joules, joules("watch", "--every", every_s, "--duration", 6.5).stdout)
     assert summary["complete"]
     assert summary["duration_s"] >= 6.5
+    assert len(summary["channels"]) == len(fake.gpus)
     for gpu, channel in enumerate(summary["channels"]):
         assert channel["energy_j"] == pytest.approx(fake.true_j(summary, gpu), rel=0.02)
         assert channel["notes"] == []

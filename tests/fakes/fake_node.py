@@ -103,6 +103,20 @@ class FakeNode:
         working = self._files[self.root / path]
         self.write(path, lambda t: working(t) if t < at_s else content)
 
+    def glitch(self, path, text):
+        """The file's next read, and that one alone, gives the text. Waits for that read."""
+        path = self.root / path
+        pipe, working = path.with_name(".pipe"), path.with_name(".working")
+        with self._lock:
+            advancing = self._files.pop(path)
+        os.mkfifo(pipe)
+        os.link(path, working)
+        os.replace(pipe, path)
+        with open(path, "w") as file:
+            os.replace(working, path)
+            file.write(text)
+        self.write(path, advancing)
+
     def rapl(self, zone, name, watts, range_uj=RAPL_RANGE_UJ, start_uj=10**9):
         """`zone` is the folder's name, such as intel-rapl:0:1."""
         load, folder = Load(self, watts), f"class/powercap/{zone}"

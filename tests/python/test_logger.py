@@ -26,7 +26,9 @@ def test_periods_add_up_to_the_whole_and_keep_to_the_truth(python, nvml):
     )
     rows, summary = python.call(log_for, 6.5, 1)
     assert [row["joules.period_s"] for row in rows[:6]] == pytest.approx([1] * 6)
-    assert sum(row["joules.period_s"] for row in rows) == pytest.approx(6.5, abs=0.5)
+    assert sum(row["joules.period_s"] for row in rows) == pytest.approx(
+        summary["duration_s"], abs=0.5
+    )
     last = rows[-1]
     for name in ("gpu.0", "gpu.1", "gpu.total", "joules"):
         # The last 2 s were sent before they were final.
@@ -61,10 +63,10 @@ def test_an_estimate_has_names_of_its_own(python):
 
 def test_a_destination_that_fails_is_tried_again(python, nvml):
     def program():
-        import time
         import warnings
 
         import joules
+        from waiting import wait_until
 
         rows = []
 
@@ -76,12 +78,11 @@ def test_a_destination_that_fails_is_tried_again(python, nvml):
         with warnings.catch_warnings(record=True) as caught, joules.Monitor() as monitor:
             warnings.simplefilter("always")
             with joules.Logger(monitor, flaky, every_s=0.25) as logger:
-                time.sleep(1.1)
-        return len(rows), logger.failures, [str(warning.message) for warning in caught]
+                wait_until(lambda: len(rows) >= 4)
+        return logger.failures, [str(warning.message) for warning in caught]
 
     nvml(Gpu())
-    count, failures, (warning,) = python.call(program)
-    assert count >= 4
+    failures, (warning,) = python.call(program)
     assert failures == 2
     assert "no route" in warning
 
