@@ -203,7 +203,7 @@ void output_file_abandon(struct output_file *file)
 {
     if (file->path && !file->is_stream)
         close(file->fd);
-    if (file->created && !file->withdrawn)
+    if (file->path && file->created && !file->withdrawn)
         unlink(file->path);
     release(file);
 }
