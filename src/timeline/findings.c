@@ -36,7 +36,10 @@ static void explain_disagreement(const struct findings *findings, const struct f
     const double *verdict_s = findings->verdict_s;
     double rejected_s =
         verdict_s[COUNTER_TOO_LOW] + verdict_s[COUNTER_TOO_HIGH] + verdict_s[COUNTER_SUSPECT];
-    double apart_j = fabs(figures->counter_j - figures->integrated_power_j);
+    /* Across a gap that it bridged, the counter is bound to give more. */
+    double apart_j = findings->bridged_s > NOTABLE_BRIDGE_S
+                         ? findings->disputed_j
+                         : fabs(figures->counter_j - figures->integrated_power_j);
     if (rejected_s > 0)
         notes_add(notes, "counter_disagrees",
                   "The energy counter and the power readings disagreed for %.1f s. Power was used "

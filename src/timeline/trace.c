@@ -51,6 +51,16 @@ static bool continue_cells(struct trace *trace, double boundary_s, double power_
     return open_cell(trace, boundary_s, power_w, step_s);
 }
 
+/* The first reading after a gap is as late as any, so it speaks for the gap's last moments. */
+static double gap_end_s(const struct trace *trace, double time_s)
+{
+    double step_s = time_s - trace->last_read_s;
+    double end_s = step_s > trace->max_step_s ? time_s : time_s - step_s / 2;
+    if (trace->cells.count == 0)
+        return end_s;
+    return greater(lesser(end_s, time_s - lag_s(trace)), last_cell(trace)->end_s);
+}
+
 bool trace_add(struct trace *trace, double time_s, double power_w)
 {
     trace_expire(trace, time_s);
@@ -63,7 +73,7 @@ bool trace_add(struct trace *trace, double time_s, double power_w)
     } else if (trace->open) {
         stored = continue_cells(trace, midway_s - lag_s(trace), power_w, step_s);
     } else if (trace->started) {
-        stored = open_cell(trace, step_s > trace->max_step_s ? time_s : midway_s, power_w, 0);
+        stored = open_cell(trace, gap_end_s(trace, time_s), power_w, 0);
     } else {
         stored = open_cell(trace, time_s - greater(lag_s(trace), trace->lead_s), power_w, 0);
     }

@@ -124,11 +124,16 @@ static struct sample read_sensors(struct simulation *simulation, unsigned wanted
 
 static void tick(struct simulation *simulation, bool full)
 {
+    const struct faults *faults = &simulation->faults;
+    if (is_within(simulation->now_s, faults->pause_from_s, faults->pause_until_s)) {
+        /* A process that is continued finds every read overdue. */
+        simulation->schedule.next_tick_ns = simulated_ns(faults->pause_until_s);
+        return;
+    }
     simulation->demand.full = full;
     unsigned wanted = schedule_take(&simulation->schedule, &simulation->channel, simulation->demand,
                                     simulated_ns(simulation->now_s));
-    const struct faults *faults = &simulation->faults;
-    if (!wanted || is_within(simulation->now_s, faults->pause_from_s, faults->pause_until_s))
+    if (!wanted)
         return;
     struct sample sample = read_sensors(simulation, wanted);
     emit_sample(sink_of(simulation), 0, &sample);

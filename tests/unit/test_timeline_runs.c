@@ -213,6 +213,24 @@ static void lost_device_leaves_a_gap(void **state)
     }
 }
 
+/* The first averages after it still hold the load from before it ended. */
+static void a_pause_casts_no_doubt_on_a_sound_counter(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 400; seed++) {
+        double until_s = 10.08 + 0.005 * (seed % 3);
+        struct faults pause = {.pause_from_s = 3, .pause_until_s = until_s};
+        /* The load falls in the last moments of the pause. */
+        struct load load = {100, 500, 4, 2, until_s - 14 - 0.001 * seed, LONG_S};
+        struct simulation simulation = {seed % 5, load, pause, seed % 2, .seed = seed};
+        struct outcome_of_run outcome = run(simulation, 20);
+        for (size_t i = 0; i < outcome.notes.list.count; i++)
+            assert_string_equal(outcome.notes.list.items[i].code, "gap_bridged");
+        assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
+        notes_free(&outcome.notes);
+    }
+}
+
 static void only_a_counter_bridges_a_gap(void **state)
 {
     (void)state;
@@ -348,6 +366,7 @@ int main(void)
         cmocka_unit_test(disagreement_is_flagged_and_covered),
         cmocka_unit_test(normal_disagreement_is_no_fault),
         cmocka_unit_test(lost_device_leaves_a_gap),
+        cmocka_unit_test(a_pause_casts_no_doubt_on_a_sound_counter),
         cmocka_unit_test(only_a_counter_bridges_a_gap),
         cmocka_unit_test(a_loss_too_small_to_see_is_within_the_uncertainty),
         cmocka_unit_test(random_faults_are_covered_or_flagged),
