@@ -52,9 +52,18 @@ struct unit find_unit(const char *word)
     return (struct unit){0};
 }
 
+static const char *prefix_name(char letter)
+{
+    if (letter == 'k')
+        return "kilo";
+    return letter == 'm' ? "milli" : "micro";
+}
+
 struct unit find_spelt_unit(const struct words *words, size_t index, bool trust_case)
 {
     struct unit unit = find_unit(words->items[index]);
+    if (words->was_split[index])
+        unit.assumed_prefix = prefix_name(words->items[index][0]);
     if (words->spelt[index][0] != 'M' || !word_in(words->items[index], "mw mj mwh"))
         return unit;
     bool mega = trust_case && word_in(words->spelt[index], "MW MJ MWh");

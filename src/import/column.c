@@ -55,6 +55,8 @@ static const struct {
      MEMORY_USED_MIB, 0},
 };
 
+#define POWER_WORDS "power pwr wattage"
+
 /* With one of these in its name, a column is about power but is no reading of it. */
 static const char other_words[] =
     "limit cap capping reasons max maximum min minimum peak default enforced requested target "
@@ -152,12 +154,17 @@ static bool take_time_name(const struct words *words, struct column *column)
     return true;
 }
 
-/* As in "Energy (kW h)" and "watt_seconds", but not in "power_w_h100". */
+/* As in "Energy (kW h)" and "watt_seconds", but not in "power_w_us" or "GPU (W) hour 1". */
 static bool is_followed_by_time(const struct words *words, size_t index)
 {
-    return index + 1 < words->count &&
-           find_unit(words->items[index + 1]).dimension == DIMENSION_TIME &&
-           (index + 2 == words->count || !is_digit(words->items[index + 2][0]));
+    size_t next = index + 1;
+    if (next == words->count || words->joints[next] == JOINT_BRACKET ||
+        find_unit(words->items[next]).dimension != DIMENSION_TIME)
+        return false;
+    bool is_last = next + 1 == words->count;
+    if (words_have(words, POWER_WORDS))
+        return is_last && word_in(words->items[next], "h hr hrs hour hours");
+    return is_last || !is_digit(words->items[next + 1][0]);
 }
 
 static struct unit find_measure_unit(const struct words *words, bool named)
@@ -211,7 +218,7 @@ static bool is_always_in_watts(const struct words *words, bool says_power)
 
 static void take_measure_name(const struct words *words, struct column *column)
 {
-    bool says_power = words_have(words, "power pwr wattage");
+    bool says_power = words_have(words, POWER_WORDS);
     bool says_energy = words_have(words, "energy");
     struct unit unit = find_measure_unit(words, says_power || says_energy);
     if (!unit.dimension && is_always_in_watts(words, says_power))

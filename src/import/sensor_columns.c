@@ -47,11 +47,12 @@ static void note_assumed_prefix(const struct excerpt *excerpt, struct layout *la
     const char *prefix = in_cells ? unit.assumed_prefix : column->unit.assumed_prefix;
     if (prefix)
         notes_add(&layout->notes, "unit_assumed",
-                  "The capital M in the unit of column %zu (\"%s\") was read as %s. If that is "
+                  "The letter before the unit of column %zu (\"%s\") was read as %s. If that is "
                   "wrong, %s.",
                   index + 1, column->title, prefix,
                   in_cells ? "correct the unit in its cells: mW is milli and MW is mega"
-                           : "name the column with --columns: power_mw is milli and power_MW is "
+                           : "name the column with --columns: power_w has no prefix, power_mw is "
+                             "milli and power_MW is "
                              "mega");
 }
 

@@ -66,9 +66,11 @@ static void take_units(struct reader *reader)
         struct words words;
         split_words(scanner_cell(&reader->scanner, reader->columns[column]), &words);
         reader->utc[column] |= words_have(&words, "utc");
-        for (size_t i = 0; i < words.count; i++)
-            if (find_unit(words.items[i]).dimension == DIMENSION_TIME)
+        for (size_t i = 0; i < words.count; i++) {
+            bool is_country = words.has_small_letters && strcmp(words.spelt[i], "US") == 0;
+            if (find_unit(words.items[i]).dimension == DIMENSION_TIME && !is_country)
                 reader->units[column] = find_unit(words.items[i]);
+        }
     }
 }
 

@@ -36,8 +36,13 @@ static void join_unit_to_prefix(struct words *words)
         return;
     size_t last = words->count - 1;
     if (!word_in(words->items[last - 1], "u m k micro milli kilo mega") ||
-        !word_in(words->items[last], "w wh j watt watts joule joules"))
+        !word_in(words->items[last], "w wh j watt watts joule joules") ||
+        words->joints[last] == JOINT_BRACKET)
         return;
+    bool is_letter_alone = !words->items[last - 1][1];
+    if (is_letter_alone && words->joints[last - 1] == JOINT_NONE)
+        return; /* "K40m", "5m" */
+    words->was_split[last - 1] = is_letter_alone;
     for (const char *at = words->items[last]; *at; at++)
         append(words->items[last - 1], sizeof words->items[0], *at);
     for (const char *at = words->spelt[last]; *at; at++)
@@ -51,6 +56,7 @@ void split_words(const char *name, struct words *words)
 {
     *words = (struct words){0};
     char previous = ' ';
+    enum joint joint = JOINT_GAP;
     for (; *name; name++) {
         char character = (char)(is_micro(name) ? 'u' : *name);
         if (is_letter(character) || is_digit(character) || character == '%' || character == '/') {
@@ -59,12 +65,15 @@ void split_words(const char *name, struct words *words)
                 join_unit_to_prefix(words);
                 if (words->count == MAX_WORDS)
                     return;
-                words->count++;
+                words->joints[words->count++] = joint;
             }
+            joint = JOINT_NONE;
             append(words->items[words->count - 1], sizeof words->items[0], to_lower(character));
             append(words->spelt[words->count - 1], sizeof words->spelt[0], character);
             append(words->joined, sizeof words->joined, to_lower(character));
             words->has_small_letters |= is_lower(character);
+        } else if (joint != JOINT_BRACKET) {
+            joint = strchr("()[]{}", character) ? JOINT_BRACKET : JOINT_GAP;
         }
         previous = character;
     }

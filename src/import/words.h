@@ -6,11 +6,20 @@
 
 #define MAX_WORDS 16
 
+/* What stands between a word and the one before it. */
+enum joint {
+    JOINT_NONE,
+    JOINT_GAP,     /* spaces or punctuation */
+    JOINT_BRACKET, /* which the words of one unit never straddle */
+};
+
 struct words {
     size_t count;
     char items[MAX_WORDS][24]; /* letters, digits, "%" or "/" */
     char spelt[MAX_WORDS][4];  /* how each begins, in its own case: "mW" is not "MW" */
     char joined[96];           /* all of them with nothing between: "gpu0powerw" */
+    enum joint joints[MAX_WORDS];
+    bool was_split[MAX_WORDS]; /* a unit whose prefix stood apart, and may have been no prefix */
     bool has_small_letters;
 };
 

@@ -301,7 +301,8 @@ def test_sensors_and_outlets_named_in_the_rows(joules):
         ("POWER (MW)", "2000000 mW", None),
         ("power_megawatts", "0.002", None),
         ("Power (M W)", "0.002", "mega"),
-        ("power_m_w", "2000000", None),
+        ("power_m_w", "2000000", "milli"),
+        ("Power (k W)", "2", "kilo"),
         ("PowerMilliWatts", "2000000", None),
         ("kilo-watts", "2", None),
     ],
@@ -312,6 +313,27 @@ def test_megawatts_and_milliwatts(joules, name, cell, prefix):
     assert re.findall(r"read as (\w+)", notes(summary).get("unit_assumed", "")) == (
         [prefix] if prefix else []
     )
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "power_5m_w",
+        "Avg power 5m (W)",
+        "Power Tesla K40m [W]",
+        "Server 2U (W)",
+        "Power phase U [W]",
+        "CPU power i7-8650U (W)",
+        "Power rack K (W)",
+        "Power (W) hour avg",
+        "Power (W) second GPU",
+        "power_W_us",
+    ],
+)
+def test_words_beside_a_unit_do_not_change_it(joules, name):
+    summary = report(joules, steady(f"timestamp,{name}", "100"))
+    assert summary["energy_j"] == pytest.approx(1000)
+    assert "unit_assumed" not in notes(summary)
 
 
 def test_columns_settle_a_capital_m(joules):

@@ -69,6 +69,7 @@ def test_windows_on_a_log_with_no_dates(joules):
         ("name,start_ms,end_ms", "a,60000,180000"),
         ("name,start_ns,end_ns", "a,60000000000,180000000000"),
         ("name,Start (min),End (min)", "a,1,3"),
+        ("name,start (US/Eastern),end (US/Eastern)", "a,60,180"),
         ("name,start,end", ",min,min", "a,1,3"),
         ("name,start,end", "a,60 s,3 min"),
     ],
