@@ -53,8 +53,8 @@ struct rows_file *rows_file_open(const char *path, struct error *error)
     file->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (file->fd >= 0)
         return file;
-    fail(error, "cannot write %s: %s; name a file in a folder that you can write to", path,
-         strerror(errno));
+    fail(error, "cannot write %s: %s; %s", path, strerror(errno),
+         creation_remedy(errno, "name a file in a folder that you can write to"));
     rows_file_close(file);
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -15,4 +16,11 @@ bool fail(struct error *error, const char *format, ...)
 bool fail_out_of_memory(struct error *error)
 {
     return fail(error, "out of memory; free some, or raise the process's limit");
+}
+
+const char *creation_remedy(int cause, const char *usual)
+{
+    if (cause == EMFILE)
+        return "raise `ulimit -n`";
+    return cause == ENOSPC || cause == EDQUOT ? "free some space there" : usual;
 }

@@ -13,3 +13,6 @@ struct error {
 bool fail(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
 bool fail_out_of_memory(struct error *error);
+
+/* The remedy for a file that could not be created for this errno. `usual` is for a bad path. */
+const char *creation_remedy(int cause, const char *usual);

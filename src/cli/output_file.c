@@ -54,7 +54,8 @@ static const char *remedy_for(int cause)
 {
     if (cause == ENOENT)
         return "create its folder first";
-    return cause == EISDIR ? "name a file inside it" : "choose another path";
+    return cause == EISDIR ? "name a file inside it"
+                           : creation_remedy(cause, "choose another path");
 }
 
 static const char *display_name(const struct output_file *file)

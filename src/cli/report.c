@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -162,6 +163,7 @@ int command_report(char **words)
     int status;
     if (!parse_options(&usage, groups, words, &status))
         return status;
+    signal(SIGXFSZ, SIG_IGN); /* so that a write fails, and is complained of */
     if (!words[0])
         return wrong_usage(&usage, "name a recording's folder or a log, or '-' for standard input");
     for (char **path = words; *path; path++) {

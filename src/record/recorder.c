@@ -15,6 +15,7 @@
 /* While the disk refuses, this much waits in memory. Then the recording ends where it is. */
 #define MAX_UNWRITTEN_BYTES (32 << 20)
 #define MAX_NAME_TRIES 10000
+#define OTHER_FOLDER "name a folder that you can write to"
 
 struct recorder {
     struct record_writer writer;
@@ -42,9 +43,8 @@ bool recorder_prepare_folder(const char *folder, uint64_t *folder_tag, struct er
     int cause = made ? ENOTDIR : errno;
     free(path);
     if (!made || !S_ISDIR(status.st_mode))
-        return fail(error,
-                    "cannot use \"%s\" for the recording: %s; name a folder that you can write to",
-                    folder, strerror(cause));
+        return fail(error, "cannot use \"%s\" for the recording: %s; %s", folder, strerror(cause),
+                    creation_remedy(cause, OTHER_FOLDER));
     *folder_tag = ((uint64_t)status.st_dev << 40 ^ status.st_ino) | UINT64_C(1) << 63;
     return true;
 }
@@ -80,8 +80,8 @@ struct recorder *recorder_open(const char *folder, const struct origin *origin, 
     } while (recorder->fd < 0 && errno == EEXIST && attempt < MAX_NAME_TRIES);
     if (recorder->fd >= 0)
         return recorder;
-    fail(error, "cannot create a recording in \"%s\": %s; name a folder that you can write to",
-         folder, strerror(errno));
+    fail(error, "cannot create a recording in \"%s\": %s; %s", folder, strerror(errno),
+         creation_remedy(errno, OTHER_FOLDER));
     recorder_close(recorder);
     return NULL;
 }
