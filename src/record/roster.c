@@ -99,7 +99,8 @@ static void describe_job(struct text *text, const struct member *member)
     const char *slash = strrchr(member->path, '/');
     const char *dash = strchr(slash ? slash : member->path, '-');
     int length = dash ? (int)(dash - member->path + 1) : (int)strlen(member->path);
-    text_printf(text, "\n  %.*s%s  %s", length, member->path, dash ? "*" : "", member->command);
+    text_printf(text, "%s%.*s%s (%s)", text->length ? ", " : "", length, member->path,
+                dash ? "*" : "", member->command);
 }
 
 static void note_assumption(struct roster *roster, size_t host_count)
@@ -147,8 +148,8 @@ static bool check_one_job(struct roster *roster, struct error *error)
     if (!one_job)
         fail(error,
              "these recordings come from %zu different jobs, which are not added up. Name the "
-             "files of one, or record each job in a folder of its own:%s%s",
-             count, text_string(&list), count > MAX_JOBS_SHOWN ? "\n  ..." : "");
+             "files of one, or record each job in a folder of its own: %s%s",
+             count, text_string(&list), count > MAX_JOBS_SHOWN ? ", ..." : "");
     else if (count > 1)
         note_assumption(roster, count);
     names_free(&jobs);

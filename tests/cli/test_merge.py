@@ -99,7 +99,7 @@ def test_two_jobs_in_one_folder_are_refused_and_each_can_be_named(joules, job):
     write_job(job, PAIR, PAIR, job="second")
     message = joules("report", "job", status=1).stderr
     assert "2 different jobs" in message
-    assert "job/first-*  warm up" in message
+    assert "job/first-* (warm up)" in message
     assert joules.json("report", *job.glob("second-*"))["energy_j"] == pytest.approx(2 * HOST_J)
 
 

@@ -218,7 +218,9 @@ def test_another_job_on_the_node_is_neither_blocked_nor_mixed_in(joules, nvml):
     ours.end()
     true_j = fake.energy_j(*span_s(ours.folder.iterdir()), gpu=0)
     assert ours.report()["energy_j"] == pytest.approx(true_j, rel=0.02)
-    assert "2 different jobs" in joules("report", "ours", "theirs", status=1).stderr
+    refusal = joules("report", "ours", "theirs", status=1).stderr
+    assert "2 different jobs" in refusal
+    assert "\\n" not in refusal
 
 
 BATCH = {"SLURM_JOB_ID": 7, "SLURM_PROCID": 0, "SLURM_NTASKS": 8}
