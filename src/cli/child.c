@@ -48,9 +48,21 @@ static pid_t start(struct child *child, const struct inheritance *inheritance, i
     return pid;
 }
 
+static void tell_monitor_of_end(const struct child *child)
+{
+    if (child->monitor && !child->started)
+        monitor_cancel(child->monitor);
+    else if (child->monitor && child->relay.ended_unseen)
+        monitor_add_note(child->monitor, "end_unseen",
+                         "joules was stopped, and found the command ended when it was continued. "
+                         "Unless the command was stopped too, it ended earlier than these figures "
+                         "say, and they are too high.");
+}
+
 static bool refuse(struct child *child, int cause, struct error *error)
 {
     child->outcome = (struct outcome){.exit_code = STATUS_REFUSED};
+    tell_monitor_of_end(child);
     return fail(error, "cannot start a process: %s; check the limits with ulimit -a",
                 strerror(cause));
 }
@@ -96,7 +108,10 @@ bool child_run(struct child *child, const struct inheritance *inheritance, struc
     cause = await_exec(relay, failure_pipe[0]);
     close(failure_pipe[0]);
     child->started = cause == 0;
+    if (child->started && child->monitor)
+        monitor_hurry(child->monitor);
     relay_until_exit(relay);
+    tell_monitor_of_end(child);
     if (cause)
         child->outcome.exit_code = program_explain(child->command[0], cause, error);
     else if (WIFSIGNALED(relay->status))

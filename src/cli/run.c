@@ -121,11 +121,10 @@ static struct outcome measure(struct run *run, char *const *command)
     struct error error;
     struct child *child = &run->child;
     child->command = command;
+    child->monitor = run->monitor;
     child->environment = monitor_environment(run->monitor);
     monitor_start(run->monitor);
     bool started = child_run(child, &run->inheritance, &error);
-    if (!started)
-        monitor_cancel(run->monitor);
     monitor_stop(run->monitor, child->outcome, SETTLE_IF_LONG);
     child_release_signals(&run->inheritance);
     if (started) {

@@ -98,6 +98,9 @@ static void relay_signals(struct relay *relay, const struct timespec *patience)
         int number = sigtimedwait(&held, &info, patience);
         if (number < 0 && patience)
             return;
+        /* With every signal held, only SIGSTOP breaks off the wait. */
+        relay->ended_unseen = number < 0 && has_ended(relay);
+        relay->was_suspended |= relay->ended_unseen;
         if (number > 0 && !is_our_own(&info)) {
             note_signal(relay, number);
             pass_on(relay->pid, &info);

@@ -13,6 +13,7 @@ struct relay {
     int status;       /* once it has ended, as waitpid() gives it */
     int interruption; /* the last of the ending signals that we got, or 0 */
     bool was_suspended;
+    bool ended_unseen; /* while we were stopped, so at no known time */
 };
 
 void relay_hold_signals(void);

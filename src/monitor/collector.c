@@ -178,7 +178,9 @@ static void *run_collector(void *argument)
                 want_sharp_readings(monitor);
             pthread_mutex_unlock(&monitor->lock);
         }
-        if (monotonic_ns() >= next_ns) {
+        eventfd_t wakes;
+        bool hurried = fds[0].revents && eventfd_read(fds[0].fd, &wakes) == 0 && !monitor->quitting;
+        if (hurried || monotonic_ns() >= next_ns) {
             next_ns = monotonic_ns() + tick_ns(monitor);
             collect_and_write(monitor, &(struct error){""}); /* the last write tells of failure */
         }
@@ -189,9 +191,17 @@ static void *run_collector(void *argument)
 bool start_threads(struct monitor *monitor)
 {
     if (monitor->wake_fd < 0)
-        monitor->wake_fd = eventfd(0, EFD_CLOEXEC);
+        monitor->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     monitor->threaded = start_quiet_thread(&monitor->collector, run_collector, monitor);
     return monitor->threaded && poller_start(monitor->poller);
+}
+
+void monitor_hurry(struct monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->control_lock);
+    if (monitor->wake_fd >= 0)
+        eventfd_write(monitor->wake_fd, 1);
+    pthread_mutex_unlock(&monitor->control_lock);
 }
 
 void end_collector(struct monitor *monitor)

@@ -24,6 +24,13 @@ void monitor_cancel(struct monitor *monitor)
     monitor->start_ns = 0;
 }
 
+void monitor_add_note(struct monitor *monitor, const char *code, const char *text)
+{
+    pthread_mutex_lock(&monitor->lock);
+    emit_note(collector_sink(monitor), NO_CHANNEL, code, text);
+    pthread_mutex_unlock(&monitor->lock);
+}
+
 static void read_everything(struct monitor *monitor, int64_t since_ns)
 {
     if (monitor->threaded)

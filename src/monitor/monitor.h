@@ -29,6 +29,9 @@ struct monitor *monitor_open(const struct monitor_options *options, struct error
 void monitor_start(struct monitor *monitor);
 /* Takes monitor_start() back, for work that never began. */
 void monitor_cancel(struct monitor *monitor);
+/* Has its thread collect, write and call `flush` now. Does not wait for that. */
+void monitor_hurry(struct monitor *monitor);
+void monitor_add_note(struct monitor *monitor, const char *code, const char *text);
 
 enum settle {
     SETTLE_IF_LONG, /* wait for the sensors' next update unless the run took under half a second */

@@ -13,6 +13,7 @@ import pytest
 from fake_nvml import NO_COUNTER, Gpu, square
 
 from summaries import codes
+from waiting import state_of, wait_until
 
 # The command says when it is running, and ends with its input.
 WAITING = ("sh", "-c", "echo; read line; exit 0")
@@ -70,7 +71,26 @@ def test_a_pause_is_bridged_by_a_counter_and_by_nothing_else(joules, nvml, tmp_p
     assert (bridged["coverage"], codes(bridged)) == (1, {"gap_bridged"})
     assert broken["energy_j"] == pytest.approx(50 * (summary["duration_s"] - paused_s), abs=25)
     assert codes(broken) == {"gap"}
+    assert "end_unseen" not in codes(summary)
     assert not summary["complete"]
+
+
+def test_a_command_that_ends_during_a_pause_is_flagged(joules, nvml, tmp_path):
+    nvml(Gpu())
+    path = tmp_path / "out.json"
+    path.write_text("emptied once joules has seen the command start")
+    process = joules.start(
+        "run", "--json", path, "sh", "-c", "echo $$; read line", stdin=subprocess.PIPE
+    )
+    command = int(process.stdout.readline())
+    wait_until(lambda: not path.read_text() and state_of(process.pid) == "S")
+    process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: state_of(process.pid) == "T")
+    os.kill(command, signal.SIGTERM)
+    wait_until(lambda: state_of(command) == "Z")
+    process.send_signal(signal.SIGCONT)
+    process.communicate()
+    assert "end_unseen" in codes(json.loads(path.read_text()))
 
 
 def test_a_step_of_the_wall_clock_changes_no_duration(joules, nvml, build_dir, tmp_path):
@@ -111,6 +131,7 @@ def test_with_few_descriptors_it_refuses_or_runs_but_is_never_silently_wrong(
     if not (tmp_path / "ran").exists():
         assert result.returncode != 0
         assert "open files" in result.stderr or "Invalid argument" in result.stderr
+        assert "that you can write to" not in result.stderr
         return
     assert result.returncode == 7
     summary = json.loads(result.stdout)

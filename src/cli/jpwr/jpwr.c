@@ -144,7 +144,7 @@ static void report(struct jpwr *jpwr)
 static struct outcome execute(struct jpwr *jpwr)
 {
     struct error error;
-    struct child child = {.command = jpwr->options.command};
+    struct child child = {.command = jpwr->options.command, .monitor = jpwr->monitor};
     announce(jpwr);
     if (jpwr->monitor) {
         child.environment = monitor_environment(jpwr->monitor);
@@ -152,7 +152,7 @@ static struct outcome execute(struct jpwr *jpwr)
     }
     bool started = child_run(&child, &jpwr->inheritance, &error);
     if (jpwr->monitor)
-        monitor_stop(jpwr->monitor, child.outcome, started ? SETTLE_IF_LONG : SETTLE_NEVER);
+        monitor_stop(jpwr->monitor, child.outcome, SETTLE_IF_LONG);
     if (!started)
         complain("%s", error.message);
     else if (jpwr->monitor)
