@@ -21,18 +21,18 @@ locale_t plain_locale(void)
 bool scan_decimal(const char **cursor, double *value)
 {
     const char *digits = *cursor + (**cursor == '-' || **cursor == '+');
-    double number;
-    const char *end = read_plain_decimal(digits, &number);
-    if (end && *end != 'e' && *end != 'E') {
-        number = **cursor == '-' ? -number : number;
-    } else if (is_digit(digits[*digits == '.'])) {
-        char *long_end;
-        number = strtod_l(*cursor, &long_end, plain_locale());
-        end = long_end;
+    if (scan_plain_decimal(&digits, value)) {
+        *value = **cursor == '-' ? -*value : *value;
+        *cursor = digits;
+        return true;
     }
-    if (!end || !isfinite(number))
+    if (!is_digit(digits[*digits == '.']))
         return false;
-    *value = number;
+    char *end;
+    double parsed = strtod_l(*cursor, &end, plain_locale());
+    if (!isfinite(parsed))
+        return false;
+    *value = parsed;
     *cursor = end;
     return true;
 }

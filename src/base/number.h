@@ -19,34 +19,35 @@ static inline double power_of_ten(int exponent)
     return powers[exponent];
 }
 
-/*
- * Reads "46" or "46.19" and returns its end. NULL unless it has 1 to 15 digits, for which one
- * division gives the correctly rounded double.
- */
-static inline const char *read_plain_decimal(const char *text, double *value)
-{
-    uint64_t mantissa = 0;
-    const char *at = text;
-    for (; is_digit(*at); at++)
-        mantissa = 10 * mantissa + (uint64_t)(*at - '0');
-    ptrdiff_t digits = at - text;
-    int decimals = 0;
-    if (*at == '.')
-        for (at++; is_digit(*at); at++, decimals++)
-            mantissa = 10 * mantissa + (uint64_t)(*at - '0');
-    if (digits + decimals == 0 || digits + decimals > 15)
-        return NULL;
-    *value = (double)(int64_t)mantissa;
-    if (decimals > 0)
-        *value /= power_of_ten(decimals);
-    return at;
-}
-
 /* Read a finite decimal number at *cursor and move past it. False leaves the cursor alone. */
 bool scan_decimal(const char **cursor, double *value);
 bool scan_integer(const char **cursor, int64_t *value);
 
-/* The same, where the number must be the whole string. */
+/*
+ * scan_decimal() for inner loops, where it can: no sign, no exponent, and at most 15 digits, for
+ * which one division gives the correctly rounded double.
+ */
+static inline bool scan_plain_decimal(const char **cursor, double *value)
+{
+    uint64_t mantissa = 0;
+    const char *at = *cursor;
+    for (; is_digit(*at); at++)
+        mantissa = 10 * mantissa + (uint64_t)(*at - '0');
+    ptrdiff_t digits = at - *cursor;
+    int decimals = 0;
+    if (*at == '.')
+        for (at++; is_digit(*at); at++, decimals++)
+            mantissa = 10 * mantissa + (uint64_t)(*at - '0');
+    if (digits + decimals == 0 || digits + decimals > 15 || *at == 'e' || *at == 'E')
+        return false;
+    *value = (double)(int64_t)mantissa;
+    if (decimals > 0)
+        *value /= power_of_ten(decimals);
+    *cursor = at;
+    return true;
+}
+
+/* As scanning, where the number must be the whole string. */
 bool parse_decimal(const char *string, double *value);
 bool parse_integer(const char *string, int64_t *value);
 

@@ -58,12 +58,15 @@ static double read_unusual_number(struct rows *rows, struct column_reader *reade
 
 static double read_number(struct rows *rows, struct column_reader *reader, const char *cell)
 {
+    const char *rest = cell;
     double value;
-    const char *rest = rows->layout->decimal_mark == '.' ? read_plain_decimal(cell, &value) : NULL;
-    if (rest && !*rest)
-        return value * reader->scale;
-    if (rest && strcmp(rest, reader->suffix) == 0)
-        return value * reader->suffix_scale;
+    if (rows->layout->decimal_mark == '.' &&
+        (scan_plain_decimal(&rest, &value) || scan_decimal(&rest, &value))) {
+        if (!*rest)
+            return value * reader->scale;
+        if (strcmp(rest, reader->suffix) == 0)
+            return value * reader->suffix_scale;
+    }
     return read_unusual_number(rows, reader, cell);
 }
 
