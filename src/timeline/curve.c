@@ -77,6 +77,8 @@ static double counter_limit_j(const struct curve_row *begin, const struct curve_
                               double disputed_j)
 {
     double limit_j = both(begin, end, CURVE_LIMIT_J);
+    if (rise(begin, end, CURVE_POWER_S) == 0)
+        return limit_j;
     double raised_j = rise(begin, end, CURVE_ENERGY_J) - rise(begin, end, CURVE_POWER_J);
     /* A curve that had to be raised lies at the bottom of the band, not in its middle. */
     if (raised_j > 0)
