@@ -154,9 +154,9 @@ struct survey trace_survey(const struct trace *trace, double begin_s, double end
 /* The value with `rank` others before it in order. It spoils the list, and hardly branches. */
 static double select_by_rank(double *values, size_t count, size_t rank)
 {
+    double above[MAX_CHANGES] = {0};
     for (;;) {
         double pivot = values[count / 2];
-        double above[MAX_CHANGES];
         size_t below_count = 0;
         size_t above_count = 0;
         for (size_t i = 0; i < count; i++) {
@@ -178,7 +178,7 @@ static double select_by_rank(double *values, size_t count, size_t rank)
 
 double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s)
 {
-    double changes_w[MAX_CHANGES];
+    double changes_w[MAX_CHANGES] = {0};
     size_t count = 0;
     size_t first = trace_cell_after(trace, begin_s);
     for (size_t i = first > 0 ? first : 1; i < trace->cells.count && count < MAX_CHANGES; i++) {

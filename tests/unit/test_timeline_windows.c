@@ -150,14 +150,13 @@ static void windows_shorter_than_a_lone_average_are_flagged(void **state)
 {
     (void)state;
     const struct {
-        enum card card;
-        bool reads_instant_power;
         double length_s;
-        bool flagged;
-    } cases[] = {{H100, false, 0.25, true},
-                 {H100, true, 0.25, false},
-                 {H100, false, 1.5, false},
-                 {T4, false, 0.25, false}};
+        enum card card;
+        bool reads_instant_power, flagged;
+    } cases[] = {{0.25, H100, false, true},
+                 {0.25, H100, true, false},
+                 {1.5, H100, false, false},
+                 {0.25, T4, false, false}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct simulation simulation = {cases[i].card, steady(100),
                                         .windows = cases[i].reads_instant_power};
