@@ -65,7 +65,7 @@ static void add_system_card(const struct summary *summary, struct text *out)
     add_cover(&detail, summary, true);
     html_card(out, (struct card){"System", energy_label(summary->system_energy_j).text,
                                  text_string(&detail),
-                                 is_system_complete(summary) ? NULL : INCOMPLETE_WARNING});
+                                 summary->system_complete ? NULL : INCOMPLETE_WARNING});
     text_free(&detail);
 }
 

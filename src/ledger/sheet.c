@@ -32,18 +32,16 @@ static void add_up(struct sheet *sheet, const struct ledger *ledger, double dura
     sheet->metered = without_absent_memory(ledger, &sheet->listed);
     sheet->in_total = cover_job(&ledger->hardware, &sheet->metered, &sheet->known, &sheet->scope);
     struct total total = {duration_s, NAN, NAN, NAN};
-    bool has_gap = false;
     for (unsigned i = 0; i < ledger->hardware.count; i++) {
         if (!channel_set_has(&sheet->in_total, i))
             continue;
         /* Devices that run one job err together, so their uncertainties simply add. */
         total.energy_j = add_known(total.energy_j, sheet->figures[i].energy_j);
         total.uncertainty_j = add_known(total.uncertainty_j, sheet->figures[i].uncertainty_j);
-        has_gap |= sheet->figures[i].coverage < 1;
     }
     total.mean_power_w = duration_s > 0 ? total.energy_j / duration_s : NAN;
     sheet->total = total;
-    sheet->complete = !has_gap && !isnan(total.energy_j);
+    sheet->complete = sheet_is_complete(sheet, &sheet->in_total);
 }
 
 double add_known(double sum, double more)
@@ -86,4 +84,12 @@ double sheet_energy_j(const struct sheet *sheet, const struct channel_set *chann
         if (channel_set_has(channels, i))
             energy_j = add_known(energy_j, sheet->figures[i].energy_j);
     return energy_j;
+}
+
+bool sheet_is_complete(const struct sheet *sheet, const struct channel_set *channels)
+{
+    for (unsigned i = 0; i < MAX_CHANNELS; i++)
+        if (channel_set_has(channels, i) && sheet->figures[i].coverage < 1)
+            return false;
+    return !isnan(sheet_energy_j(sheet, channels));
 }

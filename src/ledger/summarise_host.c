@@ -45,6 +45,8 @@ static bool agree_on_scope(struct summary *summary, enum scope scope)
                   "The hosts measure different things, so the total leaves out those that lack "
                   "the sensors of the others. Each host's own figure is listed.");
         summary->complete = false;
+        /* The system's total takes any measurement, but no estimate beside one. */
+        summary->system_complete &= scope != SCOPE_ESTIMATE && !summary->estimated;
         if (scope > summary->scope)
             return false;
         discount_earlier_hosts(summary);
@@ -188,6 +190,8 @@ bool summarise_host(struct summary *summary, struct ledger *ledger, const struct
     host->scope = sheet->scope;
     host->system_energy_j = sheet_energy_j(sheet, &system);
     host->complete = sheet->complete && !ledger->outcome.cut_short;
+    host->system_complete = sheet_is_complete(sheet, &system) && !ledger->outcome.cut_short;
     summary->complete &= host->complete;
+    summary->system_complete &= host->system_complete;
     return add_process(summary, ledger, begin_ns);
 }

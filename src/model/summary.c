@@ -14,6 +14,7 @@ void summary_init(struct summary *summary)
         .total = {NAN, NAN, NAN, NAN},
         .system_energy_j = NAN,
         .complete = true,
+        .system_complete = true,
     };
     for (int kind = 0; kind < KIND_COUNT; kind++)
         summary->energy_by_kind_j[kind] = NAN;

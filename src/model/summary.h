@@ -53,7 +53,7 @@ struct host_summary {
     struct total total;
     enum scope scope;
     double system_energy_j;
-    bool complete;
+    bool complete, system_complete;
 };
 
 struct window_channel {
@@ -80,6 +80,7 @@ struct summary {
     double system_energy_j;
     double energy_by_kind_j[KIND_COUNT];
     bool estimated, complete;
+    bool system_complete; /* either total can be whole without the other */
     struct factors factors;
     LIST(struct host_summary) hosts;
     LIST(struct channel_summary) channels; /* host by host */

@@ -81,6 +81,7 @@ static void add_host(struct json *json, const struct host_summary *host)
     json_string(json, "scope", scope_name(host->scope));
     json_number(json, "system_energy_j", host->system_energy_j);
     json_bool(json, "complete", host->complete);
+    json_bool(json, "system_complete", host->system_complete);
     json_close(json, '}');
 }
 
@@ -178,6 +179,7 @@ void render_json(const struct summary *summary, struct text *out)
     add_kinds(&json, summary);
     json_bool(&json, "estimated", summary->estimated);
     json_bool(&json, "complete", summary->complete);
+    json_bool(&json, "system_complete", summary->system_complete);
     add_factors(&json, &summary->factors);
     add_footprint(&json, &summary->factors, &summary->total);
 

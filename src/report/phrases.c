@@ -23,16 +23,6 @@ static void update_mean(double *mean, double *count, double value)
     *mean = *count == 1 ? value : *mean + (value - *mean) / *count;
 }
 
-static bool has_system_gap(const struct summary *summary, size_t host_index)
-{
-    for (size_t i = 0; i < summary->channels.count; i++) {
-        const struct channel_summary *entry = &summary->channels.items[i];
-        if (entry->host_index == host_index && entry->in_system_total && has_gap(&entry->figures))
-            return true;
-    }
-    return false;
-}
-
 const char *energy_title(const struct summary *summary)
 {
     return summary->estimated ? "Estimate" : "Energy";
@@ -101,20 +91,10 @@ bool has_wider_system(const struct summary *summary)
     return false;
 }
 
-bool is_system_complete(const struct summary *summary)
-{
-    for (size_t i = 0; i < summary->channels.count; i++) {
-        const struct channel_summary *entry = &summary->channels.items[i];
-        if (entry->in_system_total && has_gap(&entry->figures))
-            return false;
-    }
-    return !summary->outcome.cut_short;
-}
-
 const char *host_caveat(const struct summary *summary, size_t index)
 {
     const struct host_summary *host = &summary->hosts.items[index];
-    bool whole = host->complete && !has_system_gap(summary, index);
+    bool whole = host->complete && host->system_complete;
     if (host->scope == summary->scope && !host->complete)
         return "incomplete";
     if (host->scope == summary->scope)

@@ -21,8 +21,6 @@ void add_channel_name(struct text *out, const struct summary *summary, size_t in
 void add_cover(struct text *out, const struct summary *summary, bool system);
 /* Whether the system's total is known, and covers other channels than the job's. */
 bool has_wider_system(const struct summary *summary);
-/* Whether nothing is missing from the system's total. The job's may be whole without it. */
-bool is_system_complete(const struct summary *summary);
 /* Empty for a host that is in the job's total as it should be, and whose figures are whole. */
 const char *host_caveat(const struct summary *summary, size_t index);
 /* Whether some or all of its energy is unknown. */

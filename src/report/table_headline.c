@@ -49,7 +49,7 @@ static void add_system_energy(const struct summary *summary, struct page page)
     text_printf(&line, "%s (%s)", energy_label(summary->system_energy_j).text,
                 watt_hours_label(summary->system_energy_j).text);
     add_cover(&line, summary, true);
-    text_add(&line, is_system_complete(summary) ? "" : ", incomplete");
+    text_add(&line, summary->system_complete ? "" : ", incomplete");
     add_line(page, "System", STYLE_PLAIN, text_string(&line));
     text_free(&line);
 }

@@ -1,5 +1,6 @@
 """`report` on the generated recordings of many ranks and hosts."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -159,6 +160,55 @@ def test_a_gpu_seen_from_two_containers_counts_once(joules, job):
     summary = joules.json("report", job)
     assert summary["energy_j"] == pytest.approx(HOST_J + 300 * 10)
     assert set(notes_of(summary)) == {"seen_by_several_hosts"}
+
+
+def turn_into_cpu(path, index, keys=""):
+    text = re.sub(f"(channel {index} .*)kind=gpu", rf"\1kind=cpu{keys}", path.read_text())
+    path.write_text(text)
+
+
+def silence_second_channel_from_midway(path):
+    lines = path.read_text().splitlines(keepends=True)
+    half = len(lines) // 2
+    kept = lines[:half] + [line for line in lines[half:] if not line.startswith("0 1 ")]
+    path.write_text("".join(kept))
+
+
+def system_flags(summary):
+    """The job's, then each host's."""
+    return [owner["system_complete"] for owner in (summary, *summary["hosts"])]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_gap_outside_the_jobs_total_marks_the_systems(joules, job, shared):
+    paths = write_job(job, PAIR, PAIR, ranked=False)
+    for path in paths:
+        turn_into_cpu(path, 1)
+        if shared:
+            path.write_text(path.read_text().replace("GPU-node1-1", "GPU-node0-1"))
+    assert system_flags(joules.json("report", job)) == [True, True, True]
+
+    silence_second_channel_from_midway(paths[1])
+    summary = joules.json("report", job)
+    assert summary["complete"]
+    assert summary["energy_j"] == pytest.approx(2 * 100 * 10)
+    assert system_flags(summary) == [False, True, False]
+    assert joules("report", job).stdout.count("System incomplete") == 1
+
+
+@pytest.mark.parametrize("cpu_host", [0, 1])
+@pytest.mark.parametrize(("keys", "system_j"), [("", 2 * HOST_J), (" estimated=1", HOST_J)])
+def test_a_host_without_gpus_is_in_the_systems_total_if_measured(
+    joules, job, cpu_host, keys, system_j
+):
+    path = write_job(job, PAIR, PAIR, ranked=False)[cpu_host]
+    for index in range(len(PAIR)):
+        turn_into_cpu(path, index, keys)
+    summary = joules.json("report", job)
+    assert "mixed_scopes" in notes_of(summary)
+    assert (summary["energy_j"], summary["system_energy_j"]) == pytest.approx((HOST_J, system_j))
+    assert not summary["complete"]
+    assert system_flags(summary) == [system_j == 2 * HOST_J, True, True]
 
 
 @pytest.mark.parametrize(

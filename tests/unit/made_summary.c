@@ -12,7 +12,7 @@ struct host_summary *make_host(struct summary *summary, const char *name, double
     COPY_STRING(host->name, name);
     host->total = (struct total){10, energy_j, energy_j / 100, energy_j / 10};
     host->system_energy_j = energy_j;
-    host->complete = true;
+    host->complete = host->system_complete = true;
     return host;
 }
 

@@ -129,6 +129,7 @@ static void marks_a_system_total_that_lacks_a_part(void **state)
 {
     (void)state;
     make_channel(&summary, "rapl:0", KIND_CPU, NAN)->in_total = false;
+    summary.system_complete = false;
     const char *text = table();
     assert_once(text, "System    3.000 kJ (0.833 Wh) for 1 GPU and CPU, incomplete\n");
     assert_count(text, "ncomplete", 1);
@@ -137,7 +138,9 @@ static void marks_a_system_total_that_lacks_a_part(void **state)
 static void marks_each_host_whose_figure_lacks_a_part(void **state)
 {
     (void)state;
-    make_host(&summary, "node2", 2000)->system_energy_j = 2400;
+    struct host_summary *node = make_host(&summary, "node2", 2000);
+    node->system_energy_j = 2400;
+    node->system_complete = false;
     make_channel(&summary, "nvidia:0", KIND_GPU, 2000);
     struct channel_summary *cpu = make_channel(&summary, "rapl:0", KIND_CPU, 400);
     cpu->in_total = false;
