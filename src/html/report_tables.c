@@ -100,7 +100,7 @@ static void add_host_row(struct html_table *table, const struct summary *summary
 {
     const struct host_summary *host = &summary->hosts.items[index];
     const struct total *total = &host->total;
-    const char *caveat = host_caveat(summary, index);
+    const char *caveat = host_caveat(summary, host);
     struct figures most = host_extremes(summary, index);
     struct text slowdowns = {0};
     add_slowdowns(&slowdowns, most.throttle);

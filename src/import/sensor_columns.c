@@ -52,8 +52,7 @@ static void note_assumed_prefix(const struct excerpt *excerpt, struct layout *la
                   index + 1, column->title, prefix,
                   in_cells ? "correct the unit in its cells: mW is milli and MW is mega"
                            : "name the column with --columns: power_w has no prefix, power_mw is "
-                             "milli and power_MW is "
-                             "mega");
+                             "milli and power_MW is mega");
 }
 
 static void leave_out(struct layout *layout, struct column *column, const char *why)

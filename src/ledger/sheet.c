@@ -41,7 +41,7 @@ static void add_up(struct sheet *sheet, const struct ledger *ledger, double dura
     }
     total.mean_power_w = duration_s > 0 ? total.energy_j / duration_s : NAN;
     sheet->total = total;
-    sheet->complete = sheet_is_complete(sheet, &sheet->in_total);
+    sheet->complete = !isnan(total.energy_j) && !sheet_has_gap(sheet, ledger, &sheet->in_total);
 }
 
 double add_known(double sum, double more)
@@ -86,10 +86,11 @@ double sheet_energy_j(const struct sheet *sheet, const struct channel_set *chann
     return energy_j;
 }
 
-bool sheet_is_complete(const struct sheet *sheet, const struct channel_set *channels)
+bool sheet_has_gap(const struct sheet *sheet, const struct ledger *ledger,
+                   const struct channel_set *channels)
 {
-    for (unsigned i = 0; i < MAX_CHANNELS; i++)
-        if (channel_set_has(channels, i) && sheet->figures[i].coverage < 1)
-            return false;
-    return !isnan(sheet_energy_j(sheet, channels));
+    for (unsigned i = 0; i < ledger->hardware.count; i++)
+        if (channel_set_has(channels, i) && has_gap(&sheet->figures[i]))
+            return true;
+    return false;
 }

@@ -50,8 +50,8 @@ void sheet_for_account(struct sheet *sheet, const struct ledger *ledger,
                        const struct account *account);
 /* The energy of some of its channels, or NaN if none has a figure. */
 double sheet_energy_j(const struct sheet *sheet, const struct channel_set *channels);
-/* Whether that energy is known, and none of the channels has a gap. */
-bool sheet_is_complete(const struct sheet *sheet, const struct channel_set *channels);
+bool sheet_has_gap(const struct sheet *sheet, const struct ledger *ledger,
+                   const struct channel_set *channels);
 
 /* Adds where NaN means "nothing yet" or "nothing more". */
 double add_known(double sum, double more);

@@ -75,7 +75,8 @@ static double coarsest_resolution_s(const struct ledger *ledger)
 }
 
 static void explain_account(struct summary *summary, const struct ledger *ledger,
-                            const struct account *account, bool unended, struct trouble *trouble)
+                            const struct account *account, bool unended, double resolution_s,
+                            struct trouble *trouble)
 {
     if (unended && ledger->stopped && trouble->unended++ < MAX_NAMED)
         notes_add(&summary->notes, "window_unended",
@@ -88,14 +89,14 @@ static void explain_account(struct summary *summary, const struct ledger *ledger
                   "energy is shared out by time.",
                   account->name, MAX_WINDOWS_PER_S, MAX_THREAD_WINDOWS_PER_S);
     /* Where they fill the run, how their energy is shared among them does not change the total. */
-    bool brief = fmax(account->summed_s, account->duration_s) <
-                 (double)account->count * coarsest_resolution_s(ledger);
+    bool brief =
+        fmax(account->summed_s, account->duration_s) < (double)account->count * resolution_s;
     if (brief && account->duration_s < 0.9 * summary->total.duration_s &&
         trouble->brief++ < MAX_NAMED)
         notes_add(&summary->notes, "windows_brief",
                   "Windows \"%s\" are shorter than the %.0f ms that the sensor resolves, so they "
                   "get the mean power around them. It cannot tell them from their neighbours.",
-                  account->name, 1000 * coarsest_resolution_s(ledger));
+                  account->name, 1000 * resolution_s);
 }
 
 /* Copies the accounts that waiting marks touch, and applies those marks to the copies. */
@@ -122,13 +123,14 @@ static bool add_windows(struct summary *summary, struct ledger *ledger, int64_t 
     bool *copied = calloc(count + 1, sizeof *copied);
     bool added = copies && copied && apply_waiting_marks(ledger, copies, copied);
     struct trouble trouble = {0};
+    double resolution_s = coarsest_resolution_s(ledger);
     for (size_t i = 0; copies && i < count; i++) {
         added = added && (copied[i] || account_copy(&copies[i], &ledger->accounts.items[i]));
         if (added) {
             bool unended = copies[i].busy.open_count > 0;
             account_close(&copies[i], end_ns, &ledger->timelines);
             added = add_window(summary, ledger, &copies[i], placement, &trouble);
-            explain_account(summary, ledger, &copies[i], unended, &trouble);
+            explain_account(summary, ledger, &copies[i], unended, resolution_s, &trouble);
         }
         account_free(&copies[i]);
     }

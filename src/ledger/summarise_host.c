@@ -190,7 +190,8 @@ bool summarise_host(struct summary *summary, struct ledger *ledger, const struct
     host->scope = sheet->scope;
     host->system_energy_j = sheet_energy_j(sheet, &system);
     host->complete = sheet->complete && !ledger->outcome.cut_short;
-    host->system_complete = sheet_is_complete(sheet, &system) && !ledger->outcome.cut_short;
+    host->system_complete = !isnan(host->system_energy_j) &&
+                            !sheet_has_gap(sheet, ledger, &system) && !ledger->outcome.cut_short;
     summary->complete &= host->complete;
     summary->system_complete &= host->system_complete;
     return add_process(summary, ledger, begin_ns);

@@ -62,6 +62,11 @@ const char *scope_name(enum scope scope)
     return names[scope];
 }
 
+bool has_gap(const struct figures *figures)
+{
+    return figures->coverage < 1;
+}
+
 double window_coverage(const struct window_summary *window)
 {
     double coverage = 1;

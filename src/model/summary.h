@@ -99,6 +99,8 @@ void summary_set_factors(struct summary *summary, const struct factors *factors)
 const char *method_name(enum method method);
 const char *scope_name(enum scope scope);
 
+/* Whether some or all of its energy is unknown. */
+bool has_gap(const struct figures *figures);
 /* The lowest coverage of the devices in a window's total. Below 1, its energy is too low. */
 double window_coverage(const struct window_summary *window);
 

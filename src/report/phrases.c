@@ -91,22 +91,16 @@ bool has_wider_system(const struct summary *summary)
     return false;
 }
 
-const char *host_caveat(const struct summary *summary, size_t index)
+const char *host_caveat(const struct summary *summary, const struct host_summary *host)
 {
-    const struct host_summary *host = &summary->hosts.items[index];
-    bool whole = host->complete && host->system_complete;
-    if (host->scope == summary->scope && !host->complete)
-        return "incomplete";
-    if (host->scope == summary->scope)
-        return whole ? "" : "System incomplete";
+    if (host->scope == summary->scope) {
+        if (!host->complete)
+            return "incomplete";
+        return host->system_complete ? "" : "System incomplete";
+    }
     if (host->scope == SCOPE_ESTIMATE)
         return "estimate, not in total";
-    return whole ? "not in total" : "incomplete, not in total";
-}
-
-bool has_gap(const struct figures *figures)
-{
-    return figures->coverage < 1;
+    return host->complete && host->system_complete ? "not in total" : "incomplete, not in total";
 }
 
 struct label coverage_label(double coverage)

@@ -22,9 +22,7 @@ void add_cover(struct text *out, const struct summary *summary, bool system);
 /* Whether the system's total is known, and covers other channels than the job's. */
 bool has_wider_system(const struct summary *summary);
 /* Empty for a host that is in the job's total as it should be, and whose figures are whole. */
-const char *host_caveat(const struct summary *summary, size_t index);
-/* Whether some or all of its energy is unknown. */
-bool has_gap(const struct figures *figures);
+const char *host_caveat(const struct summary *summary, const struct host_summary *host);
 /* "measured for 40% of the time" */
 struct label coverage_label(double coverage);
 /* Empty unless the window's energy is too low, because a device in its total has a gap. */

@@ -40,7 +40,7 @@ void add_host_table(const struct summary *summary, struct page page)
     size_t kept[MAX_ROWS];
     size_t shown = shortlist(summary, summary->hosts.count, host_weight, kept, MAX_ROWS);
     for (size_t i = 0; i < shown; i++)
-        add_host_row(&grid, &hosts[kept[i]], host_caveat(summary, kept[i]), with_system);
+        add_host_row(&grid, &hosts[kept[i]], host_caveat(summary, &hosts[kept[i]]), with_system);
     add_omitted_remark(&grid, summary->hosts.count - shown, "hosts");
     grid_finish(&grid, page);
 }
