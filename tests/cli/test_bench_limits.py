@@ -19,27 +19,22 @@ def test_the_best_limit_is_that_of_all_the_gpus(joules, nvml):
     """
     The first GPU draws its limit, and the other two 100 W at any limit.
 
-    limit  time   first   all
-    100 W  3.0 s  300 J   900 J
-    200 W  1.7 s  340 J   680 J
-    400 W  1.5 s  600 J   900 J
+    limit  time     first     all
+    100 W  6.50 s   650 J  1950 J
+    200 W  4.45 s   890 J  1780 J
+    400 W  4.00 s  1600 J  2400 J
+
+    The runs are long so that a busy machine must delay one by 0.4 s to change an answer.
     """
     fake = nvml(Gpu("A100", 400), Gpu("A100", 100), Gpu("A100", 100))
-    script = "case $MAX_WATT in 100) sleep 3;; 200) sleep 1.7;; 400) sleep 1.5;; *) exit 9;; esac"
+    script = "case $MAX_WATT in 100) sleep 6.5;; 200) sleep 4.45;; 400) sleep 4;; *) exit 9;; esac"
     words = ("--power-limits", "100,200,400", "--runs", 2, "--max-slowdown", 1, "-o", "sweep")
     result = joules.json("bench", *words, *shell(script))
-    # A busy machine lengthens a run, and a tenth of a second would change two of the answers.
-    times_s = {limit_w: point["duration_s"] for limit_w, point in by_limit_w(result).items()}
-    fastest_w = min(times_s, key=times_s.get)
-    assert result["best"] == {
-        "energy": 200,
-        "energy_delay": min(times_s, key=lambda w: (w + 200) * times_s[w] ** 2),
-        "within_slowdown": 200 if times_s[200] <= 1.01 * times_s[fastest_w] else 400,
-    }
+    assert result["best"] == {"energy": 200, "energy_delay": 200, "within_slowdown": 400}
     for limit_w, point in by_limit_w(result).items():
         assert point["mean_power_w"] == pytest.approx(limit_w + 200, rel=0.02)
         assert point["throttle"]["sw_power_cap"] == pytest.approx((limit_w < 400) / 3, abs=0.05)
-    best, fastest = by_limit_w(result)[200], by_limit_w(result)[fastest_w]
+    best, fastest = by_limit_w(result)[200], by_limit_w(result)[400]
     assert best["saving_percent"] == pytest.approx(
         100 - 100 * best["energy_j"] / fastest["energy_j"]
     )
@@ -47,7 +42,7 @@ def test_the_best_limit_is_that_of_all_the_gpus(joules, nvml):
 
     table = " ".join(joules("report", "sweep").stdout.split())
     assert "Least energy 200 W uses" in table
-    assert fastest_w == 200 or "longer than the fastest, 400 W." in table
+    assert "longer than the fastest, 400 W." in table
     relaxed = joules.json("report", "sweep", "--max-slowdown", "60%")
     assert relaxed["best"]["within_slowdown"] == 200
 

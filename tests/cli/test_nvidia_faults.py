@@ -25,15 +25,6 @@ def notes_text(summary):
     return " ".join(note["text"] for part in parts for note in part["notes"])
 
 
-def run_that_ends_promptly(run):
-    """Within 2 s of its command. A busy machine may delay one run, but a fault delays them all."""
-    for _ in range(3):
-        summary = run()
-        if time.time() - summary["start_unix_s"] - summary["duration_s"] < 2:
-            return summary
-    pytest.fail("joules waited for the driver")
-
-
 def add_files(folder, **files):
     folder.mkdir(parents=True)
     for name, text in files.items():
@@ -166,16 +157,12 @@ def test_a_gh200_counts_as_its_module(joules, nvml, sysfs):
 
 @pytest.mark.parametrize("function", ["*", COUNTER])
 def test_a_hung_gpu_stops_neither_the_others_nor_the_report(joules, nvml, function):
-    def run():
-        fake = nvml(Gpu(rules=[hangs(function, from_s=0.7)]), Gpu())
-        summary = joules.json("run", "sleep", 3)
-        true_j = fake.true_j(summary, 1)
-        assert summary["channels"][1]["energy_j"] == pytest.approx(true_j, rel=0.01)
-        return summary
+    fake = nvml(Gpu(rules=[hangs(function, from_s=0.7)]), Gpu())
+    summary = joules.json("run", "sleep", 3)
+    assert time.time() - summary["start_unix_s"] - summary["duration_s"] < 2
 
-    summary = run_that_ends_promptly(run)
-
-    hung, _ = summary["channels"]
+    hung, healthy = summary["channels"]
+    assert healthy["energy_j"] == pytest.approx(fake.true_j(summary, 1), rel=0.01)
     assert hung["coverage"] < 0.5
     assert hung["notes"]
     assert not summary["complete"]
@@ -184,7 +171,8 @@ def test_a_hung_gpu_stops_neither_the_others_nor_the_report(joules, nvml, functi
 @pytest.mark.parametrize("function", [INIT, "nvmlShutdown"])
 def test_a_hung_driver_does_not_keep_the_command_from_running(joules, nvml, function):
     nvml(Gpu(), rules=[hangs(function)])
-    summary = run_that_ends_promptly(lambda: joules.json("run", "sh", "-c", "exit 3", status=3))
+    summary = joules.json("run", "sh", "-c", "exit 3", status=3)
+    assert time.time() - summary["start_unix_s"] - summary["duration_s"] < 2
     assert not summary["estimated"]
     if function == INIT:
         assert summary["energy_j"] is None
