@@ -45,10 +45,13 @@ JOULES_API const char *joules_error_message(void);
 
 JOULES_API joules_status joules_options_new(joules_options **options);
 JOULES_API void joules_options_free(joules_options *options);
-/* A comma-separated list of nvidia, amd, grace, graphcore, rapl, cray and estimate. */
+/* A comma-separated list of sources, such as "nvidia,rapl". `joules list` names them all. */
 JOULES_API joules_status joules_options_set_sources(joules_options *options, const char *sources);
 /* A comma-separated list of channel ids and UUID prefixes, or "all". */
 JOULES_API joules_status joules_options_set_devices(joules_options *options, const char *devices);
+/* A shell command that prints the whole node's watts. It is run about once a second. */
+JOULES_API joules_status joules_options_set_meter_command(joules_options *options,
+                                                          const char *command);
 /* Measures only these GPUs, as CUDA or HIP numbers them in this process. */
 JOULES_API joules_status joules_options_set_gpus(joules_options *options, const int *gpus,
                                                  size_t count);
@@ -85,7 +88,11 @@ JOULES_API joules_status joules_monitor_stop(joules_monitor *monitor);
 /* Stops and frees it. Its windows may be freed later, but not otherwise used. */
 JOULES_API void joules_monitor_close(joules_monitor *monitor);
 
-/* The measured channels. An id looks like "nvidia:0"; it is NULL past the last one. */
+/*
+ * The measured channels. An id looks like "nvidia:0"; it is NULL past the last one, and lasts as
+ * long as the monitor. When a driver answers late, its devices replace its placeholder and may add
+ * to the count. That never happens with joules_options_set_keep_power().
+ */
 JOULES_API size_t joules_monitor_channel_count(const joules_monitor *monitor);
 JOULES_API const char *joules_monitor_channel_id(const joules_monitor *monitor, size_t channel);
 /* How many GPUs CUDA or HIP shows this process. */

@@ -40,7 +40,7 @@ _joules() {
     elif ((wrapped > 0)); then
         ((wrapped == COMP_CWORD)) && _joules_offer -c
     elif [[ $previous == --sources ]]; then
-        _joules_offer -W "nvidia amd grace graphcore rapl cray estimate"
+        _joules_offer -W "nvidia amd intel jetson grace graphcore rapl hsmp cray ipmi meter estimate"
     elif [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
         _joules_offer -W "$(grep -oE -- '^ +(-., )?--[-a-z]+' <<<"$help" | grep -oE -- '--.*')"
     elif [[ $previous == mark ]]; then

@@ -32,23 +32,32 @@ class Handle:
         self.add_work = library.brief_calls.joules_window_add_work
         self.free_window = library.brief_calls.joules_window_free
 
-        calls = library.calls
-        library.check(calls.joules_monitor_open(options, byref(self.pointer)))
-        self.channels: tuple[str, ...] = tuple(
-            calls.joules_monitor_channel_id(self.pointer, index).decode(errors="replace")
-            for index in range(calls.joules_monitor_channel_count(self.pointer))
-        )
-        self.gpu_channels: dict[int, str] = {
-            gpu: self.channels[index]
-            for gpu in range(calls.joules_monitor_gpu_count(self.pointer))
-            if (index := calls.joules_monitor_gpu_channel(self.pointer, gpu)) >= 0
-        }
+        self.channels: tuple[str, ...] = ()
+        self.gpu_channels: dict[int, str] = {}
+        self.gpus: tuple[int, ...] = ()
+        library.check(library.calls.joules_monitor_open(options, byref(self.pointer)))
+        self.refresh_channels()
         _stop_when_worker_ends(self)
 
     def __del__(self) -> None:
         # Another finaliser in the same cycle may yet use this handle. It will find NULL.
         pointer, self.pointer.value = self.pointer.value, None
         self.library.calls.joules_monitor_close(pointer)
+
+    def refresh_channels(self) -> Handle:
+        """A driver that answers late, or a GPU that wakes, changes them."""
+        calls, pointer = self.library.calls, self.pointer
+        if not pointer:
+            return self
+        gpus = range(calls.joules_monitor_gpu_count(pointer))
+        indices = {gpu: calls.joules_monitor_gpu_channel(pointer, gpu) for gpu in gpus}
+        self.channels = channels = tuple(
+            calls.joules_monitor_channel_id(pointer, index).decode(errors="replace")
+            for index in range(calls.joules_monitor_channel_count(pointer))
+        )
+        self.gpu_channels = {gpu: channels[index] for gpu, index in indices.items() if index >= 0}
+        self.gpus = tuple(self.gpu_channels)
+        return self
 
     def check_alive(self) -> None:
         if not self.pointer:
@@ -64,6 +73,8 @@ class Handle:
 
         text, final = self.render(self.library.calls.joules_result_json, call, *arguments)
         summary = json.loads(text)
+        if any(channel["id"] not in self.channels for channel in summary["channels"]):
+            self.refresh_channels()
         if (doubt := doubt_about(summary)) and doubt not in self._warned:
             self._warned.add(doubt)
             warn(f"{doubt} The result's notes and `joules list` give the cause and the remedy.")

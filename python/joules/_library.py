@@ -27,6 +27,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "joules_options_free": (None, c_void_p),
     "joules_options_set_sources": (c_int, c_void_p, c_char_p),
     "joules_options_set_devices": (c_int, c_void_p, c_char_p),
+    "joules_options_set_meter_command": (c_int, c_void_p, c_char_p),
     "joules_options_set_gpus": (c_int, c_void_p, *_GPUS),
     "joules_options_set_output": (c_int, c_void_p, c_char_p),
     "joules_options_set_windows_csv": (c_int, c_void_p, c_char_p),

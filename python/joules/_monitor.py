@@ -29,8 +29,9 @@ class Monitor:
     """Measures from now until it is closed. Any thread may use it.
 
     gpus: only these GPUs, as PyTorch, JAX and CuPy number them. By default, all that are visible.
-    sources: only these of "nvidia", "amd", "grace", "graphcore", "rapl", "cray" and "estimate".
+    sources: only these, such as ["nvidia", "rapl"]. `joules list` names them all.
     devices: channel ids, UUID prefixes or "all", in place of `gpus`.
+    meter_command: a shell command that prints the whole node's watts, run about once a second.
     output: a folder in which to keep a recording, for `joules report`.
     windows_csv: a file that gets a row for every window.
     interval_ms: the sampling period, 100 by default.
@@ -47,6 +48,7 @@ class Monitor:
         gpus: Iterable[int] | None = None,
         sources: str | Iterable[str] | None = None,
         devices: str | Iterable[str] | None = None,
+        meter_command: str | None = None,
         output: str | os.PathLike[str] | None = None,
         windows_csv: str | os.PathLike[str] | None = None,
         interval_ms: float | None = None,
@@ -67,6 +69,8 @@ class Monitor:
         for name, items in (("sources", sources), ("devices", devices)):
             if items is not None:
                 settings[name] = (_c_list(items, name),)
+        if meter_command is not None:
+            settings["meter_command"] = (c_string(meter_command, "meter_command"),)
         for name, path in (("output", output), ("windows_csv", windows_csv)):
             if path is not None:
                 settings[name] = (c_string(os.fsdecode(path), name),)
@@ -81,7 +85,6 @@ class Monitor:
         finally:
             self._calls.joules_options_free(options)
         self._sync = sync
-        self._gpus = tuple(self._handle.gpu_channels)
         self._begun = BegunWindows()
         self._closed = False
 
@@ -111,12 +114,12 @@ class Monitor:
     @property
     def channels(self) -> tuple[str, ...]:
         """The ids of the measured channels, such as "nvidia:0"."""
-        return self._handle.channels
+        return self._handle.refresh_channels().channels
 
     @property
     def gpus(self) -> dict[int, str]:
         """The channel id of each measured GPU, by the framework's number for it."""
-        return dict(self._handle.gpu_channels)
+        return dict(self._handle.refresh_channels().gpu_channels)
 
     @property
     def elapsed_s(self) -> float:
@@ -133,7 +136,7 @@ class Monitor:
         if sync is None:
             sync = self._sync
         if gpus is None:
-            return Window(self._handle, encoded, None, self._gpus if sync else ())
+            return Window(self._handle, encoded, None, self._handle.gpus if sync else ())
         numbers = c_gpus(gpus)
         return Window(self._handle, encoded, numbers, tuple(numbers) if sync else ())
 

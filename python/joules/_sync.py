@@ -42,6 +42,15 @@ def _wait_for_torch(gpus: Collection[int]) -> None:
                 torch.cuda.synchronize(gpu)
 
 
+def _wait_for_torch_on_intel(gpus: Collection[int]) -> None:
+    xpu = getattr(_loaded("torch"), "xpu", None)
+    if xpu and xpu.is_initialized():
+        count = xpu.device_count()
+        for gpu in gpus:
+            if gpu < count:
+                xpu.synchronize(gpu)
+
+
 def _jax_backends() -> dict[str, object]:
     # Every public way to ask starts the backends.
     return getattr(_loaded("jax._src.xla_bridge"), "_backends", {})
@@ -73,6 +82,7 @@ def _wait_for_cupy(gpus: Collection[int]) -> None:
 
 _waits: dict[str, Callable[[Collection[int]], None]] = {
     "torch": _wait_for_torch,
+    "torch.xpu": _wait_for_torch_on_intel,
     "jax": _wait_for_jax,
     "cupy": _wait_for_cupy,
 }

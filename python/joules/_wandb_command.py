@@ -55,6 +55,7 @@ def parse_options() -> argparse.Namespace:
     )
     add("--sources", metavar="LIST", help="As for 'joules run'.")
     add("--devices", metavar="LIST", help="As for 'joules run'.")
+    add("--meter-command", metavar="CMD", help="As for 'joules run'.")
     interval = number_in(1, 60000, "milliseconds")
     add("--interval", metavar="MS", type=interval, help="The sampling period. The default is 100.")
     return parser.parse_args()
@@ -132,7 +133,10 @@ def log_until_stopped(monitor: joules.Monitor, run: Any, options: argparse.Names
 
 def measure(wandb: Any, options: argparse.Namespace) -> bool:
     with joules.Monitor(
-        sources=options.sources, devices=options.devices, interval_ms=options.interval
+        sources=options.sources,
+        devices=options.devices,
+        meter_command=options.meter_command,
+        interval_ms=options.interval,
     ) as monitor:
         settings = wandb.Settings(x_disable_stats=True, console="off")
         with wandb.init(

@@ -8,7 +8,7 @@
 #include "report/power_rows.h"
 
 struct joules_options {
-    char *sources, *devices, *output, *windows_csv;
+    char *sources, *devices, *meter_command, *output, *windows_csv;
     int *gpus;
     size_t gpu_count;
     double interval_s;

@@ -27,6 +27,7 @@ void joules_options_free(joules_options *options)
         return;
     free(options->sources);
     free(options->devices);
+    free(options->meter_command);
     free(options->output);
     free(options->windows_csv);
     free(options->gpus);
@@ -41,6 +42,11 @@ joules_status joules_options_set_sources(joules_options *options, const char *so
 joules_status joules_options_set_devices(joules_options *options, const char *devices)
 {
     return options ? set_string(&options->devices, devices) : api_fail_null(__func__);
+}
+
+joules_status joules_options_set_meter_command(joules_options *options, const char *command)
+{
+    return options ? set_string(&options->meter_command, command) : api_fail_null(__func__);
 }
 
 joules_status joules_options_set_output(joules_options *options, const char *folder)

@@ -11,10 +11,7 @@
 
 static bool is_available(const struct driver *driver)
 {
-    for (size_t i = 0; !driver->hung && i < driver->found.sensors.count; i++)
-        if (driver->found.sensors.items[i].channel.quantities & ENERGY_QUANTITIES)
-            return true;
-    return false;
+    return !driver->hung && discovery_is_readable(&driver->found);
 }
 
 static const char *parent_id(const struct inventory *inventory, const struct inventory_entry *entry)

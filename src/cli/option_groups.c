@@ -31,13 +31,17 @@ static bool parse_pue(const char *value, void *field, struct error *expected)
 
 const struct option_spec selection_options[] = {
     {"sources", "LIST",
-     "Use only these of nvidia, amd, grace, graphcore, rapl, cray and estimate. One that is absent "
-     "is an error.",
+     "Use only these of nvidia, amd, intel, jetson, grace, graphcore, rapl, hsmp, cray, ipmi, "
+     "meter "
+     "and estimate. One that is absent is an error.",
      .offset = offsetof(struct selection, sources)},
     {"devices", "LIST",
      "Channel ids, UUID prefixes or 'all'. The default is the GPUs visible to the job, and every "
      "other channel.",
      .offset = offsetof(struct selection, devices)},
+    {"meter-command", "CMD",
+     "Run this shell command about once a second. It prints the whole node's watts.",
+     .offset = offsetof(struct selection, meter_command)},
     {0},
 };
 

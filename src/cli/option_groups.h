@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 
-/* --sources and --devices, into a struct selection. */
+/* --sources, --devices and --meter-command, into a struct selection. */
 extern const struct option_spec selection_options[];
 /* --interval and --instant, into a struct monitor_options. */
 extern const struct option_spec sampling_options[];

@@ -1,6 +1,7 @@
 #include "doctor/diagnosis.h"
 
 #include "base/text.h"
+#include "ledger/containers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -154,7 +155,8 @@ static void note_limits(struct diagnosis *diagnosis)
     const struct examination *examination = &diagnosis->examination;
     const struct behaviour *power = &examination->behaviours[POWER_W];
     const struct channel *channel = diagnosis->channel;
-    if (channel->kind == KIND_GPU && examination->behaviours[COUNTER_J].reads == 0)
+    if (channel->kind == KIND_GPU && !channel->gated &&
+        examination->behaviours[COUNTER_J].reads == 0)
         notes_add(&diagnosis->notes, "no_counter",
                   "It has no energy counter of its own, so its energy comes from power readings, "
                   "which can miss a fast, regular load.");
@@ -195,6 +197,28 @@ static enum health judge(const struct diagnosis *diagnosis, const struct probe *
     return isnan(diagnosis->examination.mean_power_w) ? HEALTH_UNUSABLE : HEALTH_FAULTY;
 }
 
+/* As a run does, with a second's energy in place of the run's. */
+static void check_containers(struct diagnoses *diagnoses)
+{
+    struct hardware hardware = {.count = (unsigned)diagnoses->list.count};
+    struct figures figures[MAX_CHANNELS];
+    for (unsigned i = 0; i < hardware.count; i++) {
+        const struct diagnosis *diagnosis = &diagnoses->list.items[i];
+        hardware.channels[i] = diagnosis->channel;
+        figures[i] =
+            (struct figures){.coverage = 1, .energy_j = diagnosis->examination.mean_power_w};
+    }
+    hardware_link(&hardware);
+    struct channel_set low = containers_reading_low(&hardware, figures);
+    for (unsigned i = 0; i < hardware.count; i++) {
+        struct diagnosis *diagnosis = &diagnoses->list.items[i];
+        if (channel_set_has(&low, i) && diagnosis->health <= HEALTH_FAULTY) {
+            notes_add(&diagnosis->faults, READS_LOW_CODE, READS_LOW_TEXT);
+            diagnosis->health = HEALTH_FAULTY;
+        }
+    }
+}
+
 bool diagnose(const struct probes *probes, struct diagnoses *diagnoses)
 {
     for (size_t i = 0; i < probes->list.count; i++) {
@@ -215,6 +239,7 @@ bool diagnose(const struct probes *probes, struct diagnoses *diagnoses)
             note_limits(diagnosis);
         diagnosis->health = judge(diagnosis, probe);
     }
+    check_containers(diagnoses);
     return true;
 }
 

@@ -133,8 +133,9 @@ static void compare_counter_with_power(const struct probe *probe, struct examina
             take_counter(&walk, reading, examination);
     }
 
-    double stale_s =
-        fmax(channel->counter_period_s, examination->behaviours[COUNTER_J].period_s) + RAPID_STEP_S;
+    const struct behaviour *counter = &examination->behaviours[COUNTER_J];
+    double stale_s = fmax(channel->counter_period_s, counter->period_s) +
+                     fmax(counter->slowest_read_s, RAPID_STEP_S);
     double lag_s = (channel->power.period_s + channel->power.window_s) / 2;
     double tolerance_j = stale_s * walk.highest_w + lag_s * fmax(walk.highest_w - walk.lowest_w, 0);
     double length_s = 0;

@@ -9,7 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define GRACE_S 3.0 /* for reads that are still running at the end */
+/* A read that is still running at the end is hung once it has taken this long, */
+#define GRACE_S 3.0
+/* plus this many times the slowest before it: status takes seven calls to power's one. */
+#define SLOWER_THAN_USUAL 8
+#define MOST_PATIENCE_S 15.0
 #define PROGRESS_STEP_S 0.1
 
 static const double phase_ends_s[PHASE_COUNT] = {4, 7, 10};
@@ -22,6 +26,7 @@ struct worker {
     pthread_mutex_t lock; /* over all that follows */
     struct probe probe;
     int64_t start_ns, read_began_ns;
+    double slowest_s;
     bool done, abandoned;
 };
 
@@ -54,6 +59,7 @@ static void take_reading(struct worker *worker, unsigned wanted, enum phase phas
     struct reading *slot = worker->abandoned ? NULL : LIST_ADD(&worker->probe.readings);
     if (slot)
         *slot = reading;
+    worker->slowest_s = fmax(worker->slowest_s, reading.took_s);
     if (cause && !worker->probe.cause.message[0])
         COPY_STRING(worker->probe.cause.message, cause);
     pthread_mutex_unlock(&worker->lock);
@@ -74,7 +80,7 @@ static void *work(void *self)
             take_reading(worker, BIT(COUNTER_J), phase);
         if (phase == PHASE_RAPID)
             take_reading(worker, BIT(INSTANT_POWER_W), phase);
-        if (gentle_due) {
+        if (gentle_due && now_ns < end_ns) {
             take_reading(worker, STATUS_QUANTITIES, phase);
             gentle_due_s = (floor(elapsed_s / GENTLE_STEP_S) + 1) * GENTLE_STEP_S;
         }
@@ -104,24 +110,30 @@ static struct worker *start_worker(const struct probe *probe, int64_t start_ns)
     return NULL;
 }
 
-static bool all_done(struct worker *const *workers, size_t count)
+/* Past the end, those that are left are given up on once none has moved on for too long. */
+static bool all_done(struct worker *const *workers, size_t count, bool past_end)
 {
     bool done = true;
-    for (size_t i = 0; done && i < count; i++) {
+    int64_t moved_ns = 0;
+    double slowest_s = 0;
+    for (size_t i = 0; i < count; i++) {
         if (!workers[i])
             continue;
         pthread_mutex_lock(&workers[i]->lock);
-        done = workers[i]->done;
+        done &= workers[i]->done;
+        moved_ns = later_ns(moved_ns, workers[i]->read_began_ns);
+        slowest_s = fmax(slowest_s, workers[i]->done ? 0 : workers[i]->slowest_s);
         pthread_mutex_unlock(&workers[i]->lock);
     }
-    return done;
+    double patience_s = GRACE_S + fmin(SLOWER_THAN_USUAL * slowest_s, MOST_PATIENCE_S);
+    return done || (past_end && ns_to_s(monotonic_ns() - moved_ns) > patience_s);
 }
 
 static void await_workers(struct worker *const *workers, size_t count, int64_t start_ns,
                           struct probe_progress progress)
 {
     const double length_s = phase_ends_s[PHASE_AFTER];
-    for (double elapsed_s = 0; elapsed_s < length_s + GRACE_S && !all_done(workers, count);) {
+    for (double elapsed_s = 0; !all_done(workers, count, elapsed_s > length_s);) {
         progress.show(progress.self, phase_at(elapsed_s), fmin(elapsed_s / length_s, 1));
         sleep_until_ns(monotonic_ns() + s_to_ns(PROGRESS_STEP_S));
         elapsed_s = ns_to_s(monotonic_ns() - start_ns);

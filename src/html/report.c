@@ -114,7 +114,7 @@ void render_html(const struct summary *summary, const struct plot *plot, struct 
     add_footprint_cards(summary, out);
     html_cards_end(out);
     if (!summary->estimated && isfinite(summary->total.uncertainty_j))
-        html_element(out, "p", "remark", UNCERTAINTY_MEANING);
+        html_element(out, "p", "remark", uncertainty_meaning(summary));
     out->failed |= !for_each_note_line(summary, add_note, out);
     if (plot->out_of_memory)
         html_note(out, "There was not enough memory for the charts. The figures are not affected.");

@@ -50,7 +50,8 @@ static void add_cards(const struct sweep_result *result, struct text *out)
 
     struct text remark = {0};
     add_sweep_subject(&remark, result);
-    text_printf(&remark, " %s", interval_meaning(result));
+    text_printf(&remark, " %s%s", interval_meaning(result),
+                node_meter_caveat(&result->sweep->first));
     html_element(out, "p", "remark", text_string(&remark));
     text_free(&remark);
 }

@@ -154,13 +154,13 @@ static int find_channel(struct reader *reader, const struct sample *sample)
 {
     struct scanner *scanner = reader->scanner;
     int index = names_find(&reader->ids, cell(reader, CHANNEL));
-    if (index >= 0)
+    const char *description = cell(reader, SENSOR);
+    if (index >= 0 && !*description)
         return index;
     struct channel channel = {0};
     COPY_LABEL(channel.id, cell(reader, CHANNEL));
-    const char *description = cell(reader, SENSOR);
     reader->undescribed |= !*description;
-    if (reader->ids.strings.count == MAX_CHANNELS ||
+    if ((index < 0 && reader->ids.strings.count == MAX_CHANNELS) ||
         !(*description ? read_description(description, &channel)
                        : describe_from_row(reader, sample, &channel))) {
         scanner_fail(scanner, scanner->lines.number,
@@ -168,13 +168,19 @@ static int find_channel(struct reader *reader, const struct sample *sample)
                      "--csv");
         return -1;
     }
+    bool counter_only = (channel.quantities & ENERGY_QUANTITIES) == BIT(COUNTER_J);
+    if (index >= 0) {
+        reader->counter_only[index] = counter_only;
+        emit_update(reader->sink, index, &channel);
+        return index;
+    }
     index = names_add(&reader->ids, cell(reader, CHANNEL));
     if (index < 0) {
         scanner_fail(scanner, 0, "out of memory");
         return -1;
     }
     reader->last_ns[index] = INT64_MIN;
-    reader->counter_only[index] = (channel.quantities & ENERGY_QUANTITIES) == BIT(COUNTER_J);
+    reader->counter_only[index] = counter_only;
     emit_channel(reader->sink, index, &channel);
     return index;
 }

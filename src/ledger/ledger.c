@@ -15,7 +15,12 @@
 
 static void send_row(struct ledger *ledger, const struct mark *mark)
 {
+    if (ledger->newest_ns >= ledger->next_check_ns) {
+        ledger->reading_low = find_reading_low(ledger);
+        ledger->next_check_ns = ledger->newest_ns + NS_PER_S;
+    }
     struct sheet sheet;
+    sheet.reading_low = ledger->reading_low;
     sheet_for_span(&sheet, ledger, &mark->channels, mark->begin_ns, mark->end_ns);
     struct window_row row = {
         .mark = mark,
@@ -132,6 +137,13 @@ static bool take_channel(struct ledger *ledger, const struct channel *channel)
     return true;
 }
 
+static void take_update(struct ledger *ledger, int index, const struct channel *channel)
+{
+    if (timeline_update(ledger->timelines.items[index], channel))
+        notes_free(&ledger->channels.items[index].notes);
+    hardware_link(&ledger->hardware);
+}
+
 static bool take_origin(struct ledger *ledger, const struct origin *origin)
 {
     ledger->origin = *origin;
@@ -157,6 +169,10 @@ static void take_event(void *self, const struct event *event)
         break;
     case EVENT_CHANNEL:
         ledger->out_of_memory |= !take_channel(ledger, event->channel);
+        break;
+    case EVENT_UPDATE:
+        if (has_channel)
+            take_update(ledger, event->channel_index, event->channel);
         break;
     case EVENT_START:
         ledger->started = true;
@@ -190,7 +206,7 @@ struct ledger *ledger_new(void)
 {
     struct ledger *ledger = calloc(1, sizeof *ledger);
     if (ledger) {
-        ledger->newest_ns = INT64_MIN / 2;
+        ledger->newest_ns = ledger->next_check_ns = INT64_MIN / 2;
         ledger->outcome.exit_code = -1;
     }
     return ledger;

@@ -13,23 +13,25 @@ static void enter(struct sheet *sheet, const struct ledger *ledger, unsigned ind
         channel_set_add(&sheet->known, index);
 }
 
-/* Many CPUs list a DRAM counter that they never fill, which is the same as listing none. */
-static struct channel_set without_absent_memory(const struct ledger *ledger,
-                                                const struct channel_set *listed)
+/*
+ * Many CPUs list a DRAM counter that they never fill, which is the same as listing none. So is the
+ * placeholder of a late driver that turned out to have no device for the job.
+ */
+static bool meters_nothing(const struct ledger *ledger, unsigned index)
 {
-    struct channel_set set = {0};
-    for (unsigned i = 0; i < ledger->hardware.count; i++) {
-        bool absent = ledger->hardware.channels[i]->kind == KIND_MEMORY &&
-                      timeline_has_no_meter(ledger->timelines.items[i]);
-        if (channel_set_has(listed, i) && !absent)
-            channel_set_add(&set, i);
-    }
-    return set;
+    const struct channel *channel = ledger->hardware.channels[index];
+    if (channel->kind == KIND_MEMORY)
+        return timeline_has_no_meter(ledger->timelines.items[index]);
+    return channel->kind != KIND_MODULE && channel->foreign && !channel->quantities;
 }
 
 static void add_up(struct sheet *sheet, const struct ledger *ledger, double duration_s)
 {
-    sheet->metered = without_absent_memory(ledger, &sheet->listed);
+    sheet->metered = (struct channel_set){0};
+    for (unsigned i = 0; i < ledger->hardware.count; i++)
+        if (channel_set_has(&sheet->listed, i) && !channel_set_has(&sheet->reading_low, i) &&
+            !meters_nothing(ledger, i))
+            channel_set_add(&sheet->metered, i);
     sheet->in_total = cover_job(&ledger->hardware, &sheet->metered, &sheet->known, &sheet->scope);
     struct total total = {duration_s, NAN, NAN, NAN};
     for (unsigned i = 0; i < ledger->hardware.count; i++) {
@@ -65,6 +67,19 @@ void sheet_for_span(struct sheet *sheet, struct ledger *ledger, const struct cha
         }
     }
     add_up(sheet, ledger, ns_to_s(end_ns - begin_ns));
+}
+
+struct channel_set find_reading_low(struct ledger *ledger)
+{
+    const struct hardware *hardware = &ledger->hardware;
+    if (!ledger->started || !hardware_has_nesting(hardware))
+        return (struct channel_set){0};
+    struct channel_set all = channel_set_first(hardware->count);
+    int64_t end_ns = ledger->stopped ? ledger->stop_ns : ledger->newest_ns;
+    struct sheet sheet;
+    sheet.reading_low = (struct channel_set){0};
+    sheet_for_span(&sheet, ledger, &all, ledger->start_ns, later_ns(end_ns, ledger->start_ns));
+    return containers_reading_low(hardware, sheet.figures);
 }
 
 void sheet_for_account(struct sheet *sheet, const struct ledger *ledger,

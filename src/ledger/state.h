@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ledger/accounts.h"
-#include "ledger/cover.h"
+#include "ledger/containers.h"
 #include "ledger/ledger.h"
 #include "ledger/mark_queue.h"
 
@@ -30,18 +30,24 @@ struct ledger {
     LIST(struct account) accounts; /* in the order of window_names */
     struct mark_queue queue;
     struct row_sink rows;
+    struct channel_set reading_low; /* as last found, for the rows */
+    int64_t next_check_ns;
     bool out_of_memory;
 };
 
 /* Some channels' figures over the same windows, and their total. */
 struct sheet {
     struct channel_set listed, known, in_total;
-    struct channel_set metered; /* the listed ones, less those with no meter behind them */
+    struct channel_set reading_low; /* set by the caller, from find_reading_low() */
+    struct channel_set metered;     /* the listed ones, less those and any that meter nothing */
     struct figures figures[MAX_CHANNELS];
     enum scope scope;
     struct total total;
     bool complete;
 };
+
+/* The channels that have read less than what they contain, over the whole run so far. */
+struct channel_set find_reading_low(struct ledger *ledger);
 
 /* Fills a sheet for one stretch of time. */
 void sheet_for_span(struct sheet *sheet, struct ledger *ledger, const struct channel_set *listed,

@@ -33,6 +33,7 @@ static bool add_window(struct summary *summary, const struct ledger *ledger,
     if (!window)
         return false;
     struct sheet sheet;
+    sheet.reading_low = placement->reading_low;
     sheet_for_account(&sheet, ledger, account);
     /* Its windows were measured during a gap, which the counter bridged only later. */
     if (!sheet.complete && summary->complete && account->duration_s > 0 &&
@@ -146,6 +147,7 @@ bool ledger_summarise(struct ledger *ledger, int64_t now_ns, struct summary *sum
     struct channel_set all = channel_set_first(ledger->timelines.count);
     struct sheet sheet;
     struct placement placement;
+    sheet.reading_low = find_reading_low(ledger);
     sheet_for_span(&sheet, ledger, &all, begin_ns, end_ns);
     return summarise_host(summary, ledger, &sheet, begin_ns, &placement) &&
            add_windows(summary, ledger, end_ns, &placement);
@@ -156,6 +158,7 @@ bool ledger_summarise_window(struct ledger *ledger, const struct mark *mark,
 {
     struct sheet sheet;
     struct placement placement;
+    sheet.reading_low = find_reading_low(ledger);
     sheet_for_span(&sheet, ledger, &mark->channels, mark->begin_ns, mark->end_ns);
     if (!summarise_host(summary, ledger, &sheet, mark->begin_ns, &placement))
         return false;

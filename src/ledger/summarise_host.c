@@ -82,6 +82,12 @@ static bool add_channel(struct summary *summary, struct ledger *ledger, const st
     entry->channel = *timeline_channel(timeline);
     entry->host_index = summary->hosts.count;
     entry->figures = sheet->figures[index];
+    /* That an idle IPU of no job's gives no reading is no news. */
+    if (entry->channel.foreign && isnan(entry->figures.energy_j) &&
+        (kind_is_accelerator(entry->channel.kind) || entry->channel.remote))
+        return true;
+    if (channel_set_has(&sheet->reading_low, index))
+        notes_add(&entry->notes, READS_LOW_CODE, READS_LOW_TEXT);
     notes_add_all(&entry->notes, &ledger->channels.items[index].notes);
     findings_explain(timeline_findings(timeline), &entry->channel, &entry->figures, &entry->notes);
     return !timeline_ran_out_of_memory(timeline);
@@ -112,7 +118,7 @@ static void add_to_totals(struct summary *summary, const struct ledger *ledger,
     summary->system_energy_j = add_known(summary->system_energy_j, sheet_energy_j(sheet, &system));
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         struct channel_set cover = channel_set_intersection(
-            cover_kind(hardware, &sheet->listed, &sheet->known, kind), *unique);
+            cover_kind(hardware, &sheet->metered, &sheet->known, kind), *unique);
         summary->energy_by_kind_j[kind] =
             add_known(summary->energy_by_kind_j[kind], sheet_energy_j(sheet, &cover));
     }
@@ -177,6 +183,7 @@ bool summarise_host(struct summary *summary, struct ledger *ledger, const struct
         if (!add_channel(summary, ledger, sheet, i, placement))
             return false;
     }
+    placement->reading_low = sheet->reading_low;
     placement->countable = in_scope ? unique : (struct channel_set){0};
     add_to_totals(summary, ledger, sheet, &unique, placement);
     add_notes(summary, ledger, sheet);

@@ -1,6 +1,7 @@
 #include "model/channel.h"
 
 #include "base/array.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -28,6 +29,20 @@ double channel_period_s(const struct channel *channel)
     return fmax(channel->power.period_s, channel->counter_period_s);
 }
 
+bool channel_update(struct channel *channel, const struct channel *later)
+{
+    if (!channel->quantities && (later->quantities || strcmp(channel->uid, later->uid) != 0)) {
+        *channel = *later;
+        return true;
+    }
+    COPY_STRING(channel->parent_uid, later->parent_uid);
+    channel->shared = later->shared;
+    channel->foreign = later->foreign;
+    channel->max_step_s = later->max_step_s;
+    channel->counter_period_s = later->counter_period_s;
+    return false;
+}
+
 bool channel_set_is_empty(struct channel_set set)
 {
     return memcmp(&set, &(struct channel_set){0}, sizeof set) == 0;
@@ -44,6 +59,13 @@ struct channel_set channel_set_intersection(struct channel_set left, struct chan
 {
     for (size_t i = 0; i < COUNT_OF(left.words); i++)
         left.words[i] &= right.words[i];
+    return left;
+}
+
+struct channel_set channel_set_difference(struct channel_set left, struct channel_set right)
+{
+    for (size_t i = 0; i < COUNT_OF(left.words); i++)
+        left.words[i] &= ~right.words[i];
     return left;
 }
 

@@ -4,6 +4,8 @@
 #include "model/sample.h"
 
 #define MAX_CHANNELS 256 /* per host */
+/* All ones, in milliwatts: how ACPI and NVML say that they do not know. */
+#define UNKNOWN_POWER_W 4294967.295
 
 enum kind {
     KIND_GPU,
@@ -31,8 +33,10 @@ struct channel {
     bool shared;    /* others' work may be in its figure: a CPU package, a GPU split by MIG */
     bool estimated; /* a model, not a measurement */
     bool fallback;  /* counts only where no other channel of the host measures its kind */
-    bool foreign;   /* it belongs to accelerators that the job was not given */
+    bool foreign;   /* not in the job's total: others' modules and IPUs, or a module for several */
     bool remote;    /* other hosts may see it too, so its uid is unique across hosts */
+    bool coarse;    /* a node's own meter, such as a BMC: slow, in large steps, and often low */
+    bool gated;     /* a rail that can be switched off, so that 0 W is a true reading */
 
     unsigned quantities;       /* BIT(quantity) for each one that it can give */
     unsigned throttle_reasons; /* BIT(reason) for each one that it can tell */
@@ -58,6 +62,13 @@ double channel_ceiling_w(const struct channel *channel);
 /* The longest that any of its sensors takes to show a change. */
 double channel_period_s(const struct channel *channel);
 
+/*
+ * Takes a later description. A channel with nothing to read may turn out to be any device, and then
+ * it is replaced whole, and this returns true. Of any other, only its place in the totals, its
+ * longest step and its counter's staleness can change.
+ */
+bool channel_update(struct channel *channel, const struct channel *later);
+
 /* Some of one host's channels, by index. Empty when zeroed. */
 struct channel_set {
     uint64_t words[MAX_CHANNELS / 64];
@@ -76,6 +87,7 @@ static inline bool channel_set_has(const struct channel_set *set, unsigned index
 bool channel_set_is_empty(struct channel_set set);
 struct channel_set channel_set_union(struct channel_set left, struct channel_set right);
 struct channel_set channel_set_intersection(struct channel_set left, struct channel_set right);
+struct channel_set channel_set_difference(struct channel_set left, struct channel_set right);
 /* The set in another numbering, where channel i is map[i], or is left out if that is -1. */
 struct channel_set channel_set_map(const struct channel_set *set, const int *map, int count);
 /* The set of channels 0 to count - 1. */

@@ -19,6 +19,11 @@ void emit_channel(struct sink sink, int channel_index, const struct channel *cha
     sink.take(sink.self, &(struct event){EVENT_CHANNEL, channel_index, .channel = channel});
 }
 
+void emit_update(struct sink sink, int channel_index, const struct channel *channel)
+{
+    sink.take(sink.self, &(struct event){EVENT_UPDATE, channel_index, .channel = channel});
+}
+
 void emit_start(struct sink sink, int64_t time_ns)
 {
     sink.take(sink.self, &(struct event){.type = EVENT_START, .time_ns = time_ns});

@@ -43,6 +43,7 @@ struct tenure {
 enum event_type {
     EVENT_ORIGIN,
     EVENT_CHANNEL,
+    EVENT_UPDATE, /* a channel is described anew: see channel_update() */
     EVENT_START,
     EVENT_SAMPLE,
     EVENT_MARK,
@@ -56,7 +57,7 @@ enum event_type {
 /* What it points to is valid only while the sink is being called. */
 struct event {
     enum event_type type;
-    int channel_index; /* of a CHANNEL, SAMPLE or NOTE; NO_CHANNEL for a note on the whole run */
+    int channel_index; /* of its channel; NO_CHANNEL for a note on the whole run */
     int64_t time_ns;   /* of START or STOP */
     union {
         const struct origin *origin;
@@ -78,6 +79,7 @@ struct sink {
 
 void emit_origin(struct sink sink, const struct origin *origin);
 void emit_channel(struct sink sink, int channel_index, const struct channel *channel);
+void emit_update(struct sink sink, int channel_index, const struct channel *channel);
 void emit_start(struct sink sink, int64_t time_ns);
 void emit_sample(struct sink sink, int channel_index, const struct sample *sample);
 void emit_mark(struct sink sink, const struct mark *mark);

@@ -42,15 +42,20 @@ enum throttle_reason {
 #define SLOWING_REASONS                                                                            \
     (ALL_THROTTLE_REASONS & ~(BIT(THROTTLE_GPU_IDLE) | BIT(THROTTLE_APPLICATIONS_CLOCKS_SETTING)))
 
-/* Whether these reasons hold up any work. */
-static inline bool is_throttled(unsigned reasons)
+/* Captures of desktops at rest show their GPUs up to 3% busy. */
+#define IDLE_BELOW_PERCENT 5
+
+/* The reasons, less those that slow work if there is none: an idle GPU can have them set. */
+static inline unsigned reasons_in_effect(unsigned reasons, double utilisation_percent)
 {
-    return (reasons & SLOWING_REASONS) && !(reasons & BIT(THROTTLE_GPU_IDLE));
+    bool idle = (reasons & BIT(THROTTLE_GPU_IDLE)) || utilisation_percent < IDLE_BELOW_PERCENT;
+    return idle ? reasons & ~SLOWING_REASONS : reasons;
 }
 
 struct sample {
     int64_t time_ns;
     unsigned present;              /* BIT(quantity) for each one that was asked for */
+    int32_t holder_pid;            /* who has the device to itself, if above 0. Never recorded */
     double values[QUANTITY_COUNT]; /* NaN where the read failed; meaningless unless present */
 };
 

@@ -42,5 +42,6 @@ bool live_reasons(const struct live_channel *live, unsigned *reasons)
     double bits = live->now[THROTTLE_BITS];
     bool known = bits >= 0 && bits <= UINT32_MAX;
     *reasons = known ? (uint32_t)bits & ALL_THROTTLE_REASONS : 0;
+    *reasons = reasons_in_effect(*reasons, live->now[UTILISATION_PERCENT]);
     return known;
 }

@@ -32,7 +32,7 @@ struct figures {
     double clock_mhz, temperature_c, utilisation_percent; /* means over time */
     double throttle[THROTTLE_REASON_COUNT];               /* shares of throttle_known_s */
     double throttle_known_s;                              /* how long the reasons could be read */
-    double throttled_s;                                   /* how long is_throttled() held */
+    double throttled_s;                                   /* how long any reason slowed work */
 };
 
 struct total {

@@ -12,6 +12,8 @@
 #define TICK_NS (500 * NS_PER_MS)
 /* How much of its windows a killed descendant can lose. */
 #define RELAY_TICK_NS (100 * NS_PER_MS)
+/* How soon a late driver's answer is noticed. */
+#define EXPECTANT_TICK_NS (100 * NS_PER_MS)
 /* For a sensor of which every reading is a reading of everything. */
 #define MIN_SPARE_STEP_NS (400 * NS_PER_MS)
 
@@ -55,6 +57,7 @@ static void take_from_rings(struct monitor *monitor)
             if (posting.sample.time_ns > feed->newest_ns &&
                 LIST_APPEND(&monitor->batch, (struct taken_sample){posting, (int)i}))
                 feed->newest_ns = posting.sample.time_ns;
+            feed->sample_count++;
         }
     }
     if (monitor->batch.count > 1)
@@ -73,8 +76,8 @@ static bool is_ours_to_record(struct monitor *monitor, const struct taken_sample
         posting->folder_tag != monitor->address.folder_tag)
         return true;
     struct feed *feed = &monitor->feeds.items[taken->channel_index];
-    unsigned unread = monitor->channels.items[taken->channel_index].quantities &
-                      ~posting->sample.present & ~BIT(INSTANT_POWER_W);
+    unsigned unread =
+        feed->channel.quantities & (BIT(POWER_W) | BIT(COUNTER_J)) & ~posting->sample.present;
     bool at_edge = !monitor->start_ns || monitor->stop_ns;
     if (!feed->keeps_spares || unread ||
         (!at_edge && posting->sample.time_ns - feed->spare_ns < MIN_SPARE_STEP_NS))
@@ -93,6 +96,9 @@ static void pass_samples(struct monitor *monitor)
         pass_on(monitor->options.observer, &event);
         if (monitor->recorder && is_ours_to_record(monitor, taken))
             pass_on(recorder_sink(monitor->recorder), &event);
+        struct feed *feed = &monitor->feeds.items[taken->channel_index];
+        if (feed->channel.kind == KIND_IPU && posting->sample.holder_pid > 0)
+            follow_holder(monitor, feed, posting->sample.holder_pid);
     }
 }
 
@@ -101,7 +107,7 @@ static void follow_advice(struct monitor *monitor)
     for (size_t i = 0; i < monitor->feeds.count; i++) {
         struct ring *ring = monitor->feeds.items[i].ring;
         struct advice advice = ledger_advice(monitor->ledger, (int)i);
-        bool has_instant = monitor->channels.items[i].quantities & BIT(INSTANT_POWER_W);
+        bool has_instant = monitor->feeds.items[i].channel.quantities & BIT(INSTANT_POWER_W);
         /* A long average alone smears a run's edges, and there is no counter left to disturb. */
         if (advice.counter_useless && has_instant)
             ring->sharp_wanted = true;
@@ -116,7 +122,12 @@ void collect(struct monitor *monitor)
         return; /* it has stopped */
     struct sink sink = collector_sink(monitor);
     lanes_drain(&monitor->lanes, sink);
+    /* Between edges, a monitor with no threads calls no driver. */
+    if (expects_channels(monitor) && monitor->threaded && !monitor->stop_ns)
+        channels_take_late(monitor);
     take_from_rings(monitor);
+    for (size_t i = 0; i < monitor->feeds.count; i++)
+        follow_pace(monitor, (int)i);
     pass_samples(monitor);
     follow_advice(monitor);
     poller_check(monitor->poller, sink);
@@ -128,6 +139,7 @@ void collect(struct monitor *monitor)
 
 void want_sharp_readings(struct monitor *monitor)
 {
+    monitor->wants_sharp = true;
     for (size_t i = 0; i < monitor->feeds.count; i++)
         monitor->feeds.items[i].ring->sharp_wanted = true;
 }
@@ -148,12 +160,16 @@ bool collect_and_write(struct monitor *monitor, struct error *error)
     return written;
 }
 
-static int64_t tick_ns(const struct monitor *monitor)
+static int64_t tick_ns(struct monitor *monitor)
 {
     int64_t tick = monitor->parent.id ? RELAY_TICK_NS : TICK_NS;
+    if (expects_channels(monitor))
+        tick = earlier_ns(tick, EXPECTANT_TICK_NS);
     /* Another process of the job may have asked for faster readings. */
+    pthread_mutex_lock(&monitor->lock);
     for (size_t i = 0; i < monitor->feeds.count; i++)
         tick = earlier_ns(tick, monitor->feeds.items[i].ring->interval_ns * (RING_SLOTS / 8));
+    pthread_mutex_unlock(&monitor->lock);
     return tick;
 }
 
@@ -221,10 +237,11 @@ static bool needs_threads(struct monitor *monitor)
 {
     bool needed = false;
     pthread_mutex_lock(&monitor->lock);
-    for (size_t i = 0; i < monitor->channels.count; i++) {
-        const struct channel *channel = &monitor->channels.items[i];
-        needed |= channel->quantities && (channel->counter_range_j > 0 ||
-                                          ledger_advice(monitor->ledger, (int)i).counter_useless);
+    for (size_t i = 0; i < monitor->feeds.count; i++) {
+        const struct channel *channel = &monitor->feeds.items[i].channel;
+        needed |= (channel->quantities & ENERGY_QUANTITIES) &&
+                  (channel->counter_range_j > 0 ||
+                   ledger_advice(monitor->ledger, (int)i).counter_useless);
     }
     pthread_mutex_unlock(&monitor->lock);
     return needed;
@@ -234,6 +251,10 @@ void sample_at_edge(struct monitor *monitor, bool however_recent)
 {
     pthread_mutex_lock(&monitor->control_lock);
     if (!monitor->threaded && !monitor->stop_ns) {
+        pthread_mutex_lock(&monitor->lock);
+        if (expects_channels(monitor))
+            channels_take_late(monitor);
+        pthread_mutex_unlock(&monitor->lock);
         poller_read_now(monitor->poller, however_recent);
         collect_and_write(monitor, &(struct error){""});
         if (needs_threads(monitor))

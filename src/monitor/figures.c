@@ -82,6 +82,6 @@ bool monitor_summarise_window(struct monitor *monitor, struct mark mark, struct 
 bool monitor_summarise_between(struct monitor *monitor, int64_t begin_ns, int64_t end_ns,
                                struct summary *summary)
 {
-    struct mark mark = {.channels = monitor->all_channels, .begin_ns = begin_ns, .end_ns = end_ns};
+    struct mark mark = {.channels = monitor->table->all, .begin_ns = begin_ns, .end_ns = end_ns};
     return monitor_summarise_window(monitor, mark, summary);
 }

@@ -1,23 +1,19 @@
 /* The sensors of this machine, and which of them a job measures. */
 #pragma once
 
-#include "sensors/source.h"
+#include "monitor/drivers.h"
 
 /* Zero asks for the default in every field. */
 struct selection {
-    const char *sources; /* as --sources */
-    const char *devices; /* as --devices */
-    const int *gpus;     /* keeps only these, as the framework numbers them */
+    const char *sources;       /* as --sources */
+    const char *devices;       /* as --devices */
+    const char *meter_command; /* as --meter-command */
+    const int *gpus;           /* keeps only these, as the framework numbers them */
     size_t gpu_count;
     bool measured_only;
-    bool threadless; /* start no thread, and so wait however long a driver takes */
-};
-
-/* One source, opened. */
-struct driver {
-    const struct source *source;
-    struct discovery found;
-    bool hung; /* a call into it has not returned, so it is never closed */
+    bool threadless;     /* start no thread, and so wait however long a driver takes */
+    bool at_once;        /* no device may come later, so suspended ones are woken */
+    bool meter_is_tried; /* the meter command is that of the run above */
 };
 
 struct inventory_entry {
@@ -31,10 +27,17 @@ struct inventory {
     LIST(struct inventory_entry) entries; /* every sensor that was found */
     LIST(size_t) gpus;                    /* entries, in the framework's order */
     struct notes notes;
-    bool threadless;
+    struct selection selection; /* its own copy, less the meter command */
 };
 
-/* Opens the sources, giving up on any that hangs, and selects. After a failure it is empty. */
+/* Opens the sources, and selects. One that is late gets a placeholder. After a failure it is empty.
+ */
 bool inventory_open(struct inventory *inventory, const struct selection *selection,
                     struct error *error);
 void inventory_close(struct inventory *inventory);
+
+/* Whether a selected entry may yet give way to the devices of a late driver, or to a sleeper. */
+bool inventory_is_placeholder(const struct inventory *inventory,
+                              const struct inventory_entry *entry);
+/* Takes in the drivers that have answered since. If any has, the entries are made anew. */
+bool inventory_take_late(struct inventory *inventory);

@@ -34,7 +34,7 @@ void monitor_add_note(struct monitor *monitor, const char *code, const char *tex
 static void read_everything(struct monitor *monitor, int64_t since_ns)
 {
     if (monitor->threaded)
-        poller_await_full(monitor->poller, since_ns, since_ns + READING_PATIENCE_NS);
+        poller_await_full(monitor->poller, since_ns, READING_PATIENCE_NS);
     else
         poller_read_now(monitor->poller, true);
 }
@@ -43,8 +43,8 @@ static void read_everything(struct monitor *monitor, int64_t since_ns)
 static int64_t settle_ns(const struct monitor *monitor)
 {
     double settle_s = 0;
-    for (size_t i = 0; i < monitor->channels.count; i++)
-        settle_s = fmax(settle_s, 1.5 * channel_period_s(&monitor->channels.items[i]));
+    for (size_t i = 0; i < monitor_channel_count(monitor); i++)
+        settle_s = fmax(settle_s, 1.5 * channel_period_s(monitor_channel(monitor, i)));
     return s_to_ns(fmin(settle_s, MAX_SETTLE_S));
 }
 
@@ -135,9 +135,8 @@ void monitor_close(struct monitor *monitor)
     inventory_close(&monitor->inventory);
     lanes_free(&monitor->lanes);
     ledger_free(monitor->ledger);
-    free(monitor->channels.items);
-    free(monitor->gpu_channels.items);
-    free(monitor->feeds.items);
+    channels_free(monitor);
+    text_free(&monitor->meter_variable);
     free(monitor->batch.items);
     pthread_mutex_destroy(&monitor->control_lock);
     pthread_mutex_destroy(&monitor->output_lock);
@@ -157,10 +156,15 @@ const struct origin *monitor_origin(const struct monitor *monitor)
 
 size_t monitor_channel_count(const struct monitor *monitor)
 {
-    return monitor->channels.count;
+    return monitor->table->channels.count;
 }
 
 const struct channel *monitor_channel(const struct monitor *monitor, size_t index)
 {
-    return &monitor->channels.items[index];
+    return &monitor->table->channels.items[index];
+}
+
+unsigned monitor_channels_revision(const struct monitor *monitor)
+{
+    return monitor->table->revision;
 }

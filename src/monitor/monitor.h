@@ -41,7 +41,8 @@ enum settle {
 
 /*
  * The measured time ends. Takes the last readings, ends the threads and closes the recording,
- * within about a second even if a driver hangs. The figures stay available.
+ * within about a second even if a driver hangs, though a slow one is given time. The figures stay
+ * available.
  */
 void monitor_stop(struct monitor *monitor, struct outcome outcome, enum settle settle);
 /* Stops it if need be. A monitor that never started leaves no recording. NULL is harmless. */
@@ -55,9 +56,13 @@ const struct origin *monitor_origin(const struct monitor *monitor);
 /* On the monotonic clock: when it started, and now or when it stopped. */
 int64_t monitor_start_ns(const struct monitor *monitor);
 int64_t monitor_now_ns(const struct monitor *monitor);
-/* The selected channels, numbered as in the monitor's events and summaries. */
+/*
+ * The selected channels, numbered as in the monitor's events and summaries. Unless the selection is
+ * `at_once`, a late driver's devices take the place of its placeholders, and any more are added.
+ */
 size_t monitor_channel_count(const struct monitor *monitor);
 const struct channel *monitor_channel(const struct monitor *monitor, size_t index);
+unsigned monitor_channels_revision(const struct monitor *monitor); /* rises when that happens */
 struct sample monitor_latest(struct monitor *monitor, size_t index);
 /* These initialise and fill a summary that the caller frees. False when memory runs out. */
 bool monitor_summarise(struct monitor *monitor, struct summary *summary);

@@ -13,6 +13,11 @@
 #define SHARED_LOOK_NS (100 * NS_PER_MS)
 #define AWAIT_LOOK_NS (5 * NS_PER_MS)
 #define STOP_PATIENCE_NS (100 * NS_PER_MS)
+/* Quicker reads never add up to a slow round, so it need not be worked out. */
+#define QUICK_READ_NS (2 * NS_PER_MS)
+/* A device that takes longer loses its thread, and holds the others up no further. */
+#define MOST_HOLD_UP_NS NS_PER_S
+#define MOST_EXTRA_PATIENCE_NS (10 * NS_PER_S)
 
 struct worker {
     struct poller *poller;
@@ -26,9 +31,9 @@ struct poller {
     pthread_cond_t wake, progress;
     uint64_t id, folder_tag, wishes;
     int64_t epoch_ns;
-    bool shared, stopping, stopped;
-    size_t users; /* the owner and every thread; the last frees it */
-    LIST(struct polled) polled;
+    bool shared, started, stopping, stopped;
+    size_t users;                 /* the owner and every thread; the last frees it */
+    LIST(struct polled *) polled; /* threads keep these pointers while the list grows */
     LIST(struct worker *) workers;
 };
 
@@ -42,6 +47,8 @@ static void leave(struct poller *poller)
     for (size_t i = 0; i < poller->workers.count; i++)
         free(poller->workers.items[i]);
     free(poller->workers.items);
+    for (size_t i = 0; i < poller->polled.count; i++)
+        free(poller->polled.items[i]);
     free(poller->polled.items);
     pthread_cond_destroy(&poller->wake);
     pthread_cond_destroy(&poller->progress);
@@ -49,19 +56,45 @@ static void leave(struct poller *poller)
     free(poller);
 }
 
+static uint8_t in_ring_units(int64_t time_ns)
+{
+    return (uint8_t)earlier_ns((time_ns + RING_TIME_UNIT_NS / 2) / RING_TIME_UNIT_NS, UINT8_MAX);
+}
+
+/* Tells the ring's readers how long the driver takes to get round to this device again. */
+static void publish_round(const struct poller *poller, const struct polled *polled)
+{
+    int64_t round_ns = polled_cost_ns(polled);
+    if (round_ns < QUICK_READ_NS && polled->ring->round_time == 0)
+        return;
+    for (size_t i = 0; i < poller->polled.count; i++) {
+        const struct polled *other = poller->polled.items[i];
+        if (other != polled && other->driver == polled->driver)
+            round_ns += earlier_ns(polled_cost_ns(other), MOST_HOLD_UP_NS);
+    }
+    polled->ring->round_time = in_ring_units(round_ns);
+    polled->ring->read_time =
+        in_ring_units(earlier_ns(polled->times.energy_ns, polled_cost_ns(polled)));
+}
+
 /* The lock is held, except over the driver's calls. */
 static void poll_once(struct poller *poller, struct polled *polled, unsigned wanted, int64_t now_ns)
 {
-    struct posting posting = {.poller_id = poller->id, .folder_tag = poller->folder_tag};
-    const struct source *source = polled->driver->source;
-    polled->reading_since_ns = polled->last_read_ns = now_ns;
+    struct device_read read;
+    read.source = polled->driver->source;
+    read.device = polled->device;
+    read.wanted = wanted;
+    read.times = polled->times;
+    read.posting = (struct posting){.poller_id = poller->id, .folder_tag = poller->folder_tag};
+    read.began_ns = polled->reading_since_ns = polled->last_read_ns = now_ns;
     pthread_mutex_unlock(&poller->lock);
-    struct error failure;
-    read_device(source, polled->device, wanted, now_ns, &posting.sample, &failure);
+    read_device(&read);
     pthread_mutex_lock(&poller->lock);
     polled->reading_since_ns = 0;
-    if (!poller->stopped) /* or else the ring is gone */
-        polled_post(polled, wanted, &posting, &failure);
+    if (poller->stopped)
+        return; /* the ring is gone */
+    polled_post(polled, &read);
+    publish_round(poller, polled);
 }
 
 /* Reads the channel if it is due, and returns when to look at it again. */
@@ -70,7 +103,8 @@ static int64_t serve(struct poller *poller, struct polled *polled)
     struct ring *ring = polled->ring;
     int64_t now_ns = monotonic_ns();
     int64_t look_ns = now_ns + SHARED_LOOK_NS - (now_ns - poller->epoch_ns) % SHARED_LOOK_NS;
-    if (!ring_lease(ring, poller->id, now_ns, now_ns + LEASE_NS))
+    if (!ring_lease(ring, poller->id, now_ns,
+                    now_ns + LEASE_NS + ring->round_time * RING_TIME_UNIT_NS))
         return look_ns;
     struct demand demand = {ring->interval_ns, ring->sharp_wanted, ring->instant_forbidden,
                             ring->full_wanted_ns > ring->full_read_ns};
@@ -90,7 +124,7 @@ static void *work(void *argument)
         int64_t next_ns = monotonic_ns() + NS_PER_S;
         for (size_t i = 0; i < poller->polled.count && !poller->stopping && !worker->replaced;
              i++) {
-            struct polled *polled = &poller->polled.items[i];
+            struct polled *polled = poller->polled.items[i];
             if (polled->driver != worker->driver || polled->reading_since_ns ||
                 !polled->channel.quantities)
                 continue;
@@ -134,7 +168,7 @@ static bool add_worker(struct poller *poller, struct driver *driver)
 static void replace_stuck_workers(struct poller *poller, int64_t now_ns)
 {
     for (size_t i = 0; i < poller->polled.count && !poller->stopping; i++) {
-        struct polled *polled = &poller->polled.items[i];
+        struct polled *polled = poller->polled.items[i];
         if (polled_is_stuck(polled, now_ns, STUCK_AFTER_NS) && polled->reader &&
             !polled->reader->replaced)
             polled->reader->replaced = add_worker(poller, polled->driver);
@@ -144,12 +178,33 @@ static void replace_stuck_workers(struct poller *poller, int64_t now_ns)
 static bool all_have(const struct poller *poller, int64_t since_ns, int64_t now_ns)
 {
     for (size_t i = 0; i < poller->polled.count; i++) {
-        const struct polled *polled = &poller->polled.items[i];
+        const struct polled *polled = poller->polled.items[i];
         if (polled->channel.quantities && polled->ring->full_read_ns < since_ns &&
-            !polled_is_stuck(polled, now_ns, STUCK_AFTER_NS))
+            !polled_is_hung(polled, now_ns, STUCK_AFTER_NS))
             return false;
     }
     return true;
+}
+
+/* The round that is under way must end before the one that is waited for. */
+static int64_t extra_patience_ns(const struct poller *poller)
+{
+    int64_t round_ns = 0;
+    for (size_t i = 0; i < poller->polled.count; i++)
+        round_ns =
+            later_ns(round_ns, poller->polled.items[i]->ring->round_time * RING_TIME_UNIT_NS);
+    return earlier_ns(3 * round_ns, MOST_EXTRA_PATIENCE_NS);
+}
+
+/* Sees that the device's driver has a thread. */
+static bool ensure_worker(struct poller *poller, const struct polled *polled)
+{
+    for (size_t i = 0; i < poller->workers.count; i++) {
+        const struct worker *worker = poller->workers.items[i];
+        if (worker->driver == polled->driver && !worker->replaced)
+            return true;
+    }
+    return !polled->channel.quantities || add_worker(poller, polled->driver);
 }
 
 static bool all_ended(const struct poller *poller)
@@ -176,28 +231,34 @@ struct poller *poller_new(uint64_t id, uint64_t folder_tag, bool shared)
     return poller;
 }
 
-bool poller_add(struct poller *poller, const struct inventory_entry *entry, struct ring *ring)
+bool poller_set(struct poller *poller, size_t index, const struct inventory_entry *entry,
+                struct ring *ring)
 {
-    struct polled *polled = LIST_ADD(&poller->polled);
-    if (polled)
-        *polled =
-            (struct polled){entry->sensor->channel, entry->driver, entry->sensor->device, ring,
-                            .schedule = schedule_new(poller->epoch_ns, entry->sensor->min_step_s)};
-    return polled != NULL;
+    pthread_mutex_lock(&poller->lock);
+    bool is_new = index == poller->polled.count;
+    struct polled *polled = is_new ? malloc(sizeof *polled) : poller->polled.items[index];
+    if (is_new && (!polled || !LIST_APPEND(&poller->polled, polled))) {
+        pthread_mutex_unlock(&poller->lock);
+        free(polled);
+        return false;
+    }
+    *polled =
+        (struct polled){entry->sensor->channel, entry->driver, entry->sensor->device, ring,
+                        .schedule = schedule_new(poller->epoch_ns, entry->sensor->min_step_s)};
+    if (poller->started && !poller->stopping)
+        ensure_worker(poller, polled); /* with no thread it has no readings, and says so */
+    poller->wishes++;
+    pthread_cond_broadcast(&poller->wake);
+    pthread_mutex_unlock(&poller->lock);
+    return true;
 }
 
 bool poller_start(struct poller *poller)
 {
-    bool started = true;
-    const struct driver *served = NULL;
     pthread_mutex_lock(&poller->lock);
-    for (size_t i = 0; i < poller->polled.count && started; i++) {
-        const struct polled *polled = &poller->polled.items[i];
-        if (polled->driver != served && polled->channel.quantities) {
-            served = polled->driver;
-            started = add_worker(poller, polled->driver);
-        }
-    }
+    bool started = poller->started = true;
+    for (size_t i = 0; i < poller->polled.count && started; i++)
+        started = ensure_worker(poller, poller->polled.items[i]);
     pthread_mutex_unlock(&poller->lock);
     return started;
 }
@@ -215,7 +276,7 @@ void poller_stop(struct poller *poller)
     while (first && !all_ended(poller) && monotonic_ns() < deadline_ns)
         condition_wait_until(&poller->progress, &poller->lock, deadline_ns);
     for (size_t i = 0; first && i < poller->polled.count; i++) {
-        struct polled *polled = &poller->polled.items[i];
+        struct polled *polled = poller->polled.items[i];
         polled->driver->hung |= polled->reading_since_ns != 0;
         ring_release(polled->ring, poller->id);
     }
@@ -239,17 +300,18 @@ void poller_free(struct poller *poller)
     leave(poller);
 }
 
-void poller_await_full(struct poller *poller, int64_t since_ns, int64_t deadline_ns)
+void poller_await_full(struct poller *poller, int64_t since_ns, int64_t patience_ns)
 {
+    int64_t deadline_ns = monotonic_ns() + patience_ns;
     pthread_mutex_lock(&poller->lock);
     for (size_t i = 0; i < poller->polled.count; i++) {
-        struct ring *ring = poller->polled.items[i].ring;
+        struct ring *ring = poller->polled.items[i]->ring;
         if (ring->full_wanted_ns < since_ns)
             ring->full_wanted_ns = since_ns;
     }
     poller->wishes++;
     pthread_cond_broadcast(&poller->wake);
-    for (int64_t now_ns; (now_ns = monotonic_ns()) < deadline_ns;) {
+    for (int64_t now_ns; (now_ns = monotonic_ns()) < deadline_ns + extra_patience_ns(poller);) {
         replace_stuck_workers(poller, now_ns);
         if (all_have(poller, since_ns, now_ns))
             break;
@@ -262,7 +324,7 @@ void poller_read_now(struct poller *poller, bool however_recent)
 {
     pthread_mutex_lock(&poller->lock);
     for (size_t i = 0; i < poller->polled.count && !poller->stopping; i++) {
-        struct polled *polled = &poller->polled.items[i];
+        struct polled *polled = poller->polled.items[i];
         int64_t now_ns = monotonic_ns();
         int64_t step_ns =
             later_ns(s_to_ns(channel_period_s(&polled->channel)), polled->schedule.min_step_ns);
@@ -279,12 +341,14 @@ void poller_check(struct poller *poller, struct sink notes)
     pthread_mutex_lock(&poller->lock);
     int64_t now_ns = monotonic_ns();
     for (size_t i = 0; i < poller->polled.count; i++) {
-        struct polled *polled = &poller->polled.items[i];
+        struct polled *polled = poller->polled.items[i];
         /* A whole process that was paused looks stuck too, but only until its threads run again. */
-        bool hung = poller->stopped ? polled_is_stuck(polled, now_ns, STUCK_AFTER_NS)
-                                    : polled_is_stuck(polled, now_ns, HUNG_AFTER_NS) &&
-                                          polled->reader && polled->reader->replaced;
-        polled_tell_troubles(polled, hung, notes, (int)i);
+        bool stalled = poller->stopped ? polled_is_hung(polled, now_ns, STUCK_AFTER_NS)
+                                       : polled_is_hung(polled, now_ns, HUNG_AFTER_NS) &&
+                                             polled->reader && polled->reader->replaced;
+        if (stalled)
+            polled_note_stall(polled, now_ns, poller->stopped);
+        polled_tell_troubles(polled, notes, (int)i);
     }
     replace_stuck_workers(poller, now_ns);
     pthread_mutex_unlock(&poller->lock);

@@ -97,8 +97,8 @@ static struct fork_stub *make_stub(const struct monitor *monitor)
     if (stub->relay) {
         struct sink sink = relay_sink(stub->relay);
         emit_origin(sink, &monitor->origin);
-        for (size_t i = 0; i < monitor->channels.count; i++)
-            emit_channel(sink, (int)i, &monitor->channels.items[i]);
+        for (size_t i = 0; i < monitor_channel_count(monitor); i++)
+            emit_channel(sink, (int)i, monitor_channel(monitor, i));
         /* Forked workers end by _exit(), so each mark is sent at once and none is held back. */
         emit_stop(sink, 0, (struct outcome){0});
     }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "model/event.h"
+#include "monitor/channel_table.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -34,9 +35,10 @@ void relay_close(struct relay *relay);
 /* The run's end. One thread at a time. */
 struct relay_host;
 
-/* Marks go to `sink`, with their channels matched by uid to these. NULL on failure. */
-struct relay_host *relay_host_open(uint64_t run_id, const struct channel *channels, size_t count,
+/* Marks go to `sink`, with their channels matched by uid to the table's. NULL on failure. */
+struct relay_host *relay_host_open(uint64_t run_id, const struct channel_table *table,
                                    struct sink sink);
+void relay_host_set_channels(struct relay_host *host, const struct channel_table *table);
 /* Readable whenever relay_host_serve() has something to do. */
 int relay_host_fd(const struct relay_host *host);
 /* Does not block. Returns whether any descendant has ever connected. */

@@ -24,6 +24,8 @@ struct guest {
     int fd;
     struct line_buffer lines;
     struct record_parser parser;
+    uint64_t uid_hashes[MAX_CHANNELS];
+    struct channel_set accelerators, readable;
     int map[MAX_CHANNELS];
     bool said_stop, unmeasured;
     LIST(struct mark) open_windows; /* they own their names */
@@ -31,8 +33,7 @@ struct guest {
 
 struct relay_host {
     int listener, epoll;
-    const struct channel *channels;
-    size_t channel_count;
+    const struct channel_table *table;
     struct sink sink;
     struct guest *guests;
     bool had_guest;
@@ -121,8 +122,7 @@ static bool keep_shell_window(struct relay_host *host, const struct mark *mark)
 static void serve_shell_mark(struct relay_host *host, const struct guest *guest, char *cursor)
 {
     const char *verb = next_word(&cursor);
-    struct mark mark = {.name = unescape(next_word(&cursor)),
-                        .channels = channel_set_first((unsigned)host->channel_count)};
+    struct mark mark = {.name = unescape(next_word(&cursor)), .channels = host->table->all};
     if (!mark.name || !next_integer(&cursor, 0, MAX_TIME_NS, &mark.end_ns) ||
         !rest_as_work(&cursor, &mark.work))
         return;
@@ -135,12 +135,52 @@ static void serve_shell_mark(struct relay_host *host, const struct guest *guest,
     send(guest->fd, &(char){known ? RELAY_ACCEPTED : RELAY_UNKNOWN_WINDOW}, 1, MSG_NOSIGNAL);
 }
 
-static int channel_by_uid(const struct relay_host *host, const char *uid)
+static bool expects_channels(const struct relay_host *host)
 {
-    for (size_t i = 0; i < host->channel_count; i++)
-        if (strcmp(host->channels[i].uid, uid) == 0)
-            return (int)i;
-    return -1;
+    return !channel_set_is_empty(host->table->expected);
+}
+
+static void match_channel(struct relay_host *host, struct guest *guest, int index)
+{
+    guest->map[index] = -1;
+    for (size_t i = 0; i < host->table->channels.count; i++)
+        if (hash_string(host->table->channels.items[i].uid) == guest->uid_hashes[index])
+            guest->map[index] = (int)i;
+    /* A placeholder that the run has just replaced will be replaced there too. */
+    bool is_settled =
+        host->table->revision == 0 || channel_set_has(&guest->readable, (unsigned)index);
+    if (guest->map[index] < 0 && channel_set_has(&guest->accelerators, (unsigned)index) &&
+        is_settled && !expects_channels(host))
+        note_loss(host, "A process measures an accelerator that this run does not, so its "
+                        "windows here leave that device out. `--devices all` includes it.");
+}
+
+static void take_channel(struct relay_host *host, struct guest *guest, int index,
+                         const struct channel *channel)
+{
+    guest->uid_hashes[index] = hash_string(channel->uid);
+    if (kind_is_accelerator(channel->kind))
+        channel_set_add(&guest->accelerators, (unsigned)index);
+    if (channel->quantities)
+        channel_set_add(&guest->readable, (unsigned)index);
+    match_channel(host, guest, index);
+}
+
+/*
+ * While the run waits for a driver, a window on any accelerator may be on one that is expected.
+ * Only its end says so: a beginning would stay open on whichever device the placeholder turns out
+ * to be.
+ */
+static struct channel_set map_channels(const struct relay_host *host, const struct guest *guest,
+                                       const struct mark *mark)
+{
+    struct channel_set set =
+        channel_set_map(&mark->channels, guest->map, guest->parser.channel_count);
+    if (mark->type == MARK_BEGIN)
+        return channel_set_difference(set, host->table->expected);
+    bool on_accelerator =
+        !channel_set_is_empty(channel_set_intersection(mark->channels, guest->accelerators));
+    return on_accelerator ? channel_set_union(set, host->table->expected) : set;
 }
 
 static void follow_window(struct guest *guest, const struct mark *mark)
@@ -192,15 +232,12 @@ static void serve_line(struct relay_host *host, struct guest *guest, char *line)
         serve_shell_mark(host, guest, line + strlen("mark "));
     } else if (record_parse(&guest->parser, line, &event) != PARSED_EVENT) {
         return;
-    } else if (event.type == EVENT_CHANNEL) {
-        guest->map[event.channel_index] = channel_by_uid(host, event.channel->uid);
-        if (guest->map[event.channel_index] < 0 && kind_is_accelerator(event.channel->kind))
-            note_loss(host, "A process measures an accelerator that this run does not, so its "
-                            "windows here leave that device out. `--devices all` includes it.");
+    } else if (event.type == EVENT_CHANNEL || event.type == EVENT_UPDATE) {
+        take_channel(host, guest, event.channel_index, event.channel);
     } else if (event.type == EVENT_MARK) {
         struct mark mark = *event.mark;
-        mark.channels = channel_set_map(&mark.channels, guest->map, guest->parser.channel_count);
-        if (channel_set_is_empty(mark.channels))
+        mark.channels = map_channels(host, guest, event.mark);
+        if (channel_set_is_empty(mark.channels) && !expects_channels(host))
             note_unmeasured(host, guest);
         follow_window(guest, &mark);
         emit_mark(host->sink, &mark);
@@ -226,14 +263,14 @@ static void listen_to(struct relay_host *host, struct guest *guest)
     dismiss(host, guest);
 }
 
-struct relay_host *relay_host_open(uint64_t run_id, const struct channel *channels, size_t count,
+struct relay_host *relay_host_open(uint64_t run_id, const struct channel_table *table,
                                    struct sink sink)
 {
     struct relay_host *host = calloc(1, sizeof *host);
     if (!host)
         return NULL;
     *host = (struct relay_host){socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
-                                epoll_create1(EPOLL_CLOEXEC), channels, count, .sink = sink};
+                                epoll_create1(EPOLL_CLOEXEC), table, .sink = sink};
     struct sockaddr_un address;
     socklen_t length = relay_address(run_id, &address);
     /* Edge-triggered, so that a connection that cannot be accepted does not make it spin. */
@@ -245,6 +282,14 @@ struct relay_host *relay_host_open(uint64_t run_id, const struct channel *channe
         return host;
     relay_host_close(host);
     return NULL;
+}
+
+void relay_host_set_channels(struct relay_host *host, const struct channel_table *table)
+{
+    host->table = table;
+    for (struct guest *guest = host->guests; guest; guest = guest->next)
+        for (int i = 0; i < guest->parser.channel_count; i++)
+            match_channel(host, guest, i);
 }
 
 int relay_host_fd(const struct relay_host *host)

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 #define RING_SLOTS 256
+#define RING_TIME_UNIT_NS INT64_C(100000000)
 
 struct posting {
     struct sample sample;
@@ -33,9 +34,13 @@ struct ring {
     _Atomic int64_t full_wanted_ns; /* a reading of everything, from this time or later */
     _Atomic bool sharp_wanted, instant_forbidden;
 
+    /* A slow driver's times, in RING_TIME_UNIT_NS: to read all of its devices, and this one's
+     * energy. */
+    _Atomic uint8_t round_time, read_time;
+
     _Atomic int recorders; /* how many processes have come to record it */
 
-    _Atomic int64_t full_read_ns; /* when the newest reading of everything began */
+    _Atomic int64_t full_read_ns; /* the time of the newest reading of everything */
     _Atomic uint64_t posted;
     struct ring_slot slots[RING_SLOTS];
 };

@@ -54,5 +54,6 @@ unsigned schedule_take(struct schedule *schedule, const struct channel *channel,
 
 double schedule_max_step_s(const struct channel *channel, double interval_s, double min_step_s)
 {
-    return fmax(MIN_MAX_STEP_S, 3 * fmax(fmax(interval_s, min_step_s), channel_period_s(channel)));
+    return fmax(MIN_MAX_STEP_S,
+                MAX_STEP_PER_STEP * fmax(fmax(interval_s, min_step_s), channel_period_s(channel)));
 }

@@ -7,6 +7,7 @@
 #include "model/channel.h"
 
 #define DEFAULT_INTERVAL_S 0.1
+#define MAX_STEP_PER_STEP 3
 
 struct demand {
     int64_t interval_ns;

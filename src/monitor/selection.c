@@ -33,9 +33,18 @@ static bool fail_unknown_source(const char *name, struct error *error)
     return false;
 }
 
-bool parse_sources(const char *list, unsigned *sources, struct error *error)
+/* --meter-command asks for its source by itself. */
+static bool is_asked_for(const struct selection *selection, const struct source *source)
 {
+    return source == &meter_source && selection->meter_command && !selection->meter_is_tried;
+}
+
+bool parse_sources(const struct selection *selection, unsigned *sources, struct error *error)
+{
+    const char *list = selection->sources;
     *sources = list ? 0 : 2 * estimate_bit() - 1;
+    for (size_t i = 0; all_sources[i]; i++)
+        *sources |= is_asked_for(selection, all_sources[i]) ? BIT(i) : 0;
     for (char name[64]; next_item(&list, name, sizeof name);) {
         size_t i = 0;
         while (all_sources[i] && strcasecmp(all_sources[i]->name, name) != 0)
@@ -55,11 +64,13 @@ unsigned estimate_bit(void)
     return BIT(last);
 }
 
-bool check_present(const struct inventory *inventory, struct error *error)
+bool check_present(const struct inventory *inventory, const struct selection *selection,
+                   struct error *error)
 {
     for (size_t i = 0; i < inventory->drivers.count; i++) {
         const struct driver *driver = inventory->drivers.items[i];
-        if (driver->found.sensors.count == 0)
+        if (driver->found.sensors.count == 0 &&
+            (selection->sources || is_asked_for(selection, driver->source)))
             return fail(error, "the source %s was asked for, but is absent: %s. %s",
                         driver->source->name, driver->found.reason.message,
                         driver->found.remedy.message);
@@ -84,10 +95,11 @@ struct inventory_entry *parent_entry(const struct inventory *inventory,
     return NULL;
 }
 
-/* The devices that a job is given, as against those that it shares with the whole node. */
-static bool is_allotted(const struct inventory_entry *entry)
+bool is_allotted(const struct inventory_entry *entry)
 {
-    return kind_is_accelerator(entry->sensor->channel.kind) && !entry->sensor->channel.fallback;
+    const struct sensor *sensor = entry->sensor;
+    return kind_is_accelerator(sensor->channel.kind) && !sensor->channel.fallback &&
+           !sensor->is_part && !sensor->superseded;
 }
 
 static bool fail_unknown_device(const struct inventory *inventory, const char *name,
@@ -113,6 +125,22 @@ static bool has_uid_prefix(const struct inventory_entry *entry, const char *pref
             (strncmp(uid, "GPU-", 4) == 0 && strncasecmp(uid + 4, prefix, length) == 0));
 }
 
+/* Until its driver answers, a placeholder may be any device of its source, or any GPU by UUID. */
+static bool select_placeholders(struct inventory *inventory, const char *name)
+{
+    bool any = false;
+    for (size_t i = 0; i < inventory->entries.count; i++) {
+        struct inventory_entry *entry = &inventory->entries.items[i];
+        const char *source = entry->driver->source->name;
+        bool may_match = strchr(name, ':') ? entry->driver->successor &&
+                                                 strncmp(name, source, strlen(source)) == 0
+                                           : is_allotted(entry);
+        if (may_match && inventory_is_placeholder(inventory, entry))
+            any = entry->selected = true;
+    }
+    return any;
+}
+
 static bool select_by_name(struct inventory *inventory, const char *name, struct error *error)
 {
     struct inventory_entry *match = NULL;
@@ -131,7 +159,7 @@ static bool select_by_name(struct inventory *inventory, const char *name, struct
     if (ambiguous)
         return fail(error, "\"%s\" matches several devices; give more of the UUID", name);
     if (!match)
-        return fail_unknown_device(inventory, name, error);
+        return select_placeholders(inventory, name) || fail_unknown_device(inventory, name, error);
     return match->selected = true;
 }
 
@@ -140,7 +168,8 @@ static bool select_listed(struct inventory *inventory, const char *list, struct 
     for (char name[160]; next_item(&list, name, sizeof name);) {
         if (strcasecmp(name, "all") == 0)
             for (size_t i = 0; i < inventory->entries.count; i++)
-                inventory->entries.items[i].selected = true;
+                inventory->entries.items[i].selected |=
+                    !inventory->entries.items[i].sensor->superseded;
         else if (!select_by_name(inventory, name, error))
             return false;
     }
@@ -151,7 +180,8 @@ static bool select_visible(struct inventory *inventory, const struct selection *
                            struct error *error)
 {
     for (size_t i = 0; i < inventory->entries.count; i++)
-        inventory->entries.items[i].selected = !is_allotted(&inventory->entries.items[i]);
+        inventory->entries.items[i].selected = !is_allotted(&inventory->entries.items[i]) &&
+                                               !inventory->entries.items[i].sensor->superseded;
     size_t count = selection->gpus ? selection->gpu_count : inventory->gpus.count;
     for (size_t i = 0; i < count; i++) {
         size_t gpu = selection->gpus ? (size_t)selection->gpus[i] : i;
@@ -160,10 +190,16 @@ static bool select_visible(struct inventory *inventory, const struct selection *
                         (int)gpu, inventory->gpus.count);
         inventory->entries.items[inventory->gpus.items[gpu]].selected = true;
     }
+    for (size_t i = 0; i < inventory->entries.count; i++) {
+        struct inventory_entry *entry = &inventory->entries.items[i];
+        if (entry->sensor->is_part)
+            entry->selected = parent_entry(inventory, entry)->selected;
+    }
     return true;
 }
 
-/* A module is the job's if it holds one of the job's accelerators. */
+/* A module is the job's if it holds one of the job's accelerators, unless it is built for several.
+ */
 static void claim_modules(struct inventory *inventory, bool others_are_foreign)
 {
     bool has_allotted = false;
@@ -182,12 +218,29 @@ static void claim_modules(struct inventory *inventory, bool others_are_foreign)
         struct inventory_entry *entry = &inventory->entries.items[i];
         if (!entry->selected || !is_allotted(entry))
             continue;
+        bool holds_several = false;
         for (int depth = 0; depth < MAX_DEPTH && (entry = parent_entry(inventory, entry));
              depth++) {
+            holds_several |= entry->sensor->holds_several;
             if (entry->sensor->channel.kind == KIND_MODULE) {
                 entry->selected = true;
-                entry->sensor->channel.foreign = false;
+                entry->sensor->channel.foreign = holds_several;
             }
+        }
+    }
+}
+
+/* A module's second meter, and its rails, are the job's exactly if the module is. */
+static void follow_modules(struct inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->entries.count; i++) {
+        struct sensor *sensor = inventory->entries.items[i].sensor;
+        const struct inventory_entry *parent =
+            parent_entry(inventory, &inventory->entries.items[i]);
+        if (parent && parent->selected && parent->sensor->channel.kind == KIND_MODULE &&
+            (sensor->is_part || sensor->channel.kind == KIND_MODULE)) {
+            sensor->channel.foreign = parent->sensor->channel.foreign;
+            sensor->channel.shared |= parent->sensor->channel.shared;
         }
     }
 }
@@ -227,6 +280,7 @@ bool select_devices(struct inventory *inventory, const struct selection *selecti
         return false;
     claim_modules(inventory, !selection->devices);
     mark_shared_modules(inventory);
+    follow_modules(inventory);
     skip_unselected_parents(inventory);
     size_t count = 0;
     for (size_t i = 0; i < inventory->entries.count; i++)
@@ -253,7 +307,8 @@ bool check_measured(const struct inventory *inventory, struct error *error)
 {
     for (size_t i = 0; i < inventory->entries.count; i++) {
         const struct inventory_entry *entry = &inventory->entries.items[i];
-        if (is_own(entry) && entry->sensor->channel.quantities & ENERGY_QUANTITIES)
+        if (is_own(entry) && (entry->sensor->channel.quantities & ENERGY_QUANTITIES ||
+                              entry->driver->found.has_sleepers))
             return true;
     }
     return fail(error, "no sensor can be read here, and only measurements were asked for; "

@@ -5,12 +5,13 @@
 
 #define MAX_SOURCES 16
 
-/* Gives BIT(i) for each all_sources[i] that the list names. NULL names them all. */
-bool parse_sources(const char *list, unsigned *sources, struct error *error);
+/* Gives BIT(i) for each all_sources[i] that is asked for, or for all if none is named. */
+bool parse_sources(const struct selection *selection, unsigned *sources, struct error *error);
 unsigned estimate_bit(void);
 
-/* Fails if a source that was opened has no sensor. */
-bool check_present(const struct inventory *inventory, struct error *error);
+/* Fails if a source that was asked for has no sensor. */
+bool check_present(const struct inventory *inventory, const struct selection *selection,
+                   struct error *error);
 void note_if_absent(struct inventory *inventory, const struct driver *driver);
 
 /* Sets `selected` on the entries, and `foreign` on what belongs to other jobs' accelerators. */
@@ -21,6 +22,8 @@ bool has_own_sensor(const struct inventory *inventory);
 /* Fails unless such a sensor can be read. */
 bool check_measured(const struct inventory *inventory, struct error *error);
 
+/* The devices that a job is given, as against those that it shares with the whole node. */
+bool is_allotted(const struct inventory_entry *entry);
 /* The entry that contains this one, or NULL. */
 struct inventory_entry *parent_entry(const struct inventory *inventory,
                                      const struct inventory_entry *entry);

@@ -10,13 +10,27 @@
 
 #include <pthread.h>
 
+/* A monitor that joins a job takes up its readings from this far back, to get a counter reading. */
+#define RECENT_NS (1100 * NS_PER_MS)
+
+/* Who has been seen attached to a device that one process has to itself. */
+struct holders {
+    int32_t newest_pid;
+    bool job, other; /* a process that cannot be seen from here is neither */
+};
+
+/* One channel's readings on their way to the ledger. */
 struct feed {
+    struct channel channel; /* as the stream last described it */
+    const struct source *source;
+    double usual_max_step_s, counter_period_s; /* where its driver is quick */
     struct ring *ring;
-    uint64_t cursor;
+    uint64_t cursor, sample_count;
     int64_t newest_ns;
     bool keeps_spares; /* it records some of the samples that other ranks record too */
     int64_t spare_ns;  /* the newest of those */
-    struct channel_set with_modules; /* the channel and the modules around it */
+    bool is_placeholder, slowness_told;
+    struct holders holders;
 };
 
 struct taken_sample {
@@ -29,16 +43,14 @@ struct monitor {
     struct monitor_options options;
     struct origin origin;
     struct run_address address, parent;
-    struct inventory inventory;
-    LIST(struct channel) channels;
-    struct channel_set all_channels;
-    LIST(int) gpu_channels;
     struct board *board;
     struct poller *poller;
     char run_variable[80];
-    char *environment[3];
+    struct text meter_variable;
+    char *environment[4];
     unsigned generation; /* of the process that opened it */
 
+    struct channel_table *_Atomic table;
     struct lanes lanes;
     _Atomic int64_t start_ns, stop_ns; /* 0 until then */
     _Atomic bool threaded, quitting;
@@ -54,13 +66,36 @@ struct monitor {
     pthread_mutex_t output_lock;
 
     pthread_mutex_t lock;
+    struct inventory inventory;
     LIST(struct feed) feeds;
     LIST(struct taken_sample) batch;
+    bool wants_sharp;
     struct ledger *ledger;
     struct recorder *recorder;
     struct relay *relay;
     struct relay_host *host;
 };
+
+/* channels.c: which channels the monitor has. It must be locked, once it is open. */
+
+/* Makes a feed of each selected entry, and the table. False when memory runs out. */
+bool channels_set_up(struct monitor *monitor);
+/* Puts them, and the inventory's notes, into the stream. */
+void channels_introduce(struct monitor *monitor);
+/* Brings in the devices of drivers that have answered late, and those that have woken. */
+void channels_take_late(struct monitor *monitor);
+void channels_free(struct monitor *monitor);
+
+static inline bool expects_channels(const struct monitor *monitor)
+{
+    return !channel_set_is_empty(monitor->table->expected);
+}
+
+/* pace.c: tells the stream how slow the channel's driver is. The monitor must be locked. */
+void follow_pace(struct monitor *monitor, int index);
+
+/* holders.c: leaves other jobs' IPUs out of the total. The monitor must be locked. */
+void follow_holder(struct monitor *monitor, struct feed *feed, int32_t pid);
 
 /* collector.c: moves readings and marks to the ledger, the recording and the run above. */
 

@@ -12,24 +12,25 @@ bool monitor_has_stopped(const struct monitor *monitor)
 
 size_t monitor_gpu_count(const struct monitor *monitor)
 {
-    return monitor->gpu_channels.count;
+    return monitor->table->gpus.count;
 }
 
 int monitor_gpu_channel(const struct monitor *monitor, int gpu)
 {
-    return (size_t)gpu < monitor->gpu_channels.count ? monitor->gpu_channels.items[gpu] : -1;
+    const struct channel_table *table = monitor->table;
+    return (size_t)gpu < table->gpus.count ? table->gpus.items[gpu].channel_index : -1;
 }
 
 bool monitor_gpu_set(const struct monitor *monitor, const int *gpus, size_t count,
                      struct channel_set *set, struct error *error)
 {
+    const struct channel_table *table = monitor->table;
     *set = (struct channel_set){0};
     for (size_t i = 0; i < count; i++) {
-        int index = monitor_gpu_channel(monitor, gpus[i]);
-        if (index < 0)
+        if ((size_t)gpus[i] >= table->gpus.count || table->gpus.items[gpus[i]].channel_index < 0)
             return fail(error, "GPU %d is not one that this monitor measures; the process sees %zu",
-                        gpus[i], monitor->gpu_channels.count);
-        *set = channel_set_union(*set, monitor->feeds.items[index].with_modules);
+                        gpus[i], table->gpus.count);
+        *set = channel_set_union(*set, table->gpus.items[gpus[i]].with_modules);
     }
     return true;
 }
@@ -37,7 +38,7 @@ bool monitor_gpu_set(const struct monitor *monitor, const int *gpus, size_t coun
 bool monitor_begin_window(struct monitor *monitor, struct window *window, const char *name,
                           const struct channel_set *channels)
 {
-    channels = channels ? channels : &monitor->all_channels;
+    channels = channels ? channels : &monitor->table->all;
     window->generation = process_generation;
     if (is_inherited(monitor)) {
         struct lanes *lanes = stub_lanes(monitor);

@@ -68,6 +68,10 @@ static void take(void *self, const struct event *event)
     case EVENT_CHANNEL:
         plot->out_of_memory |= !add_channel(plot, event->channel);
         break;
+    case EVENT_UPDATE:
+        if (channel)
+            timeline_update(channel->tracer.timeline, event->channel);
+        break;
     case EVENT_START:
         plot->host.run.begin_ns = event->time_ns;
         break;

@@ -30,6 +30,8 @@ const struct field channel_fields[] = {
     FIELD(channel, "fallback", FIELD_FLAG, fallback),
     FIELD(channel, "foreign", FIELD_FLAG, foreign),
     FIELD(channel, "remote", FIELD_FLAG, remote),
+    FIELD(channel, "coarse", FIELD_FLAG, coarse),
+    FIELD(channel, "gated", FIELD_FLAG, gated),
     FIELD(channel, "quantities", FIELD_INT, quantities),
     FIELD(channel, "throttle_reasons", FIELD_INT, throttle_reasons),
     FIELD(channel, "power_period_s", FIELD_DECIMAL, power.period_s),

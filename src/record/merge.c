@@ -15,6 +15,7 @@ struct input {
     bool has_event, started, stopped;
     int map[MAX_CHANNELS]; /* from its channels to the stream's */
     int channel_count;
+    struct channel_set own;    /* those of its channels that are not foreign */
     int64_t start_ns, last_ns; /* last_ns is its STOP, or else the last thing known */
 };
 
@@ -51,15 +52,21 @@ static struct channel with_unique_id(const struct merge *merge, const struct cha
     return named;
 }
 
+static int find_channel(const struct merge *merge, const char *uid)
+{
+    for (size_t i = 0; i < merge->channels.count; i++)
+        if (strcmp(merge->channels.items[i].channel.uid, uid) == 0)
+            return (int)i;
+    return -1;
+}
+
 static int merge_channel(struct merge *merge, const struct channel *channel)
 {
-    for (size_t i = 0; i < merge->channels.count; i++) {
-        struct channel *known = &merge->channels.items[i].channel;
-        if (strcmp(known->uid, channel->uid) == 0) {
-            known->foreign &= channel->foreign;
-            known->shared |= channel->shared;
-            return (int)i;
-        }
+    int index = find_channel(merge, channel->uid);
+    if (index >= 0) {
+        merge->channels.items[index].channel.foreign &= channel->foreign;
+        merge->channels.items[index].channel.shared |= channel->shared;
+        return index;
     }
     struct channel named = with_unique_id(merge, channel);
     struct merged_channel *added =
@@ -79,6 +86,70 @@ static void emit_new_channels(struct merge *merge)
     for (; merge->channels_emitted < merge->channels.count; merge->channels_emitted++)
         emit_channel(merge->sink, (int)merge->channels_emitted,
                      &merge->channels.items[merge->channels_emitted].channel);
+}
+
+static void set_own(struct input *input, int index, bool own)
+{
+    struct channel_set one = {0};
+    channel_set_add(&one, (unsigned)index);
+    input->own = own ? channel_set_union(input->own, one) : channel_set_difference(input->own, one);
+}
+
+static void add_channel(struct merge *merge, struct input *input, const struct channel *channel)
+{
+    set_own(input, input->channel_count, !channel->foreign);
+    input->map[input->channel_count++] = merge_channel(merge, channel);
+}
+
+/* Whether any rank has that channel of the stream as its own. */
+static bool is_claimed(const struct merge *merge, int index)
+{
+    for (const struct input *input = merge->inputs; input < merge->inputs + merge->input_count;
+         input++)
+        for (int i = 0; i < input->channel_count; i++)
+            if (input->map[i] == index && channel_set_has(&input->own, (unsigned)i))
+                return true;
+    return false;
+}
+
+static void emit_claim(struct merge *merge, int index)
+{
+    struct channel *channel = &merge->channels.items[index].channel;
+    channel->foreign = !is_claimed(merge, index);
+    emit_update(merge->sink, index, channel);
+}
+
+/* Ranks share the placeholder of a late driver, so only the last to leave it may take it over. */
+static int leave_placeholder(struct merge *merge, int index, const struct channel *channel)
+{
+    struct channel *placeholder = &merge->channels.items[index].channel;
+    if (!placeholder->quantities && !is_claimed(merge, index) &&
+        find_channel(merge, channel->uid) < 0) {
+        placeholder->id[0] = '\0';
+        *placeholder = with_unique_id(merge, channel);
+        return index;
+    }
+    emit_claim(merge, index);
+    index = merge_channel(merge, channel);
+    emit_new_channels(merge);
+    return index;
+}
+
+static void update_channel(struct merge *merge, struct input *input, int own_index,
+                           const struct channel *channel)
+{
+    int *index = &input->map[own_index];
+    set_own(input, own_index, false);
+    if (*index >= 0 && strcmp(merge->channels.items[*index].channel.uid, channel->uid) != 0)
+        *index = leave_placeholder(merge, *index, channel);
+    if (*index < 0)
+        return;
+    set_own(input, own_index, !channel->foreign);
+    struct channel *known = &merge->channels.items[*index].channel;
+    bool was_shared = known->shared;
+    channel_update(known, channel);
+    known->shared |= was_shared;
+    emit_claim(merge, *index);
 }
 
 /* Events with no time of their own go first. */
@@ -126,8 +197,10 @@ static void pass_event(struct merge *merge, struct input *input)
         int index = event->channel_index < 0 ? NO_CHANNEL : input->map[event->channel_index];
         emit_note(merge->sink, index, event->note.code, event->note.text);
     } else if (event->type == EVENT_CHANNEL) {
-        input->map[input->channel_count++] = merge_channel(merge, event->channel);
+        add_channel(merge, input, event->channel);
         emit_new_channels(merge);
+    } else if (event->type == EVENT_UPDATE) {
+        update_channel(merge, input, event->channel_index, event->channel);
     } else if (event->type == EVENT_START && !input->started) {
         input->started = true;
         input->start_ns = time_ns;
@@ -234,7 +307,7 @@ static bool open_inputs(struct merge *merge, const char *const *paths, struct er
         const struct event *event = &input->reader->event;
         while ((input->has_event = record_reader_next(input->reader)) &&
                event->type == EVENT_CHANNEL)
-            input->map[input->channel_count++] = merge_channel(merge, event->channel);
+            add_channel(merge, input, event->channel);
     }
     emit_new_channels(merge);
     return true;

@@ -76,18 +76,33 @@ static bool parse_origin(struct record_parser *parser, char *cursor, struct even
     return true;
 }
 
-static bool parse_channel(struct record_parser *parser, char *cursor, struct event *event)
+static bool parse_description(struct record_parser *parser, char *cursor)
 {
-    int64_t index;
-    if (parser->channel_count == MAX_CHANNELS ||
-        !next_integer(&cursor, parser->channel_count, parser->channel_count, &index))
-        return false;
     parser->channel = (struct channel){0};
     for (char *word; (word = next_word(&cursor));)
         if (!set_field(channel_fields, &parser->channel, word))
             return false;
+    return true;
+}
+
+static bool parse_channel(struct record_parser *parser, char *cursor, struct event *event)
+{
+    int64_t index;
+    if (parser->channel_count == MAX_CHANNELS ||
+        !next_integer(&cursor, parser->channel_count, parser->channel_count, &index) ||
+        !parse_description(parser, cursor))
+        return false;
     *event = (struct event){EVENT_CHANNEL, parser->channel_count++, .channel = &parser->channel};
     return true;
+}
+
+static bool parse_update(struct record_parser *parser, char *cursor, struct event *event)
+{
+    int64_t index;
+    if (!next_integer(&cursor, 0, parser->channel_count - 1, &index))
+        return false;
+    *event = (struct event){EVENT_UPDATE, (int)index, .channel = &parser->channel};
+    return parse_description(parser, cursor);
 }
 
 static bool parse_mark(struct record_parser *parser, char *cursor, enum mark_type type,
@@ -149,6 +164,8 @@ static bool parse_event(struct record_parser *parser, const char *keyword, char 
         return parse_mark(parser, cursor, MARK_BIN, event);
     if (strcmp(keyword, "channel") == 0)
         return parse_channel(parser, cursor, event);
+    if (strcmp(keyword, "update") == 0)
+        return parse_update(parser, cursor, event);
     if (strcmp(keyword, "note") == 0)
         return parse_note(parser, cursor, event);
     if (strcmp(keyword, "stop") == 0)

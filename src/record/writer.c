@@ -160,7 +160,9 @@ static void take_event(void *self, const struct event *event)
         add_origin(text, event->origin);
         break;
     case EVENT_CHANNEL:
-        text_printf(text, "channel %d", event->channel_index);
+    case EVENT_UPDATE:
+        text_printf(text, "%s %d", event->type == EVENT_CHANNEL ? "channel" : "update",
+                    event->channel_index);
         add_fields(text, channel_fields, event->channel);
         break;
     case EVENT_START:

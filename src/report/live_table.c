@@ -205,7 +205,7 @@ static void add_row(const struct table *table, size_t index, struct page page)
     }
     unsigned reasons;
     live_reasons(live, &reasons);
-    styles[THROTTLE] = is_throttled(reasons) ? STYLE_WARNING : STYLE_FAINT;
+    styles[THROTTLE] = reasons & SLOWING_REASONS ? STYLE_WARNING : STYLE_FAINT;
     if (isnan(live->now[POWER_W]))
         styles[CHANNEL] = styles[POWER] = STYLE_WARNING;
     struct text history = {0};

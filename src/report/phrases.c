@@ -23,6 +23,30 @@ static void update_mean(double *mean, double *count, double value)
     *mean = *count == 1 ? value : *mean + (value - *mean) / *count;
 }
 
+#define CALIBRATION "± covers sampling and timing. Sensor calibration, about ±5%, comes on top."
+#define NODE_METER_CAVEAT                                                                          \
+    " A node's own meter may be further out: one BMC read 10 to 12% below a meter at the wall."
+
+static bool counts_node_meter(const struct summary *summary)
+{
+    for (size_t i = 0; i < summary->channels.count; i++) {
+        const struct channel_summary *entry = &summary->channels.items[i];
+        if (entry->channel.coarse && (entry->in_total || entry->in_system_total))
+            return true;
+    }
+    return false;
+}
+
+const char *uncertainty_meaning(const struct summary *summary)
+{
+    return counts_node_meter(summary) ? CALIBRATION NODE_METER_CAVEAT : CALIBRATION;
+}
+
+const char *node_meter_caveat(const struct summary *summary)
+{
+    return counts_node_meter(summary) && summary->scope == SCOPE_NODE ? NODE_METER_CAVEAT : "";
+}
+
 const char *energy_title(const struct summary *summary)
 {
     return summary->estimated ? "Estimate" : "Energy";
@@ -59,10 +83,15 @@ void add_cover(struct text *out, const struct summary *summary, bool system)
     };
     size_t counts[KIND_COUNT] = {0};
     size_t kinds = 0;
+    size_t node_host = SIZE_MAX; /* several platform zones make one node */
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *entry = &summary->channels.items[i];
-        if (system ? entry->in_system_total : entry->in_total)
-            kinds += counts[entry->channel.kind]++ == 0;
+        bool is_node = entry->channel.kind == KIND_NODE;
+        if (!(system ? entry->in_system_total : entry->in_total) ||
+            (is_node && entry->host_index == node_host))
+            continue;
+        kinds += counts[entry->channel.kind]++ == 0;
+        node_host = is_node ? entry->host_index : node_host;
     }
     for (size_t kind = 0, named = 0; kind < KIND_COUNT; kind++) {
         if (counts[kind] == 0)

@@ -5,11 +5,14 @@
 #include "model/summary.h"
 #include "report/units.h"
 
-#define UNCERTAINTY_MEANING                                                                        \
-    "± covers sampling and timing. Sensor calibration, about ±5%, comes on top."
 #define INCOMPLETE_WARNING "Incomplete: part of the run is missing from this figure."
 
 /* "Energy" or "Estimate". */
+/* What the ± covers, and what comes on top. */
+const char *uncertainty_meaning(const struct summary *summary);
+/* More of what comes on top, after a space, where a node's own meter counts; else "". */
+const char *node_meter_caveat(const struct summary *summary);
+
 const char *energy_title(const struct summary *summary);
 /* Each word after a space, printable, and quoted if it needs to be. */
 void add_command_words(struct text *out, const struct summary *summary);

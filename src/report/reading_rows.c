@@ -7,13 +7,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void add_channel(struct reading_rows *rows, const struct channel *channel)
+static void describe(struct reading_rows *rows, struct channel_cells *cells,
+                     const struct channel *channel)
 {
-    struct channel_cells *cells = LIST_ADD(&rows->channels);
-    if (!cells) {
-        rows->out->failed = true;
-        return;
-    }
+    text_free(&cells->identity);
+    text_free(&cells->description);
     const char *const fields[] = {rows->origin.host, channel->id, kind_name(channel->kind),
                                   channel->estimated ? "true" : "false"};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
@@ -23,6 +21,14 @@ static void add_channel(struct reading_rows *rows, const struct channel *channel
     record_add_channel(&cells->description, channel);
     text_consume(&cells->description, cells->description.length > 0);
     rows->out->failed |= cells->identity.failed || cells->description.failed;
+}
+
+static void add_channel(struct reading_rows *rows, const struct channel *channel)
+{
+    struct channel_cells *cells = LIST_ADD(&rows->channels);
+    if (cells)
+        describe(rows, cells, channel);
+    rows->out->failed |= !cells;
 }
 
 static void add_reasons(struct text *out, double bits)
@@ -74,6 +80,8 @@ static void take(void *self, const struct event *event)
         rows->origin = *event->origin;
     } else if (event->type == EVENT_CHANNEL) {
         add_channel(rows, event->channel);
+    } else if (event->type == EVENT_UPDATE && (size_t)event->channel_index < rows->channels.count) {
+        describe(rows, &rows->channels.items[event->channel_index], event->channel);
     } else if (event->type == EVENT_SAMPLE && (size_t)event->channel_index < rows->channels.count) {
         add_sample(rows, (size_t)event->channel_index, event->sample);
     }

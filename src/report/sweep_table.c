@@ -60,7 +60,7 @@ void render_sweep_table(const struct sweep_result *result, bool colour, struct t
     }
     if (result->counted_runs > 0) {
         text_add_char(out, '\n');
-        page_paragraph(page, (struct paragraph){.style = STYLE_FAINT, .indent = 2}, "%s",
-                       interval_meaning(result));
+        page_paragraph(page, (struct paragraph){.style = STYLE_FAINT, .indent = 2}, "%s%s",
+                       interval_meaning(result), node_meter_caveat(&result->sweep->first));
     }
 }

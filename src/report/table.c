@@ -35,6 +35,6 @@ void render_table(const struct summary *summary, bool colour, struct text *out)
     if (!summary->estimated && isfinite(summary->total.uncertainty_j)) {
         text_add_char(out, '\n');
         page_paragraph(page, (struct paragraph){.style = STYLE_FAINT, .indent = 2}, "%s",
-                       UNCERTAINTY_MEANING);
+                       uncertainty_meaning(summary));
     }
 }

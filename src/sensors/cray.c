@@ -147,6 +147,7 @@ static void cray_open(struct discovery *found)
 
 const struct source cray_source = {
     .name = "cray",
+    .kind = KIND_NODE,
     .open = cray_open,
     .read = cray_read,
     .close = discovery_free_devices,

@@ -38,6 +38,14 @@ void discovery_add_visible(struct discovery *found, size_t sensor_index)
         *slot = sensor_index;
 }
 
+bool discovery_is_readable(const struct discovery *found)
+{
+    for (size_t i = 0; i < found->sensors.count; i++)
+        if (found->sensors.items[i].channel.quantities & ENERGY_QUANTITIES)
+            return true;
+    return false;
+}
+
 void discovery_set_absent(struct discovery *found, const char *reason, const char *remedy)
 {
     COPY_STRING(found->reason.message, reason);

@@ -102,6 +102,7 @@ static const char *estimate_read(void *device, unsigned wanted, struct sample *s
 
 const struct source estimate_source = {
     .name = "estimate",
+    .kind = KIND_CPU,
     .open = estimate_open,
     .read = estimate_read,
     .close = discovery_free_devices,

@@ -9,9 +9,11 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #define POWER_FILE "power1_average"
 #define SLOW_AVERAGE_S 2.0
+#define SOCKET_WORD "socket"
 
 /* From the widest to the narrowest. */
 enum rail {
@@ -19,19 +21,36 @@ enum rail {
     RAIL_GRACE,
     RAIL_CPU,
     RAIL_SYSIO,
+    RAIL_DRAM,
     RAIL_UNKNOWN
 };
 
+/* The first label is Grace's. The others are those of NVIDIA's later platforms, Vera among them. */
 static const struct {
-    const char *label, *id_suffix;
+    const char *labels[3], *id_suffix;
+    enum kind kind;
     enum rail inside_all_before; /* each rail that comes before that one contains it */
     enum reach reach;
 } rails[] = {
-    [RAIL_MODULE] = {"Module Power Socket ", ":module", RAIL_MODULE, REACH_MODULE},
-    [RAIL_GRACE] = {"Grace Power Socket ", "", RAIL_GRACE, REACH_SOCKET},
-    [RAIL_CPU] = {"CPU Power Socket ", ":cpu", RAIL_CPU, REACH_OWN},
-    [RAIL_SYSIO] = {"SysIO Power Socket ", ":sysio", RAIL_CPU, REACH_OWN},
-    [RAIL_UNKNOWN] = {"", "", RAIL_CPU, REACH_OWN},
+    [RAIL_MODULE] = {{"Module Power Socket "}, ":module", KIND_MODULE, RAIL_MODULE, REACH_MODULE},
+    [RAIL_GRACE] = {{"Grace Power Socket ", "Total Power ", "Total Input Power "},
+                    "",
+                    KIND_CPU,
+                    RAIL_GRACE,
+                    REACH_SOCKET},
+    [RAIL_CPU] = {{"CPU Power Socket ", "CPU Rail Power ", "CPU Rail Input Power "},
+                  ":cpu",
+                  KIND_CPU,
+                  RAIL_CPU,
+                  REACH_OWN},
+    [RAIL_SYSIO] = {{"SysIO Power Socket ", "SoC Rail Power ", "SoC Rail Input Power "},
+                    ":sysio",
+                    KIND_CPU,
+                    RAIL_CPU,
+                    REACH_OWN},
+    [RAIL_DRAM] =
+        {{NULL, "DRAM Power in ", "DRAM Input Power "}, ":dram", KIND_MEMORY, RAIL_CPU, REACH_OWN},
+    [RAIL_UNKNOWN] = {{NULL}, "", KIND_CPU, RAIL_CPU, REACH_OWN},
 };
 
 struct meter {
@@ -52,12 +71,6 @@ static const char *grace_read(void *device, unsigned wanted, struct sample *samp
     return isnan(power_w) ? meter->cause.message : NULL;
 }
 
-static bool is_named_power_meter(const char *hwmon, const char *file)
-{
-    char name[16];
-    return sysfs_read_text(hwmon, file, name, sizeof name) && strcmp(name, "power_meter") == 0;
-}
-
 /* Linux 6.15 moved the files from hwmonN/device to hwmonN. */
 static bool find_meter(const char *hwmon, struct meter *meter)
 {
@@ -68,15 +81,17 @@ static bool find_meter(const char *hwmon, struct meter *meter)
     if (!sysfs_link_name(hwmon, "device", meter->acpi_name, sizeof meter->acpi_name))
         COPY_STRING(meter->acpi_name, basename(hwmon));
     return sysfs_read_text(meter->folder, "power1_oem_info", meter->label, sizeof meter->label) ||
-           is_named_power_meter(hwmon, "name") || is_named_power_meter(hwmon, "device/name");
+           sysfs_text_is(hwmon, "name", "power_meter") ||
+           sysfs_text_is(hwmon, "device/name", "power_meter");
 }
 
 static int socket_in_label(const char *label)
 {
-    const char *cursor = strstr(label, "Socket ");
+    const char *cursor = strcasestr(label, SOCKET_WORD);
     if (!cursor)
         return UNKNOWN_SOCKET;
-    cursor += strlen("Socket ");
+    cursor += strlen(SOCKET_WORD);
+    cursor += strspn(cursor, " _-#");
     int64_t socket;
     return scan_integer(&cursor, &socket) && socket >= 0 && socket < INT_MAX ? (int)socket
                                                                              : UNKNOWN_SOCKET;
@@ -84,10 +99,21 @@ static int socket_in_label(const char *label)
 
 static enum rail rail_in_label(const char *label)
 {
-    enum rail rail = RAIL_MODULE;
-    while (strncmp(label, rails[rail].label, strlen(rails[rail].label)) != 0)
-        rail++;
-    return rail;
+    for (enum rail rail = RAIL_MODULE; rail < RAIL_UNKNOWN; rail++) {
+        for (size_t i = 0; i < COUNT_OF(rails[rail].labels); i++) {
+            const char *start = rails[rail].labels[i];
+            if (start && strncasecmp(label, start, strlen(start)) == 0)
+                return rail;
+        }
+    }
+    return RAIL_UNKNOWN;
+}
+
+/* Some firmware passes other figures through a power meter, and a regulator's output too. */
+static bool is_power_drawn(const char *label)
+{
+    return !strcasestr(label, "energy in") && !strcasestr(label, "throt") &&
+           !strcasestr(label, "rail output");
 }
 
 static struct sensor *add_meter(struct discovery *found, const struct meter *meter, enum kind kind)
@@ -123,8 +149,7 @@ static void add_rail(struct discovery *found, struct meter *meter, int socket)
     meter->rail = rail_in_label(meter->label);
     if (find_rail(found, socket, meter->rail))
         meter->rail = RAIL_UNKNOWN;
-    struct sensor *sensor =
-        add_meter(found, meter, meter->rail == RAIL_MODULE ? KIND_MODULE : KIND_CPU);
+    struct sensor *sensor = add_meter(found, meter, rails[meter->rail].kind);
     if (!sensor)
         return;
     sensor->socket = socket;
@@ -151,6 +176,7 @@ static void add_node_meter(struct discovery *found, struct meter *meter, int *co
     if (!sensor)
         return;
     sensor->reach = REACH_SUPPLY;
+    sensor->channel.coarse = true;
     sensor->min_step_s = 0.5; /* a read may be a round trip to the management controller */
     snprintf(sensor->channel.id, sizeof sensor->channel.id, "acpi:%d", (*count)++);
     snprintf(sensor->channel.uid, sizeof sensor->channel.uid, "acpi:%s", meter->acpi_name);
@@ -182,24 +208,24 @@ static void grace_open(struct discovery *found)
     sysfs_find("class/hwmon/hwmon*", &hwmons);
     for (size_t i = 0; i < hwmons.gl_pathc; i++) {
         struct meter meter = {0};
-        if (!find_meter(hwmons.gl_pathv[i], &meter))
+        if (!find_meter(hwmons.gl_pathv[i], &meter) || !is_power_drawn(meter.label))
             continue;
         int socket = socket_in_label(meter.label);
-        if (socket == UNKNOWN_SOCKET)
-            add_node_meter(found, &meter, &node_meter_count, &problem);
-        else
+        if (socket != UNKNOWN_SOCKET)
             add_rail(found, &meter, socket);
+        else if (strcasestr(meter.label, SOCKET_WORD))
+            notes_add(&found->notes, "unknown_rail",
+                      "joules does not know what the meter \"%s\" covers, so it is not read.",
+                      meter.label);
+        else
+            add_node_meter(found, &meter, &node_meter_count, &problem);
     }
     globfree(&hwmons);
 
-    bool readable = false;
-    for (size_t i = 0; i < found->sensors.count; i++) {
-        struct sensor *sensor = &found->sensors.items[i];
-        if (sensor->socket != UNKNOWN_SOCKET)
-            place_rail(found, sensor);
-        readable |= sensor->channel.quantities != 0;
-    }
-    if (readable)
+    for (size_t i = 0; i < found->sensors.count; i++)
+        if (found->sensors.items[i].socket != UNKNOWN_SOCKET)
+            place_rail(found, &found->sensors.items[i]);
+    if (discovery_is_readable(found))
         return;
     if (problem.message[0]) {
         fail(&found->reason, "the ACPI power meter gives no reading: %s", problem.message);
@@ -213,6 +239,7 @@ static void grace_open(struct discovery *found)
 
 const struct source grace_source = {
     .name = "grace",
+    .kind = KIND_CPU,
     .open = grace_open,
     .read = grace_read,
     .close = discovery_free_devices,

@@ -26,14 +26,26 @@ static bool is_module_rail(const struct sensor *sensor)
     return sensor->reach == REACH_MODULE;
 }
 
+/* The module that NVML tells of. */
+static bool is_drivers_module(const struct sensor *sensor)
+{
+    return sensor->channel.kind == KIND_MODULE && sensor->reach == REACH_OWN;
+}
+
+static bool is_socket_rail(const struct sensor *sensor)
+{
+    return sensor->reach == REACH_SOCKET && sensor->channel.kind == KIND_CPU;
+}
+
 /*
- * A sensor can only be inside a wider one, so there are no loops. NVML's view of a module comes
- * between a socket and the Module rail.
+ * A sensor can only be inside a wider one, so there are no loops. NVIDIA withdrew the Module rail
+ * because it disagreed with NVML's module power, so the rail is the wider only where that is
+ * absent.
  */
 static int width(const struct sensor *sensor)
 {
-    if (sensor->channel.kind == KIND_MODULE && !is_module_rail(sensor))
-        return 2 * REACH_MODULE - 1;
+    if (is_drivers_module(sensor))
+        return 2 * REACH_MODULE + (sensor->channel.quantities & BIT(POWER_W) ? 1 : -1);
     return 2 * (int)sensor->reach;
 }
 
@@ -41,8 +53,12 @@ static bool covers(const struct sensor *outer, const struct sensor *inner)
 {
     bool same_socket = outer->socket != UNKNOWN_SOCKET && outer->socket == inner->socket;
     if (outer->reach == REACH_PLATFORM)
-        return is_cpu_or_memory(inner) || inner->reach >= REACH_SOCKET;
-    if (is_module_rail(outer) && is_nvidia_root(inner))
+        return (is_cpu_or_memory(inner) || inner->reach >= REACH_SOCKET) &&
+               (outer->socket <= inner->socket || outer->socket <= 0);
+    if (outer->reach == REACH_SOC)
+        return inner->integrated;
+    if ((is_module_rail(outer) && is_nvidia_root(inner)) ||
+        (is_drivers_module(outer) && is_module_rail(inner)))
         return same_socket;
     bool covers_socket = outer->reach >= REACH_SOCKET || outer->channel.kind == KIND_MODULE;
     return covers_socket && same_socket && is_cpu_or_memory(inner);
@@ -58,30 +74,31 @@ static const struct sensor *best_node_meter(struct sensor *const *sensors, size_
     return best;
 }
 
-/* Of two platform meters, the second goes under the first. */
-static bool is_wider(struct sensor *const *sensors, size_t outer, size_t inner)
+/* Each platform zone is named for the first of its sockets, so the later of two is the closer. */
+static bool is_closer(const struct sensor *one, const struct sensor *other)
 {
-    int excess = width(sensors[outer]) - width(sensors[inner]);
-    return excess > 0 || (excess == 0 && outer < inner && sensors[outer]->reach == REACH_PLATFORM);
+    return width(one) < width(other) || (width(one) == width(other) && one->socket > other->socket);
 }
 
 /* The narrowest sensor, short of a node meter, that contains this one. */
 static const struct sensor *find_container(struct sensor *const *sensors, size_t count,
-                                           size_t inner)
+                                           const struct sensor *inner)
 {
-    const struct sensor *narrowest = NULL;
-    for (size_t outer = 0; outer < count; outer++) {
-        const struct sensor *candidate = sensors[outer];
-        if (candidate->channel.quantities && is_wider(sensors, outer, inner) &&
-            covers(candidate, sensors[inner]) &&
-            (!narrowest || width(candidate) < width(narrowest)))
-            narrowest = candidate;
+    const struct sensor *closest = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct sensor *outer = sensors[i];
+        bool usable = outer->channel.quantities || outer->reach == REACH_PLATFORM;
+        if (usable && width(outer) > width(inner) && covers(outer, inner) &&
+            (!closest || is_closer(outer, closest)))
+            closest = outer;
     }
-    return narrowest;
+    return closest;
 }
 
-static size_t count_where(struct sensor *const *sensors, size_t count,
-                          bool (*matches)(const struct sensor *), int below_socket)
+typedef bool sensor_test(const struct sensor *sensor);
+
+static size_t count_where(struct sensor *const *sensors, size_t count, sensor_test *matches,
+                          int below_socket)
 {
     size_t matching = 0;
     for (size_t i = 0; i < count; i++)
@@ -89,34 +106,53 @@ static size_t count_where(struct sensor *const *sensors, size_t count,
     return matching;
 }
 
-/* The socket of the Module rail that has `rank` others before it. */
-static int socket_of_rank(struct sensor *const *sensors, size_t count, size_t rank)
+/* The socket of the rail that has `rank` others before it. */
+static int socket_of_rank(struct sensor *const *sensors, size_t count, sensor_test *is_rail,
+                          size_t rank)
 {
     for (size_t i = 0; i < count; i++)
-        if (is_module_rail(sensors[i]) &&
-            count_where(sensors, count, is_module_rail, sensors[i]->socket) == rank)
+        if (is_rail(sensors[i]) && count_where(sensors, count, is_rail, sensors[i]->socket) == rank)
             return sensors[i]->socket;
     return UNKNOWN_SOCKET;
+}
+
+static bool is_nvidia_module(const struct sensor *sensor)
+{
+    return is_nvidia_root(sensor) && is_drivers_module(sensor);
 }
 
 /* Where the kernel does not give a GPU's socket, PCI order does, provided every GPU is in sight. */
 static void infer_sockets(struct sensor *const *sensors, size_t count)
 {
-    size_t rail_count = count_where(sensors, count, is_module_rail, -1);
-    size_t gpu_count = count_where(sensors, count, is_nvidia_root, -1);
+    bool has_module_rails = count_where(sensors, count, is_module_rail, -1) > 0;
+    sensor_test *is_rail = has_module_rails ? is_module_rail : is_socket_rail;
+    sensor_test *overlaps = has_module_rails ? is_nvidia_root : is_nvidia_module;
+    size_t rail_count = count_where(sensors, count, is_rail, -1);
+    size_t gpu_count = count_where(sensors, count, overlaps, -1);
     size_t rank = 0;
     for (size_t i = 0; rail_count > 0 && rank < gpu_count && i < count; i++) {
         struct sensor *gpu = sensors[i];
-        if (!is_nvidia_root(gpu))
+        if (!overlaps(gpu))
             continue;
         if (gpu->socket == UNKNOWN_SOCKET && gpu_count % rail_count == 0)
-            gpu->socket = socket_of_rank(sensors, count, rank * rail_count / gpu_count);
+            gpu->socket = socket_of_rank(sensors, count, is_rail, rank * rail_count / gpu_count);
         else if (gpu->socket == UNKNOWN_SOCKET)
             notes_add(&gpu->notes, "unknown_socket",
-                      "joules cannot tell which Grace module holds this GPU, so the system's total "
-                      "counts it twice. Leave one view out with --sources.");
+                      "joules cannot tell which Grace socket this GPU belongs to, so the system's "
+                      "total counts a part twice. Leave one view out with --sources.");
         rank++;
     }
+}
+
+static bool has_better(struct sensor *const *sensors, size_t count, const struct sensor *sensor)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct channel *other = &sensors[i]->channel;
+        if (other->kind == sensor->channel.kind && other->quantities && !other->fallback &&
+            !sensors[i]->second_choice)
+            return true;
+    }
+    return false;
 }
 
 void link_sensors(struct sensor *const *sensors, size_t count)
@@ -124,11 +160,14 @@ void link_sensors(struct sensor *const *sensors, size_t count)
     infer_sockets(sensors, count);
     const struct sensor *node = best_node_meter(sensors, count);
     for (size_t i = 0; i < count; i++) {
-        if (!is_root(sensors[i]) || sensors[i] == node || sensors[i]->channel.remote)
+        struct sensor *sensor = sensors[i];
+        if (sensor->second_choice)
+            sensor->channel.fallback = has_better(sensors, count, sensor);
+        if (!is_root(sensor) || sensor == node || sensor->channel.remote)
             continue;
-        const struct sensor *container = find_container(sensors, count, i);
+        const struct sensor *container = find_container(sensors, count, sensor);
+        sensor->superseded = container && container->reach == REACH_SOC;
         if (container || node)
-            COPY_STRING(sensors[i]->channel.parent_uid,
-                        (container ? container : node)->channel.uid);
+            COPY_STRING(sensor->channel.parent_uid, (container ? container : node)->channel.uid);
     }
 }

@@ -61,13 +61,16 @@ static bool name_zone(const char *folder, struct zone *zone)
     return sysfs_read_text(top_folder, "name", zone->top, sizeof zone->top);
 }
 
+/* "package-1-die-0" and "psys-1" are of socket 1. The first platform zone is plain "psys". */
 static int socket_of(const struct zone *zone)
 {
-    const char *cursor = zone->top + strlen("package-");
+    const char *dash = strchr(zone->top, '-');
+    if (!dash)
+        return strcmp(zone->top, "psys") == 0 ? 0 : UNKNOWN_SOCKET;
+    const char *cursor = dash + 1;
     int64_t socket;
-    bool numbered = strncmp(zone->top, "package-", strlen("package-")) == 0 &&
-                    scan_integer(&cursor, &socket) && socket >= 0 && socket < INT_MAX;
-    return numbered ? (int)socket : UNKNOWN_SOCKET;
+    return scan_integer(&cursor, &socket) && socket >= 0 && socket < INT_MAX ? (int)socket
+                                                                             : UNKNOWN_SOCKET;
 }
 
 static enum kind kind_of(const struct zone *zone)
@@ -88,11 +91,11 @@ static const char *title_of(const struct zone *zone)
     return zone->part[0] ? "CPU uncore" : "CPU package";
 }
 
-static void add_zone(struct discovery *found, const struct zone *zone)
+static struct sensor *add_zone(struct discovery *found, const struct zone *zone)
 {
     struct sensor *sensor = discovery_add_device(found, kind_of(zone), sizeof *zone);
     if (!sensor)
-        return;
+        return NULL;
     *(struct zone *)sensor->device = *zone;
     sensor->socket = socket_of(zone);
     sensor->reach = kind_of(zone) == KIND_NODE ? REACH_PLATFORM : REACH_OWN;
@@ -108,6 +111,7 @@ static void add_zone(struct discovery *found, const struct zone *zone)
     channel->counter_period_s = UPDATE_PERIOD_S;
     channel->counter_range_j =
         fmax(sysfs_read_number(zone->folder, "max_energy_range_uj"), 0) / 1e6;
+    return sensor;
 }
 
 /*
@@ -152,12 +156,14 @@ static bool is_part(const struct sensor *whole, const struct sensor *sensor)
            whole->channel.kind == sensor->channel.kind;
 }
 
-/* Whatever contains a zone comes before it. */
+/* Whatever contains a zone comes before it, unless it cannot be read. */
 static void place_zone(struct discovery *found, size_t index)
 {
     struct sensor *sensor = &found->sensors.items[index];
-    for (size_t i = 0; i < index; i++) {
+    for (size_t i = 0; sensor->channel.quantities && i < found->sensors.count; i++) {
         const struct sensor *earlier = &found->sensors.items[i];
+        if (i >= index && earlier->channel.quantities)
+            continue;
         bool inside = is_copy(earlier->device, sensor->device) || is_part(earlier, sensor);
         if (!inside && is_mirrored_die(earlier, sensor)) {
             inside = true;
@@ -172,11 +178,11 @@ static void place_zone(struct discovery *found, size_t index)
     }
 }
 
-static bool is_listed(const struct discovery *found, const struct zone *zone)
+static bool is_listed(const struct discovery *found, const struct zone *zone, bool or_as_copy)
 {
     for (size_t i = 0; i < found->sensors.count; i++) {
         const struct zone *other = found->sensors.items[i].device;
-        if (other->mmio == zone->mmio && is_copy(other, zone))
+        if ((or_as_copy || other->mmio == zone->mmio) && is_copy(other, zone))
             return true;
     }
     return false;
@@ -188,7 +194,7 @@ static void add_zones(struct discovery *found, const char *pattern, struct error
     sysfs_find(pattern, &folders);
     for (size_t i = 0; i < folders.gl_pathc; i++) {
         struct zone zone = {0};
-        if (!name_zone(folders.gl_pathv[i], &zone) || is_listed(found, &zone))
+        if (!name_zone(folders.gl_pathv[i], &zone) || is_listed(found, &zone, false))
             continue;
         int problem = isnan(read_counter_j(&zone)) ? errno : 0;
         bool refused = problem == EACCES || problem == EPERM;
@@ -200,12 +206,43 @@ static void add_zones(struct discovery *found, const char *pattern, struct error
     globfree(&folders);
 }
 
+/* Whether a total that leaves the zone out would pass for the whole. */
+static bool is_missed(const struct discovery *found, const struct zone *zone)
+{
+    if (zone->part[0] && kind_of(zone) == KIND_CPU)
+        return false;
+    for (size_t i = 0; i < found->sensors.count; i++)
+        if ((found->sensors.items[i].channel.kind == KIND_NODE) == (kind_of(zone) == KIND_NODE))
+            return !is_listed(found, zone, true);
+    return false;
+}
+
+static void add_unreadable_zones(struct discovery *found)
+{
+    glob_t folders;
+    sysfs_find("class/powercap/intel-rapl:*", &folders);
+    for (size_t i = 0; i < folders.gl_pathc; i++) {
+        struct zone zone = {0};
+        struct sensor *sensor = name_zone(folders.gl_pathv[i], &zone) && is_missed(found, &zone)
+                                    ? add_zone(found, &zone)
+                                    : NULL;
+        if (!sensor)
+            continue;
+        sensor->channel.quantities = 0;
+        read_counter_j(&zone);
+        notes_add(&sensor->notes, "unreadable", "%s, so a total that needs it is incomplete.",
+                  sysfs_failure(zone.folder, COUNTER_FILE, &zone.cause));
+    }
+    globfree(&folders);
+}
+
 static void rapl_open(struct discovery *found)
 {
     struct error refusal = {0};
     struct error refusal_of_copy = {0};
     add_zones(found, "class/powercap/intel-rapl:*", &refusal);
     add_zones(found, "class/powercap/intel-rapl-mmio:*", &refusal_of_copy);
+    add_unreadable_zones(found);
     for (size_t i = 0; i < found->sensors.count; i++)
         place_zone(found, i);
 
@@ -225,6 +262,7 @@ static void rapl_open(struct discovery *found)
 
 const struct source rapl_source = {
     .name = "rapl",
+    .kind = KIND_CPU,
     .open = rapl_open,
     .read = rapl_read,
     .close = discovery_free_devices,

@@ -15,9 +15,11 @@ enum reach {
     REACH_OWN,      /* nothing */
     REACH_SOCKET,   /* the CPU and memory of its socket: a Grace rail, an APU */
     REACH_MODULE,   /* those, and the socket's GPUs */
-    REACH_PLATFORM, /* every CPU and all memory, but no discrete accelerator */
+    REACH_SOC,      /* a system on a chip, with its integrated GPU */
+    REACH_PLATFORM, /* the CPUs and memory from its socket on, but no discrete accelerator */
     REACH_SUPPLY,   /* the node, as far as its firmware can be believed */
     REACH_NODE,     /* the node, by its maker's specification */
+    REACH_CHOSEN,   /* the node, by a meter that the user chose */
 };
 
 struct sensor {
@@ -26,25 +28,41 @@ struct sensor {
     int socket;         /* the CPU socket that it belongs to, which places it in a module */
     enum reach reach;   /* what link_sensors() may put inside it */
     double min_step_s;  /* for a sensor too costly to read at every tick */
+    bool is_part;       /* a tile or a rail, which is measured whenever its parent is */
+    bool holds_several; /* a module of several GPUs, which jobs are given one by one */
+    bool integrated;    /* a GPU that shows no sign of being a card of its own */
+    bool second_choice; /* it becomes a fallback beside any other sensor of its kind */
+    bool superseded;    /* its parent stands in for it, so it is measured only by name */
     struct notes notes; /* shown with its figures */
 };
 
-/* What a source found. The caller zeroes it before `open`. */
+/* What the user asks of a source. */
+struct request {
+    bool named;                /* in --sources, so it is worth trying where it looks absent */
+    bool may_wake;             /* suspended devices */
+    const char *meter_command; /* or NULL. It outlasts the source */
+    bool meter_is_tried;       /* by the run above, which also reads it */
+};
+
+/* What a source found. The caller zeroes it, and may fill in `request`, before `open`. */
 struct discovery {
+    struct request request;
     void *state;
     /*
      * Every sensor, visible to the job or not. An accelerator that is present but unreadable is
-     * here too, with no quantities and a note, so that its figure is null rather than left out.
+     * here too, with no energy quantity and a note, so that its figure is null, not left out.
      */
     LIST(struct sensor) sensors;
     /*
-     * The accelerators that the job can see, as indices into `sensors`, in the order in which CUDA
-     * or HIP numbers them. Slices of one device repeat its index.
+     * The accelerators that the job can see, as indices into `sensors`, in the order in which its
+     * framework numbers them. Slices of one device repeat its index.
      */
     LIST(size_t) visible;
-    struct notes notes;  /* shown with the run: sensors that are root-only, a doubtful order */
-    struct error reason; /* with no readable sensor: why, as a clause with no full stop */
-    struct error remedy; /* and what to do about it */
+    const char *hidden_by; /* the variable that chose `visible`, if one did */
+    bool has_sleepers;     /* suspended devices, to be found by opening the source again */
+    struct notes notes;    /* shown with the run: sensors that are root-only, a doubtful order */
+    struct error reason;   /* with no readable sensor: why, as a clause with no full stop */
+    struct error remedy;   /* and what to do about it */
 };
 
 /* A GPU's power limit. */
@@ -65,7 +83,10 @@ struct limit_control {
 };
 
 struct source {
-    const char *name; /* as --sources spells it */
+    const char *name;       /* as --sources spells it */
+    enum kind kind;         /* what it mainly measures */
+    long pci_vendor;        /* of the accelerators that it reads, or 0 */
+    bool call_per_quantity; /* so reading them one by one costs no more */
     void (*open)(struct discovery *found);
     /*
      * Sets each wanted quantity with sample_set(), to NaN if the read fails. `wanted` is a subset
@@ -77,8 +98,17 @@ struct source {
     const char *(*read)(void *device, unsigned wanted, struct sample *sample);
     /* Releases the state and the devices. Called once after every `open`, with no read running. */
     void (*close)(struct discovery *found);
+    /* With `has_sleepers`: whether one of them is awake now. It does not block. */
+    bool (*has_woken)(const struct discovery *found);
     const struct limit_control *limits; /* NULL where there are none to set */
+    const char *slow_start_remedy;      /* a sentence, or NULL */
 };
+
+/* Firmware says "unknown" with all ones: in ACPI's 32 bits of milliwatts, or IPMI's 16 of watts. */
+static inline bool means_unknown(double power_w)
+{
+    return power_w == UNKNOWN_POWER_W || power_w == UINT16_MAX;
+}
 
 /* Adds a blank sensor, or returns NULL when memory runs out. Adding moves the earlier ones. */
 struct sensor *discovery_add_sensor(struct discovery *found, enum kind kind);
@@ -86,6 +116,8 @@ struct sensor *discovery_add_sensor(struct discovery *found, enum kind kind);
 struct sensor *discovery_add_device(struct discovery *found, enum kind kind, size_t device_bytes);
 void discovery_free_devices(struct discovery *found);
 void discovery_add_visible(struct discovery *found, size_t sensor_index);
+/* Whether any of its sensors gives power or energy. */
+bool discovery_is_readable(const struct discovery *found);
 void discovery_set_absent(struct discovery *found, const char *reason, const char *remedy);
 /* Calls the source's `close`, then frees the lists. */
 void discovery_close(struct discovery *found, const struct source *source);
@@ -95,8 +127,7 @@ void discovery_free(struct discovery *found);
 
 /* Every source, ending with NULL. The estimate is the last. */
 extern const struct source *const all_sources[];
-/* What a source mainly measures. */
-enum kind source_kind(const struct source *source);
+extern const struct source meter_source;
 
 /*
  * Sets parent_uid where one source's channel contains another source's: a GPU in its Grace-Hopper

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "sensors/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,10 +18,15 @@ static int compare_naturally(const void *left, const void *right)
     return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
-void sysfs_find(const char *pattern, glob_t *paths)
+static const char *root_folder(void)
 {
     const char *root = getenv("JOULES_SYSFS_ROOT");
-    sysfs_find_below(root && *root ? root : "/sys", pattern, paths);
+    return root && *root ? root : "/sys";
+}
+
+void sysfs_find(const char *pattern, glob_t *paths)
+{
+    sysfs_find_below(root_folder(), pattern, paths);
 }
 
 void sysfs_find_below(const char *folder, const char *pattern, glob_t *paths)
@@ -36,6 +42,23 @@ void sysfs_find_below(const char *folder, const char *pattern, glob_t *paths)
     if (glob(text_string(&full), GLOB_NOSORT, NULL, paths) == 0)
         qsort(paths->gl_pathv, paths->gl_pathc, sizeof(char *), compare_naturally);
     text_free(&full);
+}
+
+bool sysfs_has(const char *pattern)
+{
+    glob_t paths;
+    sysfs_find(pattern, &paths);
+    bool found = paths.gl_pathc > 0;
+    globfree(&paths);
+    return found;
+}
+
+void sysfs_device_path(const char *name, char *path, size_t size)
+{
+    if (sysfs_exists(root_folder(), "../dev"))
+        snprintf(path, size, "%s/../dev/%s", root_folder(), name);
+    else
+        snprintf(path, size, "/dev/%s", name);
 }
 
 long sysfs_read_bytes(const char *folder, const char *file, void *bytes, size_t size)
@@ -55,12 +78,20 @@ long sysfs_read_bytes(const char *folder, const char *file, void *bytes, size_t 
 bool sysfs_read_text(const char *folder, const char *file, char *text, size_t size)
 {
     long length = sysfs_read_bytes(folder, file, text, size - 1);
+    if (length > 0) /* a copy of a sysfs file may be padded to a page */
+        length = (long)strnlen(text, (size_t)length);
     if (length > 0 && text[length - 1] == '\n')
         length--;
     if (length == 0)
         errno = ENODATA;
     text[length > 0 ? length : 0] = '\0';
     return length > 0;
+}
+
+bool sysfs_text_is(const char *folder, const char *file, const char *text)
+{
+    char held[64];
+    return sysfs_read_text(folder, file, held, sizeof held) && strcmp(held, text) == 0;
 }
 
 double sysfs_read_number(const char *folder, const char *file)
@@ -101,12 +132,13 @@ const char *sysfs_failure(const char *folder, const char *file, struct error *ca
 double sysfs_read_power_w(const char *folder, const char *file, struct error *cause)
 {
     double power_w = sysfs_read_number(folder, file) / 1e6;
-    if (power_w > 0)
+    if (power_w > 0 && !means_unknown(power_w))
         return power_w;
     if (isnan(power_w))
         sysfs_failure(folder, file, cause);
     else
-        fail(cause, "%s/%s reads %.0f W", folder, file, power_w);
+        fail(cause, "%s/%s reads %.0f W%s", folder, file, power_w,
+             power_w > 0 ? ", which means unknown" : "");
     return NAN;
 }
 

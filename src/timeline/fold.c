@@ -90,19 +90,23 @@ static void advance(struct fold *fold)
 
 void fold_init(struct fold *fold, const struct channel *channel)
 {
-    double max_step_s = channel->max_step_s > 0 ? channel->max_step_s : INFINITY;
     *fold = (struct fold){
         .channel = channel,
-        .power = {.timing = channel->power,
-                  .max_step_s = max_step_s,
-                  .lead_s = lesser(max_step_s / 2, LEAD_S)},
-        .instant = {.timing = channel->instant, .max_step_s = max_step_s},
+        .power.timing = channel->power,
+        .instant.timing = channel->instant,
         .held.time_s = NAN,
         .counter_read_s = NAN,
         .newest_power_w = NAN,
         .mean_power_w = NAN,
     };
     fold->row.at[ROW_TIME_S] = -LEAD_S;
+    fold_set_max_step(fold, channel->max_step_s);
+}
+
+void fold_set_max_step(struct fold *fold, double max_step_s)
+{
+    fold->power.max_step_s = fold->instant.max_step_s = max_step_s > 0 ? max_step_s : INFINITY;
+    fold->power.lead_s = lesser(fold->power.max_step_s / 2, LEAD_S);
 }
 
 void fold_free(struct fold *fold)

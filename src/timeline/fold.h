@@ -48,6 +48,8 @@ struct fold {
 
 /* Times are in seconds since the first reading. */
 void fold_init(struct fold *fold, const struct channel *channel);
+/* As in struct channel. */
+void fold_set_max_step(struct fold *fold, double max_step_s);
 void fold_free(struct fold *fold);
 /* Makes `copy`, which is zeroed or an earlier copy, the same as `fold`. */
 void fold_copy(struct fold *copy, const struct fold *fold);

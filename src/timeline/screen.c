@@ -13,7 +13,8 @@ bool power_is_impossible(const struct channel *channel, double power_w)
 {
     /* An accelerator that reads 0 W is one whose sensor does not work. */
     bool never_zero = kind_is_accelerator(channel->kind) || channel->kind == KIND_MODULE;
-    return power_w < 0 || (power_w == 0 && never_zero) || power_w > channel_ceiling_w(channel);
+    return power_w < 0 || (power_w == 0 && never_zero && !channel->gated) ||
+           power_w == UNKNOWN_POWER_W || power_w > channel_ceiling_w(channel);
 }
 
 static double widen(struct extent *extent, double value)

@@ -22,9 +22,10 @@ static struct status_row current_rate(const struct status *status)
     set_rate(&rate, STATUS_TEMPERATURE, status->temperature_c);
     set_rate(&rate, STATUS_UTILISATION, status->utilisation_percent);
     if (status->throttle_bits >= 0 && status->throttle_bits <= UINT32_MAX) {
-        uint32_t reasons = (uint32_t)status->throttle_bits;
+        unsigned reasons =
+            reasons_in_effect((uint32_t)status->throttle_bits, status->utilisation_percent);
         rate.at[STATUS_THROTTLE_S] = 1;
-        rate.at[STATUS_THROTTLED] = is_throttled(reasons);
+        rate.at[STATUS_THROTTLED] = (reasons & SLOWING_REASONS) != 0;
         for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
             rate.at[STATUS_FIRST_REASON + reason] = (reasons >> reason) & 1;
     }
@@ -61,12 +62,17 @@ void status_init(struct status *status, double max_step_s)
 {
     *status = (struct status){
         .history.width = STATUS_WIDTH,
-        .max_step_s = max_step_s > 0 ? greater(max_step_s, MIN_MAX_STEP_S) : INFINITY,
         .clock_mhz = NAN,
         .temperature_c = NAN,
         .utilisation_percent = NAN,
         .throttle_bits = NAN,
     };
+    status_set_max_step(status, max_step_s);
+}
+
+void status_set_max_step(struct status *status, double max_step_s)
+{
+    status->max_step_s = max_step_s > 0 ? greater(max_step_s, MIN_MAX_STEP_S) : INFINITY;
 }
 
 void status_free(struct status *status)

@@ -32,6 +32,7 @@ struct status {
 };
 
 void status_init(struct status *status, double max_step_s);
+void status_set_max_step(struct status *status, double max_step_s);
 void status_free(struct status *status);
 /* False when memory runs out. */
 bool status_add(struct status *status, double time_s, const struct sample *sample);

@@ -10,6 +10,8 @@
 
 #define FINAL_WITHIN_S 3.0
 #define MEASURED_UNCERTAINTY 0.01
+/* One BMC moved in steps of 36 W at 1,044 W, so a reading was up to 1.7% out as well. */
+#define COARSE_UNCERTAINTY 0.03
 #define ESTIMATED_UNCERTAINTY 0.75
 
 struct timeline {
@@ -32,6 +34,11 @@ struct timeline {
 static double seconds(const struct timeline *timeline, int64_t time_ns)
 {
     return ns_to_s(time_ns - timeline->first_ns);
+}
+
+static bool gives_energy(const struct timeline *timeline)
+{
+    return timeline->channel.quantities & ENERGY_QUANTITIES;
 }
 
 static double final_s(const struct timeline *timeline)
@@ -111,7 +118,8 @@ static double unreported_j(const struct timeline *timeline, const struct curve_r
 static double uncertainty_j(const struct timeline *timeline, const struct curve_row *begin,
                             const struct curve_row *end)
 {
-    double share = timeline->channel.estimated ? ESTIMATED_UNCERTAINTY : MEASURED_UNCERTAINTY;
+    double measured = timeline->channel.coarse ? COARSE_UNCERTAINTY : MEASURED_UNCERTAINTY;
+    double share = timeline->channel.estimated ? ESTIMATED_UNCERTAINTY : measured;
     return curve_uncertainty_j(begin, end) + unreported_j(timeline, begin, end) +
            share * (end->at[CURVE_ENERGY_J] - begin->at[CURVE_ENERGY_J]);
 }
@@ -154,6 +162,18 @@ void timeline_free(struct timeline *timeline)
     history_free(&timeline->curve);
     status_free(&timeline->status);
     free(timeline);
+}
+
+bool timeline_update(struct timeline *timeline, const struct channel *later)
+{
+    struct channel *channel = &timeline->channel;
+    bool replaced = channel_update(channel, later);
+    if (replaced && !timeline->started)
+        fold_init(&timeline->fold, channel);
+    fold_set_max_step(&timeline->fold, channel->max_step_s);
+    status_set_max_step(&timeline->status, channel->max_step_s);
+    timeline->tail_until_s = NAN;
+    return replaced;
 }
 
 void timeline_add(struct timeline *timeline, const struct sample *sample)
@@ -207,13 +227,15 @@ double timeline_uncertainty_j(struct timeline *timeline, int64_t begin_ns, int64
 
 int64_t timeline_final_ns(const struct timeline *timeline)
 {
-    return timeline->started ? timeline->first_ns + s_to_ns(final_s(timeline)) : INT64_MAX;
+    return timeline->started && gives_energy(timeline)
+               ? timeline->first_ns + s_to_ns(final_s(timeline))
+               : INT64_MAX;
 }
 
 bool timeline_is_final(const struct timeline *timeline, int64_t time_ns)
 {
-    if (!timeline->started)
-        return !(timeline->channel.quantities & ENERGY_QUANTITIES);
+    if (!timeline->started || !gives_energy(timeline))
+        return !gives_energy(timeline);
     double time_s = seconds(timeline, time_ns);
     /* A device that cannot be read holds its stretch open, but must not hold up the others. */
     return time_s <= final_s(timeline) || time_s + FINAL_WITHIN_S <= timeline->fold.newest_s;

@@ -14,6 +14,8 @@ struct timeline;
 /* NULL when memory runs out. */
 struct timeline *timeline_new(const struct channel *channel);
 void timeline_free(struct timeline *timeline);
+/* As channel_update(). */
+bool timeline_update(struct timeline *timeline, const struct channel *later);
 
 /* A sample that is older than the one before is ignored. */
 void timeline_add(struct timeline *timeline, const struct sample *sample);

@@ -4,7 +4,10 @@ import json
 
 from fake_nvml import FORBIDDEN, Gpu
 
-HARDWARE = {"nvidia", "amd", "grace", "graphcore", "rapl", "cray"}
+HARDWARE = {
+    *("nvidia", "amd", "intel", "jetson", "grace", "graphcore"),
+    *("rapl", "hsmp", "cray", "ipmi", "meter"),
+}
 
 
 def test_every_absent_source_has_a_reason_and_a_remedy(joules):

@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import struct
+import tarfile
 import threading
 import time
 from pathlib import Path
@@ -13,7 +14,17 @@ from fake_nvml import as_schedule
 STEP_S = 0.01
 RAPL_RANGE_UJ = 262143328850
 MI100, MI210, MI250, MI300A, MI300X = 0x738C, 0x740F, 0x740C, 0x74A0, 0x74A1
+RX6900XT, RX7600 = 0x73BF, 0x7480
 STAND_IN_FOLDER = Path(__file__).resolve().parent / "graphcore"
+IPMI_FOLDER = Path(__file__).resolve().parent / "ipmi"  # has a folder for each tool
+IPMI_ANSWERS = {
+    "ipmitool": "\n    Instantaneous power reading:  {:16} Watts\n"
+    "    Average power reading over sample period: 1 Watts\n"
+    "    Power reading state is:                   activated\n",
+    "ipmi-dcmi": "Current Power                        : {} Watts\n"
+    "Average Power over sampling duration : 1 watts\n"
+    "Power Measurement                    : Active\n",
+}
 
 # Of gpu_metrics 1.N: the offsets of power, of energy and of the residency counters.
 AMD_OFFSETS = {
@@ -26,7 +37,7 @@ AMD_OFFSETS = {
 }
 
 
-def amd_table(version, power_w, energy_units, residency):
+def amd_table(version, power_w, energy_units, residency, throttle_status=None):
     if version == 9:
         fields = [(3, 2, "H", power_w), (7, 6, "Q", energy_units)]
         fields += [(9 + i, 4, "I", ticks) for i, ticks in enumerate(residency)]
@@ -39,6 +50,8 @@ def amd_table(version, power_w, energy_units, residency):
     power_at, energy_at, residency_at = AMD_OFFSETS.get(version, (200, 208, None))
     struct.pack_into("<H", table, power_at, power_w)
     struct.pack_into("<I" if version == 0 else "<Q", table, energy_at, energy_units)
+    if throttle_status is not None:
+        struct.pack_into("<Q", table, 112, throttle_status)
     if residency_at:
         struct.pack_into("<6I", table, residency_at, *residency)
     return bytes(table)
@@ -69,7 +82,15 @@ class FakeNode:
     def __init__(self, folder):
         self.root = Path(folder) / "sys"
         self.ipu_folder = Path(folder) / "ipu"
-        self.env = {"JOULES_SYSFS_ROOT": str(self.root), "FAKE_IPU_DIR": str(self.ipu_folder)}
+        self.dev = Path(folder) / "dev"
+        self.bmc_folder = Path(folder) / "bmc"
+        self.env = {
+            "JOULES_SYSFS_ROOT": str(self.root),
+            "FAKE_IPU_DIR": str(self.ipu_folder),
+            "FAKE_BMC_DIR": str(self.bmc_folder),
+        }
+        self.dev.mkdir()
+        self.holders = {}  # the process that is attached to each IPU, by its id
         self.origin_unix_s = time.time()
         self._origin_s = time.monotonic()
         self._files = {}
@@ -97,6 +118,29 @@ class FakeNode:
             if callable(content):
                 self._files[path] = content
             self._replace(path, content(self.now_s()) if callable(content) else content)
+
+    def unpack(self, archive):
+        """Takes on the tree of a real machine's sys.tar.gz."""
+        with tarfile.open(archive) as tree:
+            tree.extractall(self.root.parent, filter="tar")
+
+    def counter(self, path, watts, start_uj=10**9):
+        """A file of microjoules."""
+        load = Load(self, watts)
+        self.write(path, lambda t: f"{start_uj + round(load.energy_j(t) * 1e6)}\n")
+        return load
+
+    def gauge(self, path, watts, per_w=1e6):
+        """A file of power, in microwatts by default."""
+        load = Load(self, watts)
+        self.write(path, lambda t: f"{round(load.power_w(t) * per_w)}\n")
+        return load
+
+    def pci_device(self, address, vendor, kind=0x030200, **files):
+        """A device on the bus. A file's name has "__" for "/"."""
+        files = {"vendor": f"{vendor:#x}", "device": "0x1020", "class": f"{kind:#08x}", **files}
+        for name, text in files.items():
+            self.write(f"bus/pci/devices/{address}/{name.replace('__', '/')}", f"{text}\n")
 
     def spoil(self, path, content, at_s):
         """As write(), but only from at_s on."""
@@ -129,13 +173,11 @@ class FakeNode:
         return load
 
     def acpi_meter(self, label, watts, since_linux_6_15=False):
-        load = Load(self, watts)
         folder = f"class/hwmon/hwmon{self._next('hwmon')}" + ("" if since_linux_6_15 else "/device")
         self.write(f"{folder}/name", "power_meter\n")
         self.write(f"{folder}/power1_oem_info", f"{label}\n")
-        self.write(f"{folder}/power1_average_interval", "50\n")
-        self.write(f"{folder}/power1_average", lambda t: f"{round(load.power_w(t) * 1e6)}\n")
-        return load
+        self.write(f"{folder}/power1_average_interval", "50\n" if label else "500\n")
+        return self.gauge(f"{folder}/power1_average", watts)
 
     def grace(self, socket, module_w=None, grace_w=80, **options):
         """All of a socket's rails. Returns the widest."""
@@ -172,6 +214,7 @@ class FakeNode:
         partitions=1,
         counter_j=lambda true_j: 5000 + true_j,
         throttled_share=0,
+        throttle_status=None,
     ):
         """One PCI device. `version` is gpu_metrics' 1.N, or None. HIP sees them in this order."""
         load, card = Load(self, watts), self._next("card")
@@ -189,9 +232,11 @@ class FakeNode:
         if partitions > 1:
             self.write(f"{folder}/current_compute_partition", {2: "DPX\n", 8: "CPX\n"}[partitions])
         for function in range(partitions):
+            number = self._next("kfd")
             self.write(
-                f"class/kfd/kfd/topology/nodes/{1 + self._next('kfd')}/properties",
-                f"simd_count 440\nlocation_id {bus << 8 | function}\ndomain 0\n",
+                f"class/kfd/kfd/topology/nodes/{1 + number}/properties",
+                f"simd_count 440\nlocation_id {bus << 8 | function}\ndomain 0\n"
+                f"drm_render_minor {128 + number}\n",
             )
 
         def table(time_s):
@@ -199,7 +244,9 @@ class FakeNode:
             units %= 2**32 if model == MI100 or version == 0 else 2**64
             ticks = round(time_s * 1000)
             residency = (ticks, 0, round(ticks * throttled_share), 0, 0, 0)
-            return amd_table(version, round(load.power_w(time_s)), units, residency)
+            return amd_table(
+                version, round(load.power_w(time_s)), units, residency, throttle_status
+            )
 
         if version is not None:
             self.write(f"{folder}/gpu_metrics", table)
@@ -216,6 +263,56 @@ class FakeNode:
         """A card of two dies, of which the first reports for both."""
         load = self.amd(watts, MI250)
         self.amd(0, MI250, counter_j=lambda _: 0)
+        return load
+
+    def intel(self, watts, driver="i915", package_w=None, tiles_w=()):
+        """A card. With xe it may have a package's counter, and with i915 those of its tiles."""
+        card = self._next("card")
+        folder = f"class/drm/card{card}/device"
+        self.write(f"{folder}/vendor", "0x8086\n")
+        self.write(f"{folder}/device", "0x0bd6\n")
+        self.write(
+            f"{folder}/uevent", f"DRIVER={driver}\nPCI_SLOT_NAME=0000:{0x10 + card:x}:00.0\n"
+        )
+        self.write(f"{folder}/power/runtime_status", "active\n")
+        self.write(f"{folder}/drm/renderD{128 + card}/dev", f"226:{128 + card}\n")
+        self.write(f"{folder}/hwmon/hwmon0/name", f"{driver}\n")
+        if package_w is not None:
+            self.counter(f"{folder}/hwmon/hwmon0/energy2_input", package_w)
+        for tile, tile_w in enumerate(tiles_w):
+            self.write(f"{folder}/hwmon/hwmon{1 + tile}/name", f"i915_gt{tile}\n")
+            self.counter(f"{folder}/hwmon/hwmon{1 + tile}/energy1_input", tile_w)
+        # It passes 2^18 J, where the register wraps, within the first second or two.
+        return self.counter(f"{folder}/hwmon/hwmon0/energy1_input", watts, (2**18 - 100) * 10**6)
+
+    def jetson(self, rails_w, old_driver=False):
+        """Pairs of a label and its watts, three to a chip. Returns each one's load by its label."""
+        loads = {}
+        for index, (label, watts) in enumerate(rails_w):
+            chip, number = divmod(index, 3)
+            if old_driver:
+                folder = f"bus/i2c/drivers/ina3221x/0-004{chip}/iio:device{chip}"
+                self.write(f"{folder}/rail_name_{number}", f"{label}\n")
+                loads[label] = self.gauge(f"{folder}/in_power{number}_input", watts, 1e3)
+                continue
+            folder = f"bus/i2c/drivers/ina3221/1-004{chip}/hwmon/hwmon{chip}"
+            self.write(f"{folder}/update_interval", "10\n")
+            self.write(f"{folder}/in7_label", "sum of shunt voltages\n")
+            self.write(f"{folder}/in{number + 1}_label", f"{label}\n")
+            self.write(f"{folder}/in{number + 1}_input", "1000\n")
+            loads[label] = self.gauge(f"{folder}/curr{number + 1}_input", watts, 1e3)
+        return loads
+
+    def hsmp(self, watts):
+        folder = f"class/hwmon/hwmon{self._next('hwmon')}"
+        self.write(f"{folder}/name", "amd_hsmp_hwmon\n")
+        return self.gauge(f"{folder}/power1_input", watts)
+
+    def bmc(self, watts, tool="ipmitool"):
+        """It updates once a second, in whole watts. Put IPMI_FOLDER / tool on the PATH."""
+        load, answer = Load(self, watts), IPMI_ANSWERS[tool]
+        self.write("class/ipmi/ipmi0/dev", "240:0\n")
+        self.write(self.bmc_folder / "answer", lambda t: answer.format(round(load.power_w(t // 1))))
         return load
 
     def ipu_board(self, watts, board_type="M2000"):
@@ -240,6 +337,8 @@ class FakeNode:
                 "ipu power": f"{0.4 * board_w:.1f} W" if board_w and not alone else "N/A",
                 "total board power": f"{board_w:.1f} W" if board_w else "N/A",
             }
+            if number in self.holders:
+                attributes["user process id"] = self.holders[number]
             lines += ["Device:", *(f"  {key}: {value}" for key, value in attributes.items())]
         return "\n".join(lines) + "\n"
 

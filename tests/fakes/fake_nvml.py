@@ -28,6 +28,7 @@ CAP, HOT = 0x4, 0x20  # throttled by the power limit, and by temperature
 DEFAULT_LIMIT_W = {
     "H100": 700,
     "GH200": 900,
+    "GB200": 1200,
     "A100": 400,
     "RTX3090": 350,
     "T4": 70,
@@ -132,7 +133,13 @@ class Gpu:
     clock_mhz: float | Schedule = 1410
     throttle: int | Schedule = 0
     temperature_c: float | Schedule = 55
+    utilisation_percent: float | Schedule = 80
 
+    name: str | None = None
+    bus: int | None = None
+    max_limit_w: float | None = None
+    ignores_scope: bool = False
+    refused_scope: int | None = None
     uuid: str | None = None
     slices: int = 0
     phase_s: float | None = None
@@ -156,7 +163,7 @@ class Gpu:
         for key, value in settings.items():
             if "Schedule" in Gpu.__annotations__[key]:
                 value = as_schedule(value)
-            words += [key, str(int(value) if isinstance(value, bool) else value)]
+            words += [key, str(int(value) if isinstance(value, bool) else value).replace(" ", "_")]
         return " ".join(words)
 
 
@@ -175,7 +182,7 @@ def _append_event(folder, kind, gpu, milliwatts):
 class FakeNvml:
     """One simulated machine, kept in `folder`. A process sees it if `env` is in its environment."""
 
-    def __init__(self, folder, *gpus, rules=(), build=""):
+    def __init__(self, folder, *gpus, rules=(), build="", driver=None, one_lock=False):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.gpus = [Gpu(**vars(gpu)) for gpu in gpus]
@@ -185,8 +192,9 @@ class FakeNvml:
             gpu.uuid = gpu.uuid or f"GPU-{index:02x}{digits[:6]}-0000-4000-8000-{digits[-12:]}"
             gpu.limit_w = gpu.limit_w or DEFAULT_LIMIT_W[gpu.model]
             if gpu.module_w is None:
-                gpu.module_w = 100 if gpu.model == "GH200" else 0
-        lines = [*map(str, rules), *map(str, self.gpus)]
+                gpu.module_w = {"GH200": 100, "GB200": 300}.get(gpu.model, 0)
+        lines = [f"driver {driver}"] * bool(driver) + ["one_lock"] * one_lock
+        lines += [*map(str, rules), *map(str, self.gpus)]
         (self.folder / "config").write_text("\n".join(lines) + "\n")
         (self.folder / "events").write_bytes(b"")
         (self.folder / "state").write_bytes(bytes(8))

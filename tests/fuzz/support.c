@@ -43,6 +43,8 @@ static void take(void *self, const struct event *event)
         require(index == check->channel_count++ && index < MAX_CHANNELS);
         require(event->channel->kind < KIND_COUNT);
         check->last_ns[index] = INT64_MIN;
+    } else if (event->type == EVENT_UPDATE) {
+        require(index >= 0 && index < check->channel_count);
     } else if (event->type == EVENT_START) {
         require(!check->started);
         check->started = true;

@@ -156,3 +156,23 @@ def test_real_pytorch_is_neither_imported_nor_initialised(torch_python):
         return torch.cuda.is_initialized(), step.result().work
 
     assert torch_python.call(program, timeout=300) == [False, {"tokens": 8}]
+
+
+def test_pytorch_is_waited_for_on_intels_gpus(python):
+    def program():
+        import types
+
+        import fake_frameworks
+
+        import joules
+
+        torch, waits = fake_frameworks.Torch(), []
+        torch.xpu = types.SimpleNamespace(is_initialized=lambda: False)
+        monitor = joules.Monitor(gpus=[0, 2])
+        with monitor.window("not started"):
+            torch.xpu = types.SimpleNamespace(
+                is_initialized=lambda: True, device_count=lambda: 2, synchronize=waits.append
+            )
+        return waits
+
+    assert python.call(program) == [0]

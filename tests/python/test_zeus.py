@@ -74,6 +74,24 @@ def test_the_same_calls_give_the_same_fields_and_log(python, nvml, tmp_path, mon
     assert logs[1] == logs[0]
 
 
+@pytest.mark.heavy
+@pytest.mark.parametrize(("model", "watts"), [("GH200", 350), ("GB200", 250)])
+def test_a_superchip_gives_the_figure_that_zeus_does(python, nvml, model, watts):
+    def program(module):
+        import importlib
+        import time
+
+        monitor = importlib.import_module(module).ZeusMonitor(gpu_indices=[0])
+        monitor.begin_window("step", sync_execution=False)
+        time.sleep(3)
+        measured = monitor.end_window("step", sync_execution=False)
+        return measured.total_energy / measured.time
+
+    nvml(Gpu(model, 250, module_w=100))
+    assert python.call(program, "zeus.monitor") == pytest.approx(watts, rel=0.05)
+    assert python.call(program, "joules.compat.zeus") == pytest.approx(watts, rel=0.02)
+
+
 def test_short_windows_cpus_and_odd_keys(python, nvml, node, tmp_path):
     def program():
         import dataclasses

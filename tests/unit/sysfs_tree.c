@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+struct request tree_request;
 static char root[64];
 static const struct source *opened;
 static struct discovery found;
@@ -33,6 +34,8 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 int tree_setup(void **state)
 {
     (void)state;
+    tree_request = (struct request){0};
+    unsetenv("ZE_AFFINITY_MASK");
     unsetenv("ROCR_VISIBLE_DEVICES");
     unsetenv("HIP_VISIBLE_DEVICES");
     unsetenv("CUDA_VISIBLE_DEVICES");
@@ -131,7 +134,10 @@ void tree_add_gc_inventory(const char *output)
 {
     tree_write("ipu", "inventory", "%s", output);
     setenv("FAKE_IPU_DIR", tree_path("ipu", ""), 1);
-    setenv("PATH", TESTS_SOURCE_DIR "/fakes/graphcore:/usr/bin:/bin", 1);
+    setenv("PATH",
+           TESTS_SOURCE_DIR "/fakes/graphcore:" TESTS_SOURCE_DIR
+                            "/fakes/ipmi/ipmitool:/usr/bin:/bin",
+           1);
 }
 
 struct amd_table_bytes amd_table_new(int format, int content)
@@ -154,6 +160,7 @@ struct discovery *tree_open(const struct source *source)
 {
     close_source();
     opened = source;
+    found.request = tree_request;
     source->open(&found);
     return &found;
 }

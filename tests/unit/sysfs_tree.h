@@ -21,7 +21,7 @@ const char *tree_add_rapl_zone(const char *zone, const char *name, int64_t energ
 const char *tree_add_acpi_meter(int number, const char *label, int power_w);
 const char *tree_add_amd_gpu(int card, const char *address, unsigned device_id);
 void tree_add_cray_meter(const char *prefix, int energy_j, int power_w);
-/* Puts the stand-in for gc-inventory on the PATH. Its files are in the tree's folder "ipu". */
+/* Puts the stand-ins on the PATH. The files of gc-inventory's are in the tree's folder "ipu". */
 void tree_add_gc_inventory(const char *output);
 
 /* A gpu_metrics table with nothing filled in. */
@@ -31,6 +31,8 @@ struct amd_table_bytes {
 struct amd_table_bytes amd_table_new(int format, int content);
 void amd_table_set(struct amd_table_bytes *table, size_t offset, size_t width, uint64_t value);
 
+/* What tree_open() asks of a source. Each test starts with it zeroed. */
+extern struct request tree_request;
 /* Opens a source, closing the one before. The teardown closes the last. */
 struct discovery *tree_open(const struct source *source);
 /* These act on that source, and fail the test if it has no such channel. */

@@ -272,6 +272,40 @@ static void many_busy_names_share_one_limit(void **state)
     joules_monitor_close(monitor);
 }
 
+static void *mark_until_both_gpus_come(void *monitor)
+{
+    while (joules_monitor_gpu_count(monitor) < 2 && joules_monitor_elapsed_s(monitor) < 30) {
+        joules_monitor_begin(monitor, "waiting", (const int[]){0}, 1);
+        joules_monitor_end(monitor, "waiting");
+        pause_ms(1);
+    }
+    return NULL;
+}
+
+static void late_gpus_come_while_other_threads_mark(void **state)
+{
+    (void)state;
+    setenv("JOULES_DRIVER_TIMEOUT_S", "0.2", 1);
+    joules_monitor *monitor = open_on("rule nvmlInit_v2 -inf inf 1 0 " TWO_GPUS, true, NULL);
+    unsetenv("JOULES_DRIVER_TIMEOUT_S");
+    const char *placeholder = joules_monitor_channel_id(monitor, 0);
+    pthread_t threads[4];
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_create(&threads[i], NULL, mark_until_both_gpus_come, monitor);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    assert_string_equal(placeholder, "nvidia");
+    assert_string_equal(joules_monitor_channel_id(monitor, 1), "nvidia:1");
+
+    joules_window *window;
+    assert_ok(joules_window_begin(monitor, "step", &window));
+    pause_ms(600);
+    assert_ok(joules_window_end(window));
+    expect_mean_power(window, true, 400, 0.02);
+    joules_window_free(window);
+    joules_monitor_close(monitor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -280,6 +314,7 @@ int main(void)
         TREE_TEST(signals_stay_the_programs),
         TREE_TEST(edges_alone_need_no_thread),
         TREE_TEST(edges_alone_still_catch_a_stuck_counter),
+        TREE_TEST(late_gpus_come_while_other_threads_mark),
         TREE_TEST(threads_and_forks_lose_no_window),
         TREE_TEST(many_busy_names_share_one_limit),
         TREE_TEST(a_hundred_thousand_names_are_all_kept),

@@ -1,6 +1,6 @@
 #include "base/clock.h"
+#include "sensors/capture.h"
 #include "sensors/graphcore/attributes.h"
-#include "sensors/graphcore/capture.h"
 #include "sensors/sysfs.h"
 #include "unit/check.h"
 #include "unit/sysfs_tree.h"
@@ -83,6 +83,11 @@ static void a_failure_is_quoted(void **state)
     assert_non_null(strstr(tree_open(&graphcore_source)->reason.message, "no active partition"));
 }
 
+static bool run(const char *program, double timeout_s, struct capture *capture)
+{
+    return capture_output(program, (const char *[]){program, NULL}, timeout_s, capture);
+}
+
 static volatile sig_atomic_t child_signals;
 
 static void count_signal(int number)
@@ -100,14 +105,13 @@ static void the_host_program_notices_nothing(void **state)
     assert_int_equal(dup2(STDERR_FILENO, 77), 77);
     void (*const handlers[])(int) = {count_signal, SIG_IGN, SIG_DFL};
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        struct text output = {0};
-        struct error error;
+        struct capture capture;
         signal(SIGCHLD, handlers[i]);
-        assert_true(capture_output(program, 60, &output, &error));
-        assert_non_null(strstr(text_string(&output), "0 1 "));
-        assert_null(strstr(text_string(&output), " 77"));
+        assert_true(run(program, 60, &capture));
+        assert_non_null(strstr(text_string(&capture.output), "0 1 "));
+        assert_null(strstr(text_string(&capture.output), " 77"));
         assert_ptr_equal(signal(SIGCHLD, SIG_DFL), handlers[i]);
-        text_free(&output);
+        text_free(&capture.output);
     }
     close(77);
     assert_int_equal(child_signals, 0);
@@ -147,11 +151,8 @@ static void the_program_dies_with_its_caller(void **state)
     tree_add_gc_inventory(machine);
     tree_write("ipu", "hang", "%s", "");
     pid_t caller = fork();
-    if (caller == 0) {
-        struct text output = {0};
-        struct error error;
-        _exit(capture_output(STAND_IN, 100, &output, &error));
-    }
+    if (caller == 0)
+        _exit(run(STAND_IN, 100, &(struct capture){0}));
     long pids[2];
     await_hung_processes(pids);
     assert_true(is_running(pids[0]) && is_running(pids[1]));
@@ -165,17 +166,16 @@ static void the_program_dies_with_its_caller(void **state)
 static void a_program_that_hangs_or_floods_is_stopped(void **state)
 {
     (void)state;
-    struct text output = {0};
-    struct error error;
+    struct capture capture;
     tree_add_gc_inventory(machine);
     tree_write("ipu", "hang", "%s", "");
-    assert_false(capture_output(STAND_IN, 0.2, &output, &error));
-    assert_non_null(strstr(error.message, "did not answer"));
-    assert_false(capture_output("/nonexistent/program", 60, &output, &error));
-    assert_non_null(strstr(error.message, "could not be started"));
-    assert_false(capture_output("/usr/bin/yes", 60, &output, &error));
-    assert_in_range(output.length, 1, 5 * 1024 * 1024);
-    text_free(&output);
+    assert_false(run(STAND_IN, 0.2, &capture));
+    assert_non_null(strstr(capture.failure.message, "did not answer"));
+    assert_false(run("/nonexistent/program", 60, &capture));
+    assert_non_null(strstr(capture.failure.message, "could not be started"));
+    assert_false(run("/usr/bin/yes", 60, &capture));
+    assert_in_range(capture.output.length, 1, 5 * 1024 * 1024);
+    text_free(&capture.output);
 }
 
 int main(void)

@@ -43,11 +43,11 @@ static void gpus_go_in_the_module_of_their_socket(void **state)
 {
     (void)state;
     static const struct row rows[] = {
-        {"nvidia:0:module", KIND_MODULE, REACH_OWN, 1, "grace:1:module"},
+        {"nvidia:0:module", KIND_MODULE, REACH_OWN, 1, ""},
         {"nvidia:1", KIND_GPU, REACH_OWN, 0, "grace:0:module"},
         {"amd:0", KIND_GPU, REACH_OWN, ANY, ""},
         {"grace:0:module", KIND_MODULE, REACH_MODULE, 0, ""},
-        {"grace:1:module", KIND_MODULE, REACH_MODULE, 1, ""},
+        {"grace:1:module", KIND_MODULE, REACH_MODULE, 1, "nvidia:0:module"},
     };
     assert_int_equal(check_links(rows, COUNT_OF(rows)), 0);
 }
@@ -97,6 +97,31 @@ static void psys_holds_no_discrete_gpu(void **state)
     check_links(rows, COUNT_OF(rows));
 }
 
+static void each_psys_holds_the_sockets_from_its_own_on(void **state)
+{
+    (void)state;
+    static const struct row rows[] = {
+        {"rapl:psys", KIND_NODE, REACH_PLATFORM, 0, ""},
+        {"rapl:psys-2", KIND_NODE, REACH_PLATFORM, 2, ""},
+        {"rapl:package-0", KIND_CPU, REACH_OWN, 0, "rapl:psys"},
+        {"rapl:package-1", KIND_CPU, REACH_OWN, 1, "rapl:psys"},
+        {"rapl:package-2", KIND_CPU, REACH_OWN, 2, "rapl:psys-2"},
+        {"rapl:package-3", KIND_CPU, REACH_OWN, 3, "rapl:psys-2"},
+    };
+    check_links(rows, COUNT_OF(rows));
+}
+
+static void a_module_of_unknown_socket_beside_grace_rails_gets_a_note(void **state)
+{
+    (void)state;
+    static const struct row rows[] = {
+        {"nvidia:0:module", KIND_MODULE, REACH_OWN, ANY, ""},
+        {"grace:0", KIND_CPU, REACH_SOCKET, 0, ""},
+        {"grace:1", KIND_CPU, REACH_SOCKET, 1, ""},
+    };
+    assert_int_equal(check_links(rows, COUNT_OF(rows)), 1);
+}
+
 static void one_node_meter_holds_everything_local(void **state)
 {
     (void)state;
@@ -124,6 +149,8 @@ int main(void)
         cmocka_unit_test(without_a_module_rail_nvml_holds_the_cpu),
         cmocka_unit_test(unknown_sockets_follow_pci_order_or_get_a_note),
         cmocka_unit_test(psys_holds_no_discrete_gpu),
+        cmocka_unit_test(each_psys_holds_the_sockets_from_its_own_on),
+        cmocka_unit_test(a_module_of_unknown_socket_beside_grace_rails_gets_a_note),
         cmocka_unit_test(one_node_meter_holds_everything_local),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -42,7 +42,7 @@ static void assert_timing(const char *id, double period_s, double window_s, doub
 static void assert_unreadable(const char *id, const char *words)
 {
     const struct sensor *sensor = tree_sensor(id);
-    assert_int_equal(sensor->channel.quantities, 0);
+    assert_int_equal(sensor->channel.quantities & ENERGY_QUANTITIES, 0);
     assert_true(notes_have(&sensor->notes, "unreadable"));
     assert_non_null(strstr(sensor->notes.list.items[0].text, words));
 }
@@ -103,7 +103,8 @@ static void opening_leaves_the_counter_alone(void **state)
     (void)state;
     open_nvidia_machine("gpu H100 gpu A100");
     assert_int_equal(count_nvml_calls(POWER_CALL), 2);
-    assert_int_equal(count_nvml_calls(COUNTER_CALL) + count_nvml_calls(FIELDS_CALL), 0);
+    assert_int_equal(count_nvml_calls(COUNTER_CALL) + count_nvml_calls("instant"), 0);
+    assert_int_equal(count_nvml_calls(FIELDS_CALL), 2); /* for the module's average power */
 }
 
 static void an_unsupported_reading_is_asked_for_once(void **state)

@@ -33,6 +33,23 @@ static void add_machine(void)
     tree_add_acpi_meter(2, "", 900);
     tree_add_rapl_zone("intel-rapl:0", "package-0", 1000);
     tree_add_rapl_zone("intel-rapl:0:0", "core", 500);
+    tree_write("class/drm/card2/device", "uevent",
+               "PCI_ID=8086:E20B\nPCI_SLOT_NAME=0000:30:00.0\n");
+    tree_write("class/drm/card2/device/hwmon/hwmon5", "name", "xe\n");
+    tree_write("class/drm/card2/device/hwmon/hwmon5", "energy1_input", "2000000\n");
+    tree_write("class/drm/card2/device/hwmon/hwmon5", "energy2_input", "1000000\n");
+    tree_write("class/drm/card2/device/hwmon/hwmon5", "temp2_input", "50000\n");
+    for (int rail = 0; rail < 2; rail++) {
+        const char *chip = "bus/i2c/drivers/ina3221x/6-0040/iio:device0";
+        tree_write(chip, rail ? "rail_name_1" : "rail_name_0", rail ? "VDD_GPU\n" : "VDD_IN\n");
+        tree_write(chip, rail ? "in_power1_input" : "in_power0_input", rail ? "0\n" : "900\n");
+    }
+    tree_write("class/hwmon/hwmon3", "name", "amd_hsmp_hwmon\n");
+    tree_write("class/hwmon/hwmon3", "power1_input", "120000000\n");
+    tree_write("class/ipmi/ipmi0", "dev", "240:0\n");
+    tree_write("bmc", "answer", "Instantaneous power reading: 900 Watts\n");
+    setenv("FAKE_BMC_DIR", tree_path("bmc", "."), 1);
+    tree_request.meter_command = "echo 950";
     tree_add_cray_meter("", 5000, 900);
     tree_add_cray_meter("accel0_", 2000, 300);
     tree_add_gc_inventory("id: 0\nboard serial number: 1\nboard ipu index: 0\nboard type: M2000\n"
@@ -95,8 +112,8 @@ static void channels_are_described_and_named_once(void **state)
         }
         for (size_t i = 0; i < found->visible.count; i++) {
             assert_in_range(found->visible.items[i], 0, found->sensors.count - 1);
-            assert_true(
-                kind_is_accelerator(found->sensors.items[found->visible.items[i]].channel.kind));
+            const struct sensor *gpu = &found->sensors.items[found->visible.items[i]];
+            assert_true(kind_is_accelerator(gpu->channel.kind) || gpu->reach == REACH_SOC);
         }
     }
     names_free(&ids);
@@ -108,7 +125,7 @@ static void uids_do_not_depend_on_what_the_job_can_see(void **state)
     (void)state;
     add_machine();
     for (const struct source *const *source = all_sources; *source; source++) {
-        struct discovery everything = {0};
+        struct discovery everything = {.request = tree_request};
         unsetenv("CUDA_VISIBLE_DEVICES");
         (*source)->open(&everything);
         setenv("CUDA_VISIBLE_DEVICES", "1", 1);
@@ -179,7 +196,7 @@ static size_t count_paths(const char *pattern)
 
 static void use_source(const struct source *source)
 {
-    struct discovery found = {0};
+    struct discovery found = {.request = tree_request};
     source->open(&found);
     for (size_t i = 0; i < found.sensors.count; i++) {
         struct sample sample = {0};

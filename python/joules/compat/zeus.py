@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from joules import Channel, Monitor, OpenError, Window
+from joules import Channel, Monitor, OpenError, Result, Window
 from joules._errors import warn
 from joules._sync import wait_for_gpus
 
@@ -43,6 +43,14 @@ def _window_name(key: str) -> str:
 
 def _energies(channels: dict[str, Channel], ids: dict[int, str]) -> dict[int, float] | None:
     return {index: channels[id].energy_j for index, id in ids.items() if id in channels} or None
+
+
+def _gpu_energy_j(result: Result, index: int) -> float:
+    """Zeus reads the GPU's counter, which on a GH200 covers the whole module."""
+    if (gpu := result.gpus.get(index)) is None:  # a late driver turned out not to have it
+        return float("nan")
+    module = result.channels.get(f"{gpu.id}:module")
+    return module.energy_j if module and not gpu.in_total else gpu.energy_j
 
 
 class ZeusMonitor:
@@ -106,7 +114,7 @@ class ZeusMonitor:
         result = window.result(wait=False)
         measurement = Measurement(
             result.duration_s,
-            {index: result.gpus[index].energy_j for index in self.gpu_indices},
+            {index: _gpu_energy_j(result, index) for index in self.gpu_indices},
             _energies(result.channels, self._cpu_ids),
             _energies(result.channels, self._dram_ids),
         )

@@ -21,6 +21,7 @@
 struct rows {
     struct live *live;
     size_t channel_count;
+    unsigned revision; /* of the channels as they were described */
     struct text out;
     struct reading_rows csv;
     int64_t written_ns;
@@ -31,8 +32,9 @@ struct rows {
 static void describe_channels(struct rows *rows)
 {
     struct sink sink = reading_rows_sink(&rows->csv);
-    reading_rows_header(&rows->out);
-    emit_origin(sink, monitor_origin(rows->live->monitor));
+    size_t known_count = rows->channel_count;
+    rows->revision = monitor_channels_revision(rows->live->monitor);
+    rows->channel_count = monitor_channel_count(rows->live->monitor);
     for (size_t i = 0; i < rows->channel_count; i++) {
         struct channel channel = *monitor_channel(rows->live->monitor, i);
         if (channel.quantities & ENERGY_QUANTITIES)
@@ -40,7 +42,9 @@ static void describe_channels(struct rows *rows)
         channel.power = channel.instant = (struct timing){0};
         channel.counter_period_s = channel.counter_range_j = 0;
         channel.max_step_s = fmax(channel.max_step_s, 3 * rows->live->every_s);
-        emit_channel(sink, (int)i, &channel);
+        (i < known_count ? emit_update : emit_channel)(sink, (int)i, &channel);
+        if (i >= known_count)
+            rows->counters_j[i] = NAN;
     }
 }
 
@@ -65,6 +69,10 @@ static void add_first_rows(struct rows *rows)
 
 static void end_period(struct rows *rows, int64_t time_ns)
 {
+    if (rows->revision != monitor_channels_revision(rows->live->monitor)) {
+        rows->waiting.count = 0; /* those periods join this one */
+        describe_channels(rows);
+    }
     if (rows->waiting.count > 0 &&
         time_ns - rows->waiting.items[rows->waiting.count - 1].time_ns < SHORTEST_PERIOD_NS)
         rows->waiting.count -= rows->channel_count;
@@ -89,7 +97,7 @@ static void add_period(struct rows *rows, struct sample *samples)
     struct summary period;
     rows->out.failed |= !monitor_summarise_between(rows->live->monitor, rows->written_ns,
                                                    samples->time_ns, &period);
-    for (size_t i = 0; i < period.channels.count; i++) {
+    for (size_t i = 0; i < period.channels.count && i < rows->channel_count; i++) {
         const struct figures *figures = &period.channels.items[i].figures;
         rows->counters_j[i] = advance_counter(rows->counters_j[i], figures);
         sample_set(&samples[i], POWER_W, figures->mean_power_w);
@@ -118,10 +126,11 @@ bool watch_as_rows(struct live *live)
 {
     struct rows rows = {
         .live = live,
-        .channel_count = monitor_channel_count(live->monitor),
         .csv.out = &rows.out,
         .written_ns = live->tick_ns,
     };
+    reading_rows_header(&rows.out);
+    emit_origin(reading_rows_sink(&rows.csv), monitor_origin(live->monitor));
     describe_channels(&rows);
     add_first_rows(&rows);
     bool printed = print_final_periods(&rows);

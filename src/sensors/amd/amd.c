@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sensors/amd/gpu.h"
 #include "sensors/amd/kfd.h"
+#include "sensors/pci.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,8 +45,8 @@ static void mark_unreadable(struct sensor *sensor, const struct amd_device *devi
                   "machine or container needs that one too.");
     else
         notes_add(&sensor->notes, "unreadable",
-                  "%s has no power or energy reading. It needs the amdgpu driver; a virtual "
-                  "function may have none.",
+                  "%s has no power or energy reading. It needs the amdgpu driver. Old cards "
+                  "and virtual functions have none: leave it out with --sources or --devices.",
                   device->folder);
 }
 
@@ -61,22 +62,22 @@ static bool add_card(struct discovery *found, const struct amd_device *device, u
 
     struct amd_gpu *gpu = sensor->device;
     COPY_STRING(gpu->folder, device->folder);
-    gpu->is_mi200 = device->family == AMD_MI210 || device->family == AMD_MI250;
+    gpu->family = device->family;
     if (device->family != AMD_MI250 || !amd_gpu_is_silent(device->folder))
         amd_gpu_probe(gpu, sensor);
-    if (!channel->quantities)
+    if (!(channel->quantities & ENERGY_QUANTITIES))
         mark_unreadable(sensor, device);
     mark_apu(sensor, device);
     mark_parts(sensor, device, job_parts);
     return true;
 }
 
-static void add_cards(struct discovery *found, const struct amd_devices *devices)
+static void add_cards(struct discovery *found, struct amd_devices *devices)
 {
     const struct amd_device *items = devices->list.items;
     size_t visible[AMD_MAX_GPUS];
     size_t sensor_of_visible[AMD_MAX_GPUS] = {0};
-    size_t visible_count = amd_visible_gpus(devices, visible, &found->notes);
+    size_t visible_count = amd_visible_gpus(devices, visible, found);
     for (size_t card = 0; card < devices->list.count; card++) {
         unsigned job_parts = 0;
         for (size_t i = 0; i < visible_count; i++) {
@@ -100,9 +101,8 @@ static void amd_open(struct discovery *found)
         add_cards(found, &devices);
     free(devices.list.items);
 
-    for (size_t i = 0; i < found->sensors.count; i++)
-        if (found->sensors.items[i].channel.quantities)
-            return;
+    if (discovery_is_readable(found))
+        return;
     if (found->sensors.count > 0)
         discovery_set_absent(found, "no AMD GPU here has a power or energy reading",
                              "Use the amdgpu driver, with the whole card rather than a virtual "
@@ -114,6 +114,8 @@ static void amd_open(struct discovery *found)
 
 const struct source amd_source = {
     .name = "amd",
+    .kind = KIND_GPU,
+    .pci_vendor = PCI_VENDOR_AMD,
     .open = amd_open,
     .read = amd_gpu_read,
     .close = discovery_free_devices,

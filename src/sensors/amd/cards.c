@@ -3,30 +3,29 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "sensors/amd/gpu.h"
+#include "sensors/pci.h"
 #include "sensors/sysfs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define AMD_VENDOR 0x1002
+/* From amdgpu's table of devices. Navi 31 has the first id of RDNA3. */
+#define FIRST_RDNA3_ID 0x7440
+#define FIRST_MI300_ID 0x74a0
+#define LAST_MI300_ID 0x74bf
 
 static const struct model {
     long device_id;
     enum amd_family family;
     const char *name;
 } models[] = {
-    {0x738c, AMD_OTHER, "AMD Instinct MI100"},   {0x738e, AMD_OTHER, "AMD Instinct MI100"},
+    {0x738c, AMD_MI100, "AMD Instinct MI100"},   {0x738e, AMD_MI100, "AMD Instinct MI100"},
     {0x7408, AMD_MI250, "AMD Instinct MI250X"},  {0x740c, AMD_MI250, "AMD Instinct MI250"},
     {0x740f, AMD_MI210, "AMD Instinct MI210"},   {0x7410, AMD_MI210, "AMD Instinct MI200 VF"},
-    {0x74a0, AMD_MI300A, "AMD Instinct MI300A"}, {0x74a1, AMD_OTHER, "AMD Instinct MI300X"},
+    {0x74a0, AMD_MI300A, "AMD Instinct MI300A"}, {0x74a1, AMD_MI300, "AMD Instinct MI300X"},
+    {0x74a2, AMD_MI300, "AMD Instinct MI308X"},  {0x74a5, AMD_MI300, "AMD Instinct MI325X"},
 };
-
-static long read_hexadecimal(const char *folder, const char *file)
-{
-    char text[24];
-    return sysfs_read_text(folder, file, text, sizeof text) ? strtol(text, NULL, 16) : -1;
-}
 
 /* "0000:c1:00.0" */
 static int64_t parse_address(const char *text)
@@ -43,25 +42,13 @@ static int64_t parse_address(const char *text)
     return amd_address(parts[0], parts[1] << 8 | parts[2] << 3);
 }
 
-/* uevent comes first, since a copied tree may have lost its links. */
-static void identify(const char *card_folder, struct amd_device *device)
+static void name_device(struct amd_device *device, long device_id)
 {
-    static const char key[] = "PCI_SLOT_NAME=";
-    char slot[sizeof device->uid] = "";
-    char uevent[512];
-    if (sysfs_read_text(device->folder, "uevent", uevent, sizeof uevent) && strstr(uevent, key))
-        COPY_STRING(slot, strstr(uevent, key) + strlen(key));
-    else
-        sysfs_link_name(card_folder, "device", slot, sizeof slot);
-    slot[strcspn(slot, "\n")] = '\0';
-    device->address = parse_address(slot);
-    COPY_STRING(device->uid, device->address == NO_ADDRESS ? basename(card_folder) : slot);
-}
-
-static void name_device(struct amd_device *device)
-{
-    long device_id = read_hexadecimal(device->folder, "device");
     snprintf(device->name, sizeof device->name, "AMD GPU %04lx", device_id & 0xffff);
+    if (device_id >= FIRST_MI300_ID && device_id <= LAST_MI300_ID)
+        device->family = AMD_MI300;
+    else if (device_id >= FIRST_RDNA3_ID)
+        device->family = AMD_RDNA3_OR_LATER;
     for (size_t i = 0; i < COUNT_OF(models); i++) {
         if (models[i].device_id == device_id) {
             COPY_STRING(device->name, models[i].name);
@@ -74,45 +61,31 @@ static void name_device(struct amd_device *device)
 }
 
 /* The mode tells even where a device cgroup hides the other partitions. */
-static unsigned count_partitions(const struct amd_device *device)
+static void count_partitions(struct amd_device *device)
 {
     static const char *const modes[] = {"SPX", "DPX", "TPX", "QPX"};
     char mode[8];
-    if (!sysfs_read_text(device->folder, "current_compute_partition", mode, sizeof mode))
-        return 1;
+    sysfs_read_text(device->folder, "current_compute_partition", mode, sizeof mode);
+    device->gpu_count = device->family == AMD_MI250 ? 2 : 1;
     for (unsigned i = 0; i < COUNT_OF(modes); i++)
         if (strcmp(mode, modes[i]) == 0)
-            return i + 1;
-    if (strcmp(mode, "CPX") == 0)
-        return device->family == AMD_MI300A ? 6 : 8;
-    return 1;
+            device->gpu_count = i + 1;
+    device->has_partition_per_die = strcmp(mode, "CPX") == 0;
+    if (device->has_partition_per_die) /* the usual numbers, for want of a topology */
+        device->gpu_count = device->family == AMD_MI300A ? 6 : 8;
 }
 
-static void add_device(struct amd_devices *devices, const char *card_folder)
+static void add_device(struct amd_devices *devices, const struct pci_device *card)
 {
-    struct amd_device device = {0};
-    snprintf(device.folder, sizeof device.folder, "%s/device", card_folder);
-    bool is_connector = strchr(basename(card_folder), '-');
-    if (is_connector || read_hexadecimal(device.folder, "vendor") != AMD_VENDOR)
-        return;
-    identify(card_folder, &device);
+    struct amd_device device = {.address = parse_address(card->address)};
     for (size_t i = 0; device.address != NO_ADDRESS && i < devices->list.count; i++)
         if (devices->list.items[i].address == device.address)
             return;
-    name_device(&device);
-    device.gpu_count = device.family == AMD_MI250 ? 2 : count_partitions(&device);
-    struct amd_device *slot = LIST_ADD(&devices->list);
-    if (slot)
-        *slot = device;
-}
-
-static int compare_addresses(const void *left, const void *right)
-{
-    const struct amd_device *one = left;
-    const struct amd_device *other = right;
-    if (one->address != other->address)
-        return one->address < other->address ? -1 : 1;
-    return strverscmp(one->uid, other->uid);
+    COPY_STRING(device.folder, card->folder);
+    COPY_STRING(device.uid, card->address);
+    name_device(&device, card->device_id);
+    count_partitions(&device);
+    (void)LIST_APPEND(&devices->list, device);
 }
 
 /* An MI250's first die reports for both. The second shows nothing, and comes next on the bus. */
@@ -126,15 +99,13 @@ static bool is_second_die(const struct amd_device *devices, size_t index)
 
 void amd_find_devices(struct amd_devices *devices)
 {
-    glob_t cards;
-    sysfs_find("class/drm/card[0-9]*", &cards);
-    for (size_t i = 0; i < cards.gl_pathc; i++)
-        add_device(devices, cards.gl_pathv[i]);
-    globfree(&cards);
+    struct pci_devices cards = {0};
+    pci_find_cards(PCI_VENDOR_AMD, &cards);
+    for (size_t i = 0; i < cards.list.count; i++)
+        add_device(devices, &cards.list.items[i]);
+    free(cards.list.items);
 
     struct amd_device *items = devices->list.items;
-    if (devices->list.count > 0)
-        qsort(items, devices->list.count, sizeof *items, compare_addresses);
     for (size_t i = 0; i < devices->list.count; i++)
         items[i].card = is_second_die(items, i) ? i - 1 : i;
 }
@@ -155,5 +126,7 @@ int amd_apu_socket(const struct amd_device *device)
             socket = sysfs_read_number(topology.gl_pathv[0], "physical_package_id");
         globfree(&topology);
     }
-    return socket >= 0 && socket < INT_MAX ? (int)socket : 0;
+    if (socket >= 0 && socket < INT_MAX)
+        return (int)socket;
+    return device->address == NO_ADDRESS ? 0 : (int)(device->address >> 16);
 }

@@ -10,8 +10,11 @@
 
 enum amd_family {
     AMD_OTHER,
+    AMD_RDNA3_OR_LATER,
+    AMD_MI100, /* this and the rest are Instinct */
     AMD_MI210,
     AMD_MI250,
+    AMD_MI300,
     AMD_MI300A
 };
 
@@ -23,6 +26,7 @@ struct amd_device {
     enum amd_family family;
     size_t card;        /* the device whose sensor covers it: itself, or an MI250's first die */
     unsigned gpu_count; /* of a card: its dies or partitions */
+    bool has_partition_per_die; /* CPX mode, where only KFD's topology tells how many there are */
 };
 
 struct amd_devices {
@@ -38,5 +42,5 @@ static inline int64_t amd_address(int64_t domain, int64_t bus_device_function)
 /* In PCI order, as AMD's tools number them. */
 void amd_find_devices(struct amd_devices *devices);
 
-/* The CPU socket that an APU is. */
+/* The CPU socket that an APU is, or else its PCI domain: each MI300A of a node has its own. */
 int amd_apu_socket(const struct amd_device *device);

@@ -1,6 +1,7 @@
 #include "sensors/amd/gpu.h"
 
 #include "base/text.h"
+#include "sensors/pci.h"
 #include "sensors/sysfs.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 
 #define TABLE_FILE "gpu_metrics"
 #define DRIVER_CACHE_S 0.001
+#define FIRST_INSTINCT_ONLY_CONTENT 4 /* of gpu_metrics 1.N */
 #define TABLE_QUANTITIES                                                                           \
     (BIT(COUNTER_J) | BIT(CLOCK_MHZ) | BIT(MEMORY_CLOCK_MHZ) | BIT(TEMPERATURE_C) |                \
      BIT(THROTTLE_BITS))
@@ -39,14 +41,6 @@ static struct status_file status_file(const struct amd_gpu *gpu, enum quantity q
     }
 }
 
-/* Reading any sensor file wakes the GPU. This one belongs to the PCI core. */
-static bool is_suspended(const char *folder)
-{
-    char status[16];
-    return sysfs_read_text(folder, "power/runtime_status", status, sizeof status) &&
-           strncmp(status, "suspend", strlen("suspend")) == 0;
-}
-
 /* Sets errno unless it gives TABLE_READ. */
 static enum amd_table read_table(const char *folder, struct amd_metrics *metrics)
 {
@@ -68,22 +62,22 @@ static double read_value(struct amd_gpu *gpu, const struct amd_metrics *table,
         return table->counter_j;
     if (quantity == THROTTLE_BITS)
         return amd_throttle_bits(&gpu->throttle, table);
-    if (quantity == CLOCK_MHZ && !isnan(table->clock_mhz))
-        return table->clock_mhz;
     if (quantity == MEMORY_CLOCK_MHZ && !isnan(table->memory_clock_mhz))
         return table->memory_clock_mhz;
     if (quantity == TEMPERATURE_C && !isnan(table->temperature_c))
         return table->temperature_c;
     struct status_file source = status_file(gpu, quantity);
-    return sysfs_read_number(source.folder, source.file) / source.per_unit;
+    double value = sysfs_read_number(source.folder, source.file) / source.per_unit;
+    /* An RX 7600S's table holds 1200 MHz while its clock is stopped, so hwmon comes first. */
+    return quantity == CLOCK_MHZ && isnan(value) ? table->clock_mhz : value;
 }
 
 const char *amd_gpu_read(void *device, unsigned wanted, struct sample *sample)
 {
     struct amd_gpu *gpu = device;
-    bool suspended = is_suspended(gpu->folder);
-    COPY_STRING(gpu->cause.message, suspended ? "the GPU is suspended, and joules does not wake it"
-                                              : "the firmware left its reading unfilled");
+    bool suspended = pci_is_suspended(gpu->folder);
+    COPY_STRING(gpu->cause.message,
+                suspended ? SUSPENDED_CAUSE : "the firmware left its reading unfilled");
     struct amd_metrics table = amd_metrics_blank();
     bool needs_table = wanted & (TABLE_QUANTITIES | (gpu->power_file ? 0 : BIT(POWER_W)));
     if (gpu->has_table && needs_table && !suspended &&
@@ -109,6 +103,8 @@ static void find_hwmon(struct amd_gpu *gpu)
     globfree(&hwmons);
     /* The second is the junction, which the table calls the hotspot. */
     gpu->temperature_file = sysfs_exists(gpu->hwmon, "temp2_input") ? "temp2_input" : "temp1_input";
+    /* The driver gives the northbridge's voltage for Ryzen's graphics alone. */
+    gpu->is_consumer_apu = sysfs_text_is(gpu->hwmon, "in1_label", "vddnb");
 }
 
 /* MI100 and MI200 have only the first, MI300 only the second; some drivers list one that fails. */
@@ -126,7 +122,7 @@ static void probe_table(struct amd_gpu *gpu, struct sensor *sensor, struct amd_m
 {
     enum amd_table outcome = read_table(gpu->folder, table);
     gpu->has_table = outcome == TABLE_READ;
-    gpu->is_consumer_apu = outcome == TABLE_UNKNOWN && (table->format == 2 || table->format == 3);
+    gpu->is_consumer_apu |= outcome == TABLE_UNKNOWN && (table->format == 2 || table->format == 3);
     if (outcome == TABLE_DAMAGED && errno != ENOENT)
         notes_add(&sensor->notes, "metrics_unreadable",
                   "%s, so the energy counter is not used and the energy comes from hwmon power.",
@@ -154,34 +150,45 @@ static unsigned probe_status(struct amd_gpu *gpu, const struct amd_metrics *tabl
     return quantities;
 }
 
+/* AMD gives the unit for Instinct alone. One RX 6900 XT's count would make sense in millijoules. */
+static bool knows_counter_unit(const struct amd_gpu *gpu, const struct amd_metrics *table)
+{
+    return gpu->family >= AMD_MI100 || table->content >= FIRST_INSTINCT_ONLY_CONTENT;
+}
+
+static void describe_counter(const struct amd_gpu *gpu, const struct amd_metrics *table,
+                             struct channel *channel)
+{
+    /* RDNA3 and RDNA4 have no counter, and leave 0 in its place. */
+    if (!(table->counter_j > 0) || !knows_counter_unit(gpu, table))
+        return;
+    channel->quantities |= BIT(COUNTER_J);
+    channel->counter_period_s = DRIVER_CACHE_S;
+    /* Before MI200, the firmware counts in 32 bits, however wide the field. */
+    const double range_32_bits_j = 0x1p32 * AMD_ENERGY_UNIT_J;
+    if (table->counter_j < range_32_bits_j && (gpu->family == AMD_MI100 || table->content == 0))
+        channel->counter_range_j = range_32_bits_j;
+}
+
 void amd_gpu_probe(struct amd_gpu *gpu, struct sensor *sensor)
 {
+    struct channel *channel = &sensor->channel;
     struct amd_metrics table = amd_metrics_blank();
+    gpu->throttle.ignores_hotspot = gpu->family == AMD_RDNA3_OR_LATER;
     find_hwmon(gpu);
-    bool suspended = is_suspended(gpu->folder);
+    bool suspended = pci_is_suspended(gpu->folder);
     if (!suspended) {
         probe_table(gpu, sensor, &table);
         gpu->power_file = find_power_file(gpu, true);
-        sensor->channel.rated_power_w =
-            fmax(sysfs_read_number(gpu->hwmon, "power1_cap_max"), 0) / 1e6;
+        channel->rated_power_w = fmax(sysfs_read_number(gpu->hwmon, "power1_cap_max"), 0) / 1e6;
     }
     if (!gpu->power_file && !(table.power_w > 0))
         gpu->power_file = find_power_file(gpu, false);
 
-    struct channel *channel = &sensor->channel;
-    channel->quantities = (gpu->power_file || table.power_w > 0 ? BIT(POWER_W) : 0) |
-                          (isnan(table.counter_j) ? 0 : BIT(COUNTER_J));
-    if (!channel->quantities)
-        return;
+    channel->quantities = gpu->power_file || table.power_w > 0 ? BIT(POWER_W) : 0;
+    describe_counter(gpu, &table, channel);
     channel->quantities |= probe_status(gpu, &table, suspended);
     channel->throttle_reasons = channel->quantities & BIT(THROTTLE_BITS) ? AMD_THROTTLE_REASONS : 0;
-    if (isnan(table.counter_j))
-        return;
-    channel->counter_period_s = DRIVER_CACHE_S;
-    /* Before MI200, the firmware counts in 32 bits, however wide the field. */
-    const double range_32_bits_j = 0x1p32 * AMD_ENERGY_UNIT_J;
-    if (table.content <= 3 && table.counter_j < range_32_bits_j && !gpu->is_mi200)
-        channel->counter_range_j = range_32_bits_j;
 }
 
 bool amd_gpu_is_silent(const char *folder)
@@ -189,7 +196,7 @@ bool amd_gpu_is_silent(const char *folder)
     struct amd_gpu gpu = {0};
     struct amd_metrics table;
     COPY_STRING(gpu.folder, folder);
-    if (is_suspended(folder))
+    if (pci_is_suspended(folder))
         return false;
     find_hwmon(&gpu);
     read_table(folder, &table);

@@ -1,6 +1,7 @@
 /* The sysfs files of one amdgpu PCI device. */
 #pragma once
 
+#include "sensors/amd/cards.h"
 #include "sensors/amd/throttle.h"
 #include "sensors/source.h"
 
@@ -12,14 +13,14 @@ struct amd_gpu {
     const char *power_file; /* in hwmon; NULL where the table gives the power */
     const char *temperature_file;
     bool has_table; /* of a known version */
-    bool is_mi200;
+    enum amd_family family;
     bool is_consumer_apu;
     struct amd_throttle throttle;
     struct error cause;
 };
 
 /*
- * Given `folder` and `is_mi200`, describes in the sensor what the GPU can give. It never wakes
+ * Given `folder` and `family`, describes in the sensor what the GPU can give. It never wakes
  * a GPU that is runtime-suspended, and nor does a read.
  */
 void amd_gpu_probe(struct amd_gpu *gpu, struct sensor *sensor);

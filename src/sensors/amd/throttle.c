@@ -5,6 +5,7 @@
 
 #define STATUS_POWER_OR_CURRENT UINT64_C(0x0000000000ff00ff)
 #define STATUS_TEMPERATURE UINT64_C(0x00003fff00000000)
+#define STATUS_HOTSPOT (UINT64_C(1) << 36)
 #define STATUS_PROCHOT UINT64_C(0x0000c00000000000)
 
 static unsigned bits_from_status(uint64_t status)
@@ -45,7 +46,8 @@ bool amd_throttle_is_reported(const struct amd_metrics *metrics)
 double amd_throttle_bits(struct amd_throttle *throttle, const struct amd_metrics *metrics)
 {
     if (metrics->has_throttle_status)
-        return bits_from_status(metrics->throttle_status);
+        return bits_from_status(metrics->throttle_status &
+                                ~(throttle->ignores_hotspot ? STATUS_HOTSPOT : 0));
 
     double rise[RESIDENCY_COUNT];
     for (size_t i = 0; i < RESIDENCY_COUNT; i++)

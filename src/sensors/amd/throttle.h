@@ -10,6 +10,7 @@
 
 /* Has seen nothing when zeroed. */
 struct amd_throttle {
+    bool ignores_hotspot; /* RDNA3 and RDNA4 set that bit nearly always, even when cold */
     bool counting, showing;
     double residency[RESIDENCY_COUNT];        /* at the last call */
     unsigned shown;                           /* the last call's answer */

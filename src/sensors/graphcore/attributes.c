@@ -44,6 +44,8 @@ static void take_attribute(struct ipu *ipu, const char *key, const char *value)
         COPY_STRING(ipu->board_type, value);
     } else if (strcmp(key, "board ipu index") == 0) {
         ipu->board_index = parse_index(value);
+    } else if (strcmp(key, "user process id") == 0) {
+        ipu->holder_pid = parse_index(value);
     } else if (strcmp(key, "ipu power") == 0) {
         ipu->power_w = parse_power_w(value);
     } else if (strcmp(key, "total board power") == 0) {

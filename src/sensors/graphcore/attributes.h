@@ -9,6 +9,7 @@ struct ipu {
     char board_serial[40], board_type[24];
     int board_index; /* among the IPUs of its board */
     bool on_fabric;  /* in an IPU-Machine, across the network */
+    int holder_pid;  /* of the process that is attached to it; not above 0 if none is named */
     double power_w, board_power_w;
     double clock_mhz, temperature_c, utilisation_percent;
 };

@@ -2,8 +2,9 @@
 #include "sensors/source.h"
 
 #include "base/clock.h"
+#include "sensors/capture.h"
 #include "sensors/graphcore/attributes.h"
-#include "sensors/graphcore/capture.h"
+#include "sensors/pci.h"
 
 #include <limits.h>
 #include <math.h>
@@ -37,11 +38,13 @@ struct device {
 
 static void refresh(struct survey *survey)
 {
-    struct text output = {0};
-    survey->succeeded = capture_output(survey->program, TIMEOUT_S, &output, &survey->failure);
-    graphcore_parse(survey->succeeded ? text_string(&output) : "", &survey->ipus);
+    struct capture capture;
+    survey->succeeded =
+        capture_output(PROGRAM, (const char *[]){survey->program, NULL}, TIMEOUT_S, &capture);
+    survey->failure = capture.failure;
+    graphcore_parse(survey->succeeded ? text_string(&capture.output) : "", &survey->ipus);
     survey->time_ns = monotonic_ns();
-    text_free(&output);
+    text_free(&capture.output);
 }
 
 static bool on_same_board(const struct ipu *one, const struct ipu *other)
@@ -50,7 +53,7 @@ static bool on_same_board(const struct ipu *one, const struct ipu *other)
 }
 
 /* Any one of a board's IPUs may report its power. False if the device is no longer listed. */
-static bool look_up(const struct device *device, double *values)
+static bool look_up(const struct device *device, double *values, int32_t *holder_pid)
 {
     const struct ipus *ipus = &device->survey->ipus;
     bool listed = false;
@@ -63,6 +66,7 @@ static bool look_up(const struct device *device, double *values)
         if (ipu->board_index != device->identity.board_index)
             continue;
         listed = true;
+        *holder_pid = ipu->holder_pid;
         if (!device->whole_board)
             values[POWER_W] = ipu->power_w;
         values[CLOCK_MHZ] = ipu->clock_mhz;
@@ -85,7 +89,7 @@ static const char *graphcore_read(void *self, unsigned wanted, struct sample *sa
         refresh(survey);
     if (!survey->succeeded)
         device->cause = survey->failure;
-    else if (!look_up(device, values))
+    else if (!look_up(device, values, &sample->holder_pid))
         fail(&device->cause, PROGRAM " no longer lists this IPU");
     else
         fail(&device->cause, PROGRAM " gives N/A, as it does unless a program that was started "
@@ -200,6 +204,8 @@ static void graphcore_close(struct discovery *found)
 
 const struct source graphcore_source = {
     .name = "graphcore",
+    .kind = KIND_IPU,
+    .pci_vendor = PCI_VENDOR_GRAPHCORE,
     .open = graphcore_open,
     .read = graphcore_read,
     .close = graphcore_close,

@@ -6,26 +6,21 @@
 
 #include "base/text.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #define COUNTER_PERIOD_S 0.1
-#define GH200_MODULE_RATED_W 1000
 
 /* From Yang, Adamek and Armour (arXiv:2312.02741). Later GPUs are taken to be like Hopper. */
-static void set_timing(struct channel *channel, const struct nvidia_meter *meter)
+static void set_timing(struct channel *channel, const struct nvidia_gpu *gpu)
 {
-    int major = 0;
-    int minor = 0;
-    bool known = NV_CALL(meter->nvml, capability, meter->handle, &major, &minor) == NV_SUCCESS;
-    int capability = 10 * major + minor;
-    if (!known || capability >= 90) {
+    int capability = gpu->capability;
+    if (capability == 0 || capability >= 90) {
         channel->power = (struct timing){0.1, 1};
         channel->instant = (struct timing){0.1, 0.025};
     } else if (capability > 80) { /* Ada, and Ampere but for the A100 and A30 */
         char version[NV_STRING_BYTES] = "";
-        NV_CALL(meter->nvml, driver_version, version, sizeof version);
+        NV_CALL(gpu->meter.nvml, driver_version, version, sizeof version);
         channel->power = (struct timing){0.1, strncmp(version, "530.", 4) == 0 ? 0.1 : 1};
         channel->instant = (struct timing){0.1, 0.1};
     } else if (capability == 80) {
@@ -45,8 +40,7 @@ static bool may_work(nv_status status)
     return status == NV_SUCCESS || (!nv_is_unsupported(status) && !nv_is_lasting(status));
 }
 
-/* Sets the energy quantities. Returns why there are none, if so. */
-static nv_status probe_energy(struct channel *channel, struct nvidia_meter *meter, bool has_counter)
+nv_status nvidia_probe_energy(struct channel *channel, struct nvidia_meter *meter, bool has_counter)
 {
     double value;
     nv_status power = nvidia_measure(meter, POWER_W, &value);
@@ -91,32 +85,6 @@ static void name_gpu(struct channel *channel, const struct nvidia_gpu *gpu, size
         COPY_STRING(channel->uid, channel->id);
 }
 
-/* On a GH200 the counter covers the whole module, Grace included, so it is not the GPU's. */
-static bool add_module(struct discovery *found, struct nvidia_gpu *gpu, int socket)
-{
-    const struct channel *inner = &found->sensors.items[gpu->sensor_index].channel;
-    struct channel channel = {
-        .kind = KIND_MODULE,
-        .shared = inner->shared,
-        .power = inner->power,
-        .instant = inner->instant,
-        .rated_power_w = fmax(inner->rated_power_w, GH200_MODULE_RATED_W),
-    };
-    found->sensors.items[gpu->sensor_index].socket = socket;
-    if (probe_energy(&channel, &gpu->module_meter, true) != NV_SUCCESS)
-        return true;
-    snprintf(channel.id, sizeof channel.id, "%.32s:module", inner->id);
-    snprintf(channel.uid, sizeof channel.uid, "%.96s:module", inner->uid);
-    snprintf(channel.name, sizeof channel.name, "%.80s module", inner->name);
-    struct sensor *module = discovery_add_sensor(found, KIND_MODULE);
-    if (!module)
-        return false;
-    *module = (struct sensor){.channel = channel, .device = &gpu->module_meter, .socket = socket};
-    COPY_STRING(found->sensors.items[gpu->sensor_index].channel.parent_uid, channel.uid);
-    gpu->status = NV_SUCCESS;
-    return true;
-}
-
 static bool add_gpu(struct nvidia *nvidia, size_t index, struct discovery *found)
 {
     struct nvidia_gpu *gpu = &nvidia->gpus[index];
@@ -127,23 +95,24 @@ static bool add_gpu(struct nvidia *nvidia, size_t index, struct discovery *found
     struct channel *channel = &sensor->channel;
     name_gpu(channel, gpu, index);
     sensor->device = &gpu->meter;
-    bool in_module = strstr(gpu->name, "GH200") != NULL;
     if (gpu->status == NV_SUCCESS) {
-        set_timing(channel, &gpu->meter);
-        gpu->status = probe_energy(channel, &gpu->meter, !in_module);
+        set_timing(channel, gpu);
+        gpu->status = nvidia_probe_energy(channel, &gpu->meter, !nvidia_counts_module(gpu));
     }
-    if (gpu->status == NV_SUCCESS)
+    if (gpu->meter.handle && (gpu->status == NV_SUCCESS || nv_is_unsupported(gpu->status)))
         describe_status(channel, &gpu->meter);
-    else
+    if (gpu->status != NV_SUCCESS)
         notes_add(&sensor->notes, "unreadable", "%s cannot be read: %s. %s", channel->id,
                   nv_cause(gpu->status), nv_remedy(gpu->status));
+    /* A Jetson's GPU has no power limit of its own, and before Thor is not on the PCI bus. */
+    sensor->integrated = !nvidia_on_bus(nvidia, gpu) || channel->rated_power_w == 0;
     channel->shared = gpu->split;
     if (gpu->split)
         notes_add(&sensor->notes, "whole_gpu",
                   "%s is split by MIG, and its sensor covers the whole GPU. The figure includes "
                   "the work of every slice, other jobs' too.",
                   channel->id);
-    return !in_module || add_module(found, gpu, nvidia_socket(nvidia, index));
+    return !gpu->in_module || nvidia_add_module(nvidia, index, found);
 }
 
 bool nvidia_describe(struct nvidia *nvidia, struct discovery *found)

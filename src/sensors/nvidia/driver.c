@@ -1,6 +1,7 @@
 #include "sensors/nvidia/driver.h"
 
 #include "base/array.h"
+#include "sensors/pci.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -37,6 +38,9 @@ static const struct explanation explanations[] = {
      "Upgrade or reinstall NVIDIA's driver."},
     {NV_FORKED, "this process was forked while its parent was using the NVIDIA driver",
      "Start it with spawn or exec, or measure from the parent."},
+    {NV_SUSPENDED, SUSPENDED_CAUSE,
+     "It is measured from when a program wakes it. For a job that uses no GPU, set "
+     "CUDA_VISIBLE_DEVICES to the empty string."},
     {NV_ERROR_UNKNOWN, "the NVIDIA driver reported an error",
      "Check that nvidia-smi works, and look for Xid errors in the kernel's log."},
 };

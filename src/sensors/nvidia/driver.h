@@ -11,6 +11,7 @@ enum {
     NV_NO_LIBRARY = 10000,
     NV_NO_DEVICES,
     NV_FORKED,
+    NV_SUSPENDED,
 };
 
 #define NV_DECLARE(name, symbol, ...) nv_status (*name)(__VA_ARGS__);

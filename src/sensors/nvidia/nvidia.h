@@ -2,15 +2,17 @@
 #pragma once
 
 #include "sensors/nvidia/driver.h"
+#include "sensors/pci.h"
 #include "sensors/source.h"
 
 #define MAX_NVIDIA_GPUS 128 /* each may have two of the MAX_CHANNELS */
 
-/* The device behind one channel: a GPU, or the Grace-Hopper module around it. */
+/* The device behind one channel: a GPU, or the superchip module around it. */
 struct nvidia_meter {
     const struct nvml *nvml;
     nv_handle handle;
     unsigned scope;
+    const char *may_suspend;        /* its PCI folder, where the kernel may suspend it; else NULL */
     unsigned answered, unsupported; /* BIT(quantity), as the reads have found */
 };
 
@@ -20,7 +22,9 @@ struct nvidia_gpu {
     char uuid[NV_STRING_BYTES]; /* "" where unknown */
     char name[NV_STRING_BYTES];
     char pci_address[32];
-    bool split; /* by MIG */
+    bool split;     /* by MIG */
+    int capability; /* 90 for CUDA's compute capability 9.0; 0 where unknown */
+    bool in_module; /* it shares a module, and a sensor, with a Grace CPU */
     size_t sensor_index;
 };
 
@@ -29,6 +33,7 @@ struct nvidia {
     struct nvidia_gpu *gpus; /* in nvidia-smi's order */
     size_t gpu_count;
     bool count_is_guess;
+    struct pci_devices bus; /* NVIDIA's GPUs, whether this process may use them or not */
 };
 
 extern const struct source nvidia_source;
@@ -40,13 +45,27 @@ const char *nvidia_read(void *device, unsigned wanted, struct sample *sample);
 /* describe.c: adds the sensors of every GPU. False when memory runs out. */
 bool nvidia_describe(struct nvidia *nvidia, struct discovery *found);
 
+/* Sets the energy quantities. Returns why there are none, if so. */
+nv_status nvidia_probe_energy(struct channel *channel, struct nvidia_meter *meter,
+                              bool has_counter);
+
+/* module.c: Grace-Hopper and Grace-Blackwell superchips. */
+bool nvidia_is_in_module(struct nvidia_gpu *gpu);
+/* Whether the GPU's energy counter covers its whole module. */
+bool nvidia_counts_module(const struct nvidia_gpu *gpu);
+/* Adds the module around a GPU that has its sensor, or puts it in one. False when memory runs out.
+ */
+bool nvidia_add_module(struct nvidia *nvidia, size_t index, struct discovery *found);
+
 /* limit.c */
 extern const struct limit_control nvidia_limits;
 
-/* pci.c: counts the GPUs on the bus. `gpus` is NULL, or gets the addresses of MAX_NVIDIA_GPUS. */
-size_t nvidia_scan_bus(struct nvidia_gpu *gpus);
-/* The Grace socket whose module holds this GH200, or UNKNOWN_SOCKET. */
-int nvidia_socket(const struct nvidia *nvidia, size_t index);
+/* pci.c: fills in `bus`. */
+void nvidia_scan_bus(struct nvidia *nvidia);
+/* NULL if sysfs does not show the GPU. */
+const struct pci_device *nvidia_on_bus(const struct nvidia *nvidia, const struct nvidia_gpu *gpu);
+/* The NUMA node that the kernel gives a GPU, or UNKNOWN_SOCKET. */
+int nvidia_numa_node(const struct nvidia *nvidia, const struct nvidia_gpu *gpu);
 /* How many GPUs come before this one in PCI order. */
 size_t nvidia_pci_rank(const struct nvidia *nvidia, size_t index);
 

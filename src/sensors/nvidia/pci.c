@@ -1,57 +1,34 @@
 /* What the PCI bus says about the GPUs, with or without a driver. */
 #include "sensors/nvidia/nvidia.h"
 
-#include "base/text.h"
 #include "sensors/sysfs.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-#define DEVICES "bus/pci/devices/"
-#define NVIDIA_VENDOR "0x10de"
-#define DISPLAY_CLASS "0x03"
-
-static bool file_starts_with(const char *folder, const char *file, const char *start)
+void nvidia_scan_bus(struct nvidia *nvidia)
 {
-    char text[32];
-    return sysfs_read_text(folder, file, text, sizeof text) &&
-           strncmp(text, start, strlen(start)) == 0;
+    struct pci_devices *bus = &nvidia->bus;
+    pci_find_accelerators(bus);
+    size_t kept = 0;
+    for (size_t i = 0; i < bus->list.count && kept < MAX_NVIDIA_GPUS; i++)
+        if (bus->list.items[i].vendor == PCI_VENDOR_NVIDIA)
+            bus->list.items[kept++] = bus->list.items[i];
+    bus->list.count = kept;
 }
 
-/* One that is bound to vfio-pci belongs to a virtual machine. */
-static bool is_gpu_of_this_host(const char *folder)
+const struct pci_device *nvidia_on_bus(const struct nvidia *nvidia, const struct nvidia_gpu *gpu)
 {
-    return file_starts_with(folder, "vendor", NVIDIA_VENDOR) &&
-           file_starts_with(folder, "class", DISPLAY_CLASS) &&
-           !file_starts_with(folder, "uevent", "DRIVER=vfio-pci");
+    for (size_t i = 0; i < nvidia->bus.list.count; i++)
+        if (strcmp(nvidia->bus.list.items[i].address, gpu->pci_address) == 0)
+            return &nvidia->bus.list.items[i];
+    return NULL;
 }
 
-static double read_numa_node(const struct nvidia_gpu *gpu)
+int nvidia_numa_node(const struct nvidia *nvidia, const struct nvidia_gpu *gpu)
 {
-    char pattern[64];
-    snprintf(pattern, sizeof pattern, DEVICES "%s", gpu->pci_address);
-    glob_t folders;
-    sysfs_find(pattern, &folders);
-    double node = folders.gl_pathc ? sysfs_read_number(folders.gl_pathv[0], "numa_node") : NAN;
-    globfree(&folders);
-    return node;
-}
-
-size_t nvidia_scan_bus(struct nvidia_gpu *gpus)
-{
-    size_t count = 0;
-    glob_t folders;
-    sysfs_find(DEVICES "*", &folders);
-    for (size_t i = 0; i < folders.gl_pathc && count < MAX_NVIDIA_GPUS; i++) {
-        if (!is_gpu_of_this_host(folders.gl_pathv[i]))
-            continue;
-        if (gpus)
-            COPY_STRING(gpus[count].pci_address, strrchr(folders.gl_pathv[i], '/') + 1);
-        count++;
-    }
-    globfree(&folders);
-    return count;
+    const struct pci_device *device = nvidia_on_bus(nvidia, gpu);
+    double node = device ? sysfs_read_number(device->folder, "numa_node") : NAN;
+    return node >= 0 && node < MAX_NVIDIA_GPUS ? (int)node : UNKNOWN_SOCKET;
 }
 
 size_t nvidia_pci_rank(const struct nvidia *nvidia, size_t index)
@@ -65,15 +42,4 @@ size_t nvidia_pci_rank(const struct nvidia *nvidia, size_t index)
         rank += order < 0 || (order == 0 && i < index);
     }
     return rank;
-}
-
-int nvidia_socket(const struct nvidia *nvidia, size_t index)
-{
-    double node = read_numa_node(&nvidia->gpus[index]);
-    if (node >= 0 && node < MAX_NVIDIA_GPUS)
-        return (int)node;
-    /* A scheduler may hide GPUs from NVML, and then the order of the rest says nothing. */
-    if (nvidia_scan_bus(NULL) > nvidia->gpu_count)
-        return UNKNOWN_SOCKET;
-    return (int)nvidia_pci_rank(nvidia, index);
 }

@@ -149,13 +149,15 @@ nv_status nvidia_measure(struct nvidia_meter *meter, enum quantity quantity, dou
 const char *nvidia_read(void *device, unsigned wanted, struct sample *sample)
 {
     struct nvidia_meter *meter = device;
-    bool inherited = nvml_is_inherited(meter->nvml);
+    nv_status obstacle = nvml_is_inherited(meter->nvml) ? NV_FORKED : NV_SUCCESS;
+    if (meter->may_suspend && pci_is_suspended(meter->may_suspend))
+        obstacle = NV_SUSPENDED;
     const char *cause = NULL;
     for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         if (!(wanted & BIT(quantity)))
             continue;
         double value = NAN;
-        nv_status status = inherited ? NV_FORKED : nvidia_measure(meter, quantity, &value);
+        nv_status status = obstacle ? obstacle : nvidia_measure(meter, quantity, &value);
         sample_set(sample, quantity, value);
         bool failed = status != NV_SUCCESS && !nv_is_unsupported(status);
         if (failed && !cause && (BIT(quantity) & ENERGY_QUANTITIES))

@@ -177,7 +177,9 @@ void nvidia_choose_visible(const struct nvidia *nvidia, struct discovery *found)
     struct numbering numbering = {0};
     number_gpus(nvidia, &numbering);
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
-    if (!list)
+    if (list)
+        found->hidden_by = "CUDA_VISIBLE_DEVICES";
+    else
         choose_all(&numbering, found);
     bool by_index = !list || choose_listed(&numbering, list, found);
     const char *doubt = by_index ? doubt_about_order(&numbering) : NULL;

@@ -13,6 +13,7 @@
 struct machine machine;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned users;
 static _Atomic pid_t owner;
 
@@ -35,7 +36,7 @@ static size_t find_or_add_row(const char *function)
     return row;
 }
 
-static void count_call(const char *function, const struct gpu *gpu)
+void count_call(const char *function, const struct gpu *gpu)
 {
     size_t row = 0;
     while (row < MAX_FUNCTIONS && known_functions[row] != function)
@@ -62,7 +63,11 @@ static nv_status apply_rules(const struct rules *rules, const char *function)
             continue;
         if (now_s() < rule->from_s || now_s() >= rule->until_s)
             continue;
+        if (machine.one_lock)
+            pthread_mutex_lock(&driver_lock);
         delay(rule->delay_s);
+        if (machine.one_lock)
+            pthread_mutex_unlock(&driver_lock);
         if (rule->status != NV_SUCCESS)
             return rule->status;
     }

@@ -25,18 +25,20 @@ enum {
     TURING,
     AMPERE,
     ADA,
-    HOPPER
+    HOPPER,
+    BLACKWELL
 };
 
 /* Periods and windows are those of Yang, Adamek and Armour (arXiv:2312.02741). */
 static const struct model models[] = {
-    {"H100", "NVIDIA H100 80GB HBM3", HOPPER, 90, 0.1, 1, 0.025, 200, 700, true, 0},
-    {"GH200", "NVIDIA GH200 480GB", HOPPER, 90, 0.1, 1, 0.025, 100, 900, true, 100},
-    {"A100", "NVIDIA A100-SXM4-80GB", AMPERE, 80, 0.1, 0.025, 0.025, 100, 400, true, 0},
-    {"RTX3090", "NVIDIA GeForce RTX 3090", AMPERE, 86, 0.1, 1, 0.1, 100, 350, true, 0},
-    {"T4", "Tesla T4", TURING, 75, 0.1, 0.1, 0.1, 60, 70, true, 0},
-    {"V100", "Tesla V100-SXM2-32GB", VOLTA, 70, 0.02, 0.01, 0.01, 150, 300, true, 0},
-    {"P100", "Tesla P100-PCIE-16GB", PASCAL, 60, 0.02, 0.01, 0.01, 125, 250, false, 0},
+    {"H100", "NVIDIA H100 80GB HBM3", HOPPER, 90, 0.1, 1, 0.025, 200, 700, true, 0, false},
+    {"GH200", "NVIDIA GH200 480GB", HOPPER, 90, 0.1, 1, 0.025, 100, 900, true, 100, true},
+    {"GB200", "NVIDIA GB200", BLACKWELL, 100, 0.1, 1, 0.025, 200, 1200, true, 300, false},
+    {"A100", "NVIDIA A100-SXM4-80GB", AMPERE, 80, 0.1, 0.025, 0.025, 100, 400, true, 0, false},
+    {"RTX3090", "NVIDIA GeForce RTX 3090", AMPERE, 86, 0.1, 1, 0.1, 100, 350, true, 0, false},
+    {"T4", "Tesla T4", TURING, 75, 0.1, 0.1, 0.1, 60, 70, true, 0, false},
+    {"V100", "Tesla V100-SXM2-32GB", VOLTA, 70, 0.02, 0.01, 0.01, 150, 300, true, 0, false},
+    {"P100", "Tesla P100-PCIE-16GB", PASCAL, 60, 0.02, 0.01, 0.01, 125, 250, false, 0, false},
 };
 
 struct setting {
@@ -51,10 +53,8 @@ struct setting {
     }
 
 static const struct setting schedules[] = {
-    SETTING(load_w, 100),
-    SETTING(clock_mhz, 1410),
-    SETTING(throttle, 0),
-    SETTING(temperature_c, 55),
+    SETTING(load_w, 100),       SETTING(clock_mhz, 1410),         SETTING(throttle, 0),
+    SETTING(temperature_c, 55), SETTING(utilisation_percent, 80),
 };
 
 static const struct setting numbers[] = {
@@ -73,6 +73,7 @@ static const struct setting numbers[] = {
     SETTING(dip_j, 500),
     SETTING(dip_for_s, INFINITY),
     SETTING(wild_at_s, INFINITY),
+    SETTING(ignores_scope, 0),
 };
 
 static void require(bool condition, const char *word)
@@ -160,6 +161,14 @@ static struct gpu *add_gpu(const char *key)
     return gpu;
 }
 
+/* Its spaces are written as underscores. */
+static void set_name(struct gpu *gpu, const char *word)
+{
+    snprintf(gpu->model.name, sizeof gpu->model.name, "%s", word);
+    for (char *at = gpu->model.name; (at = strchr(at, '_'));)
+        *at = ' ';
+}
+
 static bool read_gpu_setting(struct gpu *gpu, const char *key, char **cursor)
 {
     for (size_t i = 0; i < COUNT_OF(schedules); i++) {
@@ -178,6 +187,10 @@ static bool read_gpu_setting(struct gpu *gpu, const char *key, char **cursor)
         snprintf(gpu->uuid, sizeof gpu->uuid, "%s", next_word(cursor));
     else if (strcmp(key, "module_w") == 0)
         gpu->model.module_w = next_number(cursor);
+    else if (strcmp(key, "max_limit_w") == 0)
+        gpu->model.default_limit_w = next_number(cursor);
+    else if (strcmp(key, "name") == 0)
+        set_name(gpu, next_word(cursor));
     else
         return false;
     return true;
@@ -192,6 +205,8 @@ static void read_words(char *text)
             gpu = add_gpu(next_word(&cursor));
         else if (strcmp(key, "rule") == 0)
             read_rule(gpu ? &gpu->rules : &machine.rules, &cursor);
+        else if (strcmp(key, "one_lock") == 0)
+            machine.one_lock = true;
         else if (strcmp(key, "driver") == 0)
             snprintf(machine.driver_version, sizeof machine.driver_version, "%s",
                      next_word(&cursor));
@@ -225,4 +240,5 @@ void config_free(void)
     }
     machine.gpu_count = 0;
     machine.rules.count = 0;
+    machine.one_lock = false;
 }

@@ -47,13 +47,15 @@ struct rules {
 };
 
 struct model {
-    const char *key, *name;
+    const char *key;
+    char name[NV_STRING_BYTES];
     unsigned architecture;
     int capability;
     double period_s, power_window_s, instant_window_s;
     double min_limit_w, default_limit_w;
     bool has_counter;
     double module_w; /* what the rest of its module draws, if it is part of one */
+    bool counts_module;
 };
 
 /* A stretch between two events. */
@@ -74,10 +76,10 @@ struct gpu {
     char uuid[NV_STRING_BYTES];
     struct nv_device handles[1 + MAX_SLICES];
     struct rules rules;
-    struct schedule load_w, clock_mhz, throttle, temperature_c;
+    struct schedule load_w, clock_mhz, throttle, temperature_c, utilisation_percent;
     double bus, slices, phase_s, limit_w, limit_ignored, firmware_limit_w, refused_scope;
     double counter_scale, read_loss_s, freeze_at_s, reset_at_s, dip_at_s, dip_j, dip_for_s;
-    double wild_at_s;
+    double wild_at_s, ignores_scope;
 
     struct segment *segments;
     size_t segment_count, segment_capacity;
@@ -99,6 +101,7 @@ struct shared {
 
 struct machine {
     char driver_version[32];
+    bool one_lock; /* a process's slow calls wait for one another */
     struct rules rules;
     struct gpu gpus[MAX_GPUS];
     unsigned gpu_count;
@@ -121,6 +124,7 @@ void unlock_machine(void);
 void lock_state(bool locked);
 /* Counts a call, delays it and returns the status that it is doomed to. `gpu` may be NULL. */
 nv_status begin_call(const char *function, const struct gpu *gpu);
+void count_call(const char *function, const struct gpu *gpu);
 nv_status copy_out(char *destination, unsigned size, const char *string);
 
 /* Starts a call about a device: returns from it if it fails. */

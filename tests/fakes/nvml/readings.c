@@ -23,9 +23,10 @@ static double counter_period_s(const struct gpu *gpu)
     return fmax(gpu->model.period_s, 0.1);
 }
 
-static double module_energy_j(const struct gpu *gpu, double time_s)
+static double counted_energy_j(const struct gpu *gpu, double time_s)
 {
-    return load_energy_j(gpu, time_s) + gpu->model.module_w * time_s;
+    return load_energy_j(gpu, time_s) +
+           (gpu->model.counts_module ? gpu->model.module_w : 0) * time_s;
 }
 
 /* Charges the counter for one read, as of its next update. Returns what it has lost so far. */
@@ -37,8 +38,8 @@ static double charge_for_read(const struct gpu *gpu, double update_s)
     double period_s = counter_period_s(gpu);
     lock_state(true);
     if (shared->owed_s == 0 || update_s > shared->owed_since_s) {
-        double period_j = module_energy_j(gpu, shared->owed_since_s + period_s) -
-                          module_energy_j(gpu, shared->owed_since_s);
+        double period_j = counted_energy_j(gpu, shared->owed_since_s + period_s) -
+                          counted_energy_j(gpu, shared->owed_since_s);
         shared->lost_j += fmin(shared->owed_s / period_s, 1) * period_j;
         shared->owed_s = 0;
         shared->owed_since_s = update_s;
@@ -55,9 +56,9 @@ static unsigned long long counter_mj(const struct gpu *gpu)
     load_catch_up();
     double update_s = last_update_s(gpu, counter_period_s(gpu));
     double time_s = fmin(update_s, gpu->freeze_at_s);
-    double energy_j = module_energy_j(gpu, time_s) - charge_for_read(gpu, update_s);
+    double energy_j = counted_energy_j(gpu, time_s) - charge_for_read(gpu, update_s);
     if (time_s >= gpu->reset_at_s)
-        energy_j = gpu->counter_scale * (energy_j - module_energy_j(gpu, gpu->reset_at_s));
+        energy_j = gpu->counter_scale * (energy_j - counted_energy_j(gpu, gpu->reset_at_s));
     else
         energy_j = gpu->counter_scale * energy_j + COUNTER_START_J;
     if (time_s >= gpu->dip_at_s && time_s < gpu->dip_at_s + gpu->dip_for_s)
@@ -79,6 +80,7 @@ static unsigned mean_power_mw(const struct gpu *gpu, double window_s, unsigned s
 
 static unsigned instant_power_mw(const struct gpu *gpu, unsigned scope)
 {
+    count_call("instant", gpu);
     unsigned power_mw = mean_power_mw(gpu, gpu->model.instant_window_s, scope);
     lock_machine();
     charge_for_read(gpu, last_update_s(gpu, counter_period_s(gpu)));
@@ -89,7 +91,7 @@ static unsigned instant_power_mw(const struct gpu *gpu, unsigned scope)
 static nv_status read_field(const struct gpu *gpu, struct nv_field *field)
 {
     unsigned widest_scope = gpu->model.module_w > 0 ? NV_POWER_SCOPE_MODULE : NV_POWER_SCOPE_GPU;
-    if (field->scope > widest_scope || field->scope == gpu->refused_scope)
+    if ((field->scope > widest_scope && !gpu->ignores_scope) || field->scope == gpu->refused_scope)
         return NV_ERROR_NOT_SUPPORTED;
     field->type = NV_VALUE_TYPE_UNSIGNED_INT;
     if (field->id == NV_FI_DEV_POWER_INSTANT) {
@@ -207,8 +209,28 @@ nv_status nvmlDeviceGetUtilizationRates(nv_handle device, struct nv_utilisation 
     BEGIN_DEVICE_CALL(device);
     if (device->gpu->slices > 0)
         return NV_ERROR_NOT_SUPPORTED;
-    *utilisation = (struct nv_utilisation){80, 40};
+    *utilisation = (struct nv_utilisation){
+        (unsigned)schedule_at(&device->gpu->utilisation_percent, now_s()), 40};
     return NV_SUCCESS;
+}
+
+/* These two know of no process, but answer in the form that a real driver does. */
+nv_status nvmlDeviceGetComputeRunningProcesses_v3(nv_handle device, unsigned *count,
+                                                  void *processes)
+{
+    (void)processes;
+    BEGIN_DEVICE_CALL(device);
+    *count = 0;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetProcessUtilization(nv_handle device, void *samples, unsigned *count,
+                                          unsigned long long since_us)
+{
+    (void)samples, (void)since_us;
+    BEGIN_DEVICE_CALL(device);
+    *count = 0;
+    return NV_ERROR_NOT_FOUND;
 }
 
 nv_status nvmlDeviceGetMemoryInfo(nv_handle device, struct nv_memory *memory)

@@ -4,7 +4,7 @@
  * borrow our memory while the calling thread sleeps, as in posix_spawn(), so a large job's pages
  * are not copied. They may therefore make only plain system calls.
  */
-#include "sensors/graphcore/capture.h"
+#include "sensors/capture.h"
 
 #include "base/clock.h"
 
@@ -38,11 +38,13 @@ enum ending {
     NEVER_STARTED,
     TIMED_OUT
 };
+/* As a shell ends that cannot run a command, or cannot find it. */
+#define CANNOT_EXECUTE 126
 #define EXEC_FAILED 127
 
 struct launch {
-    const char *path;
-    int output_fd;
+    char *const *arguments;
+    int output_fd, complaint_fd;
     int64_t deadline_ns;
     pid_t parent; /* of the process that is starting */
     char *stacks; /* the program's, then the guardian's */
@@ -58,11 +60,10 @@ static bool follow_parent(const struct launch *launch, int signal_on_death)
 static int become_program(void *argument)
 {
     const struct launch *launch = argument;
-    char *const arguments[] = {(char *)launch->path, NULL};
     sigset_t none;
     sigemptyset(&none);
     if (follow_parent(launch, SIGKILL) && sigprocmask(SIG_SETMASK, &none, NULL) == 0)
-        execve(launch->path, arguments, environ);
+        execve(launch->arguments[0], launch->arguments, environ);
     return EXEC_FAILED;
 }
 
@@ -77,10 +78,11 @@ static void close_from(int first_fd)
         close(fd);
 }
 
-static bool keep_only_output(int output_fd)
+static bool keep_only_output(const struct launch *launch)
 {
-    int copy = fcntl(output_fd, F_DUPFD, STDERR_FILENO + 1);
-    if (copy < 0 || dup2(copy, STDOUT_FILENO) < 0 || dup2(copy, STDERR_FILENO) < 0)
+    int output = fcntl(launch->output_fd, F_DUPFD, STDERR_FILENO + 1);
+    int complaint = fcntl(launch->complaint_fd, F_DUPFD, STDERR_FILENO + 1);
+    if (dup2(output, STDOUT_FILENO) < 0 || dup2(complaint, STDERR_FILENO) < 0)
         return false;
     close_from(STDERR_FILENO + 1);
     close(STDIN_FILENO);
@@ -98,7 +100,8 @@ static enum ending await_program(pid_t program, int64_t deadline_ns)
         siginfo_t end = {0};
         if (waitid(P_PID, (id_t)program, &end, WEXITED | WNOHANG | WNOWAIT) != 0)
             return ENDED_BADLY;
-        if (end.si_pid != 0 && end.si_code == CLD_EXITED && end.si_status == EXEC_FAILED)
+        if (end.si_pid != 0 && end.si_code == CLD_EXITED &&
+            (end.si_status == EXEC_FAILED || end.si_status == CANNOT_EXECUTE))
             return NEVER_STARTED;
         if (end.si_pid != 0)
             return end.si_code == CLD_EXITED && end.si_status == 0 ? ENDED_WELL : ENDED_BADLY;
@@ -120,7 +123,7 @@ static void reset_signal_handlers(void)
 static int guard_program(void *argument)
 {
     struct launch *launch = argument;
-    if (!keep_only_output(launch->output_fd) || !follow_parent(launch, SIGHUP))
+    if (!keep_only_output(launch) || !follow_parent(launch, SIGHUP))
         return NEVER_STARTED;
     reset_signal_handlers();
 
@@ -160,45 +163,66 @@ static int open_output(void)
     return fd;
 }
 
+/* Closes the descriptor. */
 static void collect_output(int fd, struct text *output)
 {
+    if (fd < 0)
+        return;
     char block[4096];
     off_t written = lseek(fd, 0, SEEK_CUR);
     for (off_t at = 0; at < written;) {
         size_t left = (size_t)(written - at);
         ssize_t length = pread(fd, block, left < sizeof block ? left : sizeof block, at);
         if (length <= 0)
-            return;
+            break;
         text_add_bytes(output, block, (size_t)length);
         at += length;
     }
+    close(fd);
 }
 
-bool capture_output(const char *path, double timeout_s, struct text *output, struct error *error)
+static void explain_failure(const char *name, const char *said, struct capture *capture)
 {
+    said += strspn(said, " \t\r\n");
+    int first_line = (int)strcspn(said, "\r\n");
+    fail(&capture->failure, "%s %s%s%.*s", name,
+         capture->is_missing ? "could not be started" : "failed", first_line ? ": " : "",
+         first_line < 200 ? first_line : 200, said);
+}
+
+bool capture_output(const char *name, const char *const *arguments, double timeout_s,
+                    struct capture *capture)
+{
+    *capture = (struct capture){0};
     struct launch launch = {
-        .path = path,
+        .arguments = (char *const *)arguments,
         .output_fd = open_output(),
+        .complaint_fd = open_output(),
         .deadline_ns = monotonic_ns() + s_to_ns(timeout_s),
         .parent = getpid(),
+        .stacks = malloc(2 * STACK_BYTES),
     };
-    if (launch.output_fd < 0)
-        return fail(error, "%s could not be started (%s)", path, strerror(errno));
-    launch.stacks = malloc(2 * STACK_BYTES);
-    enum ending ending = launch.stacks ? run_guardian(&launch) : NEVER_STARTED;
+    bool ready = launch.output_fd >= 0 && launch.complaint_fd >= 0 && launch.stacks;
+    int cause = errno;
+    enum ending ending = ready ? run_guardian(&launch) : NEVER_STARTED;
     free(launch.stacks);
-    collect_output(launch.output_fd, output);
-    close(launch.output_fd);
+    struct text complaint = {0};
+    collect_output(launch.output_fd, &capture->output);
+    collect_output(launch.complaint_fd, &complaint);
 
-    const char *said = text_string(output);
-    int first_line = (int)strcspn(said, "\n");
-    if (ending == ENDED_WELL)
-        return true;
-    if (ending == TIMED_OUT)
-        return fail(error, "%s did not answer within %g s", path, timeout_s);
-    return fail(error, "%s %s%s%.*s", path,
-                ending == NEVER_STARTED ? "could not be started" : "failed", first_line ? ": " : "",
-                first_line < 200 ? first_line : 200, said);
+    /* A pipeline's status is its last command's, which may end well with nothing to print. */
+    if (ending == ENDED_WELL && capture->output.length == 0 && complaint.length > 0)
+        ending = ENDED_BADLY;
+    capture->is_missing = ready && ending == NEVER_STARTED;
+    if (!ready)
+        fail(&capture->failure, "%s could not be started (%s)", name, strerror(cause));
+    else if (ending == TIMED_OUT)
+        fail(&capture->failure, "%s did not answer within %g s", name, timeout_s);
+    else if (ending != ENDED_WELL)
+        explain_failure(name, text_string(complaint.length ? &complaint : &capture->output),
+                        capture);
+    text_free(&complaint);
+    return ending == ENDED_WELL;
 }
 
 bool find_program(const char *name, char *path, size_t size)

@@ -1,0 +1,245 @@
+#include "monitor/state.h"
+
+#include "base/clock.h"
+#include "monitor/schedule.h"
+#include "monitor/selection.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Enough for a rank per GPU. A rank per core would multiply the size of a job's recordings. */
+#define MAX_KEEPERS 8
+
+static int channel_of(const struct monitor *monitor, const struct inventory_entry *entry)
+{
+    for (size_t i = 0; entry->selected && i < monitor->feeds.count; i++)
+        if (strcmp(monitor->feeds.items[i].channel.uid, entry->sensor->channel.uid) == 0)
+            return (int)i;
+    return -1;
+}
+
+/* The job's GPUs come first, in the order in which it numbers them, and then every entry. */
+static const struct inventory_entry *entry_in_order(const struct inventory *inventory, size_t place)
+{
+    size_t gpu_count = inventory->gpus.count;
+    if (place >= gpu_count + inventory->entries.count)
+        return NULL;
+    return &inventory->entries
+                .items[place < gpu_count ? inventory->gpus.items[place] : place - gpu_count];
+}
+
+/* Edges may be any time apart only if a counter that answers covers what lies between. */
+static bool counter_spans_edges(const struct inventory_entry *entry)
+{
+    const struct channel *channel = &entry->sensor->channel;
+    if (!(channel->quantities & BIT(COUNTER_J)) || channel->counter_range_j > 0)
+        return false;
+    struct sample sample = {0};
+    entry->driver->source->read(entry->sensor->device, BIT(COUNTER_J), &sample);
+    return !isnan(sample_value(&sample, COUNTER_J));
+}
+
+/* `index` is a placeholder's, or the next. False, with nothing changed, when memory runs out. */
+static bool set_feed(struct monitor *monitor, size_t index, const struct inventory_entry *entry)
+{
+    double interval_s = monitor->options.interval_s;
+    struct feed feed = {
+        .channel = entry->sensor->channel,
+        .source = entry->driver->source,
+        .usual_max_step_s =
+            schedule_max_step_s(&entry->sensor->channel, interval_s, entry->sensor->min_step_s),
+        .counter_period_s = entry->sensor->channel.counter_period_s,
+        .ring = board_ring(monitor->board, entry->sensor->channel.uid),
+        .newest_ns = monotonic_ns() - 2 * RECENT_NS,
+        .is_placeholder = inventory_is_placeholder(&monitor->inventory, entry),
+    };
+    size_t count = monitor->feeds.count;
+    if (!feed.ring || (index == count && !LIST_ADD(&monitor->feeds)))
+        return false;
+    if (!monitor->options.edges_only || monitor->threaded || !counter_spans_edges(entry))
+        feed.channel.max_step_s = feed.usual_max_step_s;
+    feed.keeps_spares = monitor->options.output_folder && feed.ring->recorders++ < MAX_KEEPERS;
+    ring_want_interval(feed.ring, s_to_ns(interval_s));
+    if (monitor->wants_sharp)
+        feed.ring->sharp_wanted = true;
+    if (!poller_set(monitor->poller, index, entry, feed.ring)) {
+        monitor->feeds.count = count;
+        return false;
+    }
+    monitor->feeds.items[index] = feed;
+    return true;
+}
+
+static struct numbered_gpu number_gpu(const struct monitor *monitor,
+                                      const struct inventory_entry *entry)
+{
+    const struct inventory *inventory = &monitor->inventory;
+    struct numbered_gpu gpu = {.channel_index = channel_of(monitor, entry)};
+    for (size_t depth = 0; entry && depth < inventory->entries.count; depth++) {
+        int index = channel_of(monitor, entry);
+        if (index < 0 || (depth > 0 && entry->sensor->channel.kind != KIND_MODULE))
+            break;
+        channel_set_add(&gpu.with_modules, (unsigned)index);
+        entry = parent_entry(inventory, entry);
+    }
+    return gpu;
+}
+
+static bool publish_table(struct monitor *monitor)
+{
+    const struct inventory *inventory = &monitor->inventory;
+    struct channel_table *table = calloc(1, sizeof *table);
+    if (!table)
+        return false;
+    bool whole = true;
+    for (size_t i = 0; i < monitor->feeds.count; i++) {
+        whole = whole && LIST_APPEND(&table->channels, monitor->feeds.items[i].channel);
+        if (monitor->feeds.items[i].is_placeholder)
+            channel_set_add(&table->expected, (unsigned)i);
+    }
+    for (size_t i = 0; whole && i < inventory->gpus.count; i++)
+        whole = LIST_APPEND(&table->gpus, number_gpu(monitor, entry_in_order(inventory, i)));
+    table->all = channel_set_first((unsigned)table->channels.count);
+    if (!channel_set_is_empty(table->expected)) {
+        struct channel_set every = channel_set_first(MAX_CHANNELS);
+        table->expected =
+            channel_set_union(table->expected, channel_set_difference(every, table->all));
+        table->all = every;
+    }
+    table->earlier = monitor->table;
+    table->revision = table->earlier ? table->earlier->revision + 1 : 0;
+    monitor->table = table;
+    return whole;
+}
+
+static void emit_inventory_notes(struct monitor *monitor)
+{
+    const struct inventory *inventory = &monitor->inventory;
+    for (size_t i = 0; i < inventory->entries.count; i++) {
+        int index = channel_of(monitor, &inventory->entries.items[i]);
+        if (index >= 0)
+            emit_notes(collector_sink(monitor), index, &inventory->entries.items[i].sensor->notes);
+    }
+    emit_notes(collector_sink(monitor), NO_CHANNEL, &inventory->notes);
+}
+
+bool channels_set_up(struct monitor *monitor)
+{
+    const struct inventory_entry *entry;
+    for (size_t place = 0; (entry = entry_in_order(&monitor->inventory, place)); place++)
+        if (entry->selected && channel_of(monitor, entry) < 0 &&
+            !set_feed(monitor, monitor->feeds.count, entry))
+            return false;
+    return publish_table(monitor);
+}
+
+void channels_introduce(struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->feeds.count; i++)
+        emit_channel(collector_sink(monitor), (int)i, &monitor->feeds.items[i].channel);
+    emit_inventory_notes(monitor);
+}
+
+/* The placeholders that the inventory no longer has as such. */
+static struct channel_set find_vacant(struct monitor *monitor)
+{
+    const struct inventory *inventory = &monitor->inventory;
+    struct channel_set waiting = {0};
+    for (size_t i = 0; i < inventory->entries.count; i++) {
+        int index = channel_of(monitor, &inventory->entries.items[i]);
+        if (index >= 0 && inventory_is_placeholder(inventory, &inventory->entries.items[i]))
+            channel_set_add(&waiting, (unsigned)index);
+    }
+    struct channel_set vacant = {0};
+    for (unsigned i = 0; i < monitor->feeds.count; i++)
+        if (monitor->feeds.items[i].is_placeholder && !channel_set_has(&waiting, i))
+            channel_set_add(&vacant, i);
+    return vacant;
+}
+
+/* Where a new entry goes: in a vacant placeholder of its source, best of its own id, or last. */
+static size_t place_for(const struct monitor *monitor, const struct inventory_entry *entry,
+                        const struct channel_set *vacant)
+{
+    size_t place = monitor->feeds.count;
+    for (size_t i = monitor->feeds.count; i-- > 0;) {
+        const struct feed *feed = &monitor->feeds.items[i];
+        if (!channel_set_has(vacant, (unsigned)i) || feed->source != entry->driver->source)
+            continue;
+        if (strcmp(feed->channel.id, entry->sensor->channel.id) == 0)
+            return i;
+        place = i;
+    }
+    return place;
+}
+
+/* A late module may be what contains it. */
+static void relink(struct monitor *monitor, int index, const struct inventory_entry *entry)
+{
+    struct channel *channel = &monitor->feeds.items[index].channel;
+    struct channel later = entry->sensor->channel;
+    later.max_step_s = channel->max_step_s;
+    later.counter_period_s = channel->counter_period_s;
+    if (later.foreign == channel->foreign && later.shared == channel->shared &&
+        strcmp(later.parent_uid, channel->parent_uid) == 0)
+        return;
+    channel_update(channel, &later);
+    emit_update(collector_sink(monitor), index, channel);
+}
+
+static void take_entry(struct monitor *monitor, const struct inventory_entry *entry,
+                       struct channel_set *vacant)
+{
+    int known = channel_of(monitor, entry);
+    if (known >= 0 && !channel_set_has(vacant, (unsigned)known)) {
+        if (entry->driver->source->kind != KIND_IPU) /* their holders have placed them */
+            relink(monitor, known, entry);
+        return;
+    }
+    size_t count = monitor->feeds.count;
+    size_t index = known >= 0 ? (size_t)known : place_for(monitor, entry, vacant);
+    if (index == MAX_CHANNELS || !set_feed(monitor, index, entry))
+        return;
+    struct channel_set taken = {0};
+    channel_set_add(&taken, (unsigned)index);
+    *vacant = channel_set_difference(*vacant, taken);
+    (index == count ? emit_channel : emit_update)(collector_sink(monitor), (int)index,
+                                                  &monitor->feeds.items[index].channel);
+}
+
+void channels_take_late(struct monitor *monitor)
+{
+    if (!inventory_take_late(&monitor->inventory))
+        return;
+    struct channel_set vacant = find_vacant(monitor);
+    const struct inventory_entry *entry;
+    for (size_t place = 0; (entry = entry_in_order(&monitor->inventory, place)); place++)
+        if (entry->selected)
+            take_entry(monitor, entry, &vacant);
+    /* Any that is left stood for no device of the job's, unless the selection has failed. */
+    bool failed = notes_have(&monitor->inventory.notes, "source_failed");
+    for (unsigned i = 0; i < monitor->feeds.count; i++) {
+        struct feed *feed = &monitor->feeds.items[i];
+        if (!channel_set_has(&vacant, i))
+            continue;
+        feed->is_placeholder = false;
+        feed->channel.foreign = !failed;
+        emit_update(collector_sink(monitor), (int)i, &feed->channel);
+    }
+    emit_inventory_notes(monitor);
+    publish_table(monitor);
+    if (monitor->host)
+        relay_host_set_channels(monitor->host, monitor->table);
+}
+
+void channels_free(struct monitor *monitor)
+{
+    for (struct channel_table *table = monitor->table, *earlier; table; table = earlier) {
+        earlier = table->earlier;
+        free(table->channels.items);
+        free(table->gpus.items);
+        free(table);
+    }
+    free(monitor->feeds.items);
+}

@@ -1,0 +1,91 @@
+/* No variable says which IPUs a job has, but each says which process is attached to it. */
+#include "monitor/state.h"
+
+#include "base/number.h"
+#include "sensors/sysfs.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NO_PROCESS (-1)
+#define MAX_ANCESTORS 64
+
+static int64_t parent_of(int64_t pid)
+{
+    char file[32];
+    char status[512];
+    snprintf(file, sizeof file, "%lld/stat", (long long)pid);
+    /* "PID (NAME) S PARENT", where the name may hold anything. */
+    const char *name_end =
+        sysfs_read_text("/proc", file, status, sizeof status) ? strrchr(status, ')') : NULL;
+    if (!name_end || strlen(name_end) < strlen(") S "))
+        return NO_PROCESS;
+    const char *cursor = name_end + strlen(") S ");
+    int64_t parent;
+    return scan_integer(&cursor, &parent) ? parent : NO_PROCESS;
+}
+
+static void identify(struct holders *holders, int64_t pid)
+{
+    for (int depth = 0; depth < MAX_ANCESTORS && pid > 0 && pid != getpid(); depth++)
+        pid = parent_of(pid);
+    holders->job |= pid == getpid();
+    holders->other |= pid == 0;
+}
+
+/*
+ * A library's monitor may be watching another process, and process ids may be another namespace's.
+ * So only an IPU of the job's own proves that the rest are not.
+ */
+static bool is_foreign(const struct monitor *monitor, const struct holders *holders, bool has_own)
+{
+    return !holders->job && (has_own || (holders->other && monitor->options.hosts_command));
+}
+
+static void place(struct monitor *monitor, struct feed *feed, bool foreign, bool shared)
+{
+    if (feed->channel.foreign == foreign && (feed->channel.shared || !shared))
+        return;
+    feed->channel.foreign = foreign;
+    feed->channel.shared |= shared;
+    emit_update(collector_sink(monitor), (int)(feed - monitor->feeds.items), &feed->channel);
+}
+
+static void place_board(struct monitor *monitor, struct feed *board)
+{
+    size_t own_count = 0;
+    size_t count = 0;
+    bool had_others = false;
+    for (size_t i = 0; i < monitor->feeds.count; i++) {
+        const struct feed *feed = &monitor->feeds.items[i];
+        if (feed->channel.kind == KIND_IPU &&
+            strcmp(feed->channel.parent_uid, board->channel.uid) == 0) {
+            count++;
+            own_count += !feed->channel.foreign;
+            had_others |= feed->holders.other;
+        }
+    }
+    if (count > 0)
+        place(monitor, board, own_count == 0, had_others);
+}
+
+void follow_holder(struct monitor *monitor, struct feed *feed, int32_t pid)
+{
+    if (pid == feed->holders.newest_pid || monitor->inventory.selection.devices)
+        return;
+    feed->holders.newest_pid = pid;
+    identify(&feed->holders, pid);
+    struct feed *feeds = monitor->feeds.items;
+    size_t count = monitor->feeds.count;
+    bool has_own = false;
+    for (size_t i = 0; i < count; i++)
+        has_own |= feeds[i].holders.job;
+    for (size_t i = 0; i < count; i++)
+        if (feeds[i].channel.kind == KIND_IPU)
+            place(monitor, &feeds[i], is_foreign(monitor, &feeds[i].holders, has_own),
+                  feeds[i].holders.other && monitor->options.hosts_command);
+    for (size_t i = 0; i < count; i++)
+        if (feeds[i].channel.kind == KIND_MODULE)
+            place_board(monitor, &feeds[i]);
+}

@@ -1,0 +1,83 @@
+#include "monitor/omissions.h"
+
+#include "monitor/selection.h"
+#include "sensors/pci.h"
+
+#include <stdlib.h>
+
+/* That RAPL is root's alone does not matter where another source reads the CPUs. */
+static bool is_made_up_for(const struct inventory *inventory, const struct driver *driver)
+{
+    for (size_t i = 0; driver->source->kind == KIND_CPU && i < inventory->entries.count; i++) {
+        const struct sensor *sensor = inventory->entries.items[i].sensor;
+        if (sensor->second_choice && sensor->channel.kind == KIND_CPU)
+            return driver->found.sensors.count == 0;
+    }
+    return false;
+}
+
+static bool is_superseded(const struct driver *driver)
+{
+    return driver->found.sensors.count == 1 && driver->found.sensors.items[0].superseded;
+}
+
+static const struct driver *driver_of_vendor(const struct inventory *inventory, long vendor)
+{
+    for (size_t i = 0; i < inventory->drivers.count; i++)
+        if (inventory->drivers.items[i]->source->pci_vendor == vendor)
+            return inventory->drivers.items[i];
+    return NULL;
+}
+
+static void note_if_unread(struct inventory *inventory, const struct pci_device *device)
+{
+    const struct driver *driver = driver_of_vendor(inventory, device->vendor);
+    if (pci_is_in_intel_cpu(device) || (driver && driver->found.sensors.count > 0))
+        return;
+    if (driver)
+        notes_add(
+            &inventory->notes, "accelerator_unread",
+            "The PCI bus has an accelerator (%04lx:%04lx) that is in no figure, because %s. %s",
+            device->vendor, device->device_id & 0xffff, driver->found.reason.message,
+            driver->found.remedy.message);
+    else
+        notes_add(&inventory->notes, "accelerator_unread",
+                  "The PCI bus has an accelerator (%04lx:%04lx) that joules has no source for, so "
+                  "only a meter of the whole node includes it. --meter-command adds one.",
+                  device->vendor & 0xffff, device->device_id & 0xffff);
+}
+
+static void note_unread_accelerators(struct inventory *inventory)
+{
+    struct pci_devices bus = {0};
+    pci_find_accelerators(&bus);
+    for (size_t i = 0; i < bus.list.count; i++)
+        note_if_unread(inventory, &bus.list.items[i]);
+    free(bus.list.items);
+}
+
+static void note_hidden_gpus(struct inventory *inventory)
+{
+    for (size_t i = 0; inventory->gpus.count == 0 && i < inventory->entries.count; i++) {
+        const struct inventory_entry *entry = &inventory->entries.items[i];
+        const char *variable = entry->driver->found.hidden_by;
+        if (is_allotted(entry))
+            notes_add(&inventory->notes, "gpus_hidden",
+                      "%s hides every GPU from this process, so none is counted for it. "
+                      "`--devices all` measures them.",
+                      variable ? variable : "The scheduler or container");
+    }
+}
+
+void note_omissions(struct inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->drivers.count; i++) {
+        const struct driver *driver = inventory->drivers.items[i];
+        if (!is_made_up_for(inventory, driver) && !is_superseded(driver))
+            notes_add_all(&inventory->notes, &driver->found.notes);
+    }
+    if (!inventory->selection.sources)
+        note_unread_accelerators(inventory);
+    if (!inventory->selection.devices)
+        note_hidden_gpus(inventory);
+}

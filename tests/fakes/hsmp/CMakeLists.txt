@@ -1,0 +1,1 @@
+add_library(fake_hsmp MODULE device.c)
