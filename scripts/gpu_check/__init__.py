@@ -1,0 +1,1 @@
+"""What scripts/check-gpu runs: joules beside plain reads of a real GPU's counter."""
