@@ -20,6 +20,7 @@ from gpu_check.steps import STEPS, Session, StepError, execute
 
 ROOT = Path(__file__).resolve().parents[2]
 TIME_LIMIT_S = 465  # with the archive, under eight minutes
+DRIVER_TIMEOUT_S = 60  # without persistence mode, eight GPUs take longer than joules waits
 NAME_COLUMNS = 26
 CANNOT_START = 2
 
@@ -66,6 +67,7 @@ def build(folder: Path, deadline_s: float) -> Path:
 def open_session(build_folder: Path, folder: Path, deadline_s: float) -> tuple[Session, str]:
     """Also gives the GPU's name. From here on, every child sees that GPU alone."""
     command = build_folder.resolve() / "joules"
+    os.environ.setdefault("JOULES_DRIVER_TIMEOUT_S", str(DRIVER_TIMEOUT_S))
     text = execute([command, "list", "--json", "-"], deadline_s)
     (folder / "list.json").write_text(text, encoding="utf-8")
     listing = json.loads(text)

@@ -29,9 +29,9 @@ def counter_channel(channels: Iterable[dict[str, Any]], uuid: str) -> dict[str, 
     return by_uid.get(f"{uuid}:module") or by_uid[uuid]
 
 
-def allowance_j(channel: dict[str, Any]) -> float:
+def allowance_j(channel: dict[str, Any], peak_w: float) -> float:
     """How far joules may be from two plain reads, if its ± is honest."""
-    return float(channel["uncertainty_j"] + COUNTER_PERIOD_S * channel["peak_power_w"])
+    return float(channel["uncertainty_j"] + COUNTER_PERIOD_S * peak_w)
 
 
 def compare(name: str, channel: dict[str, Any], counter_j: float, share: float) -> Finding:
@@ -43,7 +43,7 @@ def compare(name: str, channel: dict[str, Any], counter_j: float, share: float) 
     error_j = channel["energy_j"] - counter_j
     near_j = share * counter_j + COUNTER_PERIOD_S * channel["peak_power_w"]
     return judge(
-        abs(error_j) <= min(near_j, allowance_j(channel)),
+        abs(error_j) <= min(near_j, allowance_j(channel, channel["peak_power_w"])),
         name,
         f"{channel['energy_j']:.0f} ± {channel['uncertainty_j']:.0f} J; "
         f"the counter gives {counter_j:.0f} J ({100 * error_j / max(counter_j, 1):+.1f}%)",

@@ -79,7 +79,9 @@ class Session:
 
 
 def check_doctor(session: Session) -> Iterator[Finding]:
-    doctor = session.joules("doctor", "doctor", "-o", session.folder / "doctor")
+    """Its rapid reads may disturb a counter, so the node's other GPUs are left alone."""
+    options = ["--devices", session.uuid, "-o", session.folder / "doctor"]
+    doctor = session.joules("doctor", "doctor", *options)
     channel = counter_channel(doctor["channels"], session.uuid)
     texts = [note["text"] for note in channel["faults"] + channel["notes"]]
     yield judge(

@@ -29,7 +29,7 @@ STEP_COUNT = 10
 STEP_S = 1.5
 PHASED_S = 10
 QUEUED_S = 1.0
-TRIAL_S = 0.5
+TRIAL_S = 1.0  # the counter and the status, which cost most, are read once a second
 TRIAL_COUNT = 9
 LAUNCHES_PER_WINDOW = 1000
 MOST_SLOWDOWN = 0.02
@@ -58,7 +58,10 @@ def check_steps(gpu: Gpu, load: Load, uuid: str, folder: Path) -> Iterator[Findi
     channels = [channel_of(summary, f"step {step}", uuid) for step in range(STEP_COUNT)]
     counters_j = [after - before for before, after in zip(reads_j, reads_j[1:])]
     errors_j = [abs(each["energy_j"] - counter_j) for each, counter_j in zip(channels, counters_j)]
-    covered = sum(error_j <= allowance_j(each) for error_j, each in zip(errors_j, channels))
+    # An idle step's first plain read is stale by the power of the step before.
+    peak_w = counter_channel(summary["channels"], uuid)["peak_power_w"]
+    allowances_j = [allowance_j(each, peak_w) for each in channels]
+    covered = sum(error_j <= allowed_j for error_j, allowed_j in zip(errors_j, allowances_j))
     busy = statistics.median(error / whole for error, whole in zip(errors_j[::2], counters_j[::2]))
     # The ± is meant to miss one time in twenty.
     yield judge(
