@@ -13,7 +13,7 @@ static bool is_second_view(const struct channel *outer, const struct channel *in
     return outer->kind == inner->kind && (outer->kind == KIND_NODE || outer->kind == KIND_MODULE);
 }
 
-/* The least that the channels inside one can have used, without a second view of any. */
+/* The least that the channels inside one can have used. A fallback may overlap the others. */
 static double contents_j(const struct hardware *hardware, const struct figures *figures,
                          const struct channel_set *among, unsigned outer)
 {
@@ -22,7 +22,7 @@ static double contents_j(const struct hardware *hardware, const struct figures *
         int up = hardware->parents[i];
         while (up >= 0 && up != (int)outer)
             up = hardware->parents[up];
-        if (up >= 0 && channel_set_has(among, i) &&
+        if (up >= 0 && channel_set_has(among, i) && !hardware->channels[i]->fallback &&
             !is_second_view(hardware->channels[outer], hardware->channels[i]))
             channel_set_add(&inside, i);
     }

@@ -21,7 +21,8 @@ double channel_ceiling_w(const struct channel *channel)
         return 5 * channel->rated_power_w + 500;
     if (kind_is_accelerator(channel->kind))
         return 10e3;
-    return channel->kind == KIND_NODE ? 100e6 : 50e3;
+    /* A log may be of a whole cluster. One server draws up to about 15 kW. */
+    return channel->kind == KIND_NODE && !channel->coarse ? 100e6 : 50e3;
 }
 
 double channel_period_s(const struct channel *channel)

@@ -4,7 +4,9 @@
 #include "monitor/schedule.h"
 #include "monitor/selection.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +42,13 @@ static bool counter_spans_edges(const struct inventory_entry *entry)
     return !isnan(sample_value(&sample, COUNTER_J));
 }
 
+static struct ring *ring_of(struct monitor *monitor, const struct sensor *sensor)
+{
+    char tagged[sizeof sensor->channel.uid + 24];
+    snprintf(tagged, sizeof tagged, "%s:%" PRIx64, sensor->channel.uid, sensor->method_tag);
+    return board_ring(monitor->board, sensor->method_tag ? tagged : sensor->channel.uid);
+}
+
 /* `index` is a placeholder's, or the next. False, with nothing changed, when memory runs out. */
 static bool set_feed(struct monitor *monitor, size_t index, const struct inventory_entry *entry)
 {
@@ -50,7 +59,7 @@ static bool set_feed(struct monitor *monitor, size_t index, const struct invento
         .usual_max_step_s =
             schedule_max_step_s(&entry->sensor->channel, interval_s, entry->sensor->min_step_s),
         .counter_period_s = entry->sensor->channel.counter_period_s,
-        .ring = board_ring(monitor->board, entry->sensor->channel.uid),
+        .ring = ring_of(monitor, entry->sensor),
         .newest_ns = monotonic_ns() - 2 * RECENT_NS,
         .is_placeholder = inventory_is_placeholder(&monitor->inventory, entry),
     };
@@ -71,11 +80,33 @@ static bool set_feed(struct monitor *monitor, size_t index, const struct invento
     return true;
 }
 
-static struct numbered_gpu number_gpu(const struct monitor *monitor,
-                                      const struct inventory_entry *entry)
+static bool is_wanted(const struct selection *selection, size_t number)
+{
+    for (size_t i = 0; i < selection->gpu_count; i++)
+        if ((size_t)selection->gpus[i] == number)
+            return true;
+    return !selection->gpus;
+}
+
+/* A late driver's GPUs share one placeholder, which the first that is wanted will take over. */
+static bool inherits_placeholder(const struct inventory *inventory, size_t number)
+{
+    for (size_t i = 0; i < number; i++)
+        if (inventory->gpus.items[i] == inventory->gpus.items[number] &&
+            is_wanted(&inventory->selection, i))
+            return false;
+    return true;
+}
+
+static struct numbered_gpu number_gpu(const struct monitor *monitor, size_t number)
 {
     const struct inventory *inventory = &monitor->inventory;
+    const struct inventory_entry *entry = entry_in_order(inventory, number);
     struct numbered_gpu gpu = {.channel_index = channel_of(monitor, entry)};
+    if (entry->driver->successor && !is_wanted(&inventory->selection, number))
+        return (struct numbered_gpu){.channel_index = -1};
+    if (entry->driver->successor && !inherits_placeholder(inventory, number))
+        return gpu;
     for (size_t depth = 0; entry && depth < inventory->entries.count; depth++) {
         int index = channel_of(monitor, entry);
         if (index < 0 || (depth > 0 && entry->sensor->channel.kind != KIND_MODULE))
@@ -99,7 +130,7 @@ static bool publish_table(struct monitor *monitor)
             channel_set_add(&table->expected, (unsigned)i);
     }
     for (size_t i = 0; whole && i < inventory->gpus.count; i++)
-        whole = LIST_APPEND(&table->gpus, number_gpu(monitor, entry_in_order(inventory, i)));
+        whole = LIST_APPEND(&table->gpus, number_gpu(monitor, i));
     table->all = channel_set_first((unsigned)table->channels.count);
     if (!channel_set_is_empty(table->expected)) {
         struct channel_set every = channel_set_first(MAX_CHANNELS);

@@ -235,7 +235,7 @@ void end_collector(struct monitor *monitor)
 /* Edges alone are enough only for a counter that works and cannot wrap between them. */
 static bool needs_threads(struct monitor *monitor)
 {
-    bool needed = false;
+    bool needed = expects_channels(monitor); /* a GPU may wake between two edges */
     pthread_mutex_lock(&monitor->lock);
     for (size_t i = 0; i < monitor->feeds.count; i++) {
         const struct channel *channel = &monitor->feeds.items[i].channel;
@@ -251,10 +251,6 @@ void sample_at_edge(struct monitor *monitor, bool however_recent)
 {
     pthread_mutex_lock(&monitor->control_lock);
     if (!monitor->threaded && !monitor->stop_ns) {
-        pthread_mutex_lock(&monitor->lock);
-        if (expects_channels(monitor))
-            channels_take_late(monitor);
-        pthread_mutex_unlock(&monitor->lock);
         poller_read_now(monitor->poller, however_recent);
         collect_and_write(monitor, &(struct error){""});
         if (needs_threads(monitor))

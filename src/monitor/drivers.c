@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/quiet.h"
+#include "sensors/pci.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -56,6 +57,19 @@ static bool finish(struct driver *driver, int64_t deadline_ns)
     return !driver->threaded;
 }
 
+/* The job may name any GPU that is on the bus, and all are the one placeholder's. */
+static void number_devices(struct driver *placeholder)
+{
+    struct pci_devices bus = {0};
+    pci_find_accelerators(&bus);
+    for (size_t i = 0; i < bus.list.count; i++)
+        if (bus.list.items[i].vendor == placeholder->source->pci_vendor)
+            discovery_add_visible(&placeholder->found, 0);
+    free(bus.list.items);
+    if (placeholder->found.visible.count == 0)
+        discovery_add_visible(&placeholder->found, 0);
+}
+
 /* A driver that is late has devices, so they are there with no figure rather than left out. */
 static struct driver *placeholder_for(struct driver *late)
 {
@@ -81,7 +95,7 @@ static struct driver *placeholder_for(struct driver *late)
     notes_add(&sensor->notes, "driver_hung", "The %s source cannot be read: %s. %s", source->name,
               driver->found.reason.message, driver->found.remedy.message);
     if (kind_is_accelerator(source->kind))
-        discovery_add_visible(&driver->found, 0);
+        number_devices(driver);
     keep_as_found(driver);
     return driver;
 }

@@ -32,9 +32,17 @@ static const struct driver *driver_of_vendor(const struct inventory *inventory, 
 static void note_if_unread(struct inventory *inventory, const struct pci_device *device)
 {
     const struct driver *driver = driver_of_vendor(inventory, device->vendor);
-    if (pci_is_in_intel_cpu(device) || (driver && driver->found.sensors.count > 0))
+    bool is_listed = driver && driver->found.sensors.count > 0;
+    bool is_passed_over =
+        is_listed && device->lacks_driver && discovery_is_readable(&driver->found);
+    if (pci_is_in_intel_cpu(device) || (is_listed && !is_passed_over))
         return;
-    if (driver)
+    if (is_passed_over)
+        notes_add(&inventory->notes, "accelerator_unread",
+                  "The accelerator at %s has no driver, so it is in no figure. Look in the kernel "
+                  "log for the cause.",
+                  device->address);
+    else if (driver)
         notes_add(
             &inventory->notes, "accelerator_unread",
             "The PCI bus has an accelerator (%04lx:%04lx) that is in no figure, because %s. %s",

@@ -97,13 +97,20 @@ static void poll_once(struct poller *poller, struct polled *polled, unsigned wan
     publish_round(poller, polled);
 }
 
+static bool is_left_to_another(const struct poller *poller, const struct polled *polled)
+{
+    uint64_t holder_id = polled->ring->poller_id;
+    return polled->is_borrowed && holder_id != 0 && holder_id != poller->id;
+}
+
 /* Reads the channel if it is due, and returns when to look at it again. */
 static int64_t serve(struct poller *poller, struct polled *polled)
 {
     struct ring *ring = polled->ring;
     int64_t now_ns = monotonic_ns();
     int64_t look_ns = now_ns + SHARED_LOOK_NS - (now_ns - poller->epoch_ns) % SHARED_LOOK_NS;
-    if (!ring_lease(ring, poller->id, now_ns,
+    if (is_left_to_another(poller, polled) ||
+        !ring_lease(ring, poller->id, now_ns,
                     now_ns + LEASE_NS + ring->round_time * RING_TIME_UNIT_NS))
         return look_ns;
     struct demand demand = {ring->interval_ns, ring->sharp_wanted, ring->instant_forbidden,
@@ -242,9 +249,12 @@ bool poller_set(struct poller *poller, size_t index, const struct inventory_entr
         free(polled);
         return false;
     }
-    *polled =
-        (struct polled){entry->sensor->channel, entry->driver, entry->sensor->device, ring,
-                        .schedule = schedule_new(poller->epoch_ns, entry->sensor->min_step_s)};
+    *polled = (struct polled){entry->sensor->channel,
+                              entry->driver,
+                              entry->sensor->device,
+                              ring,
+                              .schedule = schedule_new(poller->epoch_ns, entry->sensor->min_step_s),
+                              .is_borrowed = entry->sensor->is_borrowed};
     if (poller->started && !poller->stopping)
         ensure_worker(poller, polled); /* with no thread it has no readings, and says so */
     poller->wishes++;
@@ -330,6 +340,7 @@ void poller_read_now(struct poller *poller, bool however_recent)
             later_ns(s_to_ns(channel_period_s(&polled->channel)), polled->schedule.min_step_ns);
         unsigned wanted = polled->channel.quantities & ~BIT(INSTANT_POWER_W);
         if (wanted && !polled->reading_since_ns && !ring_is_leased(polled->ring, now_ns) &&
+            !is_left_to_another(poller, polled) &&
             (however_recent || now_ns - polled->last_read_ns >= step_ns))
             poll_once(poller, polled, wanted, now_ns);
     }

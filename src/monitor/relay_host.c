@@ -26,8 +26,9 @@ struct guest {
     struct record_parser parser;
     uint64_t uid_hashes[MAX_CHANNELS];
     struct channel_set accelerators, readable;
+    struct channel_set awaited; /* its own accelerators that it cannot read, or not yet */
     int map[MAX_CHANNELS];
-    bool said_stop, unmeasured;
+    bool said_stop, unmeasured, was_late;
     LIST(struct mark) open_windows; /* they own their names */
 };
 
@@ -163,6 +164,11 @@ static void take_channel(struct relay_host *host, struct guest *guest, int index
         channel_set_add(&guest->accelerators, (unsigned)index);
     if (channel->quantities)
         channel_set_add(&guest->readable, (unsigned)index);
+    struct channel_set one = {0};
+    channel_set_add(&one, (unsigned)index);
+    guest->awaited = kind_is_accelerator(channel->kind) && !channel->quantities && !channel->foreign
+                         ? channel_set_union(guest->awaited, one)
+                         : channel_set_difference(guest->awaited, one);
     match_channel(host, guest, index);
 }
 
@@ -225,6 +231,19 @@ static void note_unmeasured(struct relay_host *host, struct guest *guest)
     guest->unmeasured = true;
 }
 
+/* Its driver answers after the run's; or never, in a worker that was forked before the answer. */
+static void note_if_late(struct relay_host *host, struct guest *guest, const struct mark *mark)
+{
+    struct channel_set awaited = channel_set_intersection(mark->channels, guest->awaited);
+    if (guest->was_late || mark->type == MARK_BEGIN || expects_channels(host) ||
+        channel_set_is_empty(awaited) ||
+        !channel_set_is_empty(channel_set_map(&awaited, guest->map, guest->parser.channel_count)))
+        return;
+    guest->was_late = true;
+    note_loss(host, "A process ended windows before it knew its GPUs, so those windows leave them "
+                    "out. Raise JOULES_DRIVER_TIMEOUT_S, so that it waits for the driver.");
+}
+
 static void serve_line(struct relay_host *host, struct guest *guest, char *line)
 {
     struct event event;
@@ -239,6 +258,7 @@ static void serve_line(struct relay_host *host, struct guest *guest, char *line)
         mark.channels = map_channels(host, guest, event.mark);
         if (channel_set_is_empty(mark.channels) && !expects_channels(host))
             note_unmeasured(host, guest);
+        note_if_late(host, guest, event.mark);
         follow_window(guest, &mark);
         emit_mark(host->sink, &mark);
     } else if (event.type == EVENT_STOP) {

@@ -181,6 +181,20 @@ static void pass_sample(struct merge *merge, int index, const struct sample *sam
     emit_sample(merge->sink, index, sample);
 }
 
+/* A window that began on a placeholder would stay open on whichever rank's GPU takes it over. */
+static void pass_mark(struct merge *merge, const struct input *input, struct mark mark)
+{
+    mark.channels = channel_set_map(&mark.channels, input->map, input->channel_count);
+    if (mark.type == MARK_BEGIN && merge->input_count > 1) {
+        struct channel_set unread = {0};
+        for (unsigned i = 0; i < merge->channels.count; i++)
+            if (!merge->channels.items[i].channel.quantities)
+                channel_set_add(&unread, i);
+        mark.channels = channel_set_difference(mark.channels, unread);
+    }
+    emit_mark(merge->sink, &mark);
+}
+
 static void pass_event(struct merge *merge, struct input *input)
 {
     const struct event *event = &input->reader->event;
@@ -190,9 +204,7 @@ static void pass_event(struct merge *merge, struct input *input)
     if (event->type == EVENT_SAMPLE) {
         pass_sample(merge, input->map[event->channel_index], event->sample);
     } else if (event->type == EVENT_MARK) {
-        struct mark mark = *event->mark;
-        mark.channels = channel_set_map(&mark.channels, input->map, input->channel_count);
-        emit_mark(merge->sink, &mark);
+        pass_mark(merge, input, *event->mark);
     } else if (event->type == EVENT_NOTE) {
         int index = event->channel_index < 0 ? NO_CHANNEL : input->map[event->channel_index];
         emit_note(merge->sink, index, event->note.code, event->note.text);

@@ -44,6 +44,7 @@ enum ending {
 
 struct launch {
     char *const *arguments;
+    const char *folder;
     int output_fd, complaint_fd;
     int64_t deadline_ns;
     pid_t parent; /* of the process that is starting */
@@ -126,6 +127,8 @@ static int guard_program(void *argument)
     if (!keep_only_output(launch) || !follow_parent(launch, SIGHUP))
         return NEVER_STARTED;
     reset_signal_handlers();
+    if (launch->folder)
+        (void)!chdir(launch->folder);
 
     launch->parent = getpid();
     pid_t program = clone(become_program, launch->stacks + STACK_BYTES,
@@ -134,7 +137,8 @@ static int guard_program(void *argument)
         return NEVER_STARTED;
     enum ending ending = await_program(program, launch->deadline_ns);
     kill(-program, SIGKILL);
-    waitpid(program, NULL, 0);
+    /* One that has become another user, as sudo does, cannot be killed and is not waited for. */
+    waitpid(program, NULL, kill(program, SIGKILL) == 0 ? 0 : WNOHANG);
     return (int)ending;
 }
 
@@ -190,12 +194,13 @@ static void explain_failure(const char *name, const char *said, struct capture *
          first_line < 200 ? first_line : 200, said);
 }
 
-bool capture_output(const char *name, const char *const *arguments, double timeout_s,
-                    struct capture *capture)
+bool capture_output(const char *name, const char *const *arguments, const char *folder,
+                    double timeout_s, struct capture *capture)
 {
     *capture = (struct capture){0};
     struct launch launch = {
         .arguments = (char *const *)arguments,
+        .folder = folder,
         .output_fd = open_output(),
         .complaint_fd = open_output(),
         .deadline_ns = monotonic_ns() + s_to_ns(timeout_s),

@@ -14,10 +14,10 @@ struct capture {
 
 /*
  * Runs the program whose path is arguments[0], and calls it `name` in a failure. False if it fails
- * or is still running after timeout_s.
+ * or is still running after timeout_s. It runs in `folder`, unless that is NULL or has gone.
  *
  * This process gets no SIGCHLD, and its wait() calls see no child. The program inherits none of
  * its descriptors, and is killed, with its process group, if this process dies in any way.
  */
-bool capture_output(const char *name, const char *const *arguments, double timeout_s,
-                    struct capture *capture);
+bool capture_output(const char *name, const char *const *arguments, const char *folder,
+                    double timeout_s, struct capture *capture);

@@ -18,7 +18,7 @@ bool command_meter_run(struct command_meter *meter)
     memcpy(arguments + 1, meter->arguments, sizeof meter->arguments);
     struct capture capture;
     int64_t began_ns = monotonic_ns();
-    bool ran = capture_output(meter->name, arguments, meter->timeout_s, &capture);
+    bool ran = capture_output(meter->name, arguments, meter->folder, meter->timeout_s, &capture);
     meter->ended_ns = monotonic_ns();
     meter->took_s = ns_to_s(meter->ended_ns - began_ns);
     meter->is_missing = capture.is_missing;

@@ -10,6 +10,7 @@ struct command_meter {
     const char *name; /* in a failure */
     char program[PATH_MAX];
     const char *arguments[4]; /* after the program's own name, up to a NULL */
+    char folder[PATH_MAX];    /* where it runs, wherever the process goes. Empty for anywhere */
     double timeout_s;
     /* The watts in what it printed. NaN, with a cause, if there are none. */
     double (*parse_w)(const char *output, struct error *cause);

@@ -196,6 +196,7 @@ static void place_rail(const struct discovery *found, struct sensor *sensor)
     notes_add(&sensor->notes, "unknown_rail",
               "joules does not know what \"%s\" covers, so it is in no total.",
               sensor->channel.name);
+    sensor->channel.fallback = true;
     if (!sensor->channel.parent_uid[0])
         sensor->channel.quantities = 0;
 }

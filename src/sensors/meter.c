@@ -1,11 +1,13 @@
 /* Any other meter of the node: a shell command of the user's that prints its watts. */
 #include "sensors/command_meter.h"
 
+#include "base/names.h"
 #include "base/number.h"
 
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define NAME "the meter command"
 #define TIMEOUT_S 10.0
@@ -25,8 +27,7 @@ static bool is_watts(const char *rest)
     return false;
 }
 
-/* Anything more could be a second supply, another unit or a decimal comma, so none is guessed at.
- */
+/* Anything more could be a second supply, another unit or a decimal comma. None is guessed at. */
 static double parse_w(const char *output, struct error *cause)
 {
     output += strspn(output, BLANKS);
@@ -52,7 +53,10 @@ static void meter_open(struct discovery *found)
             "Give one that prints the node's watts, from Redfish or a power strip.");
         return;
     }
-    struct command_meter meter = {NAME, "/bin/sh", {"-c", command}, TIMEOUT_S, .parse_w = parse_w};
+    struct command_meter meter = {
+        NAME, "/bin/sh", {"-c", command}, .timeout_s = TIMEOUT_S, .parse_w = parse_w};
+    if (!getcwd(meter.folder, sizeof meter.folder))
+        meter.folder[0] = '\0';
     bool failed = !found->request.meter_is_tried && !command_meter_run(&meter);
     if (meter.is_missing) {
         discovery_set_absent(found, meter.cause.message, "Try it with sh -c.");
@@ -63,6 +67,8 @@ static void meter_open(struct discovery *found)
     if (!sensor)
         return;
     sensor->reach = REACH_CHOSEN;
+    sensor->method_tag = hash_string(command);
+    sensor->is_borrowed = found->request.meter_is_tried;
     COPY_STRING(sensor->channel.name, "Whole node (meter command)");
     if (failed)
         notes_add(&sensor->notes, "read_failed", "A read failed: %s.", meter.cause.message);

@@ -98,6 +98,8 @@ static void add_if_accelerator(const char *folder, struct pci_devices *devices)
     COPY_STRING(device.address, basename(folder));
     sysfs_read_text(folder, "uevent", uevent, sizeof uevent);
     describe(&device, uevent);
+    /* A virtual function waits for its virtual machine. */
+    device.lacks_driver = *uevent && !strstr(uevent, "DRIVER=") && !sysfs_exists(folder, "physfn");
     if ((base_class == BASE_CLASS_ACCELERATOR || makes_gpus(device.vendor)) &&
         !strstr(uevent, "DRIVER=vfio-pci"))
         (void)LIST_APPEND(&devices->list, device);

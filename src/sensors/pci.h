@@ -16,6 +16,7 @@ struct pci_device {
     char folder[PATH_MAX];
     char address[32];       /* "0000:c1:00.0". A card with none has its own name, "card1" */
     long vendor, device_id; /* -1 where unknown */
+    bool lacks_driver;
 };
 
 struct pci_devices {

@@ -24,16 +24,18 @@ enum reach {
 
 struct sensor {
     struct channel channel;
-    void *device;       /* the source's own state for it */
-    int socket;         /* the CPU socket that it belongs to, which places it in a module */
-    enum reach reach;   /* what link_sensors() may put inside it */
-    double min_step_s;  /* for a sensor too costly to read at every tick */
-    bool is_part;       /* a tile or a rail, which is measured whenever its parent is */
-    bool holds_several; /* a module of several GPUs, which jobs are given one by one */
-    bool integrated;    /* a GPU that shows no sign of being a card of its own */
-    bool second_choice; /* it becomes a fallback beside any other sensor of its kind */
-    bool superseded;    /* its parent stands in for it, so it is measured only by name */
-    struct notes notes; /* shown with its figures */
+    void *device;        /* the source's own state for it */
+    int socket;          /* the CPU socket that it belongs to, which places it in a module */
+    enum reach reach;    /* what link_sensors() may put inside it */
+    double min_step_s;   /* for a sensor too costly to read at every tick */
+    uint64_t method_tag; /* processes share its readings only if they have the same */
+    bool is_borrowed;    /* from the run above, whose folder and environment it may need */
+    bool is_part;        /* a tile or a rail, which is measured whenever its parent is */
+    bool holds_several;  /* a module of several GPUs, which jobs are given one by one */
+    bool integrated;     /* a GPU that shows no sign of being a card of its own */
+    bool second_choice;  /* it becomes a fallback beside any other sensor of its kind */
+    bool superseded;     /* its parent stands in for it, so it is measured only by name */
+    struct notes notes;  /* shown with its figures */
 };
 
 /* What the user asks of a source. */

@@ -192,17 +192,47 @@ def test_a_programs_windows_are_on_the_runs_meter(joules, python):
     assert not codes(summary)
 
 
-def test_the_library_takes_the_meter(python):
+def test_the_run_keeps_its_meter_through_a_slow_read(joules, python, tmp_path):
     def program():
+        import os
+        import pathlib
         import time
 
         import joules
 
-        with joules.Monitor(meter_command="echo 500") as monitor:
-            time.sleep(0.6)
-        return monitor.result().mean_power_w
+        os.environ["METER_W"] = "9"
+        with joules.Monitor():
+            pathlib.Path("slow").touch()
+            time.sleep(4)
 
-    assert python.call(program) == near(500)
+    command = "if rm slow 2>/dev/null; then sleep 0.8; fi; echo ${METER_W:-500}"
+    summary = joules.json("run", "--meter-command", command, python.path, python.script(program))
+    assert not (tmp_path / "slow").exists()
+    assert summary["mean_power_w"] == pytest.approx(500)
+
+
+def test_the_library_has_its_own_meter_in_the_folder_where_it_opened(joules, python, tmp_path):
+    def program():
+        import os
+        import time
+
+        import joules
+
+        with joules.Monitor(meter_command="cat watts") as monitor:
+            os.chdir("/")
+            time.sleep(2.5)
+        result = monitor.result()
+        assert (round(result.mean_power_w), result.complete, result.notes) == (500, True, [])
+
+    (tmp_path / "watts").write_text("500\n")
+    summary = joules.json("run", "--meter-command", "echo 80", python.path, python.script(program))
+    assert summary["mean_power_w"] == near(80)
+
+
+def test_a_meter_command_that_prints_milliwatts(joules):
+    summary, channels = measure(joules, "--meter-command", "echo 412500", seconds=0.6)
+    assert summary["energy_j"] is None
+    assert "impossible_readings" in codes(channels["meter:node"])
 
 
 class Redfish(http.server.BaseHTTPRequestHandler):
@@ -303,3 +333,18 @@ def test_windows_leave_out_a_module_that_reads_low(joules, node, nvml):
     doctor = joules.json("doctor")
     assert doctor["verdict"] == "faulty"
     assert by_id(doctor)["grace:0:module"]["faults"][0]["code"] == "reads_low"
+
+
+def test_a_rail_that_is_not_known_does_not_discredit_its_socket(joules, node):
+    node.acpi_meter("Total Power in uW socket 0", 150)
+    node.acpi_meter("CPU Rail Power in uW socket 0", 70)
+    node.acpi_meter("Board Power in uW socket 0", 600)
+    summary, channels = measure(joules, seconds=2)
+    assert (in_total(channels), all_codes(summary)) == ({"grace:0"}, {"unknown_rail"})
+
+
+def test_crays_cpu_is_not_added_to_the_module_that_holds_it(joules, node, nvml):
+    nvml(Gpu("GH200", 100, module_w=320))
+    node.cray("", 460), node.cray("cpu_", 300)
+    summary, channels = measure(joules)
+    assert (in_total(channels, "in_system_total"), all_codes(summary)) == ({"cray:node"}, set())

@@ -26,6 +26,15 @@ def test_an_accelerator_that_no_source_reads(joules, node, vendor, kind, words):
     assert "accelerator_unread" not in notes_of(joules.json("list", "--sources", "estimate"))
 
 
+def test_a_card_with_no_driver_beside_one_that_is_read(joules, node):
+    node.amd(100)
+    node.pci_device("0000:07:00.0", 0x1002, DISPLAY, uevent="DRIVER=amdgpu")
+    node.pci_device("0000:07:00.1", 0x1002, DISPLAY, uevent="PCI_CLASS=30000", physfn="")
+    assert joules.json("list")["notes"] == []
+    node.pci_device("0000:08:00.0", 0x1002, DISPLAY, uevent="PCI_CLASS=30000")
+    assert "0000:08:00.0 has no driver" in notes_of(joules.json("list"))["accelerator_unread"]
+
+
 def test_what_is_on_the_bus_of_an_ordinary_machine_gets_no_note(joules, node):
     node.pci_device("0000:00:02.0", 0x8086, DISPLAY)  # in the CPU
     node.pci_device("0000:00:0b.0", 0x8086, ACCELERATOR)  # its NPU

@@ -90,20 +90,98 @@ def test_a_program_under_the_run_whose_driver_is_late_too(joules, python, late):
     assert "windows_lost" not in codes(summary)
 
 
+@pytest.fixture
+def three_late(node, late):
+    late(Gpu(load_w=300), Gpu(load_w=200), Gpu(load_w=100))
+    for bus in range(3):
+        node.pci_device(f"0000:1{bus}:00.0", 0x10DE)
+
+
+@pytest.mark.usefixtures("three_late")
+def test_any_gpu_may_be_named_and_is_waited_for_while_the_driver_is_late(python):
+    def program():
+        import math
+        import time
+        import warnings
+
+        import fake_frameworks
+
+        import joules
+
+        warnings.simplefilter("ignore")
+        torch = fake_frameworks.Torch()
+        torch.use(2)
+        own, every = joules.Monitor(gpus=[2]), joules.Monitor()
+        with own.window("a", gpus=[2]) as early, every.window("a", gpus=[2]) as unplaced:
+            time.sleep(3)
+        torch.waits.clear()
+        with own.window("b"), every.window("b", gpus=[2]) as later, every.window("c"):
+            time.sleep(1)
+        assert torch.waits == [2] * 6
+        assert math.isnan(unplaced.result().energy_j)
+        assert not unplaced.result().complete
+        assert (own.gpus, early.result().complete) == ({2: "nvidia:2"}, False)
+        return [window.result().gpus[2].mean_power_w for window in (early, later)]
+
+    assert python.call(program) == [near(100), near(100)]
+
+
+@pytest.mark.usefixtures("three_late")
+def test_zeus_takes_in_every_late_gpu_of_the_job(python, monkeypatch):
+    def program():
+        import time
+
+        from joules.compat.zeus import ZeusMonitor
+
+        monitor = ZeusMonitor()
+        time.sleep(2.5)
+        monitor.begin_window("step")
+        time.sleep(1)
+        measured = monitor.end_window("step")
+        return monitor.gpu_indices, measured.total_energy / measured.time
+
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1,2")
+    assert python.call(program) == [[0, 1], near(300)]
+
+
+def test_a_worker_forked_before_the_driver_answered_gets_a_note(joules, python, node, late):
+    def program():
+        import os
+        import time
+
+        import joules
+
+        with joules.Monitor() as monitor:
+            if os.fork() == 0:
+                time.sleep(2)
+                with monitor.window("step"):
+                    time.sleep(0.3)
+                os._exit(0)
+            os.wait()
+
+    late(Gpu())
+    node.rapl("intel-rapl:0", "package-0", 90)
+    summary = joules.json("run", python.path, python.script(program))
+    assert "before it knew its GPUs" in notes_of(summary)["windows_lost"]
+
+
 def test_ranks_with_a_late_driver_merge(joules, late):
     late(Gpu(load_w=300), Gpu(load_w=100))
+    script = "joules mark begin load; sleep 2.5; joules mark end load; sleep 2"
     env = {"OMPI_COMM_WORLD_SIZE": 2, "JOULES_JOB": "job"}
     ranks = [
         joules.start(
-            *("run", "-o", "job", "sleep", 3),
+            *("run", "-o", "job", "sh", "-c", script),
             env={**env, "OMPI_COMM_WORLD_RANK": rank, "CUDA_VISIBLE_DEVICES": rank},
         )
         for rank in range(2)
     ]
     assert [rank.wait() for rank in ranks] == [0, 0]
-    channels = by_id(joules.json("report", "job"))
-    watts = {name: channel["mean_power_w"] for name, channel in channels.items()}
+    summary = joules.json("report", "job")
+    watts = {name: channel["mean_power_w"] for name, channel in by_id(summary).items()}
     assert watts == {"nvidia:0": near(300), "nvidia:1": near(100)}
+    (load,) = summary["windows"]
+    assert load["energy_j"] < summary["energy_j"] - 0.9 * 2 * 400
 
 
 def test_watch_and_serve_take_in_late_gpus(joules, late):
@@ -182,7 +260,9 @@ def test_a_sleeper_beside_a_gpu_that_is_awake(joules, node, nvml):
     fake = nvml(Gpu(load_w=80), Gpu(load_w=200))
     add_laptop_gpu(node, "suspended")
     add_laptop_gpu(node, "active", "0000:11:00.0")
-    assert measure(joules, seconds=0.6)[0]["mean_power_w"] == near(200)
+    summary, _ = measure(joules, seconds=0.6)
+    assert summary["mean_power_w"] == near(200)
+    assert "device_order" not in codes(summary)
     assert fake.calls(gpu=0) == 0
     _, channels = measure_around(joules, lambda _: node.write(STATUS, "active\n"), seconds=2)
     assert [channel["mean_power_w"] for channel in channels.values()] == [near(80), near(200)]
@@ -202,19 +282,18 @@ def test_a_gpu_that_falls_asleep_is_not_woken(joules, node, nvml):
     assert fake.calls() == calls
 
 
-def test_a_monitor_with_no_thread_takes_in_a_gpu_that_wakes(node, nvml, python):
+def test_a_monitor_that_does_not_poll_takes_in_a_gpu_that_wakes(node, nvml, python):
     def program(status_path):
         import pathlib
         import time
 
         import joules
 
-        with joules.Monitor(poll=False) as monitor:
+        with joules.Monitor(poll=False) as monitor, monitor.window("step") as step:
             pathlib.Path(status_path).write_text("active\n")
-            with monitor.window("step") as step:
-                time.sleep(2)
-        return step.result().mean_power_w
+            time.sleep(3)
+        return step.result().energy_j / step.result().duration_s
 
     nvml(Gpu(load_w=80))
     add_laptop_gpu(node, "suspended")
-    assert python.call(program, str(node.root / STATUS)) == pytest.approx(80, rel=0.06)
+    assert python.call(program, str(node.root / STATUS)) == pytest.approx(80, rel=0.1)

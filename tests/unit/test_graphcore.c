@@ -85,7 +85,7 @@ static void a_failure_is_quoted(void **state)
 
 static bool run(const char *program, double timeout_s, struct capture *capture)
 {
-    return capture_output(program, (const char *[]){program, NULL}, timeout_s, capture);
+    return capture_output(program, (const char *[]){program, NULL}, NULL, timeout_s, capture);
 }
 
 static volatile sig_atomic_t child_signals;

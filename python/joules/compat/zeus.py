@@ -72,6 +72,7 @@ class ZeusMonitor:
         self.monitor = Monitor(gpus=gpus, sync=False)  # each call says whether to wait
         self.approx_instant_energy = approx_instant_energy
         self.sync_with = sync_execution_with
+        self._takes_all_gpus = gpus is None
         self.gpu_indices = list(self.monitor.gpus) if gpus is None else gpus
         if gpus is None and not self.gpu_indices:
             warn("There is no GPU to measure, so total_energy is 0. `joules list` says why.")
@@ -112,6 +113,8 @@ class ZeusMonitor:
             gpus, cpus = (dict.fromkeys(ids, 0.0) for ids in (self.gpu_indices, self.cpu_indices))
             return Measurement(0.0, gpus, cpus)
         result = window.result(wait=False)
+        if self._takes_all_gpus:  # only once a late driver answers are they known
+            self.gpu_indices = list(result.gpus)
         measurement = Measurement(
             result.duration_s,
             {index: _gpu_energy_j(result, index) for index in self.gpu_indices},

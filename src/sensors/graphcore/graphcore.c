@@ -40,7 +40,7 @@ static void refresh(struct survey *survey)
 {
     struct capture capture;
     survey->succeeded =
-        capture_output(PROGRAM, (const char *[]){survey->program, NULL}, TIMEOUT_S, &capture);
+        capture_output(PROGRAM, (const char *[]){survey->program, NULL}, NULL, TIMEOUT_S, &capture);
     survey->failure = capture.failure;
     graphcore_parse(survey->succeeded ? text_string(&capture.output) : "", &survey->ipus);
     survey->time_ns = monotonic_ns();

@@ -26,7 +26,7 @@ static bool gives_module_power(struct nvidia_gpu *gpu)
     if (nvidia_measure(&gpu->module_meter, POWER_W, &module_w) != NV_SUCCESS)
         return false;
     nvidia_measure(&gpu->meter, POWER_W, &gpu_w);
-    return module_w >= fmax(gpu_w, 0) + LEAST_REST_OF_MODULE_W;
+    return !means_unknown(module_w) && module_w >= fmax(gpu_w, 0) + LEAST_REST_OF_MODULE_W;
 }
 
 bool nvidia_is_in_module(struct nvidia_gpu *gpu)

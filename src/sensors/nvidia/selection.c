@@ -156,8 +156,11 @@ static const char *doubt_about_order(const struct numbering *numbering)
     const char *order = getenv("CUDA_DEVICE_ORDER");
     bool fastest_first = !order || strcmp(order, "PCI_BUS_ID") != 0;
     size_t named_count = 0;
-    for (size_t i = 0; i < numbering->permitted_count; i++)
+    for (size_t i = 0; i < numbering->permitted_count; i++) {
+        if (numbering->gpus[i]->status == NV_SUSPENDED)
+            return NULL; /* asked again when it wakes */
         named_count += numbering->uuids[i][0] != '\0';
+    }
     if (named_count == 0 || numbering->permitted_count < 2)
         return NULL;
     if (named_count < numbering->permitted_count)

@@ -31,14 +31,14 @@ enum {
 
 /* Periods and windows are those of Yang, Adamek and Armour (arXiv:2312.02741). */
 static const struct model models[] = {
-    {"H100", "NVIDIA H100 80GB HBM3", HOPPER, 90, 0.1, 1, 0.025, 200, 700, true, 0, false},
-    {"GH200", "NVIDIA GH200 480GB", HOPPER, 90, 0.1, 1, 0.025, 100, 900, true, 100, true},
-    {"GB200", "NVIDIA GB200", BLACKWELL, 100, 0.1, 1, 0.025, 200, 1200, true, 300, false},
-    {"A100", "NVIDIA A100-SXM4-80GB", AMPERE, 80, 0.1, 0.025, 0.025, 100, 400, true, 0, false},
-    {"RTX3090", "NVIDIA GeForce RTX 3090", AMPERE, 86, 0.1, 1, 0.1, 100, 350, true, 0, false},
-    {"T4", "Tesla T4", TURING, 75, 0.1, 0.1, 0.1, 60, 70, true, 0, false},
-    {"V100", "Tesla V100-SXM2-32GB", VOLTA, 70, 0.02, 0.01, 0.01, 150, 300, true, 0, false},
-    {"P100", "Tesla P100-PCIE-16GB", PASCAL, 60, 0.02, 0.01, 0.01, 125, 250, false, 0, false},
+    {"H100", "NVIDIA H100 80GB HBM3", HOPPER, 90, 0.1, 1, 0.025, 200, 700, 0, true, false},
+    {"GH200", "NVIDIA GH200 480GB", HOPPER, 90, 0.1, 1, 0.025, 100, 900, 100, true, true},
+    {"GB200", "NVIDIA GB200", BLACKWELL, 100, 0.1, 1, 0.025, 200, 1200, 300, true, false},
+    {"A100", "NVIDIA A100-SXM4-80GB", AMPERE, 80, 0.1, 0.025, 0.025, 100, 400, 0, true, false},
+    {"RTX3090", "NVIDIA GeForce RTX 3090", AMPERE, 86, 0.1, 1, 0.1, 100, 350, 0, true, false},
+    {"T4", "Tesla T4", TURING, 75, 0.1, 0.1, 0.1, 60, 70, 0, true, false},
+    {"V100", "Tesla V100-SXM2-32GB", VOLTA, 70, 0.02, 0.01, 0.01, 150, 300, 0, true, false},
+    {"P100", "Tesla P100-PCIE-16GB", PASCAL, 60, 0.02, 0.01, 0.01, 125, 250, 0, false, false},
 };
 
 struct setting {

@@ -53,9 +53,8 @@ struct model {
     int capability;
     double period_s, power_window_s, instant_window_s;
     double min_limit_w, default_limit_w;
-    bool has_counter;
     double module_w; /* what the rest of its module draws, if it is part of one */
-    bool counts_module;
+    bool has_counter, counts_module;
 };
 
 /* A stretch between two events. */
