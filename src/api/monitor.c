@@ -11,7 +11,7 @@ static bool open_monitor(joules_monitor *opened, const joules_options *options, 
     struct monitor_options settings = {
         .selection = {options->sources, options->devices, options->meter_command, options->gpus,
                       options->gpu_count, .measured_only = options->measured_only,
-                      .at_once = options->keep_power},
+                      .no_late_devices = options->keep_power},
         .interval_s = options->interval_s,
         .instant = true,
         .edges_only = options->edges_only,

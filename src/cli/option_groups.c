@@ -32,8 +32,7 @@ static bool parse_pue(const char *value, void *field, struct error *expected)
 const struct option_spec selection_options[] = {
     {"sources", "LIST",
      "Use only these of nvidia, amd, intel, jetson, grace, graphcore, rapl, hsmp, cray, ipmi, "
-     "meter "
-     "and estimate. One that is absent is an error.",
+     "meter and estimate. One that is absent is an error.",
      .offset = offsetof(struct selection, sources)},
     {"devices", "LIST",
      "Channel ids, UUID prefixes or 'all'. The default is the GPUs visible to the job, and every "

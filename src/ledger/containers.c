@@ -18,14 +18,11 @@ static double contents_j(const struct hardware *hardware, const struct figures *
                          const struct channel_set *among, unsigned outer)
 {
     struct channel_set inside = {0};
-    for (unsigned i = 0; i < hardware->count; i++) {
-        int up = hardware->parents[i];
-        while (up >= 0 && up != (int)outer)
-            up = hardware->parents[up];
-        if (up >= 0 && channel_set_has(among, i) && !hardware->channels[i]->fallback &&
+    for (unsigned i = 0; i < hardware->count; i++)
+        if (i != outer && hardware_is_inside(hardware, (int)i, (int)outer) &&
+            channel_set_has(among, i) && !hardware->channels[i]->fallback &&
             !is_second_view(hardware->channels[outer], hardware->channels[i]))
             channel_set_add(&inside, i);
-    }
     struct channel_set cover = cover_system(hardware, &inside, among);
     double sum_j = 0;
     double most_j = 0;

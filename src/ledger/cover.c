@@ -77,7 +77,7 @@ static struct channel_set measured_else_estimated(const struct hardware *hardwar
                      (struct choice){kinds, true, channel_set_is_empty(sensors)});
 }
 
-static bool is_inside(const struct hardware *hardware, int inner, int outer)
+bool hardware_is_inside(const struct hardware *hardware, int inner, int outer)
 {
     while (inner >= 0 && inner != outer)
         inner = hardware->parents[inner];
@@ -93,7 +93,8 @@ void hardware_link(struct hardware *hardware)
         const char *parent_uid = hardware->channels[i]->parent_uid;
         /* A damaged file could make two channels contain each other. */
         for (int j = 0; j < count && *parent_uid; j++)
-            if (strcmp(hardware->channels[j]->uid, parent_uid) == 0 && !is_inside(hardware, j, i))
+            if (strcmp(hardware->channels[j]->uid, parent_uid) == 0 &&
+                !hardware_is_inside(hardware, j, i))
                 hardware->parents[i] = j;
     }
 }

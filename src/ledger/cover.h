@@ -12,6 +12,8 @@ struct hardware {
 
 /* Fills in `parents`. */
 void hardware_link(struct hardware *hardware);
+/* Whether `inner` is `outer`, or lies inside it at any depth. */
+bool hardware_is_inside(const struct hardware *hardware, int inner, int outer);
 
 /*
  * Each of these picks from `listed`. A channel is left out if one that contains it has a figure,

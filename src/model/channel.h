@@ -79,6 +79,14 @@ static inline void channel_set_add(struct channel_set *set, unsigned index)
     set->words[index / 64] |= UINT64_C(1) << (index % 64);
 }
 
+/* Adds it or removes it. */
+static inline void channel_set_put(struct channel_set *set, unsigned index, bool is_member)
+{
+    set->words[index / 64] &= ~(UINT64_C(1) << (index % 64));
+    if (is_member)
+        channel_set_add(set, index);
+}
+
 static inline bool channel_set_has(const struct channel_set *set, unsigned index)
 {
     return (set->words[index / 64] >> (index % 64)) & 1;

@@ -18,3 +18,8 @@ struct channel_table {
     unsigned revision;
     struct channel_table *earlier; /* other threads may still be reading it */
 };
+
+static inline bool expects_channels(const struct channel_table *table)
+{
+    return !channel_set_is_empty(table->expected);
+}

@@ -132,7 +132,7 @@ static bool publish_table(struct monitor *monitor)
     for (size_t i = 0; whole && i < inventory->gpus.count; i++)
         whole = LIST_APPEND(&table->gpus, number_gpu(monitor, i));
     table->all = channel_set_first((unsigned)table->channels.count);
-    if (!channel_set_is_empty(table->expected)) {
+    if (expects_channels(table)) {
         struct channel_set every = channel_set_first(MAX_CHANNELS);
         table->expected =
             channel_set_union(table->expected, channel_set_difference(every, table->all));
@@ -232,9 +232,7 @@ static void take_entry(struct monitor *monitor, const struct inventory_entry *en
     size_t index = known >= 0 ? (size_t)known : place_for(monitor, entry, vacant);
     if (index == MAX_CHANNELS || !set_feed(monitor, index, entry))
         return;
-    struct channel_set taken = {0};
-    channel_set_add(&taken, (unsigned)index);
-    *vacant = channel_set_difference(*vacant, taken);
+    channel_set_put(vacant, (unsigned)index, false);
     (index == count ? emit_channel : emit_update)(collector_sink(monitor), (int)index,
                                                   &monitor->feeds.items[index].channel);
 }

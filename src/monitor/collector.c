@@ -13,7 +13,7 @@
 /* How much of its windows a killed descendant can lose. */
 #define RELAY_TICK_NS (100 * NS_PER_MS)
 /* How soon a late driver's answer is noticed. */
-#define EXPECTANT_TICK_NS (100 * NS_PER_MS)
+#define LATE_DRIVER_TICK_NS (100 * NS_PER_MS)
 /* For a sensor of which every reading is a reading of everything. */
 #define MIN_SPARE_STEP_NS (400 * NS_PER_MS)
 
@@ -123,7 +123,7 @@ void collect(struct monitor *monitor)
     struct sink sink = collector_sink(monitor);
     lanes_drain(&monitor->lanes, sink);
     /* Between edges, a monitor with no threads calls no driver. */
-    if (expects_channels(monitor) && monitor->threaded && !monitor->stop_ns)
+    if (expects_channels(monitor->table) && monitor->threaded && !monitor->stop_ns)
         channels_take_late(monitor);
     take_from_rings(monitor);
     for (size_t i = 0; i < monitor->feeds.count; i++)
@@ -163,8 +163,8 @@ bool collect_and_write(struct monitor *monitor, struct error *error)
 static int64_t tick_ns(struct monitor *monitor)
 {
     int64_t tick = monitor->parent.id ? RELAY_TICK_NS : TICK_NS;
-    if (expects_channels(monitor))
-        tick = earlier_ns(tick, EXPECTANT_TICK_NS);
+    if (expects_channels(monitor->table))
+        tick = earlier_ns(tick, LATE_DRIVER_TICK_NS);
     /* Another process of the job may have asked for faster readings. */
     pthread_mutex_lock(&monitor->lock);
     for (size_t i = 0; i < monitor->feeds.count; i++)
@@ -235,7 +235,7 @@ void end_collector(struct monitor *monitor)
 /* Edges alone are enough only for a counter that works and cannot wrap between them. */
 static bool needs_threads(struct monitor *monitor)
 {
-    bool needed = expects_channels(monitor); /* a GPU may wake between two edges */
+    bool needed = expects_channels(monitor->table); /* a GPU may wake between two edges */
     pthread_mutex_lock(&monitor->lock);
     for (size_t i = 0; i < monitor->feeds.count; i++) {
         const struct channel *channel = &monitor->feeds.items[i].channel;

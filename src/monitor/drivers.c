@@ -57,17 +57,14 @@ static bool finish(struct driver *driver, int64_t deadline_ns)
     return !driver->threaded;
 }
 
-/* The job may name any GPU that is on the bus, and all are the one placeholder's. */
+/* The job may name any GPU that is on the bus, or at least one. All are the one placeholder's. */
 static void number_devices(struct driver *placeholder)
 {
     struct pci_devices bus = {0};
-    pci_find_accelerators(&bus);
-    for (size_t i = 0; i < bus.list.count; i++)
-        if (bus.list.items[i].vendor == placeholder->source->pci_vendor)
-            discovery_add_visible(&placeholder->found, 0);
-    free(bus.list.items);
-    if (placeholder->found.visible.count == 0)
+    pci_find_accelerators(placeholder->source->pci_vendor, &bus);
+    for (size_t i = 0; i == 0 || i < bus.list.count; i++)
         discovery_add_visible(&placeholder->found, 0);
+    free(bus.list.items);
 }
 
 /* A driver that is late has devices, so they are there with no figure rather than left out. */
@@ -130,13 +127,13 @@ struct driver *driver_await(struct driver *driver, int64_t deadline_ns)
 
 bool driver_expects_more(const struct driver *driver)
 {
-    return driver->successor || driver->found.has_sleepers;
+    return driver->successor || driver->found.has_suspended;
 }
 
 static void explain_delay(const struct driver *earlier, struct driver *driver)
 {
     const char *remedy = driver->source->slow_start_remedy;
-    if (earlier->found.has_sleepers)
+    if (earlier->found.has_suspended)
         notes_add(&driver->found.notes, "suspended",
                   "A GPU was suspended at first, and is measured from when it woke. Until then it "
                   "drew next to nothing.");
@@ -149,7 +146,7 @@ static void explain_delay(const struct driver *earlier, struct driver *driver)
 
 struct driver *driver_take_successor(struct driver *driver, bool threadless)
 {
-    if (!driver->successor && driver->found.has_sleepers &&
+    if (!driver->successor && driver->found.has_suspended &&
         driver->source->has_woken(&driver->found))
         driver->successor = driver_start(driver->source, driver->found.request, threadless);
     struct driver *successor = driver->successor;

@@ -1,35 +1,17 @@
 /* No variable says which IPUs a job has, but each says which process is attached to it. */
 #include "monitor/state.h"
 
-#include "base/number.h"
-#include "sensors/sysfs.h"
+#include "monitor/job.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#define NO_PROCESS (-1)
 #define MAX_ANCESTORS 64
-
-static int64_t parent_of(int64_t pid)
-{
-    char file[32];
-    char status[512];
-    snprintf(file, sizeof file, "%lld/stat", (long long)pid);
-    /* "PID (NAME) S PARENT", where the name may hold anything. */
-    const char *name_end =
-        sysfs_read_text("/proc", file, status, sizeof status) ? strrchr(status, ')') : NULL;
-    if (!name_end || strlen(name_end) < strlen(") S "))
-        return NO_PROCESS;
-    const char *cursor = name_end + strlen(") S ");
-    int64_t parent;
-    return scan_integer(&cursor, &parent) ? parent : NO_PROCESS;
-}
 
 static void identify(struct holders *holders, int64_t pid)
 {
     for (int depth = 0; depth < MAX_ANCESTORS && pid > 0 && pid != getpid(); depth++)
-        pid = parent_of(pid);
+        pid = parent_pid(pid);
     holders->job |= pid == getpid();
     holders->other |= pid == 0;
 }

@@ -13,8 +13,8 @@
 static bool open_sources(struct inventory *inventory, const struct selection *selection,
                          unsigned sources)
 {
-    struct request request = {selection->sources != NULL, selection->at_once,
-                              selection->meter_command, selection->meter_is_tried};
+    struct request request = {selection->sources != NULL, selection->no_late_devices,
+                              selection->meter_command, selection->meter_from_outer_run};
     struct driver *drivers[MAX_SOURCES] = {0};
     int64_t deadline_ns = monotonic_ns() + s_to_ns(driver_timeout_s());
     for (size_t i = 0; all_sources[i]; i++)
@@ -152,7 +152,7 @@ void inventory_close(struct inventory *inventory)
 bool inventory_is_placeholder(const struct inventory *inventory,
                               const struct inventory_entry *entry)
 {
-    return !inventory->selection.at_once && driver_expects_more(entry->driver) &&
+    return !inventory->selection.no_late_devices && driver_expects_more(entry->driver) &&
            !entry->sensor->channel.quantities;
 }
 

@@ -11,9 +11,9 @@ struct selection {
     const int *gpus;           /* keeps only these, as the framework numbers them */
     size_t gpu_count;
     bool measured_only;
-    bool threadless;     /* start no thread, and so wait however long a driver takes */
-    bool at_once;        /* no device may come later, so suspended ones are woken */
-    bool meter_is_tried; /* the meter command is that of the run above */
+    bool threadless;      /* start no thread, and so wait however long a driver takes */
+    bool no_late_devices; /* so suspended ones are woken at the start */
+    bool meter_from_outer_run;
 };
 
 struct inventory_entry {

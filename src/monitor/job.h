@@ -27,3 +27,6 @@ uint64_t identify_job(struct origin *origin);
 bool identify_launcher(struct origin *origin);
 /* The scheduler's id for the allocation that this process is in, or NULL. */
 const char *batch_job_id(void);
+
+/* 0 for the first process, and -1 for one that cannot be seen from here. */
+int64_t parent_pid(int64_t pid);

@@ -47,6 +47,20 @@ static int count_in(const char *variable)
                                                                                    : -1;
 }
 
+int64_t parent_pid(int64_t pid)
+{
+    char folder[32];
+    char text[512];
+    snprintf(folder, sizeof folder, "/proc/%d", (int)pid);
+    /* The parent comes after the name, in brackets, and the one-letter state. */
+    const char *cursor =
+        sysfs_read_text(folder, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+    if (!cursor || strlen(cursor) < strlen(") S 1"))
+        return -1;
+    cursor += strlen(") S ");
+    return scan_integer(&cursor, &pid) ? pid : -1;
+}
+
 /* MPICH's Hydra puts no job id in the environment, but tells its proxies where mpiexec listens. */
 static bool add_hydra_port(struct text *job)
 {
@@ -62,14 +76,7 @@ static bool add_hydra_port(struct text *job)
             text_printf(job, " %s", found + sizeof flag);
             return true;
         }
-        /* The parent comes after the name, in brackets, and the one-letter state. */
-        sysfs_read_text(folder, "stat", text, sizeof text);
-        const char *cursor = strrchr(text, ')');
-        if (!cursor || strlen(cursor) < strlen(") S 1"))
-            break;
-        cursor += strlen(") S ");
-        if (!scan_integer(&cursor, &pid))
-            break;
+        pid = parent_pid(pid);
     }
     return false;
 }

@@ -58,7 +58,8 @@ int64_t monitor_start_ns(const struct monitor *monitor);
 int64_t monitor_now_ns(const struct monitor *monitor);
 /*
  * The selected channels, numbered as in the monitor's events and summaries. Unless the selection is
- * `at_once`, a late driver's devices take the place of its placeholders, and any more are added.
+ * `no_late_devices`, a late driver's devices take the place of its placeholders, and any more are
+ * added.
  */
 size_t monitor_channel_count(const struct monitor *monitor);
 const struct channel *monitor_channel(const struct monitor *monitor, size_t index);

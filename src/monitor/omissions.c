@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* That RAPL is root's alone does not matter where another source reads the CPUs. */
-static bool is_made_up_for(const struct inventory *inventory, const struct driver *driver)
+static bool has_other_cpu_source(const struct inventory *inventory, const struct driver *driver)
 {
     for (size_t i = 0; driver->source->kind == KIND_CPU && i < inventory->entries.count; i++) {
         const struct sensor *sensor = inventory->entries.items[i].sensor;
@@ -58,7 +58,7 @@ static void note_if_unread(struct inventory *inventory, const struct pci_device 
 static void note_unread_accelerators(struct inventory *inventory)
 {
     struct pci_devices bus = {0};
-    pci_find_accelerators(&bus);
+    pci_find_accelerators(PCI_ANY_VENDOR, &bus);
     for (size_t i = 0; i < bus.list.count; i++)
         note_if_unread(inventory, &bus.list.items[i]);
     free(bus.list.items);
@@ -81,7 +81,7 @@ void note_omissions(struct inventory *inventory)
 {
     for (size_t i = 0; i < inventory->drivers.count; i++) {
         const struct driver *driver = inventory->drivers.items[i];
-        if (!is_made_up_for(inventory, driver) && !is_superseded(driver))
+        if (!has_other_cpu_source(inventory, driver) && !is_superseded(driver))
             notes_add_all(&inventory->notes, &driver->found.notes);
     }
     if (!inventory->selection.sources)

@@ -105,7 +105,7 @@ static bool set_up(struct monitor *monitor, struct error *error)
     /* A run that cannot be reached may be on another node, with another meter. */
     if (monitor->relay && !options->selection.meter_command) {
         options->selection.meter_command = secure_getenv(METER_VARIABLE);
-        options->selection.meter_is_tried = true;
+        options->selection.meter_from_outer_run = true;
     }
     if (!inventory_open(&monitor->inventory, &options->selection, error))
         return false;

@@ -18,7 +18,7 @@ struct polled {
     void *device;
     struct ring *ring;
     struct schedule schedule;
-    bool is_borrowed; /* so it is not taken over from a poller that is late */
+    bool from_outer_run; /* so it is not taken over from a poller that is late */
     struct read_times times;
     int64_t reading_since_ns; /* 0 between reads */
     int64_t last_read_ns;

@@ -100,7 +100,7 @@ static void poll_once(struct poller *poller, struct polled *polled, unsigned wan
 static bool is_left_to_another(const struct poller *poller, const struct polled *polled)
 {
     uint64_t holder_id = polled->ring->poller_id;
-    return polled->is_borrowed && holder_id != 0 && holder_id != poller->id;
+    return polled->from_outer_run && holder_id != 0 && holder_id != poller->id;
 }
 
 /* Reads the channel if it is due, and returns when to look at it again. */
@@ -254,7 +254,7 @@ bool poller_set(struct poller *poller, size_t index, const struct inventory_entr
                               entry->sensor->device,
                               ring,
                               .schedule = schedule_new(poller->epoch_ns, entry->sensor->min_step_s),
-                              .is_borrowed = entry->sensor->is_borrowed};
+                              .from_outer_run = entry->sensor->from_outer_run};
     if (poller->started && !poller->stopping)
         ensure_worker(poller, polled); /* with no thread it has no readings, and says so */
     poller->wishes++;

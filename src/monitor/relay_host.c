@@ -136,11 +136,6 @@ static void serve_shell_mark(struct relay_host *host, const struct guest *guest,
     send(guest->fd, &(char){known ? RELAY_ACCEPTED : RELAY_UNKNOWN_WINDOW}, 1, MSG_NOSIGNAL);
 }
 
-static bool expects_channels(const struct relay_host *host)
-{
-    return !channel_set_is_empty(host->table->expected);
-}
-
 static void match_channel(struct relay_host *host, struct guest *guest, int index)
 {
     guest->map[index] = -1;
@@ -151,7 +146,7 @@ static void match_channel(struct relay_host *host, struct guest *guest, int inde
     bool is_settled =
         host->table->revision == 0 || channel_set_has(&guest->readable, (unsigned)index);
     if (guest->map[index] < 0 && channel_set_has(&guest->accelerators, (unsigned)index) &&
-        is_settled && !expects_channels(host))
+        is_settled && !expects_channels(host->table))
         note_loss(host, "A process measures an accelerator that this run does not, so its "
                         "windows here leave that device out. `--devices all` includes it.");
 }
@@ -164,11 +159,9 @@ static void take_channel(struct relay_host *host, struct guest *guest, int index
         channel_set_add(&guest->accelerators, (unsigned)index);
     if (channel->quantities)
         channel_set_add(&guest->readable, (unsigned)index);
-    struct channel_set one = {0};
-    channel_set_add(&one, (unsigned)index);
-    guest->awaited = kind_is_accelerator(channel->kind) && !channel->quantities && !channel->foreign
-                         ? channel_set_union(guest->awaited, one)
-                         : channel_set_difference(guest->awaited, one);
+    channel_set_put(&guest->awaited, (unsigned)index,
+                    kind_is_accelerator(channel->kind) && !channel->quantities &&
+                        !channel->foreign);
     match_channel(host, guest, index);
 }
 
@@ -235,7 +228,7 @@ static void note_unmeasured(struct relay_host *host, struct guest *guest)
 static void note_if_late(struct relay_host *host, struct guest *guest, const struct mark *mark)
 {
     struct channel_set awaited = channel_set_intersection(mark->channels, guest->awaited);
-    if (guest->was_late || mark->type == MARK_BEGIN || expects_channels(host) ||
+    if (guest->was_late || mark->type == MARK_BEGIN || expects_channels(host->table) ||
         channel_set_is_empty(awaited) ||
         !channel_set_is_empty(channel_set_map(&awaited, guest->map, guest->parser.channel_count)))
         return;
@@ -256,7 +249,7 @@ static void serve_line(struct relay_host *host, struct guest *guest, char *line)
     } else if (event.type == EVENT_MARK) {
         struct mark mark = *event.mark;
         mark.channels = map_channels(host, guest, event.mark);
-        if (channel_set_is_empty(mark.channels) && !expects_channels(host))
+        if (channel_set_is_empty(mark.channels) && !expects_channels(host->table))
             note_unmeasured(host, guest);
         note_if_late(host, guest, event.mark);
         follow_window(guest, &mark);

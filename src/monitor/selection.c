@@ -36,7 +36,7 @@ static bool fail_unknown_source(const char *name, struct error *error)
 /* --meter-command asks for its source by itself. */
 static bool is_asked_for(const struct selection *selection, const struct source *source)
 {
-    return source == &meter_source && selection->meter_command && !selection->meter_is_tried;
+    return source == &meter_source && selection->meter_command && !selection->meter_from_outer_run;
 }
 
 bool parse_sources(const struct selection *selection, unsigned *sources, struct error *error)
@@ -308,7 +308,7 @@ bool check_measured(const struct inventory *inventory, struct error *error)
     for (size_t i = 0; i < inventory->entries.count; i++) {
         const struct inventory_entry *entry = &inventory->entries.items[i];
         if (is_own(entry) && (entry->sensor->channel.quantities & ENERGY_QUANTITIES ||
-                              entry->driver->found.has_sleepers))
+                              entry->driver->found.has_suspended))
             return true;
     }
     return fail(error, "no sensor can be read here, and only measurements were asked for; "

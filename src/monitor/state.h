@@ -86,11 +86,6 @@ void channels_introduce(struct monitor *monitor);
 void channels_take_late(struct monitor *monitor);
 void channels_free(struct monitor *monitor);
 
-static inline bool expects_channels(const struct monitor *monitor)
-{
-    return !channel_set_is_empty(monitor->table->expected);
-}
-
 /* pace.c: tells the stream how slow the channel's driver is. The monitor must be locked. */
 void follow_pace(struct monitor *monitor, int index);
 

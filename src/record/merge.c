@@ -88,16 +88,9 @@ static void emit_new_channels(struct merge *merge)
                      &merge->channels.items[merge->channels_emitted].channel);
 }
 
-static void set_own(struct input *input, int index, bool own)
-{
-    struct channel_set one = {0};
-    channel_set_add(&one, (unsigned)index);
-    input->own = own ? channel_set_union(input->own, one) : channel_set_difference(input->own, one);
-}
-
 static void add_channel(struct merge *merge, struct input *input, const struct channel *channel)
 {
-    set_own(input, input->channel_count, !channel->foreign);
+    channel_set_put(&input->own, (unsigned)input->channel_count, !channel->foreign);
     input->map[input->channel_count++] = merge_channel(merge, channel);
 }
 
@@ -139,12 +132,12 @@ static void update_channel(struct merge *merge, struct input *input, int own_ind
                            const struct channel *channel)
 {
     int *index = &input->map[own_index];
-    set_own(input, own_index, false);
+    channel_set_put(&input->own, (unsigned)own_index, false);
     if (*index >= 0 && strcmp(merge->channels.items[*index].channel.uid, channel->uid) != 0)
         *index = leave_placeholder(merge, *index, channel);
     if (*index < 0)
         return;
-    set_own(input, own_index, !channel->foreign);
+    channel_set_put(&input->own, (unsigned)own_index, !channel->foreign);
     struct channel *known = &merge->channels.items[*index].channel;
     bool was_shared = known->shared;
     channel_update(known, channel);
@@ -185,13 +178,10 @@ static void pass_sample(struct merge *merge, int index, const struct sample *sam
 static void pass_mark(struct merge *merge, const struct input *input, struct mark mark)
 {
     mark.channels = channel_set_map(&mark.channels, input->map, input->channel_count);
-    if (mark.type == MARK_BEGIN && merge->input_count > 1) {
-        struct channel_set unread = {0};
+    if (mark.type == MARK_BEGIN && merge->input_count > 1)
         for (unsigned i = 0; i < merge->channels.count; i++)
             if (!merge->channels.items[i].channel.quantities)
-                channel_set_add(&unread, i);
-        mark.channels = channel_set_difference(mark.channels, unread);
-    }
+                channel_set_put(&mark.channels, i, false);
     emit_mark(merge->sink, &mark);
 }
 

@@ -7,12 +7,12 @@
 
 #define INCOMPLETE_WARNING "Incomplete: part of the run is missing from this figure."
 
-/* "Energy" or "Estimate". */
 /* What the ± covers, and what comes on top. */
 const char *uncertainty_meaning(const struct summary *summary);
 /* More of what comes on top, after a space, where a node's own meter counts; else "". */
 const char *node_meter_caveat(const struct summary *summary);
 
+/* "Energy" or "Estimate". */
 const char *energy_title(const struct summary *summary);
 /* Each word after a space, printable, and quoted if it needs to be. */
 void add_command_words(struct text *out, const struct summary *summary);

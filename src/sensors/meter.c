@@ -57,7 +57,7 @@ static void meter_open(struct discovery *found)
         NAME, "/bin/sh", {"-c", command}, .timeout_s = TIMEOUT_S, .parse_w = parse_w};
     if (!getcwd(meter.folder, sizeof meter.folder))
         meter.folder[0] = '\0';
-    bool failed = !found->request.meter_is_tried && !command_meter_run(&meter);
+    bool failed = !found->request.meter_from_outer_run && !command_meter_run(&meter);
     if (meter.is_missing) {
         discovery_set_absent(found, meter.cause.message, "Try it with sh -c.");
         return;
@@ -68,7 +68,7 @@ static void meter_open(struct discovery *found)
         return;
     sensor->reach = REACH_CHOSEN;
     sensor->method_tag = hash_string(command);
-    sensor->is_borrowed = found->request.meter_is_tried;
+    sensor->from_outer_run = found->request.meter_from_outer_run;
     COPY_STRING(sensor->channel.name, "Whole node (meter command)");
     if (failed)
         notes_add(&sensor->notes, "read_failed", "A read failed: %s.", meter.cause.message);

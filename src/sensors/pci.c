@@ -87,7 +87,7 @@ static bool makes_gpus(long vendor)
 }
 
 /* A bus has hundreds of devices, so only one file is read of most. */
-static void add_if_accelerator(const char *folder, struct pci_devices *devices)
+static void add_if_accelerator(const char *folder, long vendor, struct pci_devices *devices)
 {
     long base_class = read_hexadecimal(folder, "class") / 0x10000;
     if (base_class != BASE_CLASS_DISPLAY && base_class != BASE_CLASS_ACCELERATOR)
@@ -98,6 +98,8 @@ static void add_if_accelerator(const char *folder, struct pci_devices *devices)
     COPY_STRING(device.address, basename(folder));
     sysfs_read_text(folder, "uevent", uevent, sizeof uevent);
     describe(&device, uevent);
+    if (vendor != PCI_ANY_VENDOR && device.vendor != vendor)
+        return;
     /* A virtual function waits for its virtual machine. */
     device.lacks_driver = *uevent && !strstr(uevent, "DRIVER=") && !sysfs_exists(folder, "physfn");
     if ((base_class == BASE_CLASS_ACCELERATOR || makes_gpus(device.vendor)) &&
@@ -105,12 +107,12 @@ static void add_if_accelerator(const char *folder, struct pci_devices *devices)
         (void)LIST_APPEND(&devices->list, device);
 }
 
-void pci_find_accelerators(struct pci_devices *devices)
+void pci_find_accelerators(long vendor, struct pci_devices *devices)
 {
     glob_t folders;
     sysfs_find("bus/pci/devices/*", &folders);
     for (size_t i = 0; i < folders.gl_pathc; i++)
-        add_if_accelerator(folders.gl_pathv[i], devices);
+        add_if_accelerator(folders.gl_pathv[i], vendor, devices);
     globfree(&folders);
     sort(devices);
 }

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 
+#define PCI_ANY_VENDOR 0
 #define PCI_VENDOR_AMD 0x1002
 #define PCI_VENDOR_GRAPHCORE 0x1d95
 #define PCI_VENDOR_INTEL 0x8086
@@ -25,8 +26,8 @@ struct pci_devices {
 
 /* These add, in PCI order, the devices of one vendor that have a card in class/drm, */
 void pci_find_cards(long vendor, struct pci_devices *devices);
-/* and every GPU or accelerator on the bus, with a driver or not, but for virtual machines' own. */
-void pci_find_accelerators(struct pci_devices *devices);
+/* and its, or any vendor's, accelerators on the bus, but for those given to a virtual machine. */
+void pci_find_accelerators(long vendor, struct pci_devices *devices);
 
 /* Whether it is Intel's graphics or NPU inside the CPU package. */
 bool pci_is_in_intel_cpu(const struct pci_device *device);

@@ -29,7 +29,7 @@ struct sensor {
     enum reach reach;    /* what link_sensors() may put inside it */
     double min_step_s;   /* for a sensor too costly to read at every tick */
     uint64_t method_tag; /* processes share its readings only if they have the same */
-    bool is_borrowed;    /* from the run above, whose folder and environment it may need */
+    bool from_outer_run; /* it may need that run's folder and environment */
     bool is_part;        /* a tile or a rail, which is measured whenever its parent is */
     bool holds_several;  /* a module of several GPUs, which jobs are given one by one */
     bool integrated;     /* a GPU that shows no sign of being a card of its own */
@@ -43,7 +43,7 @@ struct request {
     bool named;                /* in --sources, so it is worth trying where it looks absent */
     bool may_wake;             /* suspended devices */
     const char *meter_command; /* or NULL. It outlasts the source */
-    bool meter_is_tried;       /* by the run above, which also reads it */
+    bool meter_from_outer_run; /* which has tried it, and reads it */
 };
 
 /* What a source found. The caller zeroes it, and may fill in `request`, before `open`. */
@@ -61,7 +61,7 @@ struct discovery {
      */
     LIST(size_t) visible;
     const char *hidden_by; /* the variable that chose `visible`, if one did */
-    bool has_sleepers;     /* suspended devices, to be found by opening the source again */
+    bool has_suspended;    /* suspended devices, to be found by opening the source again */
     struct notes notes;    /* shown with the run: sensors that are root-only, a doubtful order */
     struct error reason;   /* with no readable sensor: why, as a clause with no full stop */
     struct error remedy;   /* and what to do about it */
@@ -100,7 +100,7 @@ struct source {
     const char *(*read)(void *device, unsigned wanted, struct sample *sample);
     /* Releases the state and the devices. Called once after every `open`, with no read running. */
     void (*close)(struct discovery *found);
-    /* With `has_sleepers`: whether one of them is awake now. It does not block. */
+    /* With `has_suspended`: whether one of them is awake now. It does not block. */
     bool (*has_woken)(const struct discovery *found);
     const struct limit_control *limits; /* NULL where there are none to set */
     const char *slow_start_remedy;      /* a sentence, or NULL */

@@ -187,7 +187,8 @@ int command_bench(char **words)
     if (!words[0])
         return wrong_usage(&usage, "name a command to repeat, as in: joules bench -- sleep 1");
 
-    bench.monitor_options.selection.at_once = true; /* every run must have the same devices */
+    bench.monitor_options.selection.no_late_devices =
+        true; /* every run must have the same devices */
     bench.status.quiet = choices.quiet;
     bench.status.early = isatty(STDERR_FILENO) && !bench.options.show_output;
     sweep_init(&bench.sweep, &bench.options.plan, criteria);

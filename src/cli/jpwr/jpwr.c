@@ -60,7 +60,7 @@ static struct monitor *open_monitor(struct jpwr *jpwr, struct error *error)
         text_printf(&sources, "%s%s", i > 0 ? "," : "", jpwr->options.methods.items[i]->source);
     jpwr->rows.interval_s = jpwr->options.interval_ms / 1000;
     struct monitor_options options = {
-        .selection = {.sources = text_string(&sources), .devices = "all", .at_once = true},
+        .selection = {.sources = text_string(&sources), .devices = "all", .no_late_devices = true},
         .interval_s = jpwr->rows.interval_s,
         .hosts_command = true,
         .command = jpwr->options.command,

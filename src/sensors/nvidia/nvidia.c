@@ -137,7 +137,7 @@ static void open_nvidia(struct discovery *found)
     if (status != NV_SUCCESS)
         find_unreadable(nvidia, status);
     for (size_t i = 0; i < nvidia->gpu_count; i++)
-        found->has_sleepers |= nvidia->gpus[i].status == NV_SUSPENDED;
+        found->has_suspended |= nvidia->gpus[i].status == NV_SUSPENDED;
     if (nvidia->gpu_count > 0) {
         if (!nvidia_describe(nvidia, found)) {
             fail_out_of_memory(&found->reason);

@@ -8,12 +8,9 @@
 void nvidia_scan_bus(struct nvidia *nvidia)
 {
     struct pci_devices *bus = &nvidia->bus;
-    pci_find_accelerators(bus);
-    size_t kept = 0;
-    for (size_t i = 0; i < bus->list.count && kept < MAX_NVIDIA_GPUS; i++)
-        if (bus->list.items[i].vendor == PCI_VENDOR_NVIDIA)
-            bus->list.items[kept++] = bus->list.items[i];
-    bus->list.count = kept;
+    pci_find_accelerators(PCI_VENDOR_NVIDIA, bus);
+    if (bus->list.count > MAX_NVIDIA_GPUS)
+        bus->list.count = MAX_NVIDIA_GPUS;
 }
 
 const struct pci_device *nvidia_on_bus(const struct nvidia *nvidia, const struct nvidia_gpu *gpu)
