@@ -352,6 +352,26 @@ static void a_moment_convicts_no_counter(void **state)
     }
 }
 
+/* As in a real recording, it shows 1,044 W for anything within half a step of 36 W. */
+static void a_bmcs_uncertainty_covers_its_steps_over_a_long_run(void **state)
+{
+    (void)state;
+    const int64_t second_ns = 1000000000;
+    const struct channel bmc = {.kind = KIND_NODE,
+                                .coarse = true,
+                                .quantities = BIT(POWER_W),
+                                .power.period_s = 1,
+                                .max_step_s = 3};
+    struct timeline *timeline = timeline_new(&bmc);
+    for (int64_t time_s = 1; time_s < 700; time_s++) {
+        struct sample sample = {.time_ns = time_s * second_ns};
+        sample_set(&sample, POWER_W, 1044);
+        timeline_add(timeline, &sample);
+    }
+    assert_true(timeline_uncertainty_j(timeline, 10 * second_ns, 610 * second_ns) > 18 * 600);
+    timeline_free(timeline);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -373,6 +393,7 @@ int main(void)
         cmocka_unit_test(bursts_cast_no_doubt_on_a_sound_counter),
         cmocka_unit_test(a_moment_convicts_no_counter),
         cmocka_unit_test(sparse_power_with_no_counter_is_flagged),
+        cmocka_unit_test(a_bmcs_uncertainty_covers_its_steps_over_a_long_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
