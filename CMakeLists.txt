@@ -23,23 +23,12 @@ if(JOULES_FUZZ)
 endif()
 find_package(Threads REQUIRED)
 
-# Everything but the command line. The command and the tests link it statically.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli|serve)/")
-file(GLOB assets CONFIGURE_DEPENDS src/html/assets/*)
-add_custom_command(OUTPUT assets.c DEPENDS ${assets} cmake/embed.cmake VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DASSETS=${PROJECT_SOURCE_DIR}/src/html/assets -DOUTPUT=assets.c
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-add_library(joules_core STATIC ${core_sources} ${PROJECT_BINARY_DIR}/assets.c)
-set_target_properties(joules_core PROPERTIES C_VISIBILITY_PRESET hidden)
-target_include_directories(joules_core PUBLIC include src)
-target_compile_definitions(joules_core PUBLIC JOULES_VERSION="${PROJECT_VERSION}")
-target_link_libraries(joules_core PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
+add_subdirectory(src)
 
-# libjoules.so: the same code, exporting joules.h alone. It is never unloaded, because a thread
-# that is stuck in a driver may yet return into it.
+# libjoules.so: api/ and what it uses, exporting joules.h alone. It is never unloaded, because a
+# thread that is stuck in a driver may yet return into it.
 set(version_script ${PROJECT_SOURCE_DIR}/cmake/joules.map)
-add_library(joules SHARED $<TARGET_OBJECTS:joules_core>)
+add_library(joules SHARED $<TARGET_OBJECTS:joules_api>)
 add_library(joules::joules ALIAS joules)
 set_target_properties(joules PROPERTIES
   SOVERSION ${JOULES_ABI_VERSION} VERSION ${JOULES_ABI_VERSION}.${PROJECT_VERSION_MINOR}.0
@@ -47,18 +36,11 @@ set_target_properties(joules PROPERTIES
 target_include_directories(joules INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(joules PRIVATE
   "LINKER:--version-script=${version_script}" LINKER:--gc-sections LINKER:-z,nodelete)
-target_link_libraries(joules PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
-add_dependencies(joules joules_core)
+target_link_libraries(joules PRIVATE joules_api)
 
-# The commands, as a library, so that a joules-NAME program can share their options and output.
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
-add_library(joules_cli STATIC ${cli_sources})
-target_link_libraries(joules_cli PUBLIC joules_core)
-
-add_executable(joules_command src/cli/main.c)
+add_executable(joules_command src/tools/main.c)
 set_target_properties(joules_command PROPERTIES OUTPUT_NAME joules)
-target_link_libraries(joules_command PRIVATE joules_cli)
+target_link_libraries(joules_command PRIVATE joules_tools)
 
 include(cmake/link_time.cmake)
 include(cmake/install.cmake)

@@ -12,6 +12,6 @@ function(embed name pattern)
   file(APPEND ${OUTPUT} "0};\n")
 endfunction()
 
-file(WRITE ${OUTPUT} "#include \"html/assets.h\"\n")
+file(WRITE ${OUTPUT} "#include \"render/html/assets.h\"\n")
 embed(page_style *.css)
 embed(page_script *.js)

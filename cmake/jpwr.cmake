@@ -8,9 +8,9 @@ if(NOT HDF5_FOUND)
   return()
 endif()
 
-add_executable(joules-jpwr src/cli/jpwr/hdf5/main.c)
+add_executable(joules-jpwr src/tools/jpwr/hdf5/main.c)
 # On a cluster it comes from a module, which the job may not have loaded.
 set_target_properties(joules-jpwr PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(joules-jpwr SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
-target_link_libraries(joules-jpwr PRIVATE joules_cli ${HDF5_C_LIBRARIES})
+target_link_libraries(joules-jpwr PRIVATE joules_tools ${HDF5_C_LIBRARIES})
 install(TARGETS joules-jpwr COMPONENT runtime)

@@ -6,10 +6,11 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER
   check_ipo_supported(RESULT can_inline_across_files)
 endif()
 if(can_inline_across_files)
-  target_compile_options(joules_core PRIVATE -flto -ffat-lto-objects)
-  target_compile_options(joules_cli PRIVATE -flto -ffat-lto-objects)
+  get_property(layers DIRECTORY src PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(layer IN LISTS layers)
+    target_compile_options(${layer} PRIVATE -flto -ffat-lto-objects)
+  endforeach()
   target_link_options(joules_command PRIVATE -flto=auto)
-  target_link_options(joules PRIVATE -fno-lto)
-  target_link_options(joules_core INTERFACE
+  target_link_options(joules_base INTERFACE
     $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,joules_command>>:-fno-lto>)
 endif()

@@ -7,10 +7,10 @@ if(NOT (JOULES_SERVE AND MICROHTTPD_INCLUDE_DIR AND MICROHTTPD_LIBRARY))
   return()
 endif()
 
-file(GLOB serve_sources CONFIGURE_DEPENDS src/serve/*.c)
+file(GLOB serve_sources CONFIGURE_DEPENDS src/tools/serve/*.c)
 add_executable(joules-serve ${serve_sources})
 target_include_directories(joules-serve SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIR})
-target_link_libraries(joules-serve PRIVATE joules_cli ${MICROHTTPD_LIBRARY})
+target_link_libraries(joules-serve PRIVATE joules_tools ${MICROHTTPD_LIBRARY})
 
 install(TARGETS joules-serve COMPONENT runtime)
-install(FILES src/serve/joules-serve.service DESTINATION lib/systemd/system COMPONENT service)
+install(FILES src/tools/serve/joules-serve.service DESTINATION lib/systemd/system COMPONENT service)

@@ -17,7 +17,7 @@ add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC
   TESTS_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" TESTS_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(test_support PUBLIC joules_core ${CMOCKA})
+target_link_libraries(test_support PUBLIC joules_api joules_tools ${CMOCKA})
 
 foreach(source IN LISTS tests)
   get_filename_component(name ${source} NAME_WE)

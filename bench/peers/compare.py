@@ -87,7 +87,8 @@ def sampling(folder: Path) -> Iterator[Row]:
     yield compared("Sampling and recording at 100 ms", ours, "jpwr", theirs, "% of a core")
 
     program = folder / "bare_loop"
-    sources = [f"-I{ROOT}/src", HERE / "bare_loop.c", BUILD / "libjoules_core.a", "-ldl"]
+    layers = [BUILD / f"src/libjoules_{name}.a" for name in ("sensors", "formats", "model", "base")]
+    sources = [f"-I{ROOT}/src", HERE / "bare_loop.c", *layers, "-ldl"]
     output(["cc", "-O2", *sources, "-o", program])
     waking, calling = numbers([program], 1)
     floor = f"A bare loop: {calling:.3f}%, of which waking is {waking:.3f}%"

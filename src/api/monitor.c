@@ -1,7 +1,7 @@
 #include "api/objects.h"
 
 #include "base/clock.h"
-#include "monitor/schedule.h"
+#include "monitor/sampling/schedule.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 
 #include "joules.h"
 
+#include "analysis/power_rows.h"
 #include "base/text.h"
-#include "monitor/windows.h"
-#include "report/power_rows.h"
+#include "monitor/windows/windows.h"
 
 struct joules_options {
     char *sources, *devices, *meter_command, *output, *windows_csv;

@@ -1,7 +1,7 @@
 #include "api/objects.h"
 
-#include "report/json.h"
-#include "report/table.h"
+#include "render/json/json.h"
+#include "render/text/table.h"
 
 #include <math.h>
 #include <stdlib.h>

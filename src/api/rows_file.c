@@ -2,7 +2,7 @@
 #include "api/objects.h"
 
 #include "base/quiet.h"
-#include "report/window_rows.h"
+#include "render/csv/window_rows.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,7 +79,7 @@ void rows_file_explain(struct rows_file *file, struct notes *notes)
 {
     pthread_mutex_lock(&file->lock);
     if (file->write_errno)
-        notes_add(notes, "output_failed", "The windows' CSV file is cut short: %s.",
+        notes_add(notes, NOTE_OUTPUT_FAILED, "The windows' CSV file is cut short: %s.",
                   strerror(file->write_errno));
     pthread_mutex_unlock(&file->lock);
 }

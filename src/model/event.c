@@ -39,20 +39,24 @@ void emit_mark(struct sink sink, const struct mark *mark)
     sink.take(sink.self, &(struct event){.type = EVENT_MARK, .mark = mark});
 }
 
-void emit_note(struct sink sink, int channel_index, const char *code, const char *text)
+void emit_note(struct sink sink, int channel_index, enum note_code code, const char *text)
 {
-    sink.take(sink.self, &(struct event){EVENT_NOTE, channel_index, .note = {code, text}});
+    sink.take(sink.self,
+              &(struct event){EVENT_NOTE, channel_index, .note = {note_code_name(code), text}});
 }
 
 void emit_notes(struct sink sink, int channel_index, const struct notes *notes)
 {
-    for (size_t i = 0; i < notes->list.count; i++)
-        emit_note(sink, channel_index, notes->list.items[i].code, notes->list.items[i].text);
+    for (size_t i = 0; i < notes->list.count; i++) {
+        const struct note *note = &notes->list.items[i];
+        sink.take(sink.self,
+                  &(struct event){EVENT_NOTE, channel_index, .note = {note->code, note->text}});
+    }
 }
 
-void emit_tenure(struct sink sink, int channel_index, struct tenure tenure)
+void emit_active_interval(struct sink sink, int channel_index, struct interval active)
 {
-    sink.take(sink.self, &(struct event){EVENT_TENURE, channel_index, .tenure = tenure});
+    sink.take(sink.self, &(struct event){EVENT_ACTIVE_INTERVAL, channel_index, .active = active});
 }
 
 void emit_stop(struct sink sink, int64_t time_ns, struct outcome outcome)

@@ -1,6 +1,6 @@
 /*
  * A run on one host is a stream of events, and every figure is a function of that stream.
- * Monitors, recordings and other tools' logs produce it. Ledgers and writers consume it.
+ * Monitors, recordings and other tools' logs produce it. Aggregators and writers consume it.
  *
  * A stream is: ORIGIN; then channels, samples, marks and notes, with one START and one STOP among
  * them. A channel comes before its first use, and channels are numbered from 0 as they come. One
@@ -35,8 +35,7 @@ struct outcome {
 /* Keeps the first failure of several processes. */
 void outcome_merge(struct outcome *outcome, struct outcome more);
 
-/* The part of a run during which a channel was the job's. */
-struct tenure {
+struct interval {
     int64_t begin_ns, end_ns;
 };
 
@@ -48,7 +47,7 @@ enum event_type {
     EVENT_SAMPLE,
     EVENT_MARK,
     EVENT_NOTE,
-    EVENT_TENURE, /* only where ranks are merged */
+    EVENT_ACTIVE_INTERVAL, /* when a channel was the job's; only where ranks are merged */
     EVENT_STOP,
 };
 
@@ -67,7 +66,7 @@ struct event {
         struct {
             const char *code, *text;
         } note;
-        struct tenure tenure;
+        struct interval active;
         struct outcome outcome;
     };
 };
@@ -83,7 +82,7 @@ void emit_update(struct sink sink, int channel_index, const struct channel *chan
 void emit_start(struct sink sink, int64_t time_ns);
 void emit_sample(struct sink sink, int channel_index, const struct sample *sample);
 void emit_mark(struct sink sink, const struct mark *mark);
-void emit_note(struct sink sink, int channel_index, const char *code, const char *text);
+void emit_note(struct sink sink, int channel_index, enum note_code code, const char *text);
 void emit_notes(struct sink sink, int channel_index, const struct notes *notes);
-void emit_tenure(struct sink sink, int channel_index, struct tenure tenure);
+void emit_active_interval(struct sink sink, int channel_index, struct interval active);
 void emit_stop(struct sink sink, int64_t time_ns, struct outcome outcome);

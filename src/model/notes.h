@@ -4,8 +4,22 @@
 #include "base/array.h"
 #include "base/error.h"
 
+/* What a note can mean for code that reads it. */
+enum note_group {
+    NOTES_COUNTER_FAILED = 1, /* the counter's own figure is no measurement */
+    NOTES_DATA_LOST = 2,      /* the recordings do not hold the whole run */
+    NOTES_ON_JOB_TOTAL = 4,   /* about which devices the total adds, not about any one of them */
+};
+
+enum note_code {
+#define NOTE_CODE(constant, code, groups) constant,
+#include "model/note_codes.def"
+#undef NOTE_CODE
+    NOTE_CODE_COUNT
+};
+
 struct note {
-    char code[32]; /* stable, for scripts: "counter_stuck" */
+    char code[32]; /* text, since a later release's recording may hold codes that this one lacks */
     char *text;
 };
 
@@ -14,8 +28,17 @@ struct notes {
     LIST(struct note) list;
 };
 
+/* "counter_stuck" */
+const char *note_code_name(enum note_code code);
+bool note_is(const struct note *note, enum note_code code);
+bool note_is_in(const struct note *note, enum note_group group);
+
 void notes_free(struct notes *notes);
-/* Adds a note, unless the very same one is there already. */
-void notes_add(struct notes *notes, const char *code, const char *format, ...) PRINTF_LIKE(3);
+/* These add a note, unless the very same one is there already. */
+void notes_add(struct notes *notes, enum note_code code, const char *format, ...) PRINTF_LIKE(3);
+void notes_add_named(struct notes *notes, const char *code, const char *text);
 void notes_add_all(struct notes *notes, const struct notes *more);
-bool notes_have(const struct notes *notes, const char *code);
+
+bool notes_have(const struct notes *notes, enum note_code code);
+bool notes_have_named(const struct notes *notes, const char *code);
+bool notes_have_any(const struct notes *notes, enum note_group group);

@@ -45,7 +45,7 @@ void summary_set_factors(struct summary *summary, const struct factors *factors)
     summary->factors = *factors;
     double carbon_g_per_kwh = factor_value(factors->carbon_g_per_kwh);
     if (carbon_g_per_kwh > 0 && carbon_g_per_kwh < MOST_KG_PER_KWH)
-        notes_add(&summary->notes, "carbon_intensity_low",
+        notes_add(&summary->notes, NOTE_CARBON_INTENSITY_LOW,
                   "The carbon intensity was taken as grams per kWh, and is very low. If it is in "
                   "kilograms, multiply it by 1000.");
 }
@@ -86,4 +86,12 @@ double joules_per_unit(const struct total *total, const struct work *work)
 double units_per_second(const struct total *total, const struct work *work)
 {
     return total->duration_s > 0 ? work->amount / total->duration_s : NAN;
+}
+
+void add_channel_name(struct text *out, const struct summary *summary, size_t index)
+{
+    const struct channel_summary *entry = &summary->channels.items[index];
+    if (summary->hosts.count > 1)
+        text_printf(out, "%s/", summary->hosts.items[entry->host_index].name);
+    text_add(out, entry->channel.id);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/names.h"
+#include "base/text.h"
 #include "model/event.h"
 #include "model/footprint.h"
 #include "model/notes.h"
@@ -98,6 +99,9 @@ void summary_set_factors(struct summary *summary, const struct factors *factors)
 /* "counter", "power", ...; NULL for METHOD_NONE. */
 const char *method_name(enum method method);
 const char *scope_name(enum scope scope);
+
+/* "nvidia:0", or "node1/nvidia:0" where there are several hosts. */
+void add_channel_name(struct text *out, const struct summary *summary, size_t index);
 
 /* Whether some or all of its energy is unknown. */
 bool has_gap(const struct figures *figures);

@@ -1,8 +1,8 @@
 #include "monitor/state.h"
 
 #include "base/clock.h"
-#include "monitor/schedule.h"
-#include "monitor/selection.h"
+#include "monitor/sampling/schedule.h"
+#include "sensors/selection.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -247,7 +247,7 @@ void channels_take_late(struct monitor *monitor)
         if (entry->selected)
             take_entry(monitor, entry, &vacant);
     /* Any that is left stood for no device of the job's, unless the selection has failed. */
-    bool failed = notes_have(&monitor->inventory.notes, "source_failed");
+    bool failed = notes_have(&monitor->inventory.notes, NOTE_SOURCE_FAILED);
     for (unsigned i = 0; i < monitor->feeds.count; i++) {
         struct feed *feed = &monitor->feeds.items[i];
         if (!channel_set_has(&vacant, i))

@@ -26,7 +26,7 @@ static void pass_on(struct sink sink, const struct event *event)
 static void take_event(void *self, const struct event *event)
 {
     struct monitor *monitor = self;
-    pass_on(ledger_sink(monitor->ledger), event);
+    pass_on(aggregator_sink(monitor->aggregator), event);
     pass_on(monitor->options.observer, event);
     if (monitor->recorder)
         pass_on(recorder_sink(monitor->recorder), event);
@@ -92,7 +92,7 @@ static void pass_samples(struct monitor *monitor)
         const struct taken_sample *taken = &monitor->batch.items[i];
         const struct posting *posting = &taken->posting;
         struct event event = {EVENT_SAMPLE, taken->channel_index, .sample = &posting->sample};
-        pass_on(ledger_sink(monitor->ledger), &event);
+        pass_on(aggregator_sink(monitor->aggregator), &event);
         pass_on(monitor->options.observer, &event);
         if (monitor->recorder && is_ours_to_record(monitor, taken))
             pass_on(recorder_sink(monitor->recorder), &event);
@@ -106,7 +106,7 @@ static void follow_advice(struct monitor *monitor)
 {
     for (size_t i = 0; i < monitor->feeds.count; i++) {
         struct ring *ring = monitor->feeds.items[i].ring;
-        struct advice advice = ledger_advice(monitor->ledger, (int)i);
+        struct advice advice = aggregator_advice(monitor->aggregator, (int)i);
         bool has_instant = monitor->feeds.items[i].channel.quantities & BIT(INSTANT_POWER_W);
         /* A long average alone smears a run's edges, and there is no counter left to disturb. */
         if (advice.counter_useless && has_instant)
@@ -241,7 +241,7 @@ static bool needs_threads(struct monitor *monitor)
         const struct channel *channel = &monitor->feeds.items[i].channel;
         needed |= (channel->quantities & ENERGY_QUANTITIES) &&
                   (channel->counter_range_j > 0 ||
-                   ledger_advice(monitor->ledger, (int)i).counter_useless);
+                   aggregator_advice(monitor->aggregator, (int)i).counter_useless);
     }
     pthread_mutex_unlock(&monitor->lock);
     return needed;

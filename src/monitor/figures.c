@@ -1,8 +1,8 @@
 /* What a monitor knows so far. */
 #include "monitor/state.h"
 
+#include "analysis/outliers.h"
 #include "base/clock.h"
-#include "report/outliers.h"
 
 #define FINAL_PATIENCE_NS (2500 * NS_PER_MS)
 #define FINAL_LOOK_NS (20 * NS_PER_MS)
@@ -29,7 +29,7 @@ int64_t monitor_now_ns(const struct monitor *monitor)
 struct sample monitor_latest(struct monitor *monitor, size_t index)
 {
     lock_up_to_date(monitor);
-    struct sample sample = ledger_latest(monitor->ledger, (int)index);
+    struct sample sample = aggregator_latest(monitor->aggregator, (int)index);
     pthread_mutex_unlock(&monitor->lock);
     return sample;
 }
@@ -37,7 +37,7 @@ struct sample monitor_latest(struct monitor *monitor, size_t index)
 bool monitor_is_final(struct monitor *monitor, int64_t time_ns)
 {
     lock_up_to_date(monitor);
-    bool final = ledger_is_final(monitor->ledger, time_ns);
+    bool final = aggregator_is_final(monitor->aggregator, time_ns);
     pthread_mutex_unlock(&monitor->lock);
     return final;
 }
@@ -60,7 +60,7 @@ bool monitor_summarise(struct monitor *monitor, struct summary *summary)
     if (!monitor->threaded)
         sample_at_edge(monitor, false);
     lock_up_to_date(monitor);
-    bool summarised = ledger_summarise(monitor->ledger, monitor_now_ns(monitor), summary);
+    bool summarised = aggregator_summarise(monitor->aggregator, monitor_now_ns(monitor), summary);
     pthread_mutex_unlock(&monitor->lock);
     return summarised && note_outliers(summary);
 }
@@ -74,7 +74,7 @@ bool monitor_summarise_window(struct monitor *monitor, struct mark mark, struct 
     mark.end_ns = earlier_ns(mark.end_ns, monitor_now_ns(monitor));
     mark.begin_ns = earlier_ns(mark.begin_ns, mark.end_ns);
     lock_up_to_date(monitor);
-    bool summarised = ledger_summarise_window(monitor->ledger, &mark, summary);
+    bool summarised = aggregator_summarise_window(monitor->aggregator, &mark, summary);
     pthread_mutex_unlock(&monitor->lock);
     return summarised;
 }

@@ -1,7 +1,7 @@
 /* No variable says which IPUs a job has, but each says which process is attached to it. */
 #include "monitor/state.h"
 
-#include "monitor/job.h"
+#include "monitor/ipc/job.h"
 
 #include <string.h>
 #include <unistd.h>

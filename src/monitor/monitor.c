@@ -24,7 +24,7 @@ void monitor_cancel(struct monitor *monitor)
     monitor->start_ns = 0;
 }
 
-void monitor_add_note(struct monitor *monitor, const char *code, const char *text)
+void monitor_add_note(struct monitor *monitor, enum note_code code, const char *text)
 {
     pthread_mutex_lock(&monitor->lock);
     emit_note(collector_sink(monitor), NO_CHANNEL, code, text);
@@ -64,7 +64,7 @@ static void end_stream(struct monitor *monitor, struct outcome outcome)
     pthread_mutex_lock(&monitor->lock);
     collect(monitor);
     emit_stop(collector_sink(monitor), monitor->stop_ns, outcome);
-    ledger_finish(monitor->ledger);
+    aggregator_finish(monitor->aggregator);
     if (monitor->relay)
         relay_finish(monitor->relay, RELAY_PATIENCE_NS);
     pthread_mutex_unlock(&monitor->lock);
@@ -75,7 +75,8 @@ static void end_stream(struct monitor *monitor, struct outcome outcome)
     struct error text;
     fail(&text, "The recording is cut short: %s. These figures are whole.", error.message);
     pthread_mutex_lock(&monitor->lock);
-    emit_note(ledger_sink(monitor->ledger), NO_CHANNEL, "recording_failed", text.message);
+    emit_note(aggregator_sink(monitor->aggregator), NO_CHANNEL, NOTE_RECORDING_FAILED,
+              text.message);
     pthread_mutex_unlock(&monitor->lock);
 }
 
@@ -134,7 +135,7 @@ void monitor_close(struct monitor *monitor)
     poller_free(monitor->poller);
     inventory_close(&monitor->inventory);
     lanes_free(&monitor->lanes);
-    ledger_free(monitor->ledger);
+    aggregator_free(monitor->aggregator);
     channels_free(monitor);
     text_free(&monitor->meter_variable);
     free(monitor->batch.items);

@@ -1,8 +1,8 @@
 /* A live measurement. The commands use this; joules.h wraps it for everyone else. */
 #pragma once
 
-#include "ledger/ledger.h"
-#include "monitor/inventory.h"
+#include "analysis/aggregator.h"
+#include "sensors/inventory.h"
 
 struct monitor;
 
@@ -31,7 +31,7 @@ void monitor_start(struct monitor *monitor);
 void monitor_cancel(struct monitor *monitor);
 /* Has its thread collect, write and call `flush` now. Does not wait for that. */
 void monitor_hurry(struct monitor *monitor);
-void monitor_add_note(struct monitor *monitor, const char *code, const char *text);
+void monitor_add_note(struct monitor *monitor, enum note_code code, const char *text);
 
 enum settle {
     SETTLE_IF_LONG, /* wait for the sensors' next update unless the run took under half a second */

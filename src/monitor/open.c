@@ -1,7 +1,7 @@
 #include "monitor/state.h"
 
 #include "base/clock.h"
-#include "monitor/schedule.h"
+#include "monitor/sampling/schedule.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -50,7 +50,7 @@ static void host_command(struct monitor *monitor)
 {
     monitor->host = relay_host_open(monitor->address.id, monitor->table, collector_sink(monitor));
     if (!monitor->host)
-        emit_note(collector_sink(monitor), NO_CHANNEL, "windows_lost",
+        emit_note(collector_sink(monitor), NO_CHANNEL, NOTE_WINDOWS_LOST,
                   "joules could not open a socket, so the command's windows are not included.");
     format_run_variable(monitor->address, monitor->run_variable, sizeof monitor->run_variable);
     char **variable = monitor->environment;
@@ -74,7 +74,7 @@ static void introduce(struct monitor *monitor)
     emit_origin(sink, &monitor->origin);
     channels_introduce(monitor);
     if (monitor->parent.id && !monitor->relay)
-        emit_note(sink, NO_CHANNEL, "run_unreachable",
+        emit_note(sink, NO_CHANNEL, NOTE_RUN_UNREACHABLE,
                   "The `joules run` above this process has ended or is on another host, so these "
                   "windows are not in its summary. Start `joules run` on every host.");
 }
@@ -112,10 +112,10 @@ static bool set_up(struct monitor *monitor, struct error *error)
     if (options->output_folder &&
         !recorder_prepare_folder(options->output_folder, &monitor->address.folder_tag, error))
         return false;
-    monitor->ledger = ledger_new();
-    if (!monitor->ledger || !set_up_channels(monitor))
+    monitor->aggregator = aggregator_new();
+    if (!monitor->aggregator || !set_up_channels(monitor))
         return fail_out_of_memory(error);
-    ledger_send_rows(monitor->ledger, options->rows);
+    aggregator_send_rows(monitor->aggregator, options->rows);
     if (!open_recording(monitor, error))
         return false;
     introduce(monitor);

@@ -2,7 +2,7 @@
 #include "monitor/state.h"
 
 #include "base/clock.h"
-#include "monitor/schedule.h"
+#include "monitor/sampling/schedule.h"
 
 #include <math.h>
 
@@ -36,7 +36,7 @@ void follow_pace(struct monitor *monitor, int index)
     /* One slow read may be the machine's fault rather than the driver's. */
     if (step_s > RISE_MARGIN * usual_step_s && feed->sample_count > 1 && !feed->slowness_told) {
         feed->slowness_told = true;
-        emit_note(collector_sink(monitor), index, "slow_reads",
+        emit_note(collector_sink(monitor), index, NOTE_SLOW_READS,
                   "The driver is so slow that readings came over half a second apart, which blurs "
                   "shorter windows. `joules doctor` times the reads.");
     }

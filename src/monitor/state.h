@@ -1,12 +1,12 @@
 /* The inside of a monitor, shared by the files of this folder. */
 #pragma once
 
-#include "monitor/board.h"
-#include "monitor/job.h"
-#include "monitor/poller.h"
-#include "monitor/relay.h"
-#include "monitor/windows.h"
-#include "record/recorder.h"
+#include "formats/recording/recorder.h"
+#include "monitor/ipc/job.h"
+#include "monitor/ipc/relay.h"
+#include "monitor/ipc/shared_segment.h"
+#include "monitor/sampling/poller.h"
+#include "monitor/windows/windows.h"
 
 #include <pthread.h>
 
@@ -19,7 +19,7 @@ struct holders {
     bool job, other; /* a process that cannot be seen from here is neither */
 };
 
-/* One channel's readings on their way to the ledger. */
+/* One channel's readings on their way to the aggregator. */
 struct feed {
     struct channel channel; /* as the stream last described it */
     const struct source *source;
@@ -70,7 +70,7 @@ struct monitor {
     LIST(struct feed) feeds;
     LIST(struct taken_sample) batch;
     bool wants_sharp;
-    struct ledger *ledger;
+    struct aggregator *aggregator;
     struct recorder *recorder;
     struct relay *relay;
     struct relay_host *host;
@@ -92,7 +92,7 @@ void follow_pace(struct monitor *monitor, int index);
 /* holders.c: leaves other jobs' IPUs out of the total. The monitor must be locked. */
 void follow_holder(struct monitor *monitor, struct feed *feed, int32_t pid);
 
-/* collector.c: moves readings and marks to the ledger, the recording and the run above. */
+/* collector.c: moves readings and marks to the aggregator, the recording and the run above. */
 
 /* The monitor must be locked for these three. */
 struct sink collector_sink(struct monitor *monitor);

@@ -59,7 +59,7 @@ static void describe(struct sensor *sensor, const struct model *model)
     channel->quantities = BIT(COUNTER_J);
     channel->counter_period_s = model->tick_s;
     channel->rated_power_w = model->busy_w;
-    notes_add(&sensor->notes, "estimate",
+    notes_add(&sensor->notes, NOTE_ESTIMATE,
               "This is an estimate, not a measurement: it models the whole machine's CPUs as "
               "drawing %.3g W idle and %.3g W busy. JOULES_ESTIMATE_IDLE_W and "
               "JOULES_ESTIMATE_BUSY_W set those. `joules list` says why no sensor is used.",

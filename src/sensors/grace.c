@@ -127,7 +127,7 @@ static struct sensor *add_meter(struct discovery *found, const struct meter *met
     sensor->channel.power = (struct timing){fmin(window_s, 1), window_s};
     sensor->channel.shared = kind != KIND_MODULE;
     if (window_s > SLOW_AVERAGE_S)
-        notes_add(&sensor->notes, "slow_sensor",
+        notes_add(&sensor->notes, NOTE_SLOW_SENSOR,
                   "This meter averages over %.0f s, so trust it only for runs much longer than "
                   "that. Root can lower %s/power1_average_interval.",
                   window_s, meter->folder);
@@ -193,7 +193,7 @@ static void place_rail(const struct discovery *found, struct sensor *sensor)
     }
     if (rail != RAIL_UNKNOWN)
         return;
-    notes_add(&sensor->notes, "unknown_rail",
+    notes_add(&sensor->notes, NOTE_UNKNOWN_RAIL,
               "joules does not know what \"%s\" covers, so it is in no total.",
               sensor->channel.name);
     sensor->channel.fallback = true;
@@ -215,7 +215,7 @@ static void grace_open(struct discovery *found)
         if (socket != UNKNOWN_SOCKET)
             add_rail(found, &meter, socket);
         else if (strcasestr(meter.label, SOCKET_WORD))
-            notes_add(&found->notes, "unknown_rail",
+            notes_add(&found->notes, NOTE_UNKNOWN_RAIL,
                       "joules does not know what the meter \"%s\" covers, so it is not read.",
                       meter.label);
         else

@@ -137,7 +137,7 @@ static void infer_sockets(struct sensor *const *sensors, size_t count)
         if (gpu->socket == UNKNOWN_SOCKET && gpu_count % rail_count == 0)
             gpu->socket = socket_of_rank(sensors, count, is_rail, rank * rail_count / gpu_count);
         else if (gpu->socket == UNKNOWN_SOCKET)
-            notes_add(&gpu->notes, "unknown_socket",
+            notes_add(&gpu->notes, NOTE_UNKNOWN_SOCKET,
                       "joules cannot tell which Grace socket this GPU belongs to, so the system's "
                       "total counts a part twice. Leave one view out with --sources.");
         rank++;

@@ -71,7 +71,7 @@ static void meter_open(struct discovery *found)
     sensor->from_outer_run = found->request.meter_from_outer_run;
     COPY_STRING(sensor->channel.name, "Whole node (meter command)");
     if (failed)
-        notes_add(&sensor->notes, "read_failed", "A read failed: %s.", meter.cause.message);
+        notes_add(&sensor->notes, NOTE_READ_FAILED, "A read failed: %s.", meter.cause.message);
 }
 
 const struct source meter_source = {

@@ -167,7 +167,7 @@ static void place_zone(struct discovery *found, size_t index)
         bool inside = is_copy(earlier->device, sensor->device) || is_part(earlier, sensor);
         if (!inside && is_mirrored_die(earlier, sensor)) {
             inside = true;
-            notes_add(&sensor->notes, "mirrored_counter",
+            notes_add(&sensor->notes, NOTE_MIRRORED_COUNTER,
                       "This die shows the same counter as %s, so it is counted once.",
                       earlier->channel.id);
         }
@@ -230,7 +230,7 @@ static void add_unreadable_zones(struct discovery *found)
             continue;
         sensor->channel.quantities = 0;
         read_counter_j(&zone);
-        notes_add(&sensor->notes, "unreadable", "%s, so a total that needs it is incomplete.",
+        notes_add(&sensor->notes, NOTE_UNREADABLE, "%s, so a total that needs it is incomplete.",
                   sysfs_failure(zone.folder, COUNTER_FILE, &zone.cause));
     }
     globfree(&folders);
@@ -247,7 +247,7 @@ static void rapl_open(struct discovery *found)
         place_zone(found, i);
 
     if (refusal.message[0])
-        notes_add(&found->notes, "permission_denied", "CPU or DRAM energy is left out: %s. %s",
+        notes_add(&found->notes, NOTE_PERMISSION_DENIED, "CPU or DRAM energy is left out: %s. %s",
                   refusal.message, permission_remedy);
     if (found->sensors.count > 0)
         return;

@@ -14,17 +14,17 @@ static void explain_counter_faults(const struct findings *findings, const struct
     const char *instead = isnan(figures->integrated_power_j) ? "That time is left out."
                                                              : "Power readings stand in for it.";
     if (verdict_s[COUNTER_STUCK] > 0)
-        notes_add(notes, "counter_stuck",
+        notes_add(notes, NOTE_COUNTER_STUCK,
                   "The energy counter stood still, or nearly, for %.1f s. %s `joules doctor` tests "
                   "it; reloading the driver may restart it.",
                   verdict_s[COUNTER_STUCK], instead);
     if (verdict_s[COUNTER_JUMPED] > 0)
-        notes_add(notes, "counter_reset",
+        notes_add(notes, NOTE_COUNTER_RESET,
                   "The energy counter went back or jumped, as it does when the driver or device is "
                   "reset, which spoilt %.1f s of it. %s",
                   verdict_s[COUNTER_JUMPED], instead);
     if (findings->counter_disturbed)
-        notes_add(notes, "counter_disturbed",
+        notes_add(notes, NOTE_COUNTER_DISTURBED,
                   "The energy counter fell behind while instant power was being read, which some "
                   "drivers cause. Those reads were stopped, so short windows are less sharp, and "
                   "power readings stand in for the damaged stretch.");
@@ -41,12 +41,12 @@ static void explain_disagreement(const struct findings *findings, const struct f
                          ? findings->disputed_j
                          : fabs(figures->counter_j - figures->integrated_power_j);
     if (rejected_s > 0)
-        notes_add(notes, "counter_disagrees",
+        notes_add(notes, NOTE_COUNTER_DISAGREES,
                   "The energy counter and the power readings disagreed for %.1f s. Power was used "
                   "there, and the uncertainty includes the difference. `joules doctor` tests both.",
                   rejected_s);
     else if (findings->disputed_j > 0 && apart_j > NOTABLE_DISAGREEMENT * figures->energy_j)
-        notes_add(notes, "counter_disagrees",
+        notes_add(notes, NOTE_COUNTER_DISAGREES,
                   "The energy counter gave %.1f J and the power readings %.1f J. The counter was "
                   "used, since this power sensor looks only part of the time and can miss a "
                   "regular load. The uncertainty includes the difference.",
@@ -64,25 +64,25 @@ static void explain_readings(const struct findings *findings, const struct chann
                              const struct figures *figures, struct notes *notes)
 {
     if (isnan(figures->energy_j) && channel->quantities & ENERGY_QUANTITIES)
-        notes_add(notes, "no_readings",
+        notes_add(notes, NOTE_NO_READINGS,
                   "There is no usable reading for this time, so its energy is unknown.");
     else if (!isnan(figures->energy_j) && figures->coverage < 1)
-        notes_add(notes, "gap",
+        notes_add(notes, NOTE_GAP,
                   "There is no usable reading for %.15g s of %.15g s (%" PRId64 " failed in all). "
                   "That time is left out, so the true energy is higher.",
                   rounded_s((1 - figures->coverage) * figures->duration_s),
                   rounded_s(figures->duration_s), findings->failed_reads);
     if (findings->bridged_s > NOTABLE_BRIDGE_S)
-        notes_add(notes, "gap_bridged",
+        notes_add(notes, NOTE_GAP_BRIDGED,
                   "There were no power readings for %.1f s. The energy counter covers that time, "
                   "unchecked, and windows inside it get its mean power.",
                   findings->bridged_s);
     if (findings->impossible_readings > 0)
-        notes_add(notes, "impossible_readings",
+        notes_add(notes, NOTE_IMPOSSIBLE_READINGS,
                   "Power readings that the device cannot have drawn were dropped: %" PRId64 ".",
                   findings->impossible_readings);
     if (findings->stuck_power_s > 0)
-        notes_add(notes, "power_stuck",
+        notes_add(notes, NOTE_POWER_STUCK,
                   "The power sensor looks stuck: it read exactly %g W for %.0f s while the "
                   "temperature or the load changed. Do not rely on figures made from it.",
                   findings->stuck_power_w, findings->stuck_power_s);
@@ -94,14 +94,14 @@ static void explain_method(const struct findings *findings, const struct channel
     struct timing timing = channel->power;
     bool unchecked = figures->method == METHOD_POWER || figures->method == METHOD_MIXED;
     if (unchecked && findings->unwatched_s > NOTABLE_UNWATCHED_SHARE * findings->length_s)
-        notes_add(notes, "part_time_sensor",
+        notes_add(notes, NOTE_PART_TIME_SENSOR,
                   "Power was read too seldom to see %.0f%% of the time, and no counter checks it. "
                   "Bursts between readings can be missed by more than the uncertainty says. Read "
                   "it every %.0f ms to see all that the sensor does.",
                   100 * findings->unwatched_s / findings->length_s,
                   1000 * fmax(timing.period_s, timing.window_s));
     else if (unchecked && timing.window_s > 0 && timing.window_s <= timing.period_s / 2)
-        notes_add(notes, "part_time_sensor",
+        notes_add(notes, NOTE_PART_TIME_SENSOR,
                   "This power sensor looks for only %.0f ms in every %.0f, and no counter checks "
                   "it. A load that repeats in step with it can be misread by more than the "
                   "uncertainty says.",
@@ -118,7 +118,7 @@ void findings_explain(const struct findings *findings, const struct channel *cha
                       const struct figures *figures, struct notes *notes)
 {
     if (findings_show_no_meter(findings, channel) && findings->verdict_s[COUNTER_STUCK] > 0) {
-        notes_add(notes, "counter_stuck",
+        notes_add(notes, NOTE_COUNTER_STUCK,
                   "The energy counter never moved, as happens where the hardware has no such "
                   "meter or the part is switched off. Its energy is unknown, and is left out.");
         return;

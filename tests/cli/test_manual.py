@@ -46,8 +46,8 @@ def test_the_table_of_commands_has_them_all(joules):
 
 
 def test_the_docs_have_every_note_code():
-    source = "".join(path.read_text() for path in ROOT.glob("src/**/*.c"))
-    codes = set(re.findall(r'(?:notes_add|emit_note)\([^";]*"(\w+)",', source))
+    table = (ROOT / "src/model/note_codes.def").read_text()
+    codes = set(re.findall(r'^NOTE_CODE\(\w+, "(\w+)"', table, re.M))
     assert "counter_stuck" in codes
     assert codes - set(re.findall(r"`(\w+)`", "".join(map(Path.read_text, PAGES)))) == set()
 

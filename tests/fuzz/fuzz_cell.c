@@ -1,7 +1,7 @@
 /* The parsers of one cell: numbers, dates, stamps and column names. */
-#include "import/column.h"
-#include "import/lines.h"
-#include "import/stamps.h"
+#include "formats/logs/column.h"
+#include "formats/logs/lines.h"
+#include "formats/logs/stamps.h"
 #include "support.h"
 
 #include <math.h>

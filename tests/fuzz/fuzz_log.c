@@ -1,6 +1,6 @@
-/* Any bytes give a sound stream, which the ledger can add up, or a message. */
-#include "import/import.h"
-#include "ledger/ledger.h"
+/* Any bytes give a sound stream, which the aggregator can add up, or a message. */
+#include "analysis/aggregator.h"
+#include "formats/logs/import.h"
 #include "support.h"
 
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 
 struct consumer {
     struct stream_check check;
-    struct ledger *ledger;
+    struct aggregator *aggregator;
 };
 
 static void take(void *self, const struct event *event)
@@ -16,16 +16,16 @@ static void take(void *self, const struct event *event)
     struct consumer *consumer = self;
     stream_check_sink(&consumer->check).take(&consumer->check, event);
     if (event->type == EVENT_ORIGIN) {
-        ledger_free(consumer->ledger);
-        consumer->ledger = ledger_new();
+        aggregator_free(consumer->aggregator);
+        consumer->aggregator = aggregator_new();
     }
-    struct sink ledger = ledger_sink(consumer->ledger);
-    ledger.take(ledger.self, event);
+    struct sink aggregator = aggregator_sink(consumer->aggregator);
+    aggregator.take(aggregator.self, event);
     if (event->type == EVENT_STOP) {
         struct summary summary;
         summary_init(&summary);
-        ledger_finish(consumer->ledger);
-        require(ledger_summarise(consumer->ledger, event->time_ns, &summary));
+        aggregator_finish(consumer->aggregator);
+        require(aggregator_summarise(consumer->aggregator, event->time_ns, &summary));
         require(!(summary.total.energy_j < 0));
         summary_free(&summary);
     }
@@ -39,7 +39,7 @@ static void import(const uint8_t *data, size_t size, const struct import_options
     bool ok = import_log(fd, "log", options, (struct sink){take, &consumer}, &error);
     require(ok ? consumer.check.stopped : error.message[0] != '\0');
     close(fd);
-    ledger_free(consumer.ledger);
+    aggregator_free(consumer.aggregator);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,8 +1,8 @@
 /* Any bytes give figures that can be rendered, or a message. */
-#include "ledger/ledger.h"
-#include "record/replay.h"
-#include "report/json.h"
-#include "report/table.h"
+#include "analysis/aggregator.h"
+#include "formats/recording/replay.h"
+#include "render/json/json.h"
+#include "render/text/table.h"
 #include "support.h"
 
 #include <stdio.h>
@@ -13,14 +13,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int fd = open_bytes(data, size);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    struct ledger *ledger = ledger_new();
+    struct aggregator *aggregator = aggregator_new();
     struct error error = {0};
-    if (replay_recordings(&(const char *){path}, 1, ledger_sink(ledger), &error)) {
+    if (replay_recordings(&(const char *){path}, 1, aggregator_sink(aggregator), &error)) {
         struct summary summary;
         struct text text = {0};
         summary_init(&summary);
-        ledger_finish(ledger);
-        require(ledger_summarise(ledger, 0, &summary));
+        aggregator_finish(aggregator);
+        require(aggregator_summarise(aggregator, 0, &summary));
         require(!(summary.total.energy_j < 0));
         render_json(&summary, &text);
         render_table(&summary, false, &text);
@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } else {
         require(error.message[0] != '\0');
     }
-    ledger_free(ledger);
+    aggregator_free(aggregator);
     close(fd);
     return 0;
 }

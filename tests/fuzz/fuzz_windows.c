@@ -1,6 +1,6 @@
 /* Any bytes give windows whose marks pair up inside the run, or a message. */
 #include "base/clock.h"
-#include "import/windows.h"
+#include "formats/logs/windows.h"
 #include "support.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "unit/simulation.h"
 
 #include "base/clock.h"
-#include "record/format.h"
+#include "formats/recording/format.h"
 #include "unit/check.h"
 
 #include <math.h>
@@ -89,8 +89,8 @@ static double read_counter_j(const struct simulation *simulation)
 static void take_event(void *self, const struct event *event)
 {
     struct simulation *simulation = self;
-    struct sink ledger = ledger_sink(simulation->ledger);
-    ledger.take(ledger.self, event);
+    struct sink aggregator = aggregator_sink(simulation->aggregator);
+    aggregator.take(aggregator.self, event);
     if (simulation->copy.take)
         simulation->copy.take(simulation->copy.self, event);
 }
@@ -137,7 +137,7 @@ static void tick(struct simulation *simulation, bool full)
         return;
     struct sample sample = read_sensors(simulation, wanted);
     emit_sample(sink_of(simulation), 0, &sample);
-    struct advice advice = ledger_advice(simulation->ledger, 0);
+    struct advice advice = aggregator_advice(simulation->aggregator, 0);
     simulation->demand.sharp |= advice.counter_useless && simulation->channel.instant.period_s > 0;
     simulation->demand.instant_forbidden = advice.counter_disturbed;
 }
@@ -164,8 +164,8 @@ void simulation_start(struct simulation *simulation)
     simulation->now_s = -0.001;
     simulation->schedule = schedule_new(simulated_ns(simulation->now_s), 0);
     simulation->demand = (struct demand){s_to_ns(interval_s), .sharp = simulation->windows};
-    simulation->ledger = ledger_new();
-    assert_non_null(simulation->ledger);
+    simulation->aggregator = aggregator_new();
+    assert_non_null(simulation->aggregator);
     emit_origin(sink_of(simulation), &(struct origin){.host = "node", .job = "job", .rank = -1});
     emit_channel(sink_of(simulation), 0, &simulation->channel);
     tick(simulation, true);
@@ -200,12 +200,12 @@ void simulation_stop(struct simulation *simulation, double time_s)
         tick(simulation, true);
     }
     emit_stop(sink_of(simulation), simulated_ns(time_s), (struct outcome){0});
-    ledger_finish(simulation->ledger);
+    aggregator_finish(simulation->aggregator);
 }
 
 void simulation_free(struct simulation *simulation)
 {
-    ledger_free(simulation->ledger);
+    aggregator_free(simulation->aggregator);
 }
 
 struct figures simulation_window(struct simulation *simulation, double begin_s, double end_s)
@@ -214,7 +214,7 @@ struct figures simulation_window(struct simulation *simulation, double begin_s, 
                         .end_ns = simulated_ns(end_s)};
     struct summary summary;
     summary_init(&summary);
-    assert_true(ledger_summarise_window(simulation->ledger, &mark, &summary));
+    assert_true(aggregator_summarise_window(simulation->aggregator, &mark, &summary));
     struct figures figures = summary.channels.items[0].figures;
     summary_free(&summary);
     return figures;
@@ -224,6 +224,7 @@ struct summary simulation_summary(struct simulation *simulation)
 {
     struct summary summary;
     summary_init(&summary);
-    assert_true(ledger_summarise(simulation->ledger, simulated_ns(simulation->now_s), &summary));
+    assert_true(
+        aggregator_summarise(simulation->aggregator, simulated_ns(simulation->now_s), &summary));
     return summary;
 }

@@ -1,8 +1,8 @@
 /* A GPU on a driven clock, read on the monitor's own schedule, whose true energy is known. */
 #pragma once
 
-#include "ledger/ledger.h"
-#include "monitor/schedule.h"
+#include "analysis/aggregator.h"
+#include "monitor/sampling/schedule.h"
 
 /* High for high_s of every period_s between from_s and until_s, and low at all other times. */
 struct load {
@@ -39,7 +39,7 @@ struct simulation {
     double interval_s; /* 0 is the default */
 
     struct channel channel;
-    struct ledger *ledger;
+    struct aggregator *aggregator;
     struct sink copy; /* gets the events too, if it is set */
     struct schedule schedule;
     struct demand demand;

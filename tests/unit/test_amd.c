@@ -103,8 +103,8 @@ static void an_unknown_or_damaged_table_leaves_hwmon(void **state)
     tree_open(&amd_source);
     assert_int_equal(tree_sensor("amd:0")->channel.quantities, BIT(POWER_W));
     assert_near(tree_read("amd:0", POWER_W), 100, 0);
-    assert_true(notes_have(&tree_sensor("amd:0")->notes, "metrics_unknown"));
-    assert_true(notes_have(&tree_sensor("amd:1")->notes, "metrics_unreadable"));
+    assert_true(notes_have_named(&tree_sensor("amd:0")->notes, "metrics_unknown"));
+    assert_true(notes_have_named(&tree_sensor("amd:1")->notes, "metrics_unreadable"));
 }
 
 static void the_table_gives_power_where_hwmon_has_none(void **state)
@@ -114,7 +114,7 @@ static void the_table_gives_power_where_hwmon_has_none(void **state)
     tree_remove(folder, AVERAGE);
     assert_string_not_equal(tree_open(&amd_source)->remedy.message, "");
     assert_int_equal(tree_sensor("amd:0")->channel.quantities, 0);
-    assert_true(notes_have(&tree_sensor("amd:0")->notes, "unreadable"));
+    assert_true(notes_have_named(&tree_sensor("amd:0")->notes, "unreadable"));
     write_table(folder, 1, 3, 222, 500);
     tree_open(&amd_source);
     assert_near(tree_read("amd:0", POWER_W), 222, 0);
@@ -172,7 +172,7 @@ static void visible_lists_follow_kfd_order(void **state)
     tree_add_amd_gpu(2, "0000:30:00.0", MI210);
     setenv("ROCR_VISIBLE_DEVICES", "1", 1);
     expect_visible("amd:1");
-    assert_true(notes_have(&tree_open(&amd_source)->notes, "device_order"));
+    assert_true(notes_have_named(&tree_open(&amd_source)->notes, "device_order"));
 
     add_kfd_node(0, 0, 0, 0);
     add_kfd_node(2, 0x30, 0, 0xaaa);
@@ -230,7 +230,7 @@ static void a_second_die_alone_is_not_zero(void **state)
     tree_remove("class/drm/card0/device", "vendor");
     tree_open(&amd_source);
     assert_int_equal(tree_sensor("amd:0")->channel.quantities, 0);
-    assert_true(notes_have(&tree_sensor("amd:0")->notes, "unreadable"));
+    assert_true(notes_have_named(&tree_sensor("amd:0")->notes, "unreadable"));
 }
 
 static void mi300_partitions_count_once(void **state)
@@ -258,9 +258,9 @@ static void apus_say_that_they_cover_the_cpu(void **state)
     assert_int_equal(tree_sensor("amd:0")->socket, 1);
     assert_false(tree_sensor("amd:0")->channel.fallback);
     assert_true(tree_sensor("amd:1")->channel.fallback);
-    assert_true(notes_have(&tree_sensor("amd:0")->notes, "includes_cpu"));
-    assert_true(notes_have(&tree_sensor("amd:1")->notes, "includes_cpu"));
-    assert_false(notes_have(&tree_sensor("amd:1")->notes, "metrics_unknown"));
+    assert_true(notes_have_named(&tree_sensor("amd:0")->notes, "includes_cpu"));
+    assert_true(notes_have_named(&tree_sensor("amd:1")->notes, "includes_cpu"));
+    assert_false(notes_have_named(&tree_sensor("amd:1")->notes, "metrics_unknown"));
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "ledger/containers.h"
+#include "analysis/containers.h"
 #include "unit/check.h"
 
 /* A node's meter around a GPU that used exactly 1,000 J. */

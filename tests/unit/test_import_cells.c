@@ -1,8 +1,8 @@
 /* The readers of one cell: numbers, dates, stamps and column names. */
 #include "base/array.h"
 #include "base/clock.h"
-#include "import/column.h"
-#include "import/stamps.h"
+#include "formats/logs/column.h"
+#include "formats/logs/stamps.h"
 #include "unit/check.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Events cross from the reader's thread whole and in order. */
-#include "import/read_ahead.h"
+#include "formats/logs/read_ahead.h"
 #include "unit/check.h"
 
 #include <pthread.h>
@@ -25,7 +25,7 @@ static bool play(void *self, struct sink sink)
         char text[16];
         snprintf(text, sizeof text, "%d", i);
         if (i % script->samples_per_note == 0)
-            emit_note(sink, NO_CHANNEL, "count", text);
+            emit_note(sink, NO_CHANNEL, NOTE_GAP, text);
         struct sample sample = {.time_ns = i};
         sample_set(&sample, THROTTLE_BITS, i);
         emit_sample(sink, i % MAX_CHANNELS, &sample);

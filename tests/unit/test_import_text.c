@@ -1,6 +1,6 @@
 /* From bytes to lines, and from lines to cells. */
 #include "base/text.h"
-#include "import/scanner.h"
+#include "formats/logs/scanner.h"
 #include "unit/check.h"
 
 #include <sys/socket.h>

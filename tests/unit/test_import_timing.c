@@ -1,6 +1,6 @@
 /* What is inferred about a logged sensor: its columns, its period and its averaging. */
 #include "base/clock.h"
-#include "import/power_choice.h"
+#include "formats/logs/power_choice.h"
 #include "unit/check.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
-#include "report/escape.h"
-#include "report/live_view.h"
-#include "report/prometheus.h"
-#include "report/units.h"
+#include "base/escape.h"
+#include "base/units.h"
+#include "render/prometheus/prometheus.h"
+#include "tools/watch/view.h"
 #include "unit/check.h"
 #include "unit/made_summary.h"
 
@@ -113,8 +113,8 @@ static void no_frame_is_larger_than_its_terminal(void **state)
     struct channel_summary *entry = scene->snapshot.summary.channels.items;
     COPY_STRING(entry->channel.name,
                 "显卡\033[2J\n显卡显卡显卡显卡显卡显卡显卡显卡显卡显卡显卡显卡");
-    notes_add(&entry->notes, "gap", "%0200d", 1);
-    notes_add(&entry->notes, "counter_stuck", "a\nb");
+    notes_add(&entry->notes, NOTE_GAP, "%0200d", 1);
+    notes_add(&entry->notes, NOTE_COUNTER_STUCK, "a\nb");
     scene->snapshot.channels[1].now[THROTTLE_BITS] = ALL_THROTTLE_REASONS;
     for (size_t width = 0; width < 260; width++) {
         live_view_remember(&scene->view, &scene->snapshot);
@@ -134,7 +134,7 @@ static void what_is_unknown_is_never_shown_as_zero(void **state)
     for (size_t quantity = 0; quantity < QUANTITY_COUNT; quantity++)
         scene->snapshot.channels[1].now[quantity] = NAN;
     scene->snapshot.summary.complete = false;
-    notes_add(&scene->snapshot.summary.channels.items[1].notes, "gap", "It is lost.");
+    notes_add(&scene->snapshot.summary.channels.items[1].notes, NOTE_GAP, "It is lost.");
     const char *text = frame(scene, 80, 24);
     assert_once(text, "Energy 3.000 kJ (incomplete) in 10 s, on node1\n");
     assert_once(text, "+ nvidia:1          -                    3.000 kJ     -   -     -  -\n");
@@ -153,8 +153,8 @@ static void metrics_are_in_base_units_with_escaped_labels(void **state)
     make_node(scene, 1);
     struct channel_summary *entry = scene->snapshot.summary.channels.items;
     COPY_STRING(entry->channel.name, "a\"b\\c\n\xff");
-    notes_add(&entry->notes, "gap", "One.");
-    notes_add(&entry->notes, "gap", "Another.");
+    notes_add(&entry->notes, NOTE_GAP, "One.");
+    notes_add(&entry->notes, NOTE_GAP, "Another.");
     const char *text = metrics(scene);
     assert_once(text, "} 1755000000\n");
     assert_once(text, "} 0.98\n");

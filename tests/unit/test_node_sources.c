@@ -118,7 +118,7 @@ static void an_unknown_rail_is_never_added(void **state)
     tree_add_acpi_meter(3, "DRAM Power Socket 1", 20);
     tree_open(&grace_source);
     expect_place("grace:0:hwmon2", KIND_CPU, "grace:0");
-    assert_true(notes_have(&tree_sensor("grace:0:hwmon2")->notes, "unknown_rail"));
+    assert_true(notes_have_named(&tree_sensor("grace:0:hwmon2")->notes, "unknown_rail"));
     assert_int_equal(tree_sensor("grace:1:hwmon3")->channel.quantities, 0);
 }
 
@@ -132,7 +132,7 @@ static void other_acpi_meters_are_the_node(void **state)
     assert_int_equal(tree_open(&grace_source)->sensors.count, 1);
     expect_place("acpi:0", KIND_NODE, NULL);
     assert_near(tree_read("acpi:0", POWER_W), 750, 0);
-    assert_true(notes_have(&tree_sensor("acpi:0")->notes, "slow_sensor"));
+    assert_true(notes_have_named(&tree_sensor("acpi:0")->notes, "slow_sensor"));
 }
 
 static void cray_counters_are_read(void **state)

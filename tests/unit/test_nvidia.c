@@ -43,7 +43,7 @@ static void assert_unreadable(const char *id, const char *words)
 {
     const struct sensor *sensor = tree_sensor(id);
     assert_int_equal(sensor->channel.quantities & ENERGY_QUANTITIES, 0);
-    assert_true(notes_have(&sensor->notes, "unreadable"));
+    assert_true(notes_have_named(&sensor->notes, "unreadable"));
     assert_non_null(strstr(sensor->notes.list.items[0].text, words));
 }
 

@@ -25,7 +25,7 @@ static void assert_visible(const char *config, const char *list, const char *exp
         digits[i] = (char)('0' + found->visible.items[i]);
     assert_string_equal(digits, expected);
     assert_int_equal(found->notes.list.count, note[0] != '\0');
-    assert_true(!note[0] || notes_have(&found->notes, note));
+    assert_true(!note[0] || notes_have_named(&found->notes, note));
 }
 
 static void indices_and_uuids_choose_in_their_order(void **state)
@@ -78,7 +78,7 @@ static void a_slice_stands_for_its_whole_gpu(void **state)
     (void)state;
     assert_visible(SPLIT, "MIG-22222222-0001-bb,MIG-22222222-0003", "11", "");
     assert_true(tree_sensor("nvidia:1")->channel.shared);
-    assert_true(notes_have(&tree_sensor("nvidia:1")->notes, "whole_gpu"));
+    assert_true(notes_have_named(&tree_sensor("nvidia:1")->notes, "whole_gpu"));
     assert_false(tree_sensor("nvidia:0")->channel.shared);
     assert_visible(SPLIT, "MIG-GPU-22222222-0000-bb/1/0", "1", "");
     assert_visible(SPLIT, "MIG-22222222-0004-bb", "", "visible_devices");

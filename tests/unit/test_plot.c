@@ -1,9 +1,9 @@
 #include "unit/check.h"
 
 #include "base/clock.h"
-#include "html/chart.h"
-#include "html/report.h"
-#include "html/sweep.h"
+#include "render/html/chart.h"
+#include "render/html/report.h"
+#include "tools/bench/views/html.h"
 #include "unit/made_summary.h"
 
 #include <math.h>

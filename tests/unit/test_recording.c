@@ -3,9 +3,9 @@
 #include "unit/simulation.h"
 #include "unit/sysfs_tree.h"
 
-#include "record/replay.h"
-#include "record/writer.h"
-#include "report/json.h"
+#include "formats/recording/replay.h"
+#include "formats/recording/writer.h"
+#include "render/json/json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -48,12 +48,12 @@ static bool replay(const char *bytes, size_t length, struct summary *summary, st
 {
     tree_write_bytes("run", "a.joules", bytes, length);
     const char *path = tree_path("run", "a.joules");
-    struct ledger *ledger = ledger_new();
+    struct aggregator *aggregator = aggregator_new();
     summary_init(summary);
-    bool replayed = replay_recordings(&path, 1, ledger_sink(ledger), error);
-    ledger_finish(ledger);
-    assert_true(!replayed || ledger_summarise(ledger, 0, summary));
-    ledger_free(ledger);
+    bool replayed = replay_recordings(&path, 1, aggregator_sink(aggregator), error);
+    aggregator_finish(aggregator);
+    assert_true(!replayed || aggregator_summarise(aggregator, 0, summary));
+    aggregator_free(aggregator);
     return replayed;
 }
 
@@ -91,7 +91,7 @@ static void a_cut_at_any_byte_loses_only_the_tail(void **state)
         assert_int_equal(replay(text.bytes, length, &summary, &(struct error){""}),
                          length >= header_bytes);
         if (length >= header_bytes) {
-            assert_true(!summary.complete && notes_have(&summary.notes, "cut_short"));
+            assert_true(!summary.complete && notes_have_named(&summary.notes, "cut_short"));
             assert_true(summary.total.duration_s >= longest_s);
             longest_s = summary.total.duration_s;
             if (longest_s > 0)
@@ -112,7 +112,7 @@ static void a_hole_is_reported_and_the_rest_is_read(void **state)
     summary_free(&summary);
     memset(text.bytes + text.length / 2, 0, 1024);
     assert_true(replay(text.bytes, text.length, &summary, &(struct error){""}));
-    assert_true(!summary.complete && notes_have(&summary.notes, "damaged"));
+    assert_true(!summary.complete && notes_have_named(&summary.notes, "damaged"));
     assert_near(summary.total.duration_s, 100, 1e-9);
     assert_near(summary.total.energy_j, true_energy_j(&busy, 0, 100), 150);
     summary_free(&summary);

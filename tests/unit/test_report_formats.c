@@ -1,8 +1,8 @@
 #include "base/clock.h"
-#include "report/escape.h"
-#include "report/json.h"
-#include "report/reading_rows.h"
-#include "report/window_rows.h"
+#include "base/escape.h"
+#include "formats/recording/readings_csv.h"
+#include "render/csv/window_rows.h"
+#include "render/json/json.h"
 #include "unit/check.h"
 #include "unit/made_summary.h"
 
@@ -25,7 +25,7 @@ static void json_has_the_summary(void **state)
     make_window(&summary, "step", "tokens", 2600);
     struct channel_summary *cpu = make_channel(&summary, "rapl:0", KIND_CPU, NAN);
     cpu->parent_index = 0;
-    notes_add(&cpu->notes, "unreadable", "Ask for access.");
+    notes_add(&cpu->notes, NOTE_UNREADABLE, "Ask for access.");
     struct text out = {0};
     render_json(&summary, &out);
     const char *json = text_string(&out);

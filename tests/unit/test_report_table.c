@@ -1,7 +1,7 @@
-#include "report/escape.h"
-#include "report/sweep_phrases.h"
-#include "report/table.h"
-#include "report/units.h"
+#include "base/escape.h"
+#include "base/units.h"
+#include "render/text/table.h"
+#include "tools/bench/views/phrases.h"
 #include "unit/check.h"
 #include "unit/made_summary.h"
 
@@ -171,10 +171,10 @@ static void says_a_shared_note_once(void **state)
     for (int i = 1; i < 8; i++) {
         struct channel_summary *gpu =
             make_channel(&summary, label_printf("nvidia:%d", i).text, KIND_GPU, 10);
-        notes_add(&gpu->notes, "counter_stuck", "The counter is stuck.");
-        notes_add(&gpu->notes, "gap", "Nothing for %d s.", i);
+        notes_add(&gpu->notes, NOTE_COUNTER_STUCK, "The counter is stuck.");
+        notes_add(&gpu->notes, NOTE_GAP, "Nothing for %d s.", i);
     }
-    notes_add(&summary.channels.items[7].notes, "rare", "Something else.");
+    notes_add_named(&summary.channels.items[7].notes, "rare", "Something else.");
     const char *text = table();
     assert_once(text, "Note: nvidia:1, nvidia:2, nvidia:3 and 4 more: The counter is stuck.\n");
     assert_count(text, "Nothing for", 4);
@@ -223,7 +223,7 @@ static void fits_any_names_and_figures(void **state)
     entry->channel.throttle_reasons = ALL_THROTTLE_REASONS;
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
         entry->figures.throttle[reason] = 0.5;
-    notes_add(&entry->notes, "code", "%s", awkward);
+    notes_add_named(&entry->notes, "code", awkward);
     make_window(&summary, awkward, awkward, 1e-300)->count = 999999999;
     const char *text = table();
     assert_count(text, "\xc2\x9b", 0);

@@ -1,6 +1,6 @@
 /* Planning, statistics and the recommendation, on runs made by hand. */
-#include "report/escape.h"
-#include "report/sweep.h"
+#include "base/escape.h"
+#include "tools/bench/views/views.h"
 #include "unit/check.h"
 #include "unit/made_summary.h"
 
@@ -108,7 +108,7 @@ static void mean_power_is_energy_over_time(void **state)
     add_run(&sweep, 0, 50, 1);
     assert_true(sweep_conclude(&sweep, &result));
     assert_near(result.points[0].power_w.value, 275, 1e-9);
-    assert_true(notes_have(&result.notes, "first_run_slow"));
+    assert_true(notes_have_named(&result.notes, "first_run_slow"));
     assert_false(has_recommendation(&result));
     sweep_result_free(&result);
     sweep_free(&sweep);
@@ -163,8 +163,8 @@ static void points_that_overlap_are_not_told_apart(void **state)
     assert_once(
         text_string(&text),
         "\"too_close\": {\"energy\": [300.0], \"energy_delay\": [], \"within_slowdown\": []}");
-    assert_true(notes_have(&result.notes, "too_close"));
-    assert_true(notes_have(&result.notes, "slowdown_unsure"));
+    assert_true(notes_have_named(&result.notes, "too_close"));
+    assert_true(notes_have_named(&result.notes, "slowdown_unsure"));
     text_free(&text);
     sweep_result_free(&result);
     sweep_free(&sweep);
@@ -190,14 +190,14 @@ static void nested_windows_count_their_work_once(void **state)
     const struct sweep_run *run = add_nested_windows(&sweep);
     assert_near(run->work[0], 52000, 0);
     assert_near(run->above_idle_j, 3000 - 50 * 10, 1e-9);
-    assert_true(notes_have(&sweep.notes, "work_ambiguous"));
+    assert_true(notes_have_named(&sweep.notes, "work_ambiguous"));
     sweep_free(&sweep);
 
     start(&sweep, "200", 1, "step");
     run = add_nested_windows(&sweep);
     assert_near(run->total.energy_j, 2600, 0);
     assert_near(run->above_idle_j, 2600 - 50 * 8, 1e-9);
-    assert_false(notes_have(&sweep.notes, "work_ambiguous"));
+    assert_false(notes_have_named(&sweep.notes, "work_ambiguous"));
     sweep_free(&sweep);
 }
 
@@ -226,7 +226,7 @@ static void a_note_of_many_runs_is_told_once(void **state)
         struct summary summary;
         make_summary(&summary);
         if (i > 0)
-            notes_add(&summary.channels.items[0].notes, "counter_stuck", "For %zu s.", i);
+            notes_add(&summary.channels.items[0].notes, NOTE_COUNTER_STUCK, "For %zu s.", i);
         sweep_add_run(&sweep, i + 1, 0, RUN_OK, &summary);
     }
     assert_true(sweep_conclude(&sweep, &result));

@@ -1,6 +1,6 @@
+#include "analysis/aggregator.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "ledger/ledger.h"
 #include "unit/check.h"
 
 #include <math.h>
@@ -30,8 +30,8 @@ static double reasons_at(const struct spell *spells, int gpu, int second)
 
 static void summarise(const struct spell *spells, struct summary *summary)
 {
-    struct ledger *ledger = ledger_new();
-    struct sink sink = ledger_sink(ledger);
+    struct aggregator *aggregator = aggregator_new();
+    struct sink sink = aggregator_sink(aggregator);
     emit_origin(sink, &(struct origin){.host = "node1"});
     for (int gpu = 0; gpu < 4; gpu++) {
         struct channel channel = {.quantities = BIT(POWER_W) | BIT(THROTTLE_BITS),
@@ -50,10 +50,10 @@ static void summarise(const struct spell *spells, struct summary *summary)
         }
     }
     emit_stop(sink, RUN_S * NS_PER_S, (struct outcome){0});
-    ledger_finish(ledger);
+    aggregator_finish(aggregator);
     summary_init(summary);
-    assert_true(ledger_summarise(ledger, 0, summary));
-    ledger_free(ledger);
+    assert_true(aggregator_summarise(aggregator, 0, summary));
+    aggregator_free(aggregator);
 }
 
 /* `expected` has a line for each note. */

@@ -62,7 +62,7 @@ static void expect_on_every_card(struct load load, struct faults faults,
         if (expected.method)
             assert_int_equal(outcome.figures.method, expected.method);
         if (expected.note)
-            assert_true(notes_have(&outcome.notes, expected.note));
+            assert_true(notes_have_named(&outcome.notes, expected.note));
         notes_free(&outcome.notes);
     }
 }
@@ -124,7 +124,7 @@ static void a_swinging_load_does_not_hide_that_loss(void **state)
             (struct simulation){
                 seed % 2 ? H100 : RTX3090, load, {.read_loss_s = 0.01}, true, .seed = seed},
             varied(10, &random));
-        assert_true(notes_have(&outcome.notes, "counter_disagrees"));
+        assert_true(notes_have_named(&outcome.notes, "counter_disagrees"));
         assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
         assert_near(outcome.figures.energy_j, outcome.true_j, 0.1 * outcome.true_j);
         notes_free(&outcome.notes);
@@ -138,7 +138,7 @@ static void wild_reading_is_dropped(void **state)
         run((struct simulation){T4, steady(52), .faults = {.no_counter = true, .wild_at_s = 1}}, 2);
     assert_near(outcome.figures.energy_j, 104, 0.01);
     assert_near(outcome.figures.peak_power_w, 52, 0.01);
-    assert_true(outcome.complete && notes_have(&outcome.notes, "impossible_readings"));
+    assert_true(outcome.complete && notes_have_named(&outcome.notes, "impossible_readings"));
     notes_free(&outcome.notes);
 }
 
@@ -181,7 +181,7 @@ static void disagreement_is_flagged_and_covered(void **state)
         assert_near(outcome.figures.integrated_power_j, 650, 1);
         assert_near(outcome.figures.energy_j, 370, outcome.figures.uncertainty_j);
         assert_near(outcome.figures.energy_j, 650, outcome.figures.uncertainty_j);
-        assert_true(notes_have(&outcome.notes, "counter_disagrees"));
+        assert_true(notes_have_named(&outcome.notes, "counter_disagrees"));
         notes_free(&outcome.notes);
     }
 }
@@ -208,7 +208,7 @@ static void lost_device_leaves_a_gap(void **state)
         assert_near(outcome.figures.energy_j, 105, 5);
         assert_near(outcome.figures.coverage, 0.5, 0.03);
         assert_near(outcome.figures.mean_power_w, 100, 1);
-        assert_true(!outcome.complete && notes_have(&outcome.notes, "gap"));
+        assert_true(!outcome.complete && notes_have_named(&outcome.notes, "gap"));
         notes_free(&outcome.notes);
     }
 }
@@ -322,7 +322,7 @@ static void sparse_power_with_no_counter_is_flagged(void **state)
         struct simulation simulation = {T4, steady(60), .faults.no_counter = true,
                                         .interval_s = intervals_s[i]};
         struct outcome_of_run outcome = run(simulation, 30);
-        assert_int_equal(notes_have(&outcome.notes, "part_time_sensor"), i > 0);
+        assert_int_equal(notes_have_named(&outcome.notes, "part_time_sensor"), i > 0);
         notes_free(&outcome.notes);
     }
 }

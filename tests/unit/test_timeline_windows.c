@@ -92,7 +92,7 @@ static void final_figures_never_change(void **state)
         simulation_run_to(&simulation, end_s);
         struct figures at_once = simulation_window(&simulation, 2, end_s);
         simulation_run_to(&simulation, end_s + 2);
-        assert_true(ledger_is_final(simulation.ledger, simulated_ns(end_s)));
+        assert_true(aggregator_is_final(simulation.aggregator, simulated_ns(end_s)));
         struct figures settled = simulation_window(&simulation, 2, end_s);
         assert_true(at_once.uncertainty_j > settled.uncertainty_j);
         assert_near(at_once.energy_j, true_energy_j(&simulation.load, 2, end_s),
@@ -137,10 +137,10 @@ static void overlapping_windows_count_once(void **state)
     assert_near(windows[0].total.energy_j, 600, 1e-3);
     assert_near(joules_per_unit(&windows[0].total, &windows[0].work.items[0]), 15, 1e-3);
     assert_near(windows[1].total.energy_j, 300, 1e-3);
-    assert_true(notes_have(&summary.notes, "window_unended"));
+    assert_true(notes_have_named(&summary.notes, "window_unended"));
     assert_int_equal(windows[2].count, 5000);
     assert_near(windows[2].total.energy_j, 25, 1e-3);
-    assert_true(notes_have(&summary.notes, "windows_binned"));
+    assert_true(notes_have_named(&summary.notes, "windows_binned"));
     summary_free(&summary);
     simulation_free(&simulation);
 }
@@ -164,7 +164,7 @@ static void windows_shorter_than_a_lone_average_are_flagged(void **state)
         mark_window(&simulation, "step", 2, 2 + cases[i].length_s);
         simulation_stop(&simulation, 10);
         struct summary summary = simulation_summary(&simulation);
-        assert_int_equal(notes_have(&summary.notes, "windows_brief"), cases[i].flagged);
+        assert_int_equal(notes_have_named(&summary.notes, "windows_brief"), cases[i].flagged);
         summary_free(&summary);
         simulation_free(&simulation);
     }
@@ -217,12 +217,12 @@ static void windows_wait_for_the_counter_to_bridge_a_gap(void **state)
         struct summary summary = windows_across_an_outage(bridged[i], &coverage);
         assert_near(summary.windows.items[0].total.energy_j, 5000, 25);
         assert_near(coverage, 1, 0);
-        assert_false(notes_have(&summary.notes, "windows_incomplete"));
+        assert_false(notes_have_named(&summary.notes, "windows_incomplete"));
         summary_free(&summary);
     }
     struct summary summary = windows_across_an_outage(
         (struct faults){.blackout_from_s = 5, .blackout_until_s = 85}, &coverage);
-    assert_true(coverage < 0.5 && notes_have(&summary.notes, "windows_incomplete"));
+    assert_true(coverage < 0.5 && notes_have_named(&summary.notes, "windows_incomplete"));
     summary_free(&summary);
 }
 

@@ -18,7 +18,7 @@ static void mark_apu(struct sensor *sensor, const struct amd_device *device)
     sensor->socket = amd_apu_socket(device);
     /* A desktop's built-in graphics must not bring the CPU into the total of a job on a card. */
     sensor->channel.fallback = sensor->channel.shared = gpu->is_consumer_apu;
-    notes_add(&sensor->notes, "includes_cpu",
+    notes_add(&sensor->notes, NOTE_INCLUDES_CPU,
               "This is an APU: its figure covers the CPU cores%s as well as the GPU.",
               gpu->is_consumer_apu ? "" : " and the memory");
 }
@@ -30,7 +30,7 @@ static void mark_parts(struct sensor *sensor, const struct amd_device *device, u
         return;
     sensor->channel.shared = true;
     notes_add(
-        &sensor->notes, "whole_gpu",
+        &sensor->notes, NOTE_WHOLE_GPU,
         "The job has %u of this card's %u %s, which share one sensor. The figure is the whole "
         "card's, with any work on the rest.%s",
         job_parts, device->gpu_count, has_dies ? "dies" : "partitions",
@@ -40,11 +40,11 @@ static void mark_parts(struct sensor *sensor, const struct amd_device *device, u
 static void mark_unreadable(struct sensor *sensor, const struct amd_device *device)
 {
     if (device->family == AMD_MI250)
-        notes_add(&sensor->notes, "unreadable",
+        notes_add(&sensor->notes, NOTE_UNREADABLE,
                   "This MI250 die shows no power. The card's first die reports for both, so the "
                   "machine or container needs that one too.");
     else
-        notes_add(&sensor->notes, "unreadable",
+        notes_add(&sensor->notes, NOTE_UNREADABLE,
                   "%s has no power or energy reading. It needs the amdgpu driver. Old cards "
                   "and virtual functions have none: leave it out with --sources or --devices.",
                   device->folder);

@@ -124,11 +124,11 @@ static void probe_table(struct amd_gpu *gpu, struct sensor *sensor, struct amd_m
     gpu->has_table = outcome == TABLE_READ;
     gpu->is_consumer_apu |= outcome == TABLE_UNKNOWN && (table->format == 2 || table->format == 3);
     if (outcome == TABLE_DAMAGED && errno != ENOENT)
-        notes_add(&sensor->notes, "metrics_unreadable",
+        notes_add(&sensor->notes, NOTE_METRICS_UNREADABLE,
                   "%s, so the energy counter is not used and the energy comes from hwmon power.",
                   sysfs_failure(gpu->folder, TABLE_FILE, &gpu->cause));
     if (outcome == TABLE_UNKNOWN && !gpu->is_consumer_apu)
-        notes_add(&sensor->notes, "metrics_unknown",
+        notes_add(&sensor->notes, NOTE_METRICS_UNKNOWN,
                   "joules does not know version %u.%u of gpu_metrics, so the energy comes from "
                   "hwmon power. A newer joules may know it.",
                   table->format, table->content);

@@ -144,7 +144,7 @@ size_t amd_visible_gpus(struct amd_devices *devices, size_t visible[AMD_MAX_GPUS
     } else {
         list_in_pci_order(devices, &gpus);
         if (devices->list.count > 1 && (names_some(rocr) || names_some(hip)))
-            notes_add(&found->notes, "device_order",
+            notes_add(&found->notes, NOTE_DEVICE_ORDER,
                       "/sys/class/kfd does not give HIP's order of the AMD GPUs, so PCI order is "
                       "assumed. Check that the right ones were measured, or name them with "
                       "--devices.");

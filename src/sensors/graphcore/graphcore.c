@@ -187,7 +187,7 @@ static void graphcore_open(struct discovery *found)
          survey->succeeded ? PROGRAM " lists no IPU" : survey->failure.message);
     fail(&found->remedy, "Run " PROGRAM " by hand. IPU-Machines need an active partition.");
     if (!survey->succeeded)
-        notes_add(&found->notes, "source_failed", "IPUs are left out: %s. %s",
+        notes_add(&found->notes, NOTE_SOURCE_FAILED, "IPUs are left out: %s. %s",
                   found->reason.message, found->remedy.message);
 }
 

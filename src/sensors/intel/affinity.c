@@ -53,7 +53,7 @@ static void note_selector(struct discovery *found)
 {
     const char *selector = getenv("ONEAPI_DEVICE_SELECTOR");
     if (selector && strpbrk(selector, "0123456789"))
-        notes_add(&found->notes, "visible_devices",
+        notes_add(&found->notes, NOTE_VISIBLE_DEVICES,
                   "ONEAPI_DEVICE_SELECTOR is not applied, so Intel GPUs that the job cannot see "
                   "may be counted. Use " MASK " or --devices.");
 }
@@ -72,7 +72,7 @@ bool intel_apply_affinity(struct intel_card *cards, size_t count, struct discove
     found->hidden_by = MASK;
     for (struct visible_entry entry; visible_next(&mask, &entry);)
         if (!choose(cards, count, entry.text, counts_tiles))
-            notes_add(&found->notes, "visible_devices",
+            notes_add(&found->notes, NOTE_VISIBLE_DEVICES,
                       "'%s' in " MASK " names no Intel GPU, so it is left out. CARD.TILE needs "
                       "ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE.",
                       entry.text);

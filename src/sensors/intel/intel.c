@@ -122,12 +122,12 @@ static void explain_card(struct sensor *sensor, const struct intel_card *card)
     unsigned job_tile_count = (unsigned)__builtin_popcount(card->job_tiles);
     sensor->channel.shared = job_tile_count > 0 && job_tile_count < card->tile_count;
     if (sensor->channel.shared)
-        notes_add(&sensor->notes, "whole_gpu",
+        notes_add(&sensor->notes, NOTE_WHOLE_GPU,
                   "The job has %u of this card's %u tiles. The figure is the whole card's, with "
                   "its memory and any work on the rest.",
                   job_tile_count, card->tile_count);
     if (!(sensor->channel.quantities & ENERGY_QUANTITIES))
-        notes_add(&sensor->notes, "unreadable",
+        notes_add(&sensor->notes, NOTE_UNREADABLE,
                   "This Intel GPU has no energy counter. It needs the i915 driver of Linux 6.2 or "
                   "later, or xe; a virtual function has none.");
 }

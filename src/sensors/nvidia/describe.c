@@ -102,13 +102,13 @@ static bool add_gpu(struct nvidia *nvidia, size_t index, struct discovery *found
     if (gpu->meter.handle && (gpu->status == NV_SUCCESS || nv_is_unsupported(gpu->status)))
         describe_status(channel, &gpu->meter);
     if (gpu->status != NV_SUCCESS)
-        notes_add(&sensor->notes, "unreadable", "%s cannot be read: %s. %s", channel->id,
+        notes_add(&sensor->notes, NOTE_UNREADABLE, "%s cannot be read: %s. %s", channel->id,
                   nv_cause(gpu->status), nv_remedy(gpu->status));
     /* A Jetson's GPU has no power limit of its own, and before Thor is not on the PCI bus. */
     sensor->integrated = !nvidia_on_bus(nvidia, gpu) || channel->rated_power_w == 0;
     channel->shared = gpu->split;
     if (gpu->split)
-        notes_add(&sensor->notes, "whole_gpu",
+        notes_add(&sensor->notes, NOTE_WHOLE_GPU,
                   "%s is split by MIG, and its sensor covers the whole GPU. The figure includes "
                   "the work of every slice, other jobs' too.",
                   channel->id);

@@ -122,7 +122,7 @@ static bool choose_listed(struct numbering *numbering, const char *list, struct 
         if (index == NO_DEVICE) {
             /* These two are how people and Slurm ask for no GPU. */
             if (strcmp(entry.text, "-1") != 0 && strcmp(entry.text, "NoDevFiles") != 0)
-                notes_add(&found->notes, "visible_devices",
+                notes_add(&found->notes, NOTE_VISIBLE_DEVICES,
                           "'%s' in CUDA_VISIBLE_DEVICES does not name one NVIDIA GPU, so it and "
                           "the entries after it are left out, as CUDA does. nvidia-smi -L lists "
                           "the GPUs.",
@@ -144,7 +144,7 @@ static void choose_all(const struct numbering *numbering, struct discovery *foun
         if (!is_forbidden(gpu) || numbering->permitted_count == 0)
             discovery_add_visible(found, gpu->sensor_index);
         else
-            notes_add(&found->notes, "forbidden_gpu", "%s is left out: %s. %s",
+            notes_add(&found->notes, NOTE_FORBIDDEN_GPU, "%s is left out: %s. %s",
                       found->sensors.items[gpu->sensor_index].channel.id, nv_cause(gpu->status),
                       nv_remedy(gpu->status));
     }
@@ -187,6 +187,6 @@ void nvidia_choose_visible(const struct nvidia *nvidia, struct discovery *found)
     bool by_index = !list || choose_listed(&numbering, list, found);
     const char *doubt = by_index ? doubt_about_order(&numbering) : NULL;
     if (doubt)
-        notes_add(&found->notes, "device_order",
+        notes_add(&found->notes, NOTE_DEVICE_ORDER,
                   "The GPUs are numbered in PCI order, which may not be CUDA's: %s.", doubt);
 }

@@ -1,0 +1,274 @@
+#include "analysis/aggregator_state.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A mark waits this long for the curve to become final and for earlier marks to arrive. */
+#define MARK_WAIT_NS (3 * NS_PER_S)
+/* It waits this much longer for a curve that has stalled, since the counter may bridge the gap. */
+#define STALL_PATIENCE_S 30.0
+/* With no readings to move time on, it waits at most this many marks. */
+#define MAX_WAITING_MARKS 500000
+
+static void send_row(struct aggregator *aggregator, const struct mark *mark)
+{
+    if (aggregator->newest_ns >= aggregator->next_check_ns) {
+        aggregator->reading_low = find_reading_low(aggregator);
+        aggregator->next_check_ns = aggregator->newest_ns + NS_PER_S;
+    }
+    struct sheet sheet;
+    sheet.reading_low = aggregator->reading_low;
+    sheet_for_span(&sheet, aggregator, &mark->channels, mark->begin_ns, mark->end_ns);
+    struct window_row row = {
+        .mark = mark,
+        .begin_unix_s = aggregator->origin.undated
+                            ? NAN
+                            : ns_to_s(mark->begin_ns + aggregator->origin.unix_offset_ns),
+        .host = aggregator->origin.host,
+        .total = sheet.total,
+        .estimated = sheet.scope == SCOPE_ESTIMATE,
+        .complete = sheet.complete,
+    };
+    double share = mark_busy_share(mark);
+    row.total.duration_s *= share;
+    row.total.energy_j *= share;
+    row.total.uncertainty_j *= share;
+    aggregator->rows.take(aggregator->rows.self, &row);
+}
+
+static void settle_marks(struct aggregator *aggregator, int64_t until_ns)
+{
+    for (const struct queued_mark *first; (first = mark_queue_first(&aggregator->queue));) {
+        if (mark_time_ns(&first->mark) > until_ns &&
+            aggregator->queue.heap.count < MAX_WAITING_MARKS)
+            break;
+        struct account *account = &aggregator->accounts.items[first->account_index];
+        aggregator->out_of_memory |= !account_apply(account, &first->mark, &aggregator->timelines);
+        if (aggregator->rows.take && first->mark.type != MARK_BEGIN)
+            send_row(aggregator, &first->mark);
+        mark_queue_drop_first(&aggregator->queue);
+    }
+}
+
+/* Up to when marks can be measured for good. */
+static int64_t settled_ns(struct aggregator *aggregator, int64_t due_ns)
+{
+    int64_t until_ns = due_ns;
+    for (unsigned i = 0; i < aggregator->timelines.count; i++) {
+        struct aggregator_channel *channel = &aggregator->channels.items[i];
+        int64_t final_ns = timeline_final_ns(aggregator->timelines.items[i]);
+        if (final_ns >= due_ns)
+            continue;
+        if (final_ns != channel->stalled_at_ns || channel->stalled_since_ns == 0) {
+            channel->stalled_at_ns = final_ns;
+            channel->stalled_since_ns = aggregator->newest_ns;
+        }
+        double patience_s = fmax(STALL_PATIENCE_S, aggregator->hardware.channels[i]->max_step_s);
+        if (ns_to_s(aggregator->newest_ns - channel->stalled_since_ns) < patience_s)
+            until_ns = earlier_ns(until_ns, final_ns);
+    }
+    return until_ns;
+}
+
+static int account_index(struct aggregator *aggregator, const char *name)
+{
+    int index = names_find(&aggregator->window_names, name);
+    if (index >= 0)
+        return index;
+    if (aggregator->accounts.count >= MAX_WINDOW_NAMES) {
+        name = OTHER_WINDOWS;
+        notes_add(&aggregator->notes, NOTE_TOO_MANY_NAMES,
+                  "Windows have more than %d names, so the later ones are added up as \"%s\". Use "
+                  "one name for windows of one kind.",
+                  MAX_WINDOW_NAMES, name);
+    }
+    index = names_add(&aggregator->window_names, name);
+    if (index >= (int)aggregator->accounts.count && !LIST_ADD(&aggregator->accounts))
+        return -1;
+    return index;
+}
+
+static bool take_mark(struct aggregator *aggregator, const struct mark *mark)
+{
+    int index = account_index(aggregator, mark->name);
+    if (index < 0)
+        return false;
+    struct queued_mark queued = {*mark, (size_t)index};
+    queued.mark.name = aggregator->window_names.strings.items[index];
+    for (unsigned i = 0; i < mark->work.count; i++) {
+        queued.mark.work.items[i].unit = names_intern(&aggregator->units, mark->work.items[i].unit);
+        if (!queued.mark.work.items[i].unit)
+            return false;
+    }
+    if (aggregator->queue.heap.count >= MAX_WAITING_MARKS)
+        settle_marks(aggregator, INT64_MIN);
+    return mark_queue_push(&aggregator->queue, &queued);
+}
+
+static void take_sample(struct aggregator *aggregator, int index, const struct sample *sample)
+{
+    timeline_add(aggregator->timelines.items[index], sample);
+    struct sample *latest = &aggregator->channels.items[index].latest;
+    latest->time_ns = sample->time_ns;
+    for (unsigned rest = sample->present; rest; rest &= rest - 1)
+        sample_set(latest, __builtin_ctz(rest), sample->values[__builtin_ctz(rest)]);
+    if (sample->time_ns > aggregator->newest_ns)
+        aggregator->newest_ns = sample->time_ns;
+    const struct queued_mark *first = mark_queue_first(&aggregator->queue);
+    int64_t due_ns = aggregator->newest_ns - MARK_WAIT_NS;
+    if (first && mark_time_ns(&first->mark) <= due_ns)
+        settle_marks(aggregator, settled_ns(aggregator, due_ns));
+}
+
+static bool take_channel(struct aggregator *aggregator, const struct channel *channel)
+{
+    if (aggregator->timelines.count == MAX_CHANNELS)
+        return true;
+    struct timeline *timeline = timeline_new(channel);
+    if (!timeline || !LIST_ADD(&aggregator->channels)) {
+        timeline_free(timeline);
+        return false;
+    }
+    aggregator->channels.items[aggregator->timelines.count].active =
+        (struct interval){INT64_MIN, INT64_MAX};
+    aggregator->timelines.items[aggregator->timelines.count++] = timeline;
+    aggregator->hardware.channels[aggregator->hardware.count++] = timeline_channel(timeline);
+    hardware_link(&aggregator->hardware);
+    return true;
+}
+
+static void take_update(struct aggregator *aggregator, int index, const struct channel *channel)
+{
+    if (timeline_update(aggregator->timelines.items[index], channel))
+        notes_free(&aggregator->channels.items[index].notes);
+    hardware_link(&aggregator->hardware);
+}
+
+static bool take_origin(struct aggregator *aggregator, const struct origin *origin)
+{
+    aggregator->origin = *origin;
+    aggregator->origin.command = NULL;
+    for (char *const *word = origin->command; word && *word; word++) {
+        char **copy = LIST_ADD(&aggregator->command);
+        if (!copy)
+            return false;
+        *copy = strdup(*word);
+        if (!*copy)
+            return false;
+    }
+    return true;
+}
+
+static void take_event(void *self, const struct event *event)
+{
+    struct aggregator *aggregator = self;
+    bool has_channel = (unsigned)event->channel_index < aggregator->timelines.count;
+    switch (event->type) {
+    case EVENT_ORIGIN:
+        aggregator->out_of_memory |= !take_origin(aggregator, event->origin);
+        break;
+    case EVENT_CHANNEL:
+        aggregator->out_of_memory |= !take_channel(aggregator, event->channel);
+        break;
+    case EVENT_UPDATE:
+        if (has_channel)
+            take_update(aggregator, event->channel_index, event->channel);
+        break;
+    case EVENT_START:
+        aggregator->started = true;
+        aggregator->start_ns = event->time_ns;
+        break;
+    case EVENT_SAMPLE:
+        if (has_channel)
+            take_sample(aggregator, event->channel_index, event->sample);
+        break;
+    case EVENT_MARK:
+        aggregator->out_of_memory |= !take_mark(aggregator, event->mark);
+        break;
+    case EVENT_NOTE:
+        notes_add_named(has_channel ? &aggregator->channels.items[event->channel_index].notes
+                                    : &aggregator->notes,
+                        event->note.code, event->note.text);
+        break;
+    case EVENT_ACTIVE_INTERVAL:
+        if (has_channel)
+            aggregator->channels.items[event->channel_index].active = event->active;
+        break;
+    case EVENT_STOP:
+        aggregator->stopped = true;
+        aggregator->stop_ns = event->time_ns;
+        aggregator->outcome = event->outcome;
+        break;
+    }
+}
+
+struct aggregator *aggregator_new(void)
+{
+    struct aggregator *aggregator = calloc(1, sizeof *aggregator);
+    if (aggregator) {
+        aggregator->newest_ns = aggregator->next_check_ns = INT64_MIN / 2;
+        aggregator->outcome.exit_code = -1;
+    }
+    return aggregator;
+}
+
+void aggregator_free(struct aggregator *aggregator)
+{
+    if (!aggregator)
+        return;
+    for (size_t i = 0; i < aggregator->command.count; i++)
+        free(aggregator->command.items[i]);
+    for (unsigned i = 0; i < aggregator->timelines.count; i++) {
+        timeline_free(aggregator->timelines.items[i]);
+        notes_free(&aggregator->channels.items[i].notes);
+    }
+    for (size_t i = 0; i < aggregator->accounts.count; i++)
+        account_free(&aggregator->accounts.items[i]);
+    free(aggregator->command.items);
+    free(aggregator->channels.items);
+    free(aggregator->accounts.items);
+    notes_free(&aggregator->notes);
+    names_free(&aggregator->window_names);
+    names_free(&aggregator->units);
+    mark_queue_free(&aggregator->queue);
+    free(aggregator);
+}
+
+struct sink aggregator_sink(struct aggregator *aggregator)
+{
+    return (struct sink){take_event, aggregator};
+}
+
+void aggregator_send_rows(struct aggregator *aggregator, struct row_sink rows)
+{
+    aggregator->rows = rows;
+}
+
+void aggregator_finish(struct aggregator *aggregator)
+{
+    settle_marks(aggregator, INT64_MAX);
+    aggregator->finished = true;
+}
+
+bool aggregator_is_final(const struct aggregator *aggregator, int64_t time_ns)
+{
+    for (unsigned i = 0; i < aggregator->timelines.count && !aggregator->finished; i++)
+        if (!timeline_is_final(aggregator->timelines.items[i], time_ns))
+            return false;
+    return true;
+}
+
+struct advice aggregator_advice(const struct aggregator *aggregator, int channel_index)
+{
+    const struct timeline *timeline = aggregator->timelines.items[channel_index];
+    return (struct advice){timeline_counter_is_useless(timeline),
+                           timeline_counter_is_disturbed(timeline)};
+}
+
+struct sample aggregator_latest(const struct aggregator *aggregator, int channel_index)
+{
+    return aggregator->channels.items[channel_index].latest;
+}

@@ -1,0 +1,134 @@
+#include "analysis/disjoint_channels.h"
+
+#include <string.h>
+
+#define ACCELERATOR_KINDS (BIT(KIND_GPU) | BIT(KIND_IPU) | BIT(KIND_MODULE))
+#define CPU_KINDS (BIT(KIND_CPU) | BIT(KIND_MEMORY))
+#define ALL_KINDS (BIT(KIND_COUNT) - 1)
+
+struct choice {
+    unsigned kinds;
+    bool with_foreign, estimated;
+};
+
+static bool has_known(struct channel_set cover, const struct channel_set *known)
+{
+    return !channel_set_is_empty(channel_set_intersection(cover, *known));
+}
+
+static unsigned same_hardware_kinds(enum kind kind)
+{
+    return BIT(kind) & ACCELERATOR_KINDS ? ACCELERATOR_KINDS : BIT(kind);
+}
+
+static bool matches(const struct channel *channel, struct choice choice)
+{
+    return (choice.kinds & BIT(channel->kind)) && channel->estimated == choice.estimated &&
+           (choice.with_foreign || !channel->foreign);
+}
+
+/* The matching channels, less each fallback whose hardware a better channel has measured. */
+static struct channel_set candidates(const struct hardware *hardware,
+                                     const struct channel_set *listed,
+                                     const struct channel_set *known, struct choice choice)
+{
+    unsigned measured_kinds = 0;
+    for (unsigned i = 0; i < hardware->count; i++) {
+        const struct channel *channel = hardware->channels[i];
+        if (channel_set_has(listed, i) && channel_set_has(known, i) && matches(channel, choice) &&
+            !channel->fallback)
+            measured_kinds |= same_hardware_kinds(channel->kind);
+    }
+    struct channel_set set = {0};
+    for (unsigned i = 0; i < hardware->count; i++) {
+        const struct channel *channel = hardware->channels[i];
+        if (channel_set_has(listed, i) && matches(channel, choice) &&
+            !(channel->fallback && measured_kinds & BIT(channel->kind)))
+            channel_set_add(&set, i);
+    }
+    return set;
+}
+
+static struct channel_set outermost(const struct hardware *hardware,
+                                    const struct channel_set *listed,
+                                    const struct channel_set *known, struct choice choice)
+{
+    struct channel_set among = candidates(hardware, listed, known, choice);
+    struct channel_set set = {0};
+    for (unsigned i = 0; i < hardware->count; i++) {
+        bool contained = false;
+        for (int up = hardware->parents[i]; up >= 0 && !contained; up = hardware->parents[up])
+            contained =
+                channel_set_has(&among, (unsigned)up) && channel_set_has(known, (unsigned)up);
+        if (channel_set_has(&among, i) && !contained)
+            channel_set_add(&set, i);
+    }
+    return set;
+}
+
+/* The estimate counts only where there is no sensor at all, readable or not. */
+static struct channel_set measured_else_estimated(const struct hardware *hardware,
+                                                  const struct channel_set *listed,
+                                                  const struct channel_set *known, unsigned kinds)
+{
+    struct channel_set sensors =
+        candidates(hardware, listed, known, (struct choice){ALL_KINDS, .with_foreign = true});
+    return outermost(hardware, listed, known,
+                     (struct choice){kinds, true, channel_set_is_empty(sensors)});
+}
+
+bool hardware_is_inside(const struct hardware *hardware, int inner, int outer)
+{
+    while (inner >= 0 && inner != outer)
+        inner = hardware->parents[inner];
+    return inner == outer;
+}
+
+void hardware_link(struct hardware *hardware)
+{
+    int count = (int)hardware->count;
+    for (int i = 0; i < count; i++)
+        hardware->parents[i] = -1;
+    for (int i = 0; i < count; i++) {
+        const char *parent_uid = hardware->channels[i]->parent_uid;
+        /* A damaged file could make two channels contain each other. */
+        for (int j = 0; j < count && *parent_uid; j++)
+            if (strcmp(hardware->channels[j]->uid, parent_uid) == 0 &&
+                !hardware_is_inside(hardware, j, i))
+                hardware->parents[i] = j;
+    }
+}
+
+struct channel_set cover_job(const struct hardware *hardware, const struct channel_set *listed,
+                             const struct channel_set *known, enum scope *scope)
+{
+    struct channel_set covers[] = {
+        [SCOPE_ACCELERATORS] =
+            outermost(hardware, listed, known, (struct choice){.kinds = ACCELERATOR_KINDS}),
+        [SCOPE_CPU] =
+            outermost(hardware, listed, known, (struct choice){CPU_KINDS, .with_foreign = true}),
+        [SCOPE_NODE] = outermost(hardware, listed, known, (struct choice){.kinds = BIT(KIND_NODE)}),
+        [SCOPE_ESTIMATE] =
+            outermost(hardware, listed, known, (struct choice){ALL_KINDS, .estimated = true}),
+    };
+    if (!has_known(covers[SCOPE_CPU], known) && has_known(covers[SCOPE_NODE], known))
+        covers[SCOPE_CPU] = (struct channel_set){0};
+    for (*scope = SCOPE_ACCELERATORS; *scope < SCOPE_ESTIMATE; (*scope)++)
+        if (!channel_set_is_empty(covers[*scope]))
+            return covers[*scope];
+    if (channel_set_is_empty(covers[SCOPE_ESTIMATE]))
+        *scope = SCOPE_ACCELERATORS;
+    return covers[SCOPE_ESTIMATE];
+}
+
+struct channel_set cover_system(const struct hardware *hardware, const struct channel_set *listed,
+                                const struct channel_set *known)
+{
+    return measured_else_estimated(hardware, listed, known, ALL_KINDS);
+}
+
+struct channel_set cover_kind(const struct hardware *hardware, const struct channel_set *listed,
+                              const struct channel_set *known, enum kind kind)
+{
+    return measured_else_estimated(hardware, listed, known, BIT(kind));
+}

@@ -1,0 +1,207 @@
+#include "analysis/summarise.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SHORT_RUN_S 0.5
+
+void total_add(struct total *total, const struct figures *figures, double duration_s)
+{
+    /* Hosts' clocks need not agree, so a job lasts as long as its longest host. */
+    total->duration_s = fmax(total->duration_s, duration_s);
+    if (figures) {
+        total->energy_j = add_known(total->energy_j, figures->energy_j);
+        total->uncertainty_j = add_known(total->uncertainty_j, figures->uncertainty_j);
+    }
+    total->mean_power_w = total->duration_s > 0 ? total->energy_j / total->duration_s : NAN;
+}
+
+/* Takes the earlier hosts out of the job's totals, for a host that measures something better. */
+static void discount_earlier_hosts(struct summary *summary)
+{
+    summary->total.energy_j = summary->total.uncertainty_j = NAN;
+    for (size_t i = 0; i < summary->channels.count; i++) {
+        summary->channels.items[i].in_total = false;
+        summary->channels.items[i].in_system_total &= !summary->estimated;
+    }
+    for (size_t i = 0; i < summary->windows.count; i++) {
+        struct window_summary *window = &summary->windows.items[i];
+        window->total.energy_j = window->total.uncertainty_j = NAN;
+        for (size_t j = 0; j < window->channels.count; j++)
+            window->channels.items[j].in_total = false;
+    }
+    if (summary->estimated)
+        summary->system_energy_j = summary->energy_by_kind_j[KIND_CPU] = NAN;
+}
+
+/* One total never mixes accelerators, CPUs and estimates. Returns whether this host is in it. */
+static bool agree_on_scope(struct summary *summary, enum scope scope)
+{
+    if (summary->hosts.count > 0 && scope != summary->scope) {
+        notes_add(&summary->notes, NOTE_MIXED_SCOPES,
+                  "The hosts measure different things, so the total leaves out those that lack "
+                  "the sensors of the others. Each host's own figure is listed.");
+        summary->complete = false;
+        /* The system's total takes any measurement, but no estimate beside one. */
+        summary->system_complete &= scope != SCOPE_ESTIMATE && !summary->estimated;
+        if (scope > summary->scope)
+            return false;
+        discount_earlier_hosts(summary);
+    }
+    summary->scope = scope;
+    summary->estimated = scope == SCOPE_ESTIMATE;
+    return true;
+}
+
+/*
+ * Containers on one machine have host names of their own, but see a GPU under the same UUID. Logs,
+ * which have no boot id, may follow one GPU at different times.
+ */
+static bool is_listed_already(const struct summary *summary, const struct origin *origin,
+                              const struct channel *channel)
+{
+    bool has_uuid = strncmp(channel->uid, "GPU-", strlen("GPU-")) == 0;
+    bool is_global = channel->remote || (has_uuid && *origin->boot_id);
+    for (size_t i = 0; is_global && i < summary->channels.count; i++)
+        if (strcmp(summary->channels.items[i].channel.uid, channel->uid) == 0)
+            return true;
+    return false;
+}
+
+static bool add_channel(struct summary *summary, struct aggregator *aggregator,
+                        const struct sheet *sheet, unsigned index, struct placement *placement)
+{
+    placement->indices[index] = summary->channels.count;
+    struct channel_summary *entry = LIST_ADD(&summary->channels);
+    if (!entry)
+        return false;
+    struct timeline *timeline = aggregator->timelines.items[index];
+    entry->channel = *timeline_channel(timeline);
+    entry->host_index = summary->hosts.count;
+    entry->figures = sheet->figures[index];
+    /* That an idle IPU of no job's gives no reading is no news. */
+    if (entry->channel.foreign && isnan(entry->figures.energy_j) &&
+        (kind_is_accelerator(entry->channel.kind) || entry->channel.remote))
+        return true;
+    if (channel_set_has(&sheet->reading_low, index))
+        notes_add(&entry->notes, NOTE_READS_LOW, READS_LOW_TEXT);
+    notes_add_all(&entry->notes, &aggregator->channels.items[index].notes);
+    findings_explain(timeline_findings(timeline), &entry->channel, &entry->figures, &entry->notes);
+    return !timeline_ran_out_of_memory(timeline);
+}
+
+static void add_to_totals(struct summary *summary, const struct aggregator *aggregator,
+                          const struct sheet *sheet, const struct channel_set *unique,
+                          const struct placement *placement)
+{
+    const struct hardware *hardware = &aggregator->hardware;
+    struct channel_set job = channel_set_intersection(sheet->in_total, placement->countable);
+    struct channel_set system =
+        channel_set_intersection(cover_system(hardware, &sheet->metered, &sheet->known), *unique);
+    total_add(&summary->total, NULL, sheet->total.duration_s);
+    for (unsigned i = 0; i < hardware->count; i++) {
+        if (!channel_set_has(&sheet->listed, i))
+            continue;
+        struct channel_summary *entry = &summary->channels.items[placement->indices[i]];
+        int parent = hardware->parents[i];
+        while (parent >= 0 && !channel_set_has(&sheet->listed, (unsigned)parent))
+            parent = hardware->parents[parent];
+        entry->parent_index = parent < 0 ? -1 : (int)placement->indices[parent];
+        entry->in_total = channel_set_has(&job, i);
+        entry->in_system_total = channel_set_has(&system, i);
+        if (entry->in_total)
+            total_add(&summary->total, &entry->figures, sheet->total.duration_s);
+    }
+    summary->system_energy_j = add_known(summary->system_energy_j, sheet_energy_j(sheet, &system));
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        struct channel_set cover = channel_set_intersection(
+            cover_kind(hardware, &sheet->metered, &sheet->known, kind), *unique);
+        summary->energy_by_kind_j[kind] =
+            add_known(summary->energy_by_kind_j[kind], sheet_energy_j(sheet, &cover));
+    }
+}
+
+static void add_notes(struct summary *summary, const struct aggregator *aggregator,
+                      const struct sheet *sheet)
+{
+    notes_add_all(&summary->notes, &aggregator->notes);
+    explain_throttling(aggregator, sheet, &summary->notes);
+    if (sheet->total.duration_s < SHORT_RUN_S && !isnan(sheet->total.energy_j))
+        notes_add(&summary->notes, NOTE_TOO_SHORT,
+                  "This took under half a second, so the sensors may have seen little of it, as "
+                  "the uncertainty shows. For a firm figure, repeat the work for a few seconds.");
+    if (!sheet->complete)
+        notes_add(&summary->notes, NOTE_INCOMPLETE, "%s",
+                  isnan(sheet->total.energy_j)
+                      ? "The energy is unknown where no device in the total could be read. The "
+                        "devices' notes say why."
+                      : "The total leaves out time for which a device could not be read, so the "
+                        "true energy is higher. The devices' notes say where.");
+}
+
+/* The first host gives the command. The first host that failed gives the outcome. */
+static bool add_process(struct summary *summary, const struct aggregator *aggregator,
+                        int64_t begin_ns)
+{
+    outcome_merge(&summary->outcome, aggregator->outcome);
+    if (!aggregator->origin.undated)
+        summary->start_unix_s =
+            fmin(summary->start_unix_s, ns_to_s(begin_ns + aggregator->origin.unix_offset_ns));
+    if (summary->command.count > 0)
+        return true;
+    for (size_t i = 0; i < aggregator->command.count; i++) {
+        char **word = LIST_ADD(&summary->command);
+        if (!word)
+            return false;
+        *word = strdup(aggregator->command.items[i]);
+        if (!*word)
+            return false;
+    }
+    return true;
+}
+
+bool summarise_host(struct summary *summary, struct aggregator *aggregator,
+                    const struct sheet *sheet, int64_t begin_ns, struct placement *placement)
+{
+    if (aggregator->out_of_memory)
+        return false;
+    bool in_scope = agree_on_scope(summary, sheet->scope);
+    struct channel_set unique = {0};
+    for (unsigned i = 0; i < aggregator->hardware.count; i++) {
+        const struct channel *channel = aggregator->hardware.channels[i];
+        if (!channel_set_has(&sheet->listed, i))
+            continue;
+        if (is_listed_already(summary, &aggregator->origin, channel))
+            notes_add(
+                &summary->notes, NOTE_SEEN_BY_SEVERAL_HOSTS,
+                "Several hosts measured the same device. The job's total has it once, for "
+                "the time of the first host that lists it, and each host's figure has it too.");
+        else if (in_scope || !channel->estimated)
+            channel_set_add(&unique, i);
+        if (!add_channel(summary, aggregator, sheet, i, placement))
+            return false;
+    }
+    placement->reading_low = sheet->reading_low;
+    placement->countable = in_scope ? unique : (struct channel_set){0};
+    add_to_totals(summary, aggregator, sheet, &unique, placement);
+    add_notes(summary, aggregator, sheet);
+
+    struct host_summary *host = LIST_ADD(&summary->hosts);
+    if (!host)
+        return false;
+    struct channel_set system = cover_system(&aggregator->hardware, &sheet->metered, &sheet->known);
+    COPY_STRING(host->name, aggregator->origin.host);
+    host->total = sheet->total;
+    host->scope = sheet->scope;
+    host->system_energy_j = sheet_energy_j(sheet, &system);
+    host->complete = sheet->complete && !aggregator->outcome.cut_short;
+    host->system_complete = !isnan(host->system_energy_j) &&
+                            !sheet_has_gap(sheet, aggregator, &system) &&
+                            !aggregator->outcome.cut_short;
+    summary->complete &= host->complete;
+    summary->system_complete &= host->system_complete;
+    return add_process(summary, aggregator, begin_ns);
+}

@@ -1,0 +1,58 @@
+#include "analysis/tracer.h"
+
+#include "base/clock.h"
+#include "timeline/timeline.h"
+
+#define SHORTEST_STEP_NS (25 * NS_PER_MS)
+/* Crosses a long gap in a few hundred steps. */
+#define STEPS_PER_BACKLOG 64
+/* Bins far finer than the readings would cost time and show nothing. */
+#define FEWEST_BINS 256
+#define BINS_PER_SAMPLE 4
+
+static bool trace_until(struct tracer *tracer, int64_t start_ns, int64_t until_ns, int64_t step_ns,
+                        bool finishing)
+{
+    int64_t length_ns = until_ns - start_ns;
+    series_reach(&tracer->series, length_ns, FEWEST_BINS + BINS_PER_SAMPLE * tracer->sample_count);
+    int64_t bin_ns = series_bin_ns(&tracer->series);
+    while (tracer->traced_ns < length_ns) {
+        int64_t begin_ns = tracer->traced_ns;
+        int64_t stride_ns = later_ns(step_ns, (length_ns - begin_ns) / STEPS_PER_BACKLOG);
+        stride_ns = earlier_ns(stride_ns, bin_ns - begin_ns % bin_ns);
+        int64_t end_ns = begin_ns + earlier_ns(stride_ns, length_ns - begin_ns);
+        if (!finishing && !timeline_is_final(tracer->timeline, start_ns + end_ns))
+            break;
+        struct tally tally =
+            timeline_measure(tracer->timeline, start_ns + begin_ns, start_ns + end_ns);
+        struct figures figures = tally_figures(&tally, timeline_channel(tracer->timeline));
+        if (!series_add(&tracer->series, begin_ns, &figures))
+            return false;
+        tracer->traced_ns = end_ns;
+    }
+    return true;
+}
+
+void tracer_free(struct tracer *tracer)
+{
+    timeline_free(tracer->timeline);
+    series_free(&tracer->series);
+}
+
+bool tracer_add(struct tracer *tracer, const struct sample *sample, struct interval run)
+{
+    int64_t previous_ns = tracer->sample_count++ > 0 ? tracer->newest_ns : sample->time_ns;
+    tracer->newest_ns = later_ns(previous_ns, sample->time_ns);
+    timeline_add(tracer->timeline, sample);
+    if (previous_ns <= run.begin_ns)
+        return true;
+    /* Two steps to a reading, so that one of them lies wholly within a dip of a single reading. */
+    int64_t step_ns = later_ns((tracer->newest_ns - previous_ns) / 2, SHORTEST_STEP_NS);
+    return trace_until(tracer, run.begin_ns, earlier_ns(previous_ns, run.end_ns), step_ns, false);
+}
+
+bool tracer_finish(struct tracer *tracer, struct interval run)
+{
+    return trace_until(tracer, run.begin_ns, run.end_ns, SHORTEST_STEP_NS, true) &&
+           !timeline_ran_out_of_memory(tracer->timeline);
+}

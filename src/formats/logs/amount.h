@@ -1,0 +1,42 @@
+/* Numbers as people and spreadsheets write them, and their units: "1.234,5 W". */
+#pragma once
+
+#include "formats/logs/words.h"
+
+enum dimension {
+    DIMENSION_NONE,
+    DIMENSION_POWER,
+    DIMENSION_ENERGY,
+    DIMENSION_TIME,
+    DIMENSION_FREQUENCY,
+    DIMENSION_TEMPERATURE,
+    DIMENSION_SHARE,
+    DIMENSION_SIZE,
+};
+
+struct unit {
+    enum dimension dimension;
+    double scale;               /* to W, J, s, MHz, °C, % or MiB */
+    const char *assumed_prefix; /* "milli" or "mega", where it has a capital M; or NULL */
+};
+
+struct amount {
+    double value;
+    struct unit unit;   /* zero if the cell has none */
+    char proven_mark;   /* the decimal mark that this spelling proves, or 0 */
+    char doubtful_mark; /* the mark in "1,234" or "1.234", which may group thousands; or 0 */
+};
+
+/* W, J, s and so on. */
+static inline struct unit plain_unit(enum dimension dimension)
+{
+    return (struct unit){.dimension = dimension, .scale = 1};
+}
+
+/* The unit that a lower-case word names, or zero. */
+struct unit find_unit(const char *word);
+/* The same for a word whose case is known. "MW" is mega only if its case is to be trusted. */
+struct unit find_spelt_unit(const struct words *words, size_t index, bool trust_case);
+
+/* `decimal_mark` settles only a doubtful spelling. False if the cell is not a number. */
+bool read_amount(const char *cell, char decimal_mark, struct amount *amount);

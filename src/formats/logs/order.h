@@ -1,0 +1,25 @@
+/* Keeps a log's time running forward when the clock that stamped it did not. */
+#pragma once
+
+#include "formats/logs/survey.h"
+
+#define NEVER INT64_MIN
+
+/* Zero it and set `pace` to begin. */
+struct order {
+    struct pace pace;
+    int64_t count, first_ns, newest_ns;
+    int64_t shift_ns; /* the steps back so far, which are added to every later time */
+    int64_t last_step_back, last_hole; /* values of `count` */
+    struct incidents steps_back, late_rows, whole_hour_holes;
+    int64_t first_step_back_ns;
+};
+
+/*
+ * Moves the row's time to where it belongs, given when its device last spoke or NEVER. False if
+ * the row is to be dropped, and if the scanner fails because the rows are in no order.
+ */
+bool order_place(struct order *order, struct scanner *scanner, int64_t device_last_ns,
+                 int64_t *time_ns);
+
+bool order_finish(const struct order *order, struct scanner *scanner, struct notes *notes);

@@ -1,0 +1,322 @@
+#include "formats/logs/rows.h"
+
+#include "base/ascii.h"
+#include "base/number.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool rows_open(struct rows *rows, struct scanner *scanner, const struct layout *layout)
+{
+    *rows = (struct rows){
+        .scanner = scanner, .layout = layout, .key = "", .stamps.format = layout->stamp_format};
+    lines_rewind(&scanner->lines);
+    rows->readings = calloc(layout->sensors.count, sizeof *rows->readings);
+    rows->readers = calloc(layout->fields.count, sizeof *rows->readers);
+    if (!rows->readings || !rows->readers)
+        return fail_out_of_memory(scanner->lines.error);
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        struct column_use use = layout->fields.items[i];
+        const struct column *column = &layout->columns[use.column];
+        rows->readers[i] =
+            (struct column_reader){use.column, column->role, column->slot,
+                                   &rows->readings[use.sensor], .scale = column->unit.scale};
+    }
+    return true;
+}
+
+void rows_close(struct rows *rows)
+{
+    free(rows->readings);
+    free(rows->readers);
+}
+
+static double read_unusual_number(struct rows *rows, struct column_reader *reader, const char *cell)
+{
+    struct amount amount;
+    if (!has_digit(cell))
+        return NAN;
+    if (!read_amount(cell, rows->layout->decimal_mark, &amount) ||
+        (amount.unit.dimension && amount.unit.dimension != slot_dimension(reader->slot))) {
+        if (is_measure(&rows->layout->columns[reader->column]))
+            incidents_add(&rows->damaged_cells, rows->scanner->lines.number);
+        return NAN;
+    }
+    double scale = amount.unit.dimension ? amount.unit.scale : reader->scale;
+    double plain;
+    if (scan_decimal(&cell, &plain) && plain == amount.value && !has_digit(cell) &&
+        strlen(cell) < sizeof reader->suffix) {
+        COPY_STRING(reader->suffix, cell);
+        reader->suffix_scale = scale;
+    }
+    return amount.value * scale;
+}
+
+static double read_number(struct rows *rows, struct column_reader *reader, const char *cell)
+{
+    const char *rest = cell;
+    double value;
+    if (rows->layout->decimal_mark == '.' &&
+        (scan_plain_decimal(&rest, &value) || scan_decimal(&rest, &value))) {
+        if (!*rest)
+            return value * reader->scale;
+        if (strcmp(rest, reader->suffix) == 0)
+            return value * reader->suffix_scale;
+    }
+    return read_unusual_number(rows, reader, cell);
+}
+
+/* Of two columns for one quantity, the first that has a number counts. */
+static void set_value(struct reading *reading, unsigned slot, double value)
+{
+    if (!(reading->present & BIT(slot)) || isnan(reading->values[slot]))
+        reading->values[slot] = value;
+    reading->present |= BIT(slot);
+}
+
+static void add_throttle_bits(struct reading *reading, unsigned bits)
+{
+    if (reading->present & BIT(THROTTLE_BITS))
+        bits |= (unsigned)reading->values[THROTTLE_BITS];
+    reading->values[THROTTLE_BITS] = bits;
+    reading->present |= BIT(THROTTLE_BITS);
+}
+
+static bool read_throttling(const struct column_reader *reader, const char *cell)
+{
+    if (reader->role == ROLE_THROTTLE_MASK && is_digit(*cell))
+        add_throttle_bits(reader->reading, strtoull(cell, NULL, 16) & ALL_THROTTLE_REASONS);
+    else if (reader->role == ROLE_THROTTLE_FLAG && strcasecmp(cell, "Active") == 0)
+        add_throttle_bits(reader->reading, BIT(reader->slot));
+    else if (reader->role == ROLE_THROTTLE_FLAG && strcasecmp(cell, "Not Active") == 0)
+        add_throttle_bits(reader->reading, 0);
+    else
+        return false;
+    return true;
+}
+
+/* Fills the readings, and returns whether any of them is known. */
+static bool read_fields(struct rows *rows)
+{
+    for (size_t i = 0; i < rows->layout->sensors.count; i++)
+        rows->readings[i].present = 0;
+    char **cells = rows->scanner->cells;
+    struct column_reader *end = rows->readers + rows->layout->fields.count;
+    bool any_known = false;
+    for (struct column_reader *reader = rows->readers; reader < end; reader++) {
+        if (reader->role == ROLE_VALUE) {
+            double value = read_number(rows, reader, cells[reader->column]);
+            set_value(reader->reading, reader->slot, value);
+            any_known |= !isnan(value);
+        } else {
+            any_known |= read_throttling(reader, cells[reader->column]);
+        }
+    }
+    return any_known;
+}
+
+/* What follows a number's whole part, with digits made alike: ".00 W" for "46.19 W". */
+static bool same_ending(const char *a, const char *b)
+{
+    a += strspn(a, "0123456789");
+    b += strspn(b, "0123456789");
+    if (!*a)
+        return false;
+    for (; *a && *b; a++, b++)
+        if (*a != *b && !(is_digit(*a) && is_digit(*b)))
+            return false;
+    return *a == *b;
+}
+
+/* With no line end to prove it, the last cell is whole only if it is like the one above it. */
+static bool looks_whole(const struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    const char *cell = rows->scanner->cells[layout->width - 1];
+    if (rows->scanner->open_quote)
+        return false;
+    if (rows->scanner->count > layout->width || strcmp(cell, rows->last_cell) == 0 ||
+        same_ending(cell, rows->last_cell))
+        return true;
+    struct amount amount;
+    if (is_measure(&layout->columns[layout->width - 1]))
+        return read_amount(cell, layout->decimal_mark, &amount) && amount.unit.dimension;
+    return strlen(cell) >= strlen(rows->last_cell);
+}
+
+static bool read_time(struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    char room[96];
+    if (layout->where[ROLE_TIME] != NO_COLUMN)
+        return stamps_read(&rows->stamps, stamp_text(rows->scanner, layout, room), &rows->time_ns);
+    return rows->has_time || !layout->times_on_own_lines;
+}
+
+static bool read_key(struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    if (layout->key_column == NO_COLUMN)
+        return true;
+    rows->key = rows->scanner->cells[layout->key_column];
+    /* A lost GPU has "[Unknown Error]" for its UUID. */
+    if (!layout->keys_are_numbers)
+        return rows->key[0] && rows->key[0] != '[';
+    if (is_digit(rows->key[0]) && !rows->key[1])
+        return true;
+    /* "1.0" is the same device as "1", and "NaN" is none. */
+    struct amount amount;
+    if (!read_amount(rows->key, layout->decimal_mark, &amount) || amount.value < 0 ||
+        amount.value > HIGHEST_INDEX || amount.value != floor(amount.value))
+        return false;
+    snprintf(rows->key_room, sizeof rows->key_room, "%u", (unsigned char)amount.value);
+    rows->key = rows->key_room;
+    return true;
+}
+
+/* Where no number vouches for a row, it may be a header or a row of units. */
+static bool is_row_of_gaps(const struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    if (rows->scanner->lines.number < layout->header_line || hash_header(rows->scanner))
+        return false;
+    if (layout->where[ROLE_TIME] != NO_COLUMN)
+        return true;
+    const char *cell = rows->scanner->cells[layout->fields.items[0].column];
+    return layout->key_column == NO_COLUMN ? *cell == '[' || strpbrk(cell, "-/")
+                                           : has_digit(rows->key);
+}
+
+/* dcgmi repeats a GPU's power for each of its MIG instances, under "GPU-I" and "GPU-CI". */
+static bool is_of_an_instance(const struct rows *rows)
+{
+    int column = rows->layout->entity_column;
+    return column != NO_COLUMN &&
+           strncmp(scanner_cell(rows->scanner, (size_t)column), "GPU-", 4) == 0;
+}
+
+static bool read_row(struct rows *rows)
+{
+    const struct layout *layout = rows->layout;
+    const struct scanner *scanner = rows->scanner;
+    if (!fits_layout(scanner, layout) || scanner->comment || is_of_an_instance(rows) ||
+        (!scanner->ended && !looks_whole(rows)) || !read_time(rows))
+        return false;
+    /* Above the header, only a time or dmon's many numbers tell a row from a remark. */
+    if (scanner->lines.number < layout->header_line && layout->where[ROLE_TIME] == NO_COLUMN &&
+        !is_digit(scanner->cells[0][0]))
+        return false;
+    if (!read_key(rows))
+        return false;
+    struct incidents damaged_cells = rows->damaged_cells;
+    if (!read_fields(rows) && !is_row_of_gaps(rows)) {
+        rows->damaged_cells = damaged_cells;
+        return false;
+    }
+    memcpy(rows->last_cell, scanner->cells[layout->width - 1], sizeof rows->last_cell - 1);
+    return true;
+}
+
+/* Rules, code fences, comments and the units under a header say nothing about the readings. */
+static bool is_decoration(const struct rows *rows)
+{
+    const struct scanner *scanner = rows->scanner;
+    bool has_text = false;
+    bool has_digits = false;
+    for (size_t i = 0; i < scanner->filled; i++) {
+        has_digits |= has_digit(scanner->cells[i]);
+        for (const char *at = scanner->cells[i]; *at && !has_text; at++)
+            has_text = is_letter(*at) || is_digit(*at) || *at == '\x7f';
+    }
+    return scanner->comment || is_of_an_instance(rows) || !has_text ||
+           (!has_digits && rows->after_header) ||
+           scanner->lines.number <= rows->layout->header_line || (!has_digits && !rows->count);
+}
+
+/* Of lines that name power, one that is neither a remark nor the units under a header. */
+static bool is_other_header(const struct rows *rows)
+{
+    const struct scanner *scanner = rows->scanner;
+    if (rows->after_header)
+        return false;
+    if (scanner->separator == ' ')
+        return scanner->filled == rows->layout->width;
+    return scanner->filled > 1 && 2 * scanner->filled > rows->layout->width;
+}
+
+static void pass_over(struct rows *rows)
+{
+    struct scanner *scanner = rows->scanner;
+    const struct layout *layout = rows->layout;
+    int64_t line = scanner->lines.number;
+    if (layout->times_on_own_lines && scanner->filled == 1 && scanner->ended &&
+        stamps_read(&rows->stamps, scanner->cells[0], &rows->time_ns)) {
+        rows->has_time = true;
+        return;
+    }
+    if (!scanner->ended) {
+        if (!is_decoration(rows))
+            incidents_add(&rows->cut_lines, line);
+        return;
+    }
+    uint64_t hash = line > layout->header_line ? hash_header(scanner) : 0;
+    if (line == layout->header_line || (hash && hash == layout->header_hash)) {
+        rows->after_header = true;
+    } else if (hash && rows->count && is_other_header(rows)) {
+        scanner_fail(scanner, line,
+                     "this header names other columns than the rows above it have; split the file "
+                     "here, and report on each part");
+    } else if (!is_decoration(rows) && !(hash && rows->after_header)) {
+        incidents_add(&rows->damaged_lines, line);
+        rows->after_damage = true;
+    }
+}
+
+bool rows_next(struct rows *rows)
+{
+    rows->after_header = rows->after_damage = false;
+    while (scanner_next(rows->scanner)) {
+        if (read_row(rows)) {
+            rows->count++;
+            return true;
+        }
+        pass_over(rows);
+    }
+    return false;
+}
+
+double reading_power_w(const struct reading *reading)
+{
+    static const unsigned slots[] = {INSTANT_POWER_W, POWER_W, AVERAGE_POWER_W};
+    for (size_t i = 0; i < COUNT_OF(slots); i++)
+        if ((reading->present & BIT(slots[i])) && !isnan(reading->values[slots[i]]))
+            return reading->values[slots[i]];
+    return NAN;
+}
+
+void note_skipped_lines(const struct incidents *lines, struct notes *notes)
+{
+    if (lines->count)
+        notes_add(notes, NOTE_LINES_SKIPPED,
+                  "Lines of the log that are not whole rows were skipped: %lld, from line %lld.",
+                  (long long)lines->count, (long long)lines->first_line);
+}
+
+void rows_add_notes(const struct rows *rows, struct notes *notes)
+{
+    if (rows->cut_lines.count)
+        notes_add(notes, NOTE_LAST_LINE_CUT,
+                  "The log's last line (%lld) has no line end and may be cut short, so it was "
+                  "dropped.",
+                  (long long)rows->cut_lines.first_line);
+    note_skipped_lines(&rows->damaged_lines, notes);
+    if (rows->damaged_cells.count)
+        notes_add(notes, NOTE_CELLS_UNREADABLE,
+                  "Cells of power or energy that are not numbers count as gaps: %lld, from line "
+                  "%lld.",
+                  (long long)rows->damaged_cells.count, (long long)rows->damaged_cells.first_line);
+}

@@ -1,0 +1,71 @@
+/* A log's rows as times and readings. Lines that are not whole rows are counted and passed over. */
+#pragma once
+
+#include "formats/logs/layout.h"
+
+/* One sensor's cells in one row. */
+struct reading {
+    unsigned present;          /* BIT(slot) for each one that the row has */
+    double values[SLOT_COUNT]; /* NaN where the cell holds no number */
+};
+
+/* How often something happened, and where first. */
+struct incidents {
+    int64_t count, first_line;
+};
+
+static inline void incidents_add(struct incidents *incidents, int64_t line)
+{
+    if (incidents->count++ == 0)
+        incidents->first_line = line;
+}
+
+struct column_reader {
+    size_t column;
+    enum role role;
+    unsigned slot;
+    struct reading *reading;
+    double scale;        /* of a bare number */
+    char suffix[8];      /* what followed its last number with a unit, such as " W", */
+    double suffix_scale; /* and what that meant */
+};
+
+struct rows {
+    struct scanner *scanner;
+    const struct layout *layout;
+
+    /* The current row. Its other cells are the scanner's. */
+    int64_t time_ns;          /* 0 in a log with no times */
+    const char *key;          /* what tells its device from the others, or "" */
+    struct reading *readings; /* one for each of the layout's sensors */
+    bool after_header, after_damage;
+
+    int64_t count;
+    struct incidents damaged_lines, damaged_cells, cut_lines;
+    struct stamps stamps;
+    bool has_time;
+    struct column_reader *readers;    /* in step with the layout's fields */
+    char last_cell[CELL_SLACK_BYTES]; /* the start of the last cell of the row before */
+    char key_room[8];
+};
+
+/* Begins at the first line. Close it even if this fails. */
+bool rows_open(struct rows *rows, struct scanner *scanner, const struct layout *layout);
+void rows_close(struct rows *rows);
+
+/* False at the end, and once the scanner has failed. */
+bool rows_next(struct rows *rows);
+
+/* The current row's cell of that role, or "". */
+static inline const char *rows_cell(const struct rows *rows, enum role role)
+{
+    int column = rows->layout->where[role];
+    return column == NO_COLUMN ? "" : rows->scanner->cells[column];
+}
+
+/* The reading's power from whichever column has it, or NaN. */
+double reading_power_w(const struct reading *reading);
+
+/* Says what was passed over. */
+void rows_add_notes(const struct rows *rows, struct notes *notes);
+void note_skipped_lines(const struct incidents *lines, struct notes *notes);

@@ -1,0 +1,40 @@
+/* A text file as rows of cells. It finds the separator, and removes quotes and padding. */
+#pragma once
+
+#include "formats/logs/lines.h"
+
+#define MAX_COLUMNS 4096
+#define CELL_SLACK_BYTES 32 /* so many can be copied from any cell, however short it is */
+
+struct scanner {
+    struct lines lines;
+    char separator; /* ' ' means any run of spaces and tabs */
+
+    /* The current row. */
+    char **cells;
+    size_t count;
+    size_t filled; /* the count, less empty cells at the end */
+    bool comment;  /* it begins with #, as some headers do too */
+    bool ended;    /* false for a last line that has no line end */
+    bool open_quote;
+    char *text;
+};
+
+/* Close it even if this fails. */
+bool scanner_open(struct scanner *scanner, int fd, const char *name, struct error *error);
+void scanner_close(struct scanner *scanner);
+
+/* The next row that is not blank. False at the end, and once lines.failed is set. */
+bool scanner_next(struct scanner *scanner);
+
+/* The cell, or "" past the row's end. */
+static inline const char *scanner_cell(const struct scanner *scanner, size_t index)
+{
+    return index < scanner->count ? scanner->cells[index] : "";
+}
+
+/* Whether the cell is a number or a time. */
+bool is_value(const char *cell);
+
+/* Fails with a message that names the file and the line. */
+bool scanner_fail(struct scanner *scanner, int64_t line, const char *format, ...) PRINTF_LIKE(3);

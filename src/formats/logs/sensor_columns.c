@@ -1,0 +1,277 @@
+/* Groups a log's columns by the sensor that they read, so that nothing is counted twice. */
+#include "formats/logs/layout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define HIGHEST_RAIL_NUMBER 16 /* "a100_w" and "power_p95_w" are not numbered rails */
+
+static bool holds_numbers(const struct excerpt *excerpt, size_t column, struct unit *unit)
+{
+    struct amount amount = {0};
+    size_t row = 0;
+    while (row < excerpt->row_count &&
+           !read_amount(excerpt_cell(excerpt, row, column), '.', &amount))
+        row++;
+    *unit = amount.unit;
+    return row < excerpt->row_count;
+}
+
+/* A unit that the name lacks may be in the cells, or be one that the tool always uses. */
+static void complete_unit(const struct excerpt *excerpt, struct layout *layout, size_t index)
+{
+    struct column *column = &layout->columns[index];
+    struct unit unit;
+    if (column->unit.dimension || !holds_numbers(excerpt, index, &unit))
+        return;
+    if (column->role == ROLE_NONE && unit.dimension == DIMENSION_POWER && column->title[0]) {
+        char name[sizeof column->title + 8];
+        snprintf(name, sizeof name, "%s [W]", column->title);
+        describe_column(name, column);
+    }
+    if (!is_measure(column))
+        return;
+    if (unit.dimension == slot_dimension(column->slot))
+        column->unit = unit;
+    else if (layout->dialect == VENDOR_AMD &&
+             word_in(column->key, "powerusage totalenergyconsumption"))
+        column->unit = plain_unit(slot_dimension(column->slot));
+}
+
+/* A unit in the cells overrules the name's. */
+static void note_assumed_prefix(const struct excerpt *excerpt, struct layout *layout, size_t index)
+{
+    const struct column *column = &layout->columns[index];
+    struct unit unit;
+    bool in_cells = holds_numbers(excerpt, index, &unit) && unit.dimension;
+    const char *prefix = in_cells ? unit.assumed_prefix : column->unit.assumed_prefix;
+    if (prefix)
+        notes_add(&layout->notes, NOTE_UNIT_ASSUMED,
+                  "The letter before the unit of column %zu (\"%s\") was read as %s. If that is "
+                  "wrong, %s.",
+                  index + 1, column->title, prefix,
+                  in_cells ? "correct the unit in its cells: mW is milli and MW is mega"
+                           : "name the column with --columns: power_w has no prefix, power_mw is "
+                             "milli and power_MW is mega");
+}
+
+static void leave_out(struct layout *layout, struct column *column, const char *why)
+{
+    notes_add(&layout->notes, NOTE_COLUMN_IGNORED,
+              "The column \"%s\" was left out: %s. To use it, rename it with --columns.",
+              column->title, why);
+    column->role = ROLE_NONE;
+}
+
+static const struct column *find_measure(const struct layout *layout,
+                                         bool (*matches)(const struct column *column,
+                                                         const struct column *other),
+                                         const struct column *other)
+{
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (column != other && is_measure(column) && matches(column, other))
+            return column;
+    }
+    return NULL;
+}
+
+static bool has_unit(const struct column *column, const struct column *other)
+{
+    (void)other;
+    return column->unit.dimension;
+}
+
+static bool is_identified(const struct column *column, const struct column *other)
+{
+    (void)other;
+    return column->subject.kind != KIND_UNKNOWN || subject_is_blank(&column->subject);
+}
+
+static bool is_alike(const struct column *column, const struct column *other)
+{
+    return slot_dimension(column->slot) == slot_dimension(other->slot);
+}
+
+static bool is_gpu_alike(const struct column *column, const struct column *other)
+{
+    return column->subject.kind == KIND_GPU && !column->subject.part[0] &&
+           is_alike(column, other) &&
+           (column->slot == other->slot || column->subject.number != NO_NUMBER);
+}
+
+static bool is_numbered_sibling(const struct column *column, const struct column *other)
+{
+    struct subject unnumbered = column->subject;
+    unnumbered.number = NO_NUMBER;
+    return column->subject.number != NO_NUMBER && same_subject(&unnumbered, &other->subject) &&
+           is_alike(column, other);
+}
+
+static bool is_earlier_in_other_unit(const struct column *column, const struct column *other)
+{
+    return column < other && column->slot == other->slot &&
+           column->unit.scale != other->unit.scale &&
+           same_subject(&column->subject, &other->subject);
+}
+
+static bool may_overlap(const struct column *column, const struct column *other)
+{
+    if (same_subject(&column->subject, &other->subject))
+        return column->slot == other->slot;
+    return column->subject.kind == KIND_UNKNOWN && other->subject.kind == KIND_UNKNOWN &&
+           (strcmp(column->subject.label, other->subject.label) != 0 ||
+            column->subject.number > HIGHEST_RAIL_NUMBER);
+}
+
+static void leave_out_doubtful(const struct excerpt *excerpt, struct layout *layout)
+{
+    for (size_t i = 0; i < layout->width; i++) {
+        struct column *column = &layout->columns[i];
+        struct unit unit;
+        if (!is_measure(column) || column->unit.dimension || !find_measure(layout, has_unit, NULL))
+            continue;
+        if (holds_numbers(excerpt, i, &unit))
+            leave_out(layout, column, "it has no unit");
+        column->role = ROLE_NONE;
+    }
+    for (size_t i = 0; i < layout->width; i++) {
+        struct column *column = &layout->columns[i];
+        if (!is_measure(column))
+            continue;
+        if (find_measure(layout, is_numbered_sibling, column))
+            leave_out(layout, column, "it seems to sum up the numbered ones");
+        else if (find_measure(layout, is_earlier_in_other_unit, column))
+            leave_out(layout, column, "it seems to repeat another in other units");
+        else if (!is_identified(column, NULL) && find_measure(layout, is_identified, column))
+            leave_out(layout, column, "its name does not say whether it overlaps the others");
+    }
+}
+
+static bool check_measures(struct scanner *scanner, const struct layout *layout)
+{
+    bool any = false;
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (!is_measure(column))
+            continue;
+        any = true;
+        if (!column->unit.dimension)
+            return scanner_fail(scanner, layout->header_line,
+                                "column %zu (\"%s\") has no unit. Name it with --columns as "
+                                "power_w, power_mw, energy_j or the like",
+                                i + 1, column->title);
+        const struct column *other = find_measure(layout, may_overlap, column);
+        if (other)
+            return scanner_fail(
+                scanner, layout->header_line,
+                "\"%s\" and \"%s\" may measure the same thing. Name the columns with "
+                "--columns: - to skip one, or gpu0_w, gpu1_w, cpu_w, node_w",
+                column->title, other->title);
+    }
+    return any || scanner_fail(scanner, layout->header_line,
+                               "no column is named as power or energy. If one holds it, name it "
+                               "with --columns as power_w, power_mw, energy_j or the like");
+}
+
+/* A column that does not say what it measures is a GPU's in a log about GPUs, or else a node's. */
+static void settle_kind(const struct layout *layout, struct column *column, bool about_gpus)
+{
+    if (column->subject.kind != KIND_UNKNOWN)
+        return;
+    bool is_gpu = about_gpus && !find_measure(layout, is_gpu_alike, column);
+    column->subject.kind = is_gpu ? KIND_GPU : KIND_NODE;
+    column->subject.assumed = true;
+}
+
+static bool add_field(struct layout *layout, size_t column, size_t sensor)
+{
+    return LIST_APPEND(&layout->fields, (struct column_use){column, sensor});
+}
+
+static bool add_measure(struct layout *layout, size_t column)
+{
+    const struct subject *subject = &layout->columns[column].subject;
+    size_t sensor = 0;
+    while (sensor < layout->sensors.count && !same_subject(&layout->sensors.items[sensor], subject))
+        sensor++;
+    if (sensor == layout->sensors.count && !LIST_APPEND(&layout->sensors, *subject))
+        return false;
+    return add_field(layout, column, sensor);
+}
+
+/* Clocks, temperature and the like go to the log's one GPU sensor, if it has just one. */
+static bool add_status_fields(struct layout *layout)
+{
+    size_t gpus = 0;
+    size_t owner = 0;
+    for (size_t i = 0; i < layout->sensors.count; i++) {
+        if (layout->sensors.items[i].kind == KIND_GPU && !layout->sensors.items[i].part[0]) {
+            gpus++;
+            owner = i;
+        }
+    }
+    for (size_t i = 0; (gpus == 1 || layout->sensors.count == 1) && i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (column->role >= ROLE_VALUE && !is_measure(column) && !add_field(layout, i, owner))
+            return false;
+    }
+    return true;
+}
+
+static bool is_of_jetson(struct subject subject, bool input)
+{
+    return subject.vendor == VENDOR_JETSON && input == !subject.part[0];
+}
+
+/* Whether the header, or a column of devices' names, names a Jetson's input or one of its rails. */
+static bool names_jetson(const struct excerpt *excerpt, const struct layout *layout, bool input)
+{
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (is_measure(column) && is_of_jetson(column->subject, input))
+            return true;
+        for (size_t row = 0; column->role == ROLE_INDEX && row < excerpt->row_count; row++) {
+            struct words words;
+            split_words(excerpt_cell(excerpt, row, i), &words);
+            if (is_of_jetson(find_subject(&words), input))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct layout *layout)
+{
+    bool about_gpus = false;
+    for (size_t i = 0; i < layout->width; i++) {
+        about_gpus |= layout->columns[i].about_gpus;
+        if (layout->columns[i].dialect > layout->dialect)
+            layout->dialect = layout->columns[i].dialect;
+    }
+    for (size_t i = 0; i < layout->width; i++)
+        complete_unit(excerpt, layout, i);
+    size_t measures = 0;
+    for (size_t i = 0; i < layout->width; i++)
+        measures += is_measure(&layout->columns[i]);
+    if (measures > (size_t)2 * MAX_CHANNELS)
+        return scanner_fail(scanner, layout->header_line,
+                            "it has more than %d columns of power or energy; split it by host",
+                            2 * MAX_CHANNELS);
+    leave_out_doubtful(excerpt, layout);
+    if (!check_measures(scanner, layout))
+        return false;
+    for (size_t i = 0; i < layout->width; i++) {
+        if (!is_measure(&layout->columns[i]))
+            continue;
+        settle_kind(layout, &layout->columns[i], about_gpus);
+        note_assumed_prefix(excerpt, layout, i);
+        if (!add_measure(layout, i))
+            return fail_out_of_memory(scanner->lines.error);
+    }
+    if (names_jetson(excerpt, layout, false) && !names_jetson(excerpt, layout, true))
+        notes_add(&layout->notes, NOTE_RAILS_ADDED,
+                  "The log has rails of a Jetson module but not its input, VDD_IN. The total adds "
+                  "up those rails, which may not be all that the module draws.");
+    return add_status_fields(layout) || fail_out_of_memory(scanner->lines.error);
+}

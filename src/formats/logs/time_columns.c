@@ -1,0 +1,202 @@
+/* Finds where a log keeps its times, and how it spells them. */
+#include "formats/logs/time_columns.h"
+
+#include "base/ascii.h"
+#include "formats/logs/layout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *stamp_text(const struct scanner *scanner, const struct layout *layout, char room[96])
+{
+    const char *time = scanner->cells[layout->times_on_own_lines ? 0 : layout->where[ROLE_TIME]];
+    if (layout->date_column == NO_COLUMN)
+        return time;
+    const char *date = scanner->cells[layout->date_column];
+    size_t date_length = strlen(date);
+    size_t time_size = strlen(time) + 1;
+    if (date_length + 1 + time_size > 96)
+        return "";
+    *stpcpy(room, date) = ' ';
+    memcpy(room + date_length + 1, time, time_size);
+    return room;
+}
+
+bool is_day(const char *cell)
+{
+    struct date date;
+    return (parse_date(cell, DATE_ORDER_DMY, &date) || parse_date(cell, DATE_ORDER_MDY, &date)) &&
+           !date.has_time;
+}
+
+void find_time_form(const char *cell, struct unit named, struct stamp_format *format)
+{
+    format->form = stamp_form_of(cell, format->decimal_mark, &format->scale_s);
+    struct amount amount;
+    if (format->form == STAMP_ELAPSED && read_amount(cell, format->decimal_mark, &amount)) {
+        struct unit unit = amount.unit.dimension ? amount.unit : named;
+        format->scale_s = unit.dimension == DIMENSION_TIME ? unit.scale : 0;
+    } else if (format->form == STAMP_UNIX && named.dimension == DIMENSION_TIME &&
+               named.scale < format->scale_s) {
+        /* Uptime in ns can be as large as Unix time in ms. */
+        format->form = STAMP_ELAPSED;
+        format->scale_s = named.scale;
+    }
+}
+
+/* By the first cell that has one, since a row may be damaged. */
+static struct stamp_format find_format(const struct excerpt *excerpt, const struct layout *layout,
+                                       size_t index)
+{
+    const struct column *column = &layout->columns[index];
+    struct stamp_format format = {.decimal_mark = layout->decimal_mark, .utc = column->utc};
+    for (size_t row = 0; row < excerpt->row_count && !format.form; row++)
+        find_time_form(excerpt_cell(excerpt, row, index), column->unit, &format);
+    return format;
+}
+
+static size_t count_changes(const struct excerpt *excerpt, size_t column)
+{
+    size_t changes = 0;
+    for (size_t row = 1; row < excerpt->row_count; row++)
+        changes +=
+            strcmp(excerpt_cell(excerpt, row, column), excerpt_cell(excerpt, row - 1, column)) != 0;
+    return changes;
+}
+
+/* "time_ms" may be how long each step took, which falls about as often as it rises. */
+static bool often_falls(const struct excerpt *excerpt, size_t column, char decimal_mark)
+{
+    size_t falls = 0;
+    for (size_t row = 1; row < excerpt->row_count; row++) {
+        struct amount before;
+        struct amount now;
+        falls += read_amount(excerpt_cell(excerpt, row - 1, column), decimal_mark, &before) &&
+                 read_amount(excerpt_cell(excerpt, row, column), decimal_mark, &now) &&
+                 now.value < before.value;
+    }
+    return 5 * falls > count_changes(excerpt, column);
+}
+
+/* Of several time columns, one that resolves the rows, and then one that gives the date. */
+static size_t rank_time_column(const struct excerpt *excerpt, const struct column *column,
+                               size_t index, const struct stamp_format *format)
+{
+    bool named = column->role == ROLE_TIME;
+    bool plain = format->form == STAMP_DATE || format->form == STAMP_OF_DAY ||
+                 (format->form == STAMP_UNIX && !column->title[0]);
+    if (format->form == STAMP_NONE || !(named || (plain && column->role == ROLE_NONE)))
+        return 0;
+    if (format->form == STAMP_ELAPSED && format->scale_s == 0)
+        return 1;
+    if (format->form == STAMP_ELAPSED && often_falls(excerpt, index, format->decimal_mark))
+        return 2;
+    return 2 + 16 * count_changes(excerpt, index) + 8 * named + format->form;
+}
+
+static void choose_columns(const struct excerpt *excerpt, bool named_by_user, struct layout *layout)
+{
+    size_t best = 0;
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (named_by_user && column->role != ROLE_TIME)
+            continue;
+        if (column->role == ROLE_TIME && !column->unit.dimension &&
+            is_day(excerpt_cell(excerpt, 0, i))) {
+            layout->date_column = (int)i;
+            continue;
+        }
+        struct stamp_format format = find_format(excerpt, layout, i);
+        size_t rank = rank_time_column(excerpt, column, i, &format);
+        if (rank > best) {
+            best = rank;
+            layout->where[ROLE_TIME] = (int)i;
+            layout->stamp_format = format;
+        }
+    }
+    if (layout->date_column != NO_COLUMN && layout->stamp_format.form == STAMP_OF_DAY)
+        layout->stamp_format.form = STAMP_DATE;
+    else
+        layout->date_column = NO_COLUMN;
+}
+
+/* As from `while true; do date; rocm-smi --csv; done`. */
+static void find_times_on_own_lines(struct scanner *scanner, struct layout *layout)
+{
+    struct stamp_format format = {.decimal_mark = '.'};
+    int count = 0;
+    for (lines_rewind(&scanner->lines); count < 2 && scanner_next(scanner);) {
+        if (scanner->filled > 1)
+            continue;
+        format.form = stamp_form_of(scanner->cells[0], '.', &format.scale_s);
+        count += format.form > STAMP_ELAPSED;
+    }
+    layout->times_on_own_lines = count == 2 && layout->width > 1;
+    if (layout->times_on_own_lines)
+        layout->stamp_format = format;
+}
+
+static bool find_date_order(struct scanner *scanner, struct layout *layout)
+{
+    struct order_evidence evidence = {0};
+    char example[48] = "";
+    int64_t line = 0;
+    for (lines_rewind(&scanner->lines); scanner_next(scanner);) {
+        if (layout->times_on_own_lines ? scanner->filled > 1 : !fits_layout(scanner, layout))
+            continue;
+        char room[96];
+        const char *text = stamp_text(scanner, layout, room);
+        struct date date;
+        if (!evidence.matters && parse_date(text, DATE_ORDER_DMY, &date) && !date.order_matters)
+            return true;
+        order_evidence_add(&evidence, text);
+        if (evidence.matters && !line) {
+            line = scanner->lines.number;
+            COPY_LABEL(example, text);
+        }
+    }
+    return order_evidence_decide(&evidence, lines_all_read(&scanner->lines),
+                                 &layout->stamp_format.date_order) ||
+           scanner_fail(scanner, line,
+                        "the date in \"%s\" can be read in more than one order. Say which with "
+                        "--date-order dmy, mdy or ymd",
+                        example);
+}
+
+static bool refuse_unreadable_times(struct scanner *scanner, const struct excerpt *excerpt,
+                                    const struct layout *layout)
+{
+    for (size_t i = 0; i < layout->width; i++)
+        if (layout->columns[i].role == ROLE_TIME && has_digit(excerpt_cell(excerpt, 0, i)))
+            return scanner_fail(
+                scanner, excerpt->first_line,
+                "\"%.40s\" is not a time that joules can read. Write times as "
+                "2024-12-31 23:59:59.9 or in Unix seconds, or give the time between "
+                "readings with --log-step MS",
+                excerpt_cell(excerpt, 0, i));
+    return true;
+}
+
+bool find_time_columns(struct scanner *scanner, const struct excerpt *excerpt,
+                       const struct import_options *options, struct layout *layout)
+{
+    struct stamp_format *format = &layout->stamp_format;
+    choose_columns(excerpt, options->columns, layout);
+    if (format->form == STAMP_ELAPSED && format->scale_s == 0) {
+        if (options->log_step_s <= 0)
+            return scanner_fail(
+                scanner, excerpt->first_line,
+                "the times in column %d (\"%s\") have no unit. Name that column time_s or time_ms "
+                "with --columns; if they are a spreadsheet's day numbers, save them as dates; or "
+                "give the time between readings with --log-step MS",
+                layout->where[ROLE_TIME] + 1, layout->columns[layout->where[ROLE_TIME]].title);
+        format->form = STAMP_NONE;
+        layout->where[ROLE_TIME] = NO_COLUMN;
+    }
+    if (format->form == STAMP_NONE)
+        find_times_on_own_lines(scanner, layout);
+    if (format->form == STAMP_NONE)
+        return options->log_step_s > 0 || refuse_unreadable_times(scanner, excerpt, layout);
+    format->date_order = options->date_order;
+    return format->form != STAMP_DATE || format->date_order || find_date_order(scanner, layout);
+}

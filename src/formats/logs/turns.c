@@ -1,0 +1,234 @@
+#include "formats/logs/turns.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MOST_GPUS 64
+#define MOST_USUAL_GPUS 16
+#define QUICK_STEP_S 0.035 /* nvidia-smi goes from one GPU to the next within this */
+#define ROUNDS_OUT_OF_STEP 3
+
+/* The rows, grouped wherever they follow each other within some time. */
+struct bursts {
+    int count, usual_size, with_usual_size;
+    int first_size, last_size;
+    double step_within_s, step_between_s; /* medians */
+};
+
+static struct bursts find_bursts(const struct survey *survey, double pause_s)
+{
+    double within_s[MAX_SURVEY_POINTS];
+    double between_s[MAX_SURVEY_POINTS];
+    size_t within = 0;
+    size_t between = 0;
+    int sizes[MOST_GPUS + 2] = {0};
+    struct bursts bursts = {0};
+    for (size_t i = 1, size = 1; i <= survey->points.count; i++, size++) {
+        double step_s = i < survey->points.count ? fabs(survey_step_s(survey, i)) : INFINITY;
+        if (step_s <= pause_s) {
+            within_s[within++] = step_s;
+            continue;
+        }
+        if (i < survey->points.count)
+            between_s[between++] = step_s;
+        bursts.last_size = size > MOST_GPUS ? MOST_GPUS + 1 : (int)size;
+        if (bursts.count++ == 0)
+            bursts.first_size = bursts.last_size;
+        if (++sizes[bursts.last_size] > sizes[bursts.usual_size])
+            bursts.usual_size = bursts.last_size;
+        size = 0;
+    }
+    bursts.with_usual_size = sizes[bursts.usual_size];
+    bursts.step_within_s = quantile(within_s, within, 0.5);
+    bursts.step_between_s = quantile(between_s, between, 0.5);
+    return bursts;
+}
+
+/* Only the first and the last burst may be short, where the file was cut. */
+static bool is_regular(const struct bursts *bursts)
+{
+    return bursts->with_usual_size + (bursts->first_size < bursts->usual_size) +
+               (bursts->last_size < bursts->usual_size) ==
+           bursts->count;
+}
+
+/* The longer a burst takes, the more of them it needs to be told from runs with holes between. */
+static bool is_bursty(const struct bursts *bursts)
+{
+    bool quick = bursts->step_within_s <= QUICK_STEP_S;
+    return bursts->usual_size > 1 && bursts->usual_size <= (quick ? MOST_GPUS : MOST_USUAL_GPUS) &&
+           bursts->with_usual_size >= (quick ? 2 : 4) &&
+           2 * bursts->with_usual_size >= bursts->count &&
+           bursts->step_between_s >= 2 * bursts->step_within_s;
+}
+
+static double mean_change_w(const struct survey *survey, size_t lag)
+{
+    double sum_w = 0;
+    size_t count = 0;
+    for (size_t i = lag; i < survey->points.count; i++) {
+        double change_w =
+            point_power_w(&survey->points.items[i]) - point_power_w(&survey->points.items[i - lag]);
+        sum_w += isnan(change_w) ? 0 : fabs(change_w);
+        count += !isnan(change_w);
+    }
+    return count ? sum_w / (double)count : NAN;
+}
+
+/* Whether power is far more like that of `count` rows before than that of the row before. */
+static bool values_take_turns(const struct survey *survey, int count)
+{
+    return survey->points.count >= 2 * (size_t)count &&
+           3 * mean_change_w(survey, (size_t)count) < mean_change_w(survey, 1);
+}
+
+/* The share of rows whose power is that of the row before, as when a sensor is read too often. */
+static double repeated_share(const struct survey *survey)
+{
+    size_t repeats = 0;
+    for (size_t i = 1; i < survey->points.count; i++)
+        repeats +=
+            point_power_w(&survey->points.items[i]) == point_power_w(&survey->points.items[i - 1]);
+    return (double)repeats / fmax(1, (double)survey->points.count - 1);
+}
+
+/* Power that changes between bursts and never within one is one sensor, read several times. */
+static bool bursts_repeat_themselves(const struct survey *survey, int64_t pause_ns)
+{
+    bool changes = false;
+    for (size_t i = 1; i < survey->points.count; i++) {
+        const struct point *point = &survey->points.items[i];
+        bool changed = fabs(point_power_w(point) - point_power_w(point - 1)) > 0;
+        if (changed && point->time_ns - point[-1].time_ns <= pause_ns)
+            return false;
+        changes |= changed;
+    }
+    return changes;
+}
+
+static bool refuse(struct scanner *scanner, int64_t line, const char *sign, int count)
+{
+    return scanner_fail(scanner, line,
+                        "no column tells GPUs apart, yet %s, as if from %d GPUs. Say how many take "
+                        "turns with --log-gpus N, which may be 1; or name an index column with "
+                        "--columns",
+                        sign, count);
+}
+
+static bool judge_bursts(struct scanner *scanner, int64_t line, const struct survey *survey,
+                         const struct bursts *bursts, struct turns *turns)
+{
+    int count = bursts->usual_size;
+    if (bursts_repeat_themselves(survey, turns->pause_ns))
+        return refuse(scanner, line, "rows come in bursts of equal readings", count);
+    /* Rows that share a whole second or minute may be one GPU, read more often than that. */
+    bool may_be_coarse = bursts->step_within_s == 0 &&
+                         survey->points.items[0].time_ns % NS_PER_S == 0 &&
+                         (bursts->step_between_s == 1 || bursts->step_between_s == 60);
+    if (is_regular(bursts) && (!may_be_coarse || values_take_turns(survey, count))) {
+        turns->count = count;
+        turns->first = count - bursts->first_size;
+        return true;
+    }
+    return refuse(scanner, line,
+                  may_be_coarse ? "rows share their timestamps" : "rows come in uneven bursts",
+                  count);
+}
+
+static bool judge_survey(struct scanner *scanner, int64_t line, const struct survey *survey,
+                         const struct layout *layout, struct turns *turns)
+{
+    bool timed = layout->stamp_format.form != STAMP_NONE;
+    static const double pauses_s[] = {0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5};
+    struct bursts found = {0};
+    for (size_t i = 0; timed && i < COUNT_OF(pauses_s); i++) {
+        struct bursts bursts = find_bursts(survey, pauses_s[i]);
+        if (!is_bursty(&bursts) || (!is_regular(&bursts) && repeated_share(survey) > 0.75))
+            continue;
+        /* A longer pause wins, since a millisecond stamp splits one burst at random. */
+        if (!found.count || is_regular(&bursts) || !is_regular(&found)) {
+            found = bursts;
+            turns->pause_ns = s_to_ns(pauses_s[i]);
+        }
+    }
+    if (found.count)
+        return judge_bursts(scanner, line, survey, &found, turns);
+    if (layout->gpu_names_differ && layout->where[ROLE_HOST] == NO_COLUMN)
+        return refuse(scanner, line, "the rows name different models", 2);
+    turns->in_doubt = layout->where[ROLE_HOST] != NO_COLUMN && layout->dialect;
+    /* Evenly spaced rows can hide several GPUs only if they come as fast as GPUs are read. */
+    if (timed && find_pace(survey).step_s > QUICK_STEP_S && find_bursts(survey, 0).usual_size == 1)
+        return true;
+    for (int count = 2; count <= MOST_USUAL_GPUS; count++)
+        if (values_take_turns(survey, count))
+            return refuse(scanner, line, "the readings alternate", count);
+    turns->in_doubt |= layout->dialect && (!timed || repeated_share(survey) < 0.1);
+    return true;
+}
+
+bool find_turns(struct scanner *scanner, const struct layout *layout, struct turns *turns)
+{
+    *turns = (struct turns){.count = 1, .pause_ns = -1};
+    struct survey survey = {0};
+    struct rows rows;
+    int64_t line = 0;
+    bool ok = rows_open(&rows, scanner, layout);
+    while (ok && survey.points.count < MAX_SURVEY_POINTS && rows_next(&rows)) {
+        line = line ? line : scanner->lines.number;
+        ok = survey_add(&survey, rows.time_ns, &rows.readings[0]) ||
+             fail_out_of_memory(scanner->lines.error);
+    }
+    ok = ok && !scanner->lines.failed && judge_survey(scanner, line, &survey, layout, turns);
+    rows_close(&rows);
+    survey_free(&survey);
+    return ok;
+}
+
+/* A stall may fall inside one burst. If burst after burst has its pause inside, a row is missing.
+ */
+static bool check_round(struct turn_keeper *keeper, struct scanner *scanner)
+{
+    bool in_step = keeper->pause_before_ns >= keeper->longest_within_ns;
+    keeper->rounds_out_of_step = in_step ? 0 : keeper->rounds_out_of_step + 1;
+    return keeper->rounds_out_of_step < ROUNDS_OUT_OF_STEP ||
+           scanner_fail(scanner, scanner->lines.number,
+                        "no column tells GPUs apart, and shortly before here the bursts of %d rows "
+                        "change. Split the file there, or log with index in --query-gpu",
+                        keeper->turns.count);
+}
+
+int take_turn(struct turn_keeper *keeper, const struct rows *rows)
+{
+    int64_t step_ns = keeper->started ? llabs(rows->time_ns - keeper->previous_ns) : INT64_MAX;
+    bool sees_bursts = keeper->turns.pause_ns >= 0;
+    keeper->previous_ns = rows->time_ns;
+    if (!keeper->started)
+        keeper->next = keeper->turns.first;
+    else if (rows->after_header && !rows->layout->times_on_own_lines)
+        keeper->next = 0;
+    keeper->lost |= keeper->started && rows->after_damage;
+    keeper->started = true;
+    if (keeper->lost && !sees_bursts) {
+        scanner_fail(
+            rows->scanner, rows->scanner->lines.number,
+            "the line above is not a whole row, so whose turn this is cannot be told; mend "
+            "or remove that round of rows");
+        return TURN_UNKNOWN;
+    }
+    if (keeper->lost && step_ns <= keeper->turns.pause_ns)
+        return TURN_UNKNOWN;
+    int turn = keeper->lost ? 0 : keeper->next;
+    keeper->lost = false;
+    keeper->next = turn + 1 == keeper->turns.count ? 0 : turn + 1;
+    if (turn == 0) {
+        keeper->pause_before_ns = step_ns;
+        keeper->longest_within_ns = 0;
+    } else if (step_ns > keeper->longest_within_ns) {
+        keeper->longest_within_ns = step_ns;
+    }
+    return keeper->next == 0 && sees_bursts && !check_round(keeper, rows->scanner) ? TURN_UNKNOWN
+                                                                                   : turn;
+}

@@ -1,0 +1,269 @@
+#include "formats/logs/window_list.h"
+
+#include "base/ascii.h"
+#include "formats/logs/scanner.h"
+#include "formats/logs/time_columns.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NAME,
+    START,
+    END,
+    COLUMN_COUNT
+};
+
+struct reader {
+    struct scanner scanner;
+    struct window_file *file;
+    size_t columns[COLUMN_COUNT];
+    struct unit units[COLUMN_COUNT]; /* of START and END, where the header gives them */
+    bool utc[COLUMN_COUNT];
+    size_t header_width;
+    int64_t header_line; /* 0 if there is none */
+    struct stamp_format format;
+    size_t last_decimals;
+};
+
+/* COLUMN_COUNT if it is none of them. "window_start" is a start, so names come last. */
+static size_t find_column(const struct words *words)
+{
+    if (words_have(words, "end stop to"))
+        return END;
+    if (words_have(words, "start begin from"))
+        return START;
+    return words_have(words, "name label window phase") ? NAME : COLUMN_COUNT;
+}
+
+/* If the row is a header, where its columns are. */
+static bool match_header(const struct scanner *scanner, size_t columns[COLUMN_COUNT])
+{
+    unsigned found = 0;
+    for (size_t i = 0; i < scanner->filled; i++) {
+        struct words words;
+        split_words(scanner->cells[i], &words);
+        size_t column = find_column(&words);
+        bool is_exact = word_in(words.joined, "name start end");
+        if (column < COLUMN_COUNT && (!(found & BIT(column)) || is_exact)) {
+            columns[column] = i;
+            found |= BIT(column);
+        }
+    }
+    return found == BIT(COLUMN_COUNT) - 1;
+}
+
+static bool has_times(const struct reader *reader)
+{
+    return is_value(scanner_cell(&reader->scanner, reader->columns[START])) &&
+           is_value(scanner_cell(&reader->scanner, reader->columns[END]));
+}
+
+/* From the header, as in "start_ms", or from a row of units under it. */
+static void take_units(struct reader *reader)
+{
+    for (size_t column = START; column <= END; column++) {
+        struct words words;
+        split_words(scanner_cell(&reader->scanner, reader->columns[column]), &words);
+        reader->utc[column] |= words_have(&words, "utc");
+        for (size_t i = 0; i < words.count; i++) {
+            bool is_country = words.has_small_letters && strcmp(words.spelt[i], "US") == 0;
+            if (find_unit(words.items[i]).dimension == DIMENSION_TIME && !is_country)
+                reader->units[column] = find_unit(words.items[i]);
+        }
+    }
+}
+
+static bool is_row_of_units(const struct reader *reader)
+{
+    const struct scanner *scanner = &reader->scanner;
+    return scanner->lines.number == reader->header_line + 1 &&
+           !has_digit(scanner_cell(scanner, reader->columns[START])) &&
+           !has_digit(scanner_cell(scanner, reader->columns[END]));
+}
+
+static bool find_columns(struct reader *reader)
+{
+    struct scanner *scanner = &reader->scanner;
+    while (scanner_next(scanner)) {
+        if (match_header(scanner, reader->columns) && !has_times(reader)) {
+            reader->header_line = scanner->lines.number;
+            reader->header_width = scanner->count;
+            take_units(reader);
+            if (scanner_next(scanner) && is_row_of_units(reader))
+                take_units(reader);
+            return true;
+        }
+    }
+    /* With no header the order is plain enough, if the first row is a name and two times. */
+    memcpy(reader->columns, (size_t[]){0, 1, 2}, sizeof reader->columns);
+    reader->header_width = COLUMN_COUNT;
+    lines_rewind(&scanner->lines);
+    bool any = scanner_next(scanner);
+    return (any && has_times(reader) && !is_value(scanner->cells[0])) ||
+           scanner_fail(scanner, scanner->lines.number,
+                        "%s. Begin it with the line name,start,end and give times in Unix seconds",
+                        any ? "there is no header that names the columns" : "it is empty");
+}
+
+static bool find_date_order(struct reader *reader)
+{
+    struct scanner *scanner = &reader->scanner;
+    struct order_evidence evidence = {0};
+    int64_t line = 0;
+    for (lines_rewind(&scanner->lines); scanner_next(scanner);) {
+        if (scanner->lines.number <= reader->header_line)
+            continue;
+        order_evidence_add(&evidence, scanner_cell(scanner, reader->columns[START]));
+        order_evidence_add(&evidence, scanner_cell(scanner, reader->columns[END]));
+        line = evidence.matters && !line ? scanner->lines.number : line;
+    }
+    return order_evidence_decide(&evidence, lines_all_read(&scanner->lines),
+                                 &reader->format.date_order) ||
+           scanner_fail(scanner, line,
+                        "the dates can be read in more than one order. Say which with "
+                        "--date-order dmy, mdy or ymd");
+}
+
+/* Windows come in any order, so each time is read on its own. Returns what is wrong, or NULL. */
+static const char *read_time(const struct reader *reader, size_t column, int64_t *time_ns)
+{
+    const char *cell = scanner_cell(&reader->scanner, reader->columns[column]);
+    struct stamps stamps = {.format = reader->format};
+    stamps.format.utc = reader->utc[column];
+    find_time_form(cell, reader->units[column], &stamps.format);
+    if (stamps.format.scale_s == 0)
+        stamps.format.scale_s = 1;
+    if (stamps.format.form == STAMP_NONE || !stamps_read(&stamps, cell, time_ns))
+        return "is not a time";
+    return stamps.open_fold_ns ? "comes twice, as summer time ends" : NULL;
+}
+
+static size_t count_decimals(const char *cell)
+{
+    const char *mark = strpbrk(cell, ".,");
+    return mark ? strlen(mark + 1) : 0;
+}
+
+/* A cut in a whole number makes the window end before it begins. One in a fraction may not show. */
+static void check_last_line(struct reader *reader, const char *end)
+{
+    const struct scanner *scanner = &reader->scanner;
+    if (!scanner->ended && reader->columns[END] + 1 == scanner->count &&
+        count_decimals(end) < reader->last_decimals)
+        notes_add(&reader->file->notes, NOTE_LAST_LINE_CUT,
+                  "The last line of the windows (%lld) has no line end, and fewer decimals than "
+                  "the line above. If it was cut short, that window ends up to a second early.",
+                  (long long)scanner->lines.number);
+    reader->last_decimals = count_decimals(end);
+}
+
+static bool add_window(struct reader *reader, const char *cell, struct listed_window window)
+{
+    /* joules puts an apostrophe before a name that a spreadsheet would take for a formula. */
+    char name[MAX_NAME_BYTES + 1];
+    COPY_LABEL(name, cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1])));
+    window.name = names_intern(&reader->file->names, name);
+    struct listed_window *added = window.name ? LIST_ADD(&reader->file->windows) : NULL;
+    if (added)
+        *added = window;
+    return added || scanner_fail(&reader->scanner, 0, "out of memory");
+}
+
+static bool is_remark(const struct reader *reader)
+{
+    const struct scanner *scanner = &reader->scanner;
+    size_t columns[COLUMN_COUNT];
+    if (scanner->lines.number <= reader->header_line)
+        return true;
+    if (has_times(reader))
+        return scanner->comment && reader->columns[NAME] == 0 &&
+               (scanner->cells[0][1] == ' ' || !scanner->cells[0][1]); /* "#1" is a name */
+    if (is_row_of_units(reader))
+        return true;
+    const char *first = scanner->cells[scanner->cells[0][0] == '\0'];
+    return scanner->comment || strncmp(first, "```", 3) == 0 || strstr(first, "---") ||
+           (match_header(scanner, columns) &&
+            memcmp(columns, reader->columns, sizeof columns) == 0);
+}
+
+static bool read_row(struct reader *reader)
+{
+    struct scanner *scanner = &reader->scanner;
+    struct listed_window window = {.line = scanner->lines.number};
+    const char *name = scanner_cell(scanner, reader->columns[NAME]);
+    const char *end = scanner_cell(scanner, reader->columns[END]);
+    const char *cell = scanner_cell(scanner, reader->columns[START]);
+    const char *fault = read_time(reader, START, &window.begin_ns);
+    if (!fault) {
+        cell = end;
+        fault = read_time(reader, END, &window.end_ns);
+    }
+    if (!fault && window.end_ns < window.begin_ns)
+        fault = "is before the window's start";
+    if (!scanner->ended && reader->file->windows.count > 0 &&
+        (fault || !*name || scanner->open_quote)) {
+        notes_add(&reader->file->notes, NOTE_LAST_LINE_CUT,
+                  "The last line of the windows (%lld) is cut short, so it was dropped.",
+                  (long long)window.line);
+        return true;
+    }
+    if (scanner->filled > reader->header_width)
+        return scanner_fail(scanner, window.line,
+                            "it has %zu cells where %zu are expected. Put quotes around a name or "
+                            "a number that has the separator in it",
+                            scanner->filled, reader->header_width);
+    if (fault)
+        return scanner_fail(scanner, window.line,
+                            "\"%.40s\" %s. Give each window's start and end in Unix seconds", cell,
+                            fault);
+    if (!*name)
+        return scanner_fail(scanner, window.line, "the window has no name; give it one");
+    check_last_line(reader, end);
+    return add_window(reader, name, window);
+}
+
+static bool read_rows(struct reader *reader)
+{
+    struct scanner *scanner = &reader->scanner;
+    for (lines_commit(&scanner->lines); scanner_next(scanner);)
+        if (!is_remark(reader) && !read_row(reader))
+            return false;
+    if (reader->file->windows.count == 0)
+        notes_add(&reader->file->notes, NOTE_NO_WINDOWS, "The file of windows has no rows.");
+    return !scanner->lines.failed;
+}
+
+struct window_file *window_file_read(int fd, const char *name, const struct import_options *options,
+                                     struct error *error)
+{
+    struct reader reader = {.file = calloc(1, sizeof *reader.file)};
+    if (!reader.file) {
+        fail_out_of_memory(error);
+        return NULL;
+    }
+    bool ok = scanner_open(&reader.scanner, fd, name, error);
+    /* Unix seconds have too many digits for their mark to be in doubt. */
+    reader.format.decimal_mark = options->decimal_mark;
+    if (!options->decimal_mark)
+        reader.format.decimal_mark = reader.scanner.separator == ';' ? ',' : '.';
+    reader.format.date_order = options->date_order;
+    ok = ok && find_columns(&reader) && (options->date_order || find_date_order(&reader)) &&
+         read_rows(&reader) && (window_file_prepare(reader.file) || fail_out_of_memory(error));
+    scanner_close(&reader.scanner);
+    if (ok)
+        return reader.file;
+    window_file_free(reader.file);
+    return NULL;
+}
+
+void window_file_free(struct window_file *file)
+{
+    if (!file)
+        return;
+    free(file->windows.items);
+    free(file->edges.items);
+    names_free(&file->names);
+    notes_free(&file->notes);
+    free(file);
+}

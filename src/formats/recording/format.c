@@ -1,0 +1,61 @@
+#include "formats/recording/format.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+#define FIELD(owner, key, type, member)                                                            \
+    {                                                                                              \
+        key, type, offsetof(struct owner, member), sizeof(((struct owner *)0)->member)             \
+    }
+
+const struct field origin_fields[] = {
+    FIELD(origin, "host", FIELD_STRING, host),
+    FIELD(origin, "boot", FIELD_STRING, boot_id),
+    FIELD(origin, "job", FIELD_STRING, job),
+    FIELD(origin, "rank", FIELD_INT, rank),
+    FIELD(origin, "ranks", FIELD_INT, rank_count),
+    FIELD(origin, "unix_offset_ns", FIELD_INT64, unix_offset_ns),
+    {0},
+};
+
+const struct field channel_fields[] = {
+    FIELD(channel, "id", FIELD_STRING, id),
+    FIELD(channel, "uid", FIELD_STRING, uid),
+    FIELD(channel, "name", FIELD_STRING, name),
+    FIELD(channel, "kind", FIELD_KIND, kind),
+    FIELD(channel, "parent", FIELD_STRING, parent_uid),
+    FIELD(channel, "shared", FIELD_FLAG, shared),
+    FIELD(channel, "estimated", FIELD_FLAG, estimated),
+    FIELD(channel, "fallback", FIELD_FLAG, fallback),
+    FIELD(channel, "foreign", FIELD_FLAG, foreign),
+    FIELD(channel, "remote", FIELD_FLAG, remote),
+    FIELD(channel, "coarse", FIELD_FLAG, coarse),
+    FIELD(channel, "gated", FIELD_FLAG, gated),
+    FIELD(channel, "quantities", FIELD_INT, quantities),
+    FIELD(channel, "throttle_reasons", FIELD_INT, throttle_reasons),
+    FIELD(channel, "power_period_s", FIELD_DECIMAL, power.period_s),
+    FIELD(channel, "power_window_s", FIELD_DECIMAL, power.window_s),
+    FIELD(channel, "instant_period_s", FIELD_DECIMAL, instant.period_s),
+    FIELD(channel, "instant_window_s", FIELD_DECIMAL, instant.window_s),
+    FIELD(channel, "counter_period_s", FIELD_DECIMAL, counter_period_s),
+    FIELD(channel, "counter_range_j", FIELD_DECIMAL, counter_range_j),
+    FIELD(channel, "rated_power_w", FIELD_DECIMAL, rated_power_w),
+    FIELD(channel, "max_step_s", FIELD_DECIMAL, max_step_s),
+    {0},
+};
+
+void sample_round(struct sample *sample)
+{
+    sample->time_ns -= sample->time_ns % NS_PER_US;
+    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        if (!sample_has(sample, quantity))
+            continue;
+        double value = sample->values[quantity];
+        double scale = quantity == COUNTER_J ? 1e6 : 1e3;
+        if (!isfinite(value))
+            sample->values[quantity] = NAN;
+        else if (fabs(value) < 1e9)
+            sample->values[quantity] = round(value * scale) / scale;
+    }
+}

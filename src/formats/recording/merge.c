@@ -1,0 +1,338 @@
+#include "formats/recording/merge.h"
+
+#include "base/clock.h"
+#include "formats/recording/reader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_DISORDER_NS (2 * NS_PER_S)
+
+struct input {
+    struct record_reader *reader;
+    bool has_event, started, stopped;
+    int map[MAX_CHANNELS]; /* from its channels to the stream's */
+    int channel_count;
+    struct channel_set own;    /* those of its channels that are not foreign */
+    int64_t start_ns, last_ns; /* last_ns is its STOP, or else the last thing known */
+};
+
+struct merged_channel {
+    struct channel channel;
+    int64_t newest_ns;
+};
+
+struct merge {
+    struct sink sink;
+    struct input *inputs;
+    size_t input_count;
+    LIST(struct merged_channel) channels;
+    size_t channels_emitted;
+    bool started;
+    struct outcome outcome;
+    struct notes notes;
+};
+
+static bool is_id_taken(const struct merge *merge, const char *id)
+{
+    for (size_t i = 0; i < merge->channels.count; i++)
+        if (strcmp(merge->channels.items[i].channel.id, id) == 0)
+            return true;
+    return false;
+}
+
+/* Where a cgroup shows each rank only its own GPU, all of them are "nvidia:0". */
+static struct channel with_unique_id(const struct merge *merge, const struct channel *channel)
+{
+    struct channel named = *channel;
+    for (int number = 2; is_id_taken(merge, named.id); number++)
+        snprintf(named.id, sizeof named.id, "%.32s#%d", channel->id, number);
+    return named;
+}
+
+static int find_channel(const struct merge *merge, const char *uid)
+{
+    for (size_t i = 0; i < merge->channels.count; i++)
+        if (strcmp(merge->channels.items[i].channel.uid, uid) == 0)
+            return (int)i;
+    return -1;
+}
+
+static int merge_channel(struct merge *merge, const struct channel *channel)
+{
+    int index = find_channel(merge, channel->uid);
+    if (index >= 0) {
+        merge->channels.items[index].channel.foreign &= channel->foreign;
+        merge->channels.items[index].channel.shared |= channel->shared;
+        return index;
+    }
+    struct channel named = with_unique_id(merge, channel);
+    struct merged_channel *added =
+        merge->channels.count < MAX_CHANNELS ? LIST_ADD(&merge->channels) : NULL;
+    if (!added) {
+        notes_add(&merge->notes, NOTE_TOO_MANY_CHANNELS,
+                  "A host has more than %d channels, so the rest are left out.", MAX_CHANNELS);
+        merge->outcome.cut_short = true;
+        return -1;
+    }
+    *added = (struct merged_channel){named, INT64_MIN};
+    return (int)merge->channels.count - 1;
+}
+
+static void emit_new_channels(struct merge *merge)
+{
+    for (; merge->channels_emitted < merge->channels.count; merge->channels_emitted++)
+        emit_channel(merge->sink, (int)merge->channels_emitted,
+                     &merge->channels.items[merge->channels_emitted].channel);
+}
+
+static void add_channel(struct merge *merge, struct input *input, const struct channel *channel)
+{
+    channel_set_put(&input->own, (unsigned)input->channel_count, !channel->foreign);
+    input->map[input->channel_count++] = merge_channel(merge, channel);
+}
+
+/* Whether any rank has that channel of the stream as its own. */
+static bool is_claimed(const struct merge *merge, int index)
+{
+    for (const struct input *input = merge->inputs; input < merge->inputs + merge->input_count;
+         input++)
+        for (int i = 0; i < input->channel_count; i++)
+            if (input->map[i] == index && channel_set_has(&input->own, (unsigned)i))
+                return true;
+    return false;
+}
+
+static void emit_claim(struct merge *merge, int index)
+{
+    struct channel *channel = &merge->channels.items[index].channel;
+    channel->foreign = !is_claimed(merge, index);
+    emit_update(merge->sink, index, channel);
+}
+
+/* Ranks share the placeholder of a late driver, so only the last to leave it may take it over. */
+static int leave_placeholder(struct merge *merge, int index, const struct channel *channel)
+{
+    struct channel *placeholder = &merge->channels.items[index].channel;
+    if (!placeholder->quantities && !is_claimed(merge, index) &&
+        find_channel(merge, channel->uid) < 0) {
+        placeholder->id[0] = '\0';
+        *placeholder = with_unique_id(merge, channel);
+        return index;
+    }
+    emit_claim(merge, index);
+    index = merge_channel(merge, channel);
+    emit_new_channels(merge);
+    return index;
+}
+
+static void update_channel(struct merge *merge, struct input *input, int own_index,
+                           const struct channel *channel)
+{
+    int *index = &input->map[own_index];
+    channel_set_put(&input->own, (unsigned)own_index, false);
+    if (*index >= 0 && strcmp(merge->channels.items[*index].channel.uid, channel->uid) != 0)
+        *index = leave_placeholder(merge, *index, channel);
+    if (*index < 0)
+        return;
+    channel_set_put(&input->own, (unsigned)own_index, !channel->foreign);
+    struct channel *known = &merge->channels.items[*index].channel;
+    bool was_shared = known->shared;
+    channel_update(known, channel);
+    known->shared |= was_shared;
+    emit_claim(merge, *index);
+}
+
+/* Events with no time of their own go first. */
+static int64_t event_time_ns(const struct event *event)
+{
+    if (event->type == EVENT_SAMPLE)
+        return event->sample->time_ns;
+    if (event->type == EVENT_MARK)
+        return mark_time_ns(event->mark);
+    return event->type == EVENT_START || event->type == EVENT_STOP ? event->time_ns : INT64_MIN;
+}
+
+/* A mark may stand in its file ahead of earlier samples, which another file must not overtake. */
+static int64_t turn_ns(const struct input *input)
+{
+    if (!input->has_event)
+        return INT64_MAX;
+    const struct event *event = &input->reader->event;
+    int64_t time_ns = event_time_ns(event);
+    return event->type == EVENT_MARK && time_ns > 0 ? time_ns - MAX_DISORDER_NS : time_ns;
+}
+
+static void pass_sample(struct merge *merge, int index, const struct sample *sample)
+{
+    /* Several ranks may have recorded it. */
+    if (index < 0 || sample->time_ns <= merge->channels.items[index].newest_ns)
+        return;
+    merge->channels.items[index].newest_ns = sample->time_ns;
+    emit_sample(merge->sink, index, sample);
+}
+
+/* A window that began on a placeholder would stay open on whichever rank's GPU takes it over. */
+static void pass_mark(struct merge *merge, const struct input *input, struct mark mark)
+{
+    mark.channels = channel_set_map(&mark.channels, input->map, input->channel_count);
+    if (mark.type == MARK_BEGIN && merge->input_count > 1)
+        for (unsigned i = 0; i < merge->channels.count; i++)
+            if (!merge->channels.items[i].channel.quantities)
+                channel_set_put(&mark.channels, i, false);
+    emit_mark(merge->sink, &mark);
+}
+
+static void pass_event(struct merge *merge, struct input *input)
+{
+    const struct event *event = &input->reader->event;
+    int64_t time_ns = event_time_ns(event);
+    if (!input->stopped && time_ns > input->last_ns)
+        input->last_ns = time_ns;
+    if (event->type == EVENT_SAMPLE) {
+        pass_sample(merge, input->map[event->channel_index], event->sample);
+    } else if (event->type == EVENT_MARK) {
+        pass_mark(merge, input, *event->mark);
+    } else if (event->type == EVENT_NOTE) {
+        int index = event->channel_index < 0 ? NO_CHANNEL : input->map[event->channel_index];
+        merge->sink.take(merge->sink.self, &(struct event){EVENT_NOTE, index, .note = event->note});
+    } else if (event->type == EVENT_CHANNEL) {
+        add_channel(merge, input, event->channel);
+        emit_new_channels(merge);
+    } else if (event->type == EVENT_UPDATE) {
+        update_channel(merge, input, event->channel_index, event->channel);
+    } else if (event->type == EVENT_START && !input->started) {
+        input->started = true;
+        input->start_ns = time_ns;
+        if (!merge->started)
+            emit_start(merge->sink, time_ns);
+        merge->started = true;
+    } else if (event->type == EVENT_STOP) {
+        input->stopped = true;
+        input->last_ns = time_ns;
+        outcome_merge(&merge->outcome, event->outcome);
+    }
+}
+
+static void pass_all_events(struct merge *merge)
+{
+    for (;;) {
+        struct input *first = NULL;
+        int64_t first_ns = INT64_MAX;
+        int64_t second_ns = INT64_MAX;
+        for (size_t i = 0; i < merge->input_count; i++) {
+            struct input *input = &merge->inputs[i];
+            int64_t time_ns = turn_ns(input);
+            if (time_ns < first_ns) {
+                second_ns = first_ns;
+                first_ns = time_ns;
+                first = input;
+            } else if (time_ns < second_ns) {
+                second_ns = time_ns;
+            }
+        }
+        if (!first)
+            return;
+        do {
+            pass_event(merge, first);
+            first->has_event = record_reader_next(first->reader);
+        } while (first->has_event && turn_ns(first) <= second_ns);
+    }
+}
+
+/* A device that only some ranks were given belongs to the job while any of those ran. */
+static void emit_active_intervals(struct merge *merge)
+{
+    struct interval intervals[MAX_CHANNELS];
+    for (size_t i = 0; i < merge->channels.count; i++)
+        intervals[i] = (struct interval){INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < merge->input_count; i++) {
+        const struct input *input = &merge->inputs[i];
+        for (int j = 0; input->started && j < input->channel_count; j++) {
+            if (input->map[j] < 0)
+                continue;
+            struct interval *active = &intervals[input->map[j]];
+            active->begin_ns = earlier_ns(active->begin_ns, input->start_ns);
+            active->end_ns = later_ns(active->end_ns, input->last_ns);
+        }
+    }
+    for (size_t i = 0; i < merge->channels.count; i++)
+        if (intervals[i].begin_ns < intervals[i].end_ns)
+            emit_active_interval(merge->sink, (int)i, intervals[i]);
+}
+
+static void check_input(struct merge *merge, const struct input *input)
+{
+    const struct record_reader *reader = input->reader;
+    if (!input->stopped)
+        notes_add(&merge->notes, NOTE_CUT_SHORT,
+                  "%s has no end: its process was killed or is still running, or the disk was "
+                  "full. The figures cover what it does hold.",
+                  reader->path);
+    if (reader->damaged_lines > 0)
+        notes_add(&merge->notes, NOTE_DAMAGED,
+                  "%s is damaged from line %" PRId64 "; %" PRId64 " lines could not be used.",
+                  reader->path, reader->first_damaged_line, reader->damaged_lines);
+    if (reader->read_errno)
+        notes_add(&merge->notes, NOTE_DAMAGED, "%s could not be read to its end: %s.", reader->path,
+                  strerror(reader->read_errno));
+    merge->outcome.cut_short |= !input->stopped || !input->started || reader->damaged_lines > 0;
+}
+
+static void finish(struct merge *merge)
+{
+    int64_t stop_ns = 0;
+    for (size_t i = 0; i < merge->input_count; i++) {
+        check_input(merge, &merge->inputs[i]);
+        stop_ns = later_ns(stop_ns, merge->inputs[i].last_ns);
+    }
+    emit_notes(merge->sink, NO_CHANNEL, &merge->notes);
+    if (!merge->started)
+        emit_start(merge->sink, stop_ns);
+    if (merge->input_count > 1)
+        emit_active_intervals(merge);
+    emit_stop(merge->sink, stop_ns, merge->outcome);
+}
+
+/* Every file's channels come first, because one rank's foreign module is another's own. */
+static bool open_inputs(struct merge *merge, const char *const *paths, struct error *error)
+{
+    for (size_t i = 0; i < merge->input_count; i++) {
+        struct input *input = &merge->inputs[i];
+        input->reader = record_reader_open(paths[i], error);
+        if (!input->reader)
+            return false;
+        if (i == 0)
+            emit_origin(merge->sink, input->reader->event.origin);
+        const struct event *event = &input->reader->event;
+        while ((input->has_event = record_reader_next(input->reader)) &&
+               event->type == EVENT_CHANNEL)
+            add_channel(merge, input, event->channel);
+    }
+    emit_new_channels(merge);
+    return true;
+}
+
+bool merge_host(const char *const *paths, size_t count, const struct notes *notes, struct sink sink,
+                struct error *error)
+{
+    struct merge merge = {sink, calloc(count, sizeof(struct input)), count,
+                          .outcome.exit_code = -1};
+    if (!merge.inputs)
+        return fail_out_of_memory(error);
+    notes_add_all(&merge.notes, notes);
+    merge.outcome.cut_short = notes_have_any(notes, NOTES_DATA_LOST);
+    bool opened = open_inputs(&merge, paths, error);
+    if (opened) {
+        pass_all_events(&merge);
+        finish(&merge);
+    }
+    for (size_t i = 0; i < count; i++)
+        record_reader_close(merge.inputs[i].reader);
+    free(merge.inputs);
+    free(merge.channels.items);
+    notes_free(&merge.notes);
+    return opened;
+}

@@ -1,0 +1,22 @@
+/* One recording file, event by event. */
+#pragma once
+
+#include "base/error.h"
+#include "formats/recording/line_buffer.h"
+#include "formats/recording/parser.h"
+
+struct record_reader {
+    const char *path;
+    int fd;
+    struct line_buffer lines;
+    struct record_parser parser;
+    struct event event; /* the current one */
+    int64_t line_number, damaged_lines, first_damaged_line;
+    int read_errno;
+};
+
+/* Opens the file and reads up to its ORIGIN, which becomes the current event. NULL on failure. */
+struct record_reader *record_reader_open(const char *path, struct error *error);
+/* Moves to the next event. False at the end. A last line with no line end is never used. */
+bool record_reader_next(struct record_reader *reader);
+void record_reader_close(struct record_reader *reader);

@@ -1,0 +1,210 @@
+#include "formats/recording/writer.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/number.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The time and every value are written in full this often, so a damaged line spoils little. */
+#define CLOCK_LINE_EVERY_US 10000000
+#define MAX_COMMAND_BYTES 100000
+
+static void add_escaped(struct text *text, const char *string)
+{
+    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
+        if (*at <= ' ' || *at == '%' || *at == '=' || *at == 0x7f)
+            text_printf(text, "%%%02X", *at);
+        else
+            text_add_char(text, (char)*at);
+    }
+}
+
+static void add_number(struct text *text, int64_t value)
+{
+    text_add_char(text, ' ');
+    text_add_integer(text, value);
+}
+
+/* The short form where it reads back as the very same double. */
+static void add_exact(struct text *text, double value)
+{
+    double scale = power_of_ten(VALUE_DECIMALS);
+    if (fabs(value) < 1e9 && round(value * scale) / scale == value)
+        text_add_decimal(text, value, VALUE_DECIMALS);
+    else
+        text_printf(text, "%.17g", value);
+}
+
+static bool is_zero(const char *bytes, size_t size)
+{
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+static void add_fields(struct text *text, const struct field *fields, const void *owner)
+{
+    for (const struct field *field = fields; field->key; field++) {
+        const void *value = (const char *)owner + field->offset;
+        bool always = field->type == FIELD_KIND || field->type == FIELD_INT;
+        if (!always && is_zero(value, field->type == FIELD_STRING ? 1 : field->size))
+            continue;
+        text_printf(text, " %s=", field->key);
+        switch (field->type) {
+        case FIELD_STRING:
+            add_escaped(text, value);
+            break;
+        case FIELD_FLAG:
+            text_add_char(text, '1');
+            break;
+        case FIELD_INT:
+            text_add_integer(text, *(const int *)value);
+            break;
+        case FIELD_INT64:
+            text_add_integer(text, *(const int64_t *)value);
+            break;
+        case FIELD_DECIMAL:
+            add_exact(text, *(const double *)value);
+            break;
+        case FIELD_KIND:
+            text_add(text, kind_name(*(const enum kind *)value));
+            break;
+        }
+    }
+}
+
+void record_add_channel(struct text *text, const struct channel *channel)
+{
+    add_fields(text, channel_fields, channel);
+}
+
+static void add_origin(struct text *text, const struct origin *origin)
+{
+    text_printf(text, "%s %d\norigin", RECORDING_MAGIC, RECORDING_VERSION);
+    add_fields(text, origin_fields, origin);
+    size_t bytes = 0;
+    for (char *const *word = origin->command; word && *word; word++) {
+        bytes += strlen(*word) + sizeof " arg=";
+        text_add(text, " arg=");
+        add_escaped(text, bytes > MAX_COMMAND_BYTES ? "..." : *word);
+        if (bytes > MAX_COMMAND_BYTES)
+            break;
+    }
+}
+
+static void add_sample(struct record_writer *writer, int channel_index, const struct sample *sample)
+{
+    struct text *text = &writer->text;
+    struct sample_context *context = &writer->context;
+    int64_t time_us = sample->time_ns / NS_PER_US;
+    if (!writer->has_clock || llabs(time_us - writer->clock_line_us) >= CLOCK_LINE_EVERY_US) {
+        text_printf(text, "clock %" PRId64 "\n", time_us);
+        *context = (struct sample_context){.time_us = time_us};
+        writer->clock_line_us = time_us;
+        writer->has_clock = true;
+    }
+    text_add_integer(text, time_us - context->time_us);
+    add_number(text, channel_index);
+    context->time_us = time_us;
+    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        if (!sample_has(sample, quantity))
+            continue;
+        double value = sample->values[quantity];
+        text_add_bytes(text, (char[]){' ', QUANTITY_LETTERS[quantity]}, 2);
+        if (!isfinite(value))
+            text_add_char(text, '?');
+        else if (value != context->values[channel_index][quantity] || value == 0)
+            add_exact(text, value);
+        context->values[channel_index][quantity] = value;
+    }
+}
+
+/* As a hexadecimal number in which bit N stands for channel N. */
+static void add_channel_set(struct text *text, const struct channel_set *set)
+{
+    int digit = MAX_CHANNELS / 4 - 1;
+    while (digit >= 16 && set->words[digit / 16] == 0)
+        digit -= 16;
+    while (digit > 0 && set->words[digit / 16] >> (digit % 16 * 4) == 0)
+        digit--;
+    text_add_char(text, ' ');
+    for (; digit >= 0; digit--)
+        text_add_char(text, "0123456789abcdef"[(set->words[digit / 16] >> (digit % 16 * 4)) & 15]);
+}
+
+static void add_mark(struct text *text, const struct mark *mark)
+{
+    static const char *const keywords[] = {"begin", "end", "bin"};
+    text_add(text, keywords[mark->type]);
+    record_add_word(text, mark->name);
+    add_channel_set(text, &mark->channels);
+    add_number(text, mark->begin_ns);
+    if (mark->type == MARK_BEGIN)
+        return;
+    add_number(text, mark->end_ns - mark->begin_ns);
+    if (mark->type == MARK_BIN) {
+        add_number(text, mark->count);
+        add_number(text, mark->busy_ns);
+    }
+    record_add_work(text, &mark->work);
+}
+
+static void take_event(void *self, const struct event *event)
+{
+    struct record_writer *writer = self;
+    struct text *text = &writer->text;
+    switch (event->type) {
+    case EVENT_ORIGIN:
+        add_origin(text, event->origin);
+        break;
+    case EVENT_CHANNEL:
+    case EVENT_UPDATE:
+        text_printf(text, "%s %d", event->type == EVENT_CHANNEL ? "channel" : "update",
+                    event->channel_index);
+        add_fields(text, channel_fields, event->channel);
+        break;
+    case EVENT_START:
+        text_printf(text, "start %" PRId64, event->time_ns);
+        break;
+    case EVENT_SAMPLE:
+        add_sample(writer, event->channel_index, event->sample);
+        break;
+    case EVENT_MARK:
+        add_mark(text, event->mark);
+        break;
+    case EVENT_NOTE:
+        text_printf(text, "note %d", event->channel_index);
+        record_add_word(text, event->note.code);
+        record_add_word(text, event->note.text);
+        break;
+    case EVENT_ACTIVE_INTERVAL:
+        return; /* it comes from merging, and each rank's own start and stop imply it */
+    case EVENT_STOP:
+        text_printf(text, "stop %" PRId64 " %d %d", event->time_ns, event->outcome.exit_code,
+                    event->outcome.signal);
+        break;
+    }
+    text_add_char(text, '\n');
+}
+
+struct sink record_writer_sink(struct record_writer *writer)
+{
+    return (struct sink){take_event, writer};
+}
+
+void record_add_word(struct text *text, const char *word)
+{
+    text_add_char(text, ' ');
+    add_escaped(text, word);
+}
+
+void record_add_work(struct text *text, const struct work_counts *work)
+{
+    for (unsigned i = 0; i < work->count; i++) {
+        record_add_word(text, work->items[i].unit);
+        text_add_char(text, '=');
+        add_exact(text, work->items[i].amount);
+    }
+}

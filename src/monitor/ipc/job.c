@@ -1,0 +1,59 @@
+#include "monitor/ipc/job.h"
+
+#include "base/clock.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "sensors/sysfs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+struct run_address enclosing_run(void)
+{
+    uint64_t parts[3] = {0};
+    char *cursor = getenv(RUN_VARIABLE);
+    for (size_t i = 0; cursor && *cursor && i < COUNT_OF(parts); i++)
+        parts[i] = strtoull(cursor + (i > 0), &cursor, 16);
+    return (struct run_address){parts[0], parts[1], parts[2]};
+}
+
+void format_run_variable(struct run_address address, char *text, size_t size)
+{
+    snprintf(text, size, RUN_VARIABLE "=%" PRIx64 ".%" PRIx64 ".%" PRIx64, address.id,
+             address.board_key, address.folder_tag);
+}
+
+uint64_t random_id(void)
+{
+    uint64_t id;
+    if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id)
+        id = (uint64_t)clock_read_ns(CLOCK_REALTIME) << 1 ^ (uint64_t)getpid() << 42;
+    return id | 1;
+}
+
+uint64_t identify_job(struct origin *origin)
+{
+    *origin = (struct origin){.rank = -1};
+    const char *host = getenv("JOULES_HOST");
+    if (host && *host)
+        COPY_STRING(origin->host, host);
+    else
+        gethostname(origin->host, sizeof origin->host - 1);
+    sysfs_read_text("/proc/sys/kernel/random", "boot_id", origin->boot_id, sizeof origin->boot_id);
+    origin->unix_offset_ns = clock_read_ns(CLOCK_REALTIME) - monotonic_ns();
+
+    bool launched = identify_launcher(origin);
+    const char *job = getenv("JOULES_JOB");
+    if (job && *job) {
+        COPY_STRING(origin->job, job);
+    } else if (!launched) {
+        const char *batch = batch_job_id();
+        snprintf(origin->job, sizeof origin->job, UNNAMED_JOB "%016" PRIx64 "%s%.64s", random_id(),
+                 batch ? " in " : "", batch ? batch : "");
+        return 0;
+    }
+    return (hash_string(origin->job) ^ 31 * hash_string(origin->host)) | 1;
+}

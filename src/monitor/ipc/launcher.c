@@ -1,0 +1,126 @@
+#include "monitor/ipc/job.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "sensors/sysfs.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_ANCESTORS 8
+
+struct launcher {
+    const char *name;
+    const char *rank, *size;
+    const char *proof;  /* a count that must be set too, where the others alone mean little */
+    const char *job[4]; /* together these are the same for all ranks, and differ between jobs */
+    bool hides_outer;   /* in a Slurm job it is started by srun, whose ranks are then its daemons */
+};
+
+#define TORCH_JOB "TORCHELASTIC_RUN_ID", "MASTER_PORT", "SLURM_JOB_ID"
+#define SLURM_JOB "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"
+
+/* Innermost first: launchers nest, and each passes on the variables of those around it. */
+static const struct launcher launchers[] = {
+    {"torchrun", "RANK", "WORLD_SIZE", "LOCAL_RANK", .job = {TORCH_JOB}},
+    {"openmpi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
+     .job = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "OMPI_MCA_orte_precondition_transports"},
+     .hides_outer = true},
+    {"pmi", "PMI_RANK", "PMI_SIZE", .job = {"PALS_APID", SLURM_JOB}, .hides_outer = true},
+    {"pals", "PALS_RANKID", .job = {"PALS_APID"}},
+    {"pmix", "PMIX_RANK", "SLURM_STEP_NUM_TASKS", .job = {"PMIX_NAMESPACE", "SLURM_RESTART_COUNT"}},
+    /* A batch script has a rank too, but no step. An interactive step's id is not a count. */
+    {"slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_ID", .job = {SLURM_JOB}},
+    /* Batch scripts export these two for all their ranks alike, so they count only as a last
+       resort. */
+    {"torchrun", "RANK", "WORLD_SIZE", "WORLD_SIZE", .job = {TORCH_JOB}},
+};
+
+static int count_in(const char *variable)
+{
+    const char *value = variable ? getenv(variable) : NULL;
+    int64_t count;
+    return value && parse_integer(value, &count) && count >= 0 && count <= INT_MAX ? (int)count
+                                                                                   : -1;
+}
+
+int64_t parent_pid(int64_t pid)
+{
+    char folder[32];
+    char text[512];
+    snprintf(folder, sizeof folder, "/proc/%d", (int)pid);
+    /* The parent comes after the name, in brackets, and the one-letter state. */
+    const char *cursor =
+        sysfs_read_text(folder, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+    if (!cursor || strlen(cursor) < strlen(") S 1"))
+        return -1;
+    cursor += strlen(") S ");
+    return scan_integer(&cursor, &pid) ? pid : -1;
+}
+
+/* MPICH's Hydra puts no job id in the environment, but tells its proxies where mpiexec listens. */
+static bool add_hydra_port(struct text *job)
+{
+    static const char flag[] = "--control-port";
+    int64_t pid = getppid();
+    for (int depth = 0; depth < MAX_ANCESTORS && pid > 1; depth++) {
+        char folder[32];
+        char text[512] = "";
+        snprintf(folder, sizeof folder, "/proc/%d", (int)pid);
+        long length = sysfs_read_bytes(folder, "cmdline", text, sizeof text - 1);
+        const char *found = length > 0 ? memmem(text, (size_t)length, flag, sizeof flag) : NULL;
+        if (found) {
+            text_printf(job, " %s", found + sizeof flag);
+            return true;
+        }
+        pid = parent_pid(pid);
+    }
+    return false;
+}
+
+static void name_job(const struct launcher *launcher, struct origin *origin)
+{
+    struct text job = {0};
+    text_add(&job, launcher->name);
+    if (strcmp(launcher->name, "pmi") != 0 || !add_hydra_port(&job))
+        for (size_t i = 0; i < COUNT_OF(launcher->job) && launcher->job[i]; i++)
+            if (getenv(launcher->job[i]))
+                text_printf(&job, " %s", getenv(launcher->job[i]));
+    COPY_STRING(origin->job, text_string(&job));
+    text_free(&job);
+}
+
+bool identify_launcher(struct origin *origin)
+{
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+        const struct launcher *launcher = &launchers[i];
+        int rank = count_in(launcher->rank);
+        if (rank < 0 || (launcher->proof && count_in(launcher->proof) < 0))
+            continue;
+        int size = count_in(launcher->size);
+        if (size < 0 && strcmp(launcher->name, "slurm") == 0)
+            size = count_in("SLURM_NTASKS");
+        /* A job of one has no ranks. */
+        if (size == 1 && launcher->hides_outer)
+            return false;
+        if (size == 1)
+            continue;
+        origin->rank = rank;
+        origin->rank_count = size > rank ? size : 0;
+        name_job(launcher, origin);
+        return true;
+    }
+    return false;
+}
+
+const char *batch_job_id(void)
+{
+    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (getenv(variables[i]))
+            return getenv(variables[i]);
+    return NULL;
+}

@@ -1,0 +1,59 @@
+#include "monitor/sampling/schedule.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+#define SLOW_PERIOD_NS NS_PER_S
+/* Sensors update every 100 ms or so, and polling faster than this gains nothing. */
+#define SHARP_PERIOD_NS (50 * NS_PER_MS)
+/* Longer than it takes to replace a poller that has hung or died. */
+#define MIN_MAX_STEP_S 1.5
+
+/* Times on a grid let one wake-up serve every channel. */
+static bool is_due(int64_t *next_ns, int64_t epoch_ns, int64_t period_ns, int64_t now_ns)
+{
+    int64_t following_ns = now_ns + period_ns - (now_ns - epoch_ns) % period_ns;
+    bool due = now_ns >= *next_ns;
+    *next_ns = due ? following_ns : earlier_ns(*next_ns, following_ns);
+    return due;
+}
+
+/* A counter that is always fresh, with no power beside it, gives the shape as well. */
+static bool counter_gives_shape(const struct channel *channel)
+{
+    return !(channel->quantities & BIT(POWER_W)) && channel->counter_period_s < 0.05;
+}
+
+struct schedule schedule_new(int64_t epoch_ns, double min_step_s)
+{
+    return (struct schedule){.epoch_ns = epoch_ns, .min_step_ns = s_to_ns(min_step_s)};
+}
+
+unsigned schedule_take(struct schedule *schedule, const struct channel *channel,
+                       struct demand demand, int64_t now_ns)
+{
+    bool has_instant = channel->quantities & BIT(INSTANT_POWER_W);
+    bool sharp = demand.sharp && !(has_instant && demand.instant_forbidden);
+    int64_t interval_ns = later_ns(demand.interval_ns, schedule->min_step_ns);
+    int64_t tick_ns = interval_ns;
+    if (sharp && interval_ns / 2 >= later_ns(SHARP_PERIOD_NS, schedule->min_step_ns))
+        tick_ns = interval_ns / 2;
+    if (!is_due(&schedule->next_tick_ns, schedule->epoch_ns, tick_ns, now_ns) && !demand.full)
+        return 0;
+
+    unsigned wanted = sharp ? BIT(INSTANT_POWER_W) : 0;
+    if (is_due(&schedule->next_power_ns, schedule->epoch_ns, interval_ns, now_ns) || !has_instant)
+        wanted |= BIT(POWER_W);
+    if (counter_gives_shape(channel))
+        wanted |= BIT(COUNTER_J);
+    if (is_due(&schedule->next_slow_ns, schedule->epoch_ns, SLOW_PERIOD_NS, now_ns) || demand.full)
+        wanted |= BIT(POWER_W) | BIT(COUNTER_J) | STATUS_QUANTITIES;
+    return wanted & channel->quantities;
+}
+
+double schedule_max_step_s(const struct channel *channel, double interval_s, double min_step_s)
+{
+    return fmax(MIN_MAX_STEP_S,
+                MAX_STEP_PER_STEP * fmax(fmax(interval_s, min_step_s), channel_period_s(channel)));
+}

@@ -1,0 +1,69 @@
+#include "render/csv/window_rows.h"
+
+#include "base/clock.h"
+#include "base/escape.h"
+
+#include <math.h>
+
+static void add_fixed(struct text *out, double value, int decimals)
+{
+    text_add_char(out, ',');
+    if (isfinite(value))
+        text_add_decimal(out, value, decimals);
+}
+
+/* For work, whose scale is the user's: a floating-point operation takes picojoules. */
+static void add_significant(struct text *out, double value, int digits)
+{
+    text_add_char(out, ',');
+    if (isfinite(value))
+        text_printf(out, "%.*g", digits, value);
+}
+
+/* A second unit gets no row of its own, because adding up the rows would count the energy twice. */
+static void add_work(struct text *out, const struct total *total, const struct work_counts *work)
+{
+    if (work->count == 0) {
+        text_add(out, ",,,,,");
+        return;
+    }
+    text_add_char(out, ',');
+    add_csv_field(out, work->items[0].unit);
+    add_significant(out, work->items[0].amount, 15);
+    add_significant(out, joules_per_unit(total, &work->items[0]), 9);
+    add_significant(out, units_per_second(total, &work->items[0]), 9);
+
+    struct text others = {0};
+    for (unsigned i = 1; i < work->count; i++)
+        text_printf(&others, "%s%s=%.15g", i > 1 ? " " : "", work->items[i].unit,
+                    work->items[i].amount);
+    text_add_char(out, ',');
+    add_csv_field(out, text_string(&others));
+    out->failed |= others.failed;
+    text_free(&others);
+}
+
+void window_rows_header(struct text *out)
+{
+    text_add(out, "name,start,end,host,count,duration_s,energy_j,uncertainty_j,mean_power_w,"
+                  "estimated,unit,work,joules_per_unit,units_per_second,other_work,complete\n");
+}
+
+void window_rows_add(const struct window_row *row, struct text *out)
+{
+    const struct mark *mark = row->mark;
+    add_csv_field(out, mark->name);
+    add_fixed(out, row->begin_unix_s, 6);
+    add_fixed(out, row->begin_unix_s + ns_to_s(mark->end_ns - mark->begin_ns), 6);
+    text_add_char(out, ',');
+    add_csv_field(out, row->host);
+    text_add_char(out, ',');
+    text_add_integer(out, mark->type == MARK_BIN ? mark->count : 1);
+    add_fixed(out, row->total.duration_s, 9);
+    add_fixed(out, row->total.energy_j, 9);
+    add_fixed(out, row->total.uncertainty_j, 9);
+    add_fixed(out, row->total.mean_power_w, 6);
+    text_add(out, row->estimated ? ",true" : ",false");
+    add_work(out, &row->total, &mark->work);
+    text_add(out, row->complete ? ",true\n" : ",false\n");
+}

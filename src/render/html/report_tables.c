@@ -1,0 +1,204 @@
+/* A run's windows, hosts and channels. Where there are too many, the largest are kept. */
+#include "render/html/report_parts.h"
+#include "render/html/table.h"
+#include "render/top_rows.h"
+
+#include <math.h>
+
+#define MAX_WINDOW_ROWS 300
+#define MAX_CHANNEL_ROWS 300
+#define MAX_ROWS MAX_PLOTTED_HOSTS /* of any table */
+
+typedef void row_adder(struct html_table *table, const struct summary *summary, size_t index);
+
+struct listing {
+    const char *id, *heading, *plural;
+    size_t count, limit;
+    weigher *weigh;
+    row_adder *add_row;
+};
+
+static void add_listing(const struct summary *summary, struct listing listing,
+                        struct html_table *table, struct text *out)
+{
+    size_t kept[MAX_ROWS];
+    size_t shown = top_rows(summary, listing.count, listing.weigh, kept, listing.limit);
+    for (size_t i = 0; i < shown; i++)
+        listing.add_row(table, summary, kept[i]);
+
+    html_section_begin(out, listing.id, listing.heading);
+    html_table_finish(table, out);
+    if (shown < listing.count)
+        text_printf(
+            out,
+            "<p class=\"remark\">Left out: %s more %s, with less energy. --json has them all.</p>",
+            number_label((double)(listing.count - shown)).text, listing.plural);
+    html_section_end(out);
+}
+
+/* Separates one remark from those before it. */
+static struct text *next_remark(struct text *remarks)
+{
+    text_add(remarks, remarks->length > 0 ? "; " : "");
+    return remarks;
+}
+
+/* As for the terminal, but a channel that has no such sensor is blank rather than "unknown". */
+static struct label status_label(double value, const char *unit)
+{
+    return isnan(value) ? (struct label){""} : whole_label(value, unit);
+}
+
+static void add_window_row(struct html_table *table, const struct summary *summary, size_t index)
+{
+    const struct window_summary *window = &summary->windows.items[index];
+    const struct total *total = &window->total;
+    struct figures status = mean_status(window);
+    struct text work = {0};
+    for (size_t i = 0; i < window->work.count; i++)
+        add_work_rates(next_remark(&work), summary, total, &window->work.items[i]);
+    struct text slowdowns = {0};
+    add_slowdowns(&slowdowns, status.throttle);
+    double each_j = total->energy_j / (double)window->count;
+    struct label caveat = window_caveat(window);
+    html_table_add(table, *caveat.text ? "warning" : NULL, window->name,
+                   (struct html_cell[]){
+                       TEXT_CELL(window->name),
+                       NUMBER_CELL(number_label((double)window->count), (double)window->count),
+                       NUMBER_CELL(duration_label(total->duration_s), total->duration_s),
+                       NUMBER_CELL(energy_label(total->energy_j), total->energy_j),
+                       NUMBER_CELL(relative_label(total->uncertainty_j, total->energy_j),
+                                   total->uncertainty_j / total->energy_j),
+                       NUMBER_CELL(energy_label(each_j), each_j),
+                       NUMBER_CELL(power_label(total->mean_power_w), total->mean_power_w),
+                       NUMBER_CELL(status_label(status.clock_mhz, "MHz"), status.clock_mhz),
+                       TEXT_CELL(text_string(&slowdowns)),
+                       TEXT_CELL(text_string(&work)),
+                       TEXT_CELL(caveat.text),
+                   });
+    text_free(&work);
+    text_free(&slowdowns);
+}
+
+/* The highest of each figure among a host's devices in the total. */
+static struct figures host_extremes(const struct summary *summary, size_t index)
+{
+    struct figures most = {.peak_power_w = NAN, .temperature_c = NAN};
+    for (size_t i = 0; i < summary->channels.count; i++) {
+        const struct channel_summary *entry = &summary->channels.items[i];
+        if (entry->host_index != index || !entry->in_total)
+            continue;
+        most.peak_power_w = fmax(most.peak_power_w, entry->figures.peak_power_w);
+        most.temperature_c = fmax(most.temperature_c, entry->figures.temperature_c);
+        for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
+            most.throttle[reason] = fmax(most.throttle[reason], entry->figures.throttle[reason]);
+    }
+    return most;
+}
+
+static void add_host_row(struct html_table *table, const struct summary *summary, size_t index)
+{
+    const struct host_summary *host = &summary->hosts.items[index];
+    const struct total *total = &host->total;
+    const char *caveat = host_caveat(summary, host);
+    struct figures most = host_extremes(summary, index);
+    struct text slowdowns = {0};
+    add_slowdowns(&slowdowns, most.throttle);
+    double system_j = host->system_energy_j > total->energy_j ? host->system_energy_j : NAN;
+    html_table_add(table, *caveat ? "warning" : NULL, host->name,
+                   (struct html_cell[]){
+                       TEXT_CELL(host->name),
+                       NUMBER_CELL(duration_label(total->duration_s), total->duration_s),
+                       NUMBER_CELL(energy_label(total->energy_j), total->energy_j),
+                       NUMBER_CELL(relative_label(total->uncertainty_j, total->energy_j),
+                                   total->uncertainty_j / total->energy_j),
+                       NUMBER_CELL(power_label(total->mean_power_w), total->mean_power_w),
+                       NUMBER_CELL(energy_label(host->system_energy_j), system_j),
+                       NUMBER_CELL(power_label(most.peak_power_w), most.peak_power_w),
+                       NUMBER_CELL(status_label(most.temperature_c, "°C"), most.temperature_c),
+                       TEXT_CELL(text_string(&slowdowns)),
+                       TEXT_CELL(caveat),
+                   });
+    text_free(&slowdowns);
+}
+
+static void add_channel_remarks(struct text *remarks, const struct summary *summary,
+                                const struct channel_summary *entry)
+{
+    if (has_gap(&entry->figures))
+        text_add(remarks, coverage_label(entry->figures.coverage).text);
+    if (!entry->in_total)
+        text_add(next_remark(remarks), "not in total");
+    if (entry->parent_index >= 0)
+        text_printf(next_remark(remarks), "part of %s",
+                    summary->channels.items[entry->parent_index].channel.id);
+    if (entry->channel.shared)
+        text_add(next_remark(remarks), "may include other jobs");
+}
+
+static void add_channel_row(struct html_table *table, const struct summary *summary, size_t index)
+{
+    const struct channel_summary *entry = &summary->channels.items[index];
+    const struct figures *figures = &entry->figures;
+    struct text name = {0};
+    add_channel_name(&name, summary, index);
+    struct text slowdowns = {0};
+    add_slowdowns(&slowdowns, figures->throttle);
+    text_add(&slowdowns, slowdowns.length == 0 && can_tell_slowdowns(entry) ? "no" : "");
+    struct text remarks = {0};
+    add_channel_remarks(&remarks, summary, entry);
+    const char *class_name = entry->in_total ? NULL : "faint";
+    html_table_add(
+        table, has_gap(figures) ? "warning" : class_name, text_string(&name),
+        (struct html_cell[]){
+            TEXT_CELL(text_string(&name)),
+            TEXT_CELL(entry->channel.name),
+            NUMBER_CELL(energy_label(figures->energy_j), figures->energy_j),
+            NUMBER_CELL(relative_label(figures->uncertainty_j, figures->energy_j),
+                        figures->uncertainty_j / figures->energy_j),
+            NUMBER_CELL(power_label(figures->mean_power_w), figures->mean_power_w),
+            NUMBER_CELL(power_label(figures->peak_power_w), figures->peak_power_w),
+            NUMBER_CELL(status_label(figures->clock_mhz, "MHz"), figures->clock_mhz),
+            NUMBER_CELL(status_label(figures->temperature_c, "°C"), figures->temperature_c),
+            TEXT_CELL(method_name(figures->method)),
+            TEXT_CELL(text_string(&slowdowns)),
+            TEXT_CELL(text_string(&remarks)),
+        });
+    text_free(&name);
+    text_free(&slowdowns);
+    text_free(&remarks);
+}
+
+void add_window_section(const struct summary *summary, struct text *out)
+{
+    struct html_table table = {.titles = {"Window", "Count", "Time", energy_title(summary), "±",
+                                          "Each", "Mean", "Clock", "Throttled", "Work", "Remarks"}};
+    struct listing listing = {
+        "windows",       "Windows",     "window names", summary->windows.count,
+        MAX_WINDOW_ROWS, window_weight, add_window_row};
+    if (listing.count > 0)
+        add_listing(summary, listing, &table, out);
+}
+
+void add_host_section(const struct summary *summary, struct text *out)
+{
+    struct html_table table = {.titles = {"Host", "Time", energy_title(summary), "±", "Mean",
+                                          "System", "Device peak", "Warmest", "Most throttled",
+                                          "Remarks"}};
+    struct listing listing = {"hosts",           "Hosts",     "hosts",     summary->hosts.count,
+                              MAX_PLOTTED_HOSTS, host_weight, add_host_row};
+    if (listing.count > 1)
+        add_listing(summary, listing, &table, out);
+}
+
+void add_channel_section(const struct summary *summary, struct text *out)
+{
+    struct html_table table = {.titles = {"Channel", "Name", energy_title(summary), "±", "Mean",
+                                          "Peak", "Clock", "Temp", "Method", "Throttled",
+                                          "Remarks"}};
+    struct listing listing = {
+        "channels",       "Channels",     "channels",     summary->channels.count,
+        MAX_CHANNEL_ROWS, channel_weight, add_channel_row};
+    if (listing.count > 0)
+        add_listing(summary, listing, &table, out);
+}

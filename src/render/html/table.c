@@ -1,0 +1,77 @@
+#include "render/html/table.h"
+
+#include "render/html/document.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_UNWRAPPED_BYTES 32
+
+static void add_cell(struct text *out, const struct html_cell *cell)
+{
+    text_add(out, "<td");
+    if (cell->is_number && isfinite(cell->value))
+        text_printf(out, " data-n=\"%.6g\"", cell->value);
+    else if (cell->is_number)
+        text_add(out, " data-n");
+    else if (cell->text && strlen(cell->text) > MAX_UNWRAPPED_BYTES)
+        text_add(out, " class=\"long\"");
+    text_add_char(out, '>');
+    html_text(out, cell->text ? cell->text : "");
+}
+
+static void add_head(const struct html_table *table, struct text *out)
+{
+    text_add(out, "<thead><tr>");
+    for (size_t i = 0; table->titles[i]; i++)
+        if (table->has_content[i])
+            html_element(out, "th", table->has_numbers[i] ? "number" : NULL, table->titles[i]);
+    text_add(out, "</thead>\n");
+}
+
+static void finish_row(const struct html_table *table, struct html_row *row, struct text *out)
+{
+    text_add(out, "<tr");
+    if (row->class_name)
+        html_attribute(out, "class", row->class_name);
+    text_printf(out, "%s>", text_string(&row->pick));
+    out->failed |= row->pick.failed;
+    text_free(&row->pick);
+    for (size_t i = 0; table->titles[i]; i++) {
+        text_add(out, table->has_content[i] ? text_string(&row->cells[i]) : "");
+        out->failed |= row->cells[i].failed;
+        text_free(&row->cells[i]);
+    }
+    text_add_char(out, '\n');
+}
+
+void html_table_add(struct html_table *table, const char *class_name, const char *pick,
+                    const struct html_cell *cells)
+{
+    struct html_row *row = LIST_ADD(&table->rows);
+    table->failed |= !row;
+    if (!row)
+        return;
+    row->class_name = class_name;
+    if (pick)
+        html_attribute(&row->pick, "data-pick", pick);
+    for (size_t i = 0; table->titles[i]; i++) {
+        const struct html_cell *cell = &cells[i];
+        add_cell(&row->cells[i], cell);
+        table->has_numbers[i] |= cell->is_number;
+        table->has_content[i] |= cell->is_number ? !isnan(cell->value) : cell->text && *cell->text;
+    }
+}
+
+void html_table_finish(struct html_table *table, struct text *out)
+{
+    text_add(out, "<div class=\"table\" tabindex=\"0\"><table>\n");
+    add_head(table, out);
+    text_add(out, "<tbody>\n");
+    for (size_t i = 0; i < table->rows.count; i++)
+        finish_row(table, &table->rows.items[i], out);
+    text_add(out, "</tbody></table></div>\n");
+    out->failed |= table->failed;
+    free(table->rows.items);
+}

@@ -1,0 +1,40 @@
+/* Tables that the reader can sort. A column with nothing in it, or only unknowns, is left out. */
+#pragma once
+
+#include "base/array.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#define MAX_HTML_COLUMNS 12
+
+struct html_cell {
+    const char *text; /* NULL or empty for none */
+    bool is_number;
+    double value; /* what a number is sorted by */
+};
+
+/* Macros, so that a label that was returned by value lives as long as the call. */
+#define TEXT_CELL(string) ((struct html_cell){(string), false, 0})
+#define NUMBER_CELL(label, value) ((struct html_cell){(label).text, true, (value)})
+
+struct html_row {
+    const char *class_name;
+    struct text pick, cells[MAX_HTML_COLUMNS];
+};
+
+/* Start with the titles, and the rest zeroed. */
+struct html_table {
+    const char *titles[MAX_HTML_COLUMNS + 1]; /* NULL ends them */
+    bool has_content[MAX_HTML_COLUMNS], has_numbers[MAX_HTML_COLUMNS];
+    LIST(struct html_row) rows;
+    bool failed;
+};
+
+/*
+ * Copies one cell per title. The class is "faint", "warning" or NULL. A click on the row picks the
+ * charts' series whose name is `pick`, unless that is NULL.
+ */
+void html_table_add(struct html_table *table, const char *class_name, const char *pick,
+                    const struct html_cell *cells);
+/* Adds the table to the page, and frees its rows. */
+void html_table_finish(struct html_table *table, struct text *out);

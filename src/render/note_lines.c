@@ -1,0 +1,96 @@
+#include "render/note_lines.h"
+
+#include "render/phrases.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_NAMED_CHANNELS 4
+#define MAX_SHOWN_PER_CODE 4
+
+struct group {
+    const struct note *note;
+    size_t channel_count;
+    size_t channels[MAX_NAMED_CHANNELS];
+};
+
+struct groups {
+    struct names texts;
+    LIST(struct group) list; /* in step with `texts` */
+    bool failed;
+};
+
+static struct group *group_of(struct groups *groups, const struct note *note)
+{
+    int index = groups->failed ? -1 : names_add(&groups->texts, note->text);
+    if (index >= 0 && (size_t)index < groups->list.count)
+        return &groups->list.items[index];
+    struct group *group = index < 0 ? NULL : LIST_ADD(&groups->list);
+    if (group)
+        group->note = note;
+    groups->failed = !group;
+    return group;
+}
+
+static void gather(struct groups *groups, const struct summary *summary)
+{
+    for (size_t i = 0; i < summary->notes.list.count; i++)
+        group_of(groups, &summary->notes.list.items[i]);
+    for (size_t channel = 0; channel < summary->channels.count; channel++) {
+        const struct notes *notes = &summary->channels.items[channel].notes;
+        for (size_t i = 0; i < notes->list.count; i++) {
+            struct group *group = group_of(groups, &notes->list.items[i]);
+            if (group && group->channel_count++ < MAX_NAMED_CHANNELS)
+                group->channels[group->channel_count - 1] = channel;
+        }
+    }
+}
+
+static void add_channel_names(struct text *out, const struct summary *summary,
+                              const struct group *group)
+{
+    bool all_fit = group->channel_count <= MAX_NAMED_CHANNELS;
+    size_t named = all_fit ? group->channel_count : MAX_NAMED_CHANNELS - 1;
+    for (size_t i = 0; i < named; i++) {
+        text_add(out, list_separator(i, group->channel_count));
+        add_channel_name(out, summary, group->channels[i]);
+    }
+    if (!all_fit)
+        text_printf(out, " and %zu more", group->channel_count - named);
+    text_add(out, named > 0 ? ": " : "");
+}
+
+/* The limit is per code, so that a flood of one kind of note never hides another kind. */
+static bool is_shown(const struct groups *groups, size_t index)
+{
+    const char *code = groups->list.items[index].note->code;
+    size_t earlier = 0;
+    for (size_t i = 0; i < index && earlier < MAX_SHOWN_PER_CODE; i++)
+        earlier += strcmp(groups->list.items[i].note->code, code) == 0;
+    return earlier < MAX_SHOWN_PER_CODE;
+}
+
+bool for_each_note_line(const struct summary *summary, note_line_taker *take, void *self)
+{
+    struct groups groups = {0};
+    gather(&groups, summary);
+    size_t omitted = 0;
+    for (size_t i = 0; i < groups.list.count; i++) {
+        if (!is_shown(&groups, i)) {
+            omitted++;
+            continue;
+        }
+        struct text line = {0};
+        add_channel_names(&line, summary, &groups.list.items[i]);
+        text_add(&line, groups.list.items[i].note->text);
+        take(self, i, text_string(&line));
+        groups.failed |= line.failed;
+        text_free(&line);
+    }
+    if (omitted > 0)
+        take(self, groups.list.count,
+             label_printf("... and %zu more like these; --json has them all.", omitted).text);
+    names_free(&groups.texts);
+    free(groups.list.items);
+    return !groups.failed;
+}

@@ -1,0 +1,52 @@
+/* What the table and the HTML page both say, so that they say it alike. */
+#pragma once
+
+#include "base/text.h"
+#include "base/units.h"
+#include "model/summary.h"
+
+#define INCOMPLETE_WARNING "Incomplete: part of the run is missing from this figure."
+
+/* What the ± covers, and what comes on top. */
+const char *uncertainty_meaning(const struct summary *summary);
+/* More of what comes on top, after a space, where a node's own meter counts; else "". */
+const char *node_meter_caveat(const struct summary *summary);
+
+/* "Energy" or "Estimate". */
+const char *energy_title(const struct summary *summary);
+/* Each word after a space, printable, and quoted if it needs to be. */
+void add_command_words(struct text *out, const struct summary *summary);
+/* " (exit status 3)". Empty for a success. */
+struct label ending_label(const struct outcome *outcome);
+/* " for 4 GPUs and CPU": the channels in the job's total, or in the system's. */
+void add_cover(struct text *out, const struct summary *summary, bool system);
+/* Whether the system's total is known, and covers other channels than the job's. */
+bool has_wider_system(const struct summary *summary);
+/* Empty for a host that is in the job's total as it should be, and whose figures are whole. */
+const char *host_caveat(const struct summary *summary, const struct host_summary *host);
+/* "measured for 40% of the time" */
+struct label coverage_label(double coverage);
+/* Empty unless the window's energy is too low, because a device in its total has a gap. */
+struct label window_caveat(const struct window_summary *window);
+
+/* "sw_power_cap 40%, hw_slowdown 2.0%": the reasons that slowed a device down, if any did. */
+void add_slowdowns(struct text *out, const double *shares);
+/* Whether a channel would have shown a slowdown. */
+bool can_tell_slowdowns(const struct channel_summary *entry);
+/* The clock and the throttled shares, as means over the window's devices. */
+struct figures mean_status(const struct window_summary *window);
+/* "52,000 tokens: 0.0500 J each, 6,500 per second" */
+void add_work_rates(struct text *out, const struct summary *summary, const struct total *total,
+                    const struct work *work);
+
+#define MAX_FOOTPRINT_LINES 3
+
+struct footprint_line {
+    const char *title;  /* "CO2e" */
+    struct label value; /* "1.20 ± 0.02 kg" */
+    struct label basis; /* "at 380 g/kWh and a PUE of 1.2" */
+    const char *caveat; /* ", estimated", or empty */
+};
+
+/* Fills a line for each factor that was given, and returns how many. */
+size_t footprint_lines(const struct summary *summary, struct footprint_line *lines);

@@ -1,0 +1,154 @@
+/* A row per channel: its energy, and for an accelerator how it ran. */
+#include "render/text/table_parts.h"
+
+#include <math.h>
+
+#define MAX_ROWS 48
+#define MAX_ROWS_OF_SEVERAL_HOSTS 16
+#define MAX_DEPTH 6
+
+struct listing {
+    const struct summary *summary;
+    struct grid grid;
+    bool has_uncounted, has_shared, has_nested;
+};
+
+static const char *host_cell(const struct summary *summary, const struct channel_summary *entry)
+{
+    return summary->hosts.count > 1 ? summary->hosts.items[entry->host_index].name : "";
+}
+
+static void add_energy_row(struct listing *listing, const struct channel_summary *entry, int depth)
+{
+    const struct figures *figures = &entry->figures;
+    bool known = figures->method != METHOD_NONE;
+    const char *counted = entry->in_total ? "+ " : "  ";
+    struct label id = label_printf("%s%*s%s%s", listing->has_uncounted ? counted : "", 2 * depth,
+                                   "", entry->channel.id, entry->channel.shared ? "*" : "");
+    enum style style = entry->in_total ? STYLE_PLAIN : STYLE_FAINT;
+    grid_add_row(&listing->grid, has_gap(figures) ? STYLE_WARNING : style,
+                 (const char *[]){
+                     host_cell(listing->summary, entry),
+                     id.text,
+                     entry->channel.name,
+                     energy_label(figures->energy_j).text,
+                     relative_label(figures->uncertainty_j, figures->energy_j).text,
+                     known ? power_label(figures->mean_power_w).text : "",
+                     isfinite(figures->peak_power_w) ? power_label(figures->peak_power_w).text : "",
+                     known ? method_name(figures->method) : "",
+                 });
+    if (known && has_gap(figures))
+        grid_add_remark(&listing->grid, STYLE_WARNING, coverage_label(figures->coverage).text);
+}
+
+/* Each channel comes under the one that contains it. */
+static void add_energy_rows(struct listing *listing)
+{
+    const struct channel_summary *entries = listing->summary->channels.items;
+    int count = (int)listing->summary->channels.count;
+    int listed = 0;
+    int depth = 0;
+    int parent = -1;
+    for (int next = 0; listed < MAX_ROWS && (next < count || parent >= 0);) {
+        if (next == count) {
+            next = parent + 1;
+            parent = entries[parent].parent_index;
+            depth--;
+        } else if (entries[next].parent_index == parent) {
+            add_energy_row(listing, &entries[next], depth < MAX_DEPTH ? depth : MAX_DEPTH);
+            listed++;
+            parent = next;
+            next = 0;
+            depth++;
+        } else {
+            next++;
+        }
+    }
+    add_omitted_remark(&listing->grid, (size_t)(count - listed), "channels");
+}
+
+static void add_legend(const struct listing *listing, struct page page)
+{
+    struct paragraph faint = {.style = STYLE_FAINT, .indent = 2};
+    if (listing->has_uncounted || listing->has_shared || listing->has_nested)
+        text_add_char(page.out, '\n');
+    if (listing->has_uncounted)
+        page_paragraph(page, faint, "+ counts towards %s.", energy_title(listing->summary));
+    if (listing->has_shared)
+        page_paragraph(page, faint, "* is shared: other jobs' work may be in its figure.");
+    if (listing->has_nested)
+        page_paragraph(page, faint, "An indented channel is part of the one above it.");
+}
+
+static void add_energy_table(const struct summary *summary, struct page page)
+{
+    struct listing listing = {
+        .summary = summary,
+        .grid.columns = {{"Host", COLUMN_NAME},
+                         {"Channel", COLUMN_ID},
+                         {"Name", COLUMN_NAME},
+                         {energy_title(summary), COLUMN_NUMBER},
+                         {"±", COLUMN_NUMBER},
+                         {"Mean", COLUMN_NUMBER},
+                         {"Peak", COLUMN_NUMBER},
+                         {"Method", COLUMN_WORD}},
+    };
+    for (size_t i = 0; i < summary->channels.count; i++) {
+        const struct channel_summary *entry = &summary->channels.items[i];
+        listing.has_uncounted |= !entry->in_total;
+        listing.has_shared |= entry->channel.shared;
+        listing.has_nested |= entry->parent_index >= 0;
+    }
+    add_energy_rows(&listing);
+    grid_finish(&listing.grid, page);
+    add_legend(&listing, page);
+}
+
+static void add_status_row(struct grid *grid, const struct summary *summary,
+                           const struct channel_summary *entry)
+{
+    const struct figures *figures = &entry->figures;
+    bool can_tell = can_tell_slowdowns(entry);
+    if (!can_tell && isnan(figures->clock_mhz))
+        return;
+    struct text slowdowns = {0};
+    add_slowdowns(&slowdowns, figures->throttle);
+    /* Several reasons are too long for a cell, and none of them may be cut off. */
+    bool too_long = slowdowns.length > 32;
+    const char *throttled = can_tell ? "no" : "unknown";
+    if (slowdowns.length > 0)
+        throttled = too_long ? "yes:" : text_string(&slowdowns);
+    grid_add_row(grid, STYLE_PLAIN,
+                 (const char *[]){
+                     host_cell(summary, entry),
+                     entry->channel.id,
+                     whole_label(figures->clock_mhz, "MHz").text,
+                     whole_label(figures->temperature_c, "°C").text,
+                     percent_label(figures->utilisation_percent / 100).text,
+                     throttled,
+                 });
+    if (too_long)
+        grid_add_remark(grid, STYLE_PLAIN, text_string(&slowdowns));
+    text_free(&slowdowns);
+}
+
+static void add_status_table(const struct summary *summary, struct page page)
+{
+    struct grid grid = {.columns = {{"Host", COLUMN_NAME},
+                                    {"Channel", COLUMN_ID},
+                                    {"Clock", COLUMN_NUMBER},
+                                    {"Temp", COLUMN_NUMBER},
+                                    {"Busy", COLUMN_NUMBER},
+                                    {"Throttled", COLUMN_WORD}}};
+    for (size_t i = 0; i < summary->channels.count && i < MAX_ROWS; i++)
+        add_status_row(&grid, summary, &summary->channels.items[i]);
+    grid_finish(&grid, page);
+}
+
+void add_channel_tables(const struct summary *summary, struct page page)
+{
+    if (summary->hosts.count > 1 && summary->channels.count > MAX_ROWS_OF_SEVERAL_HOSTS)
+        return;
+    add_energy_table(summary, page);
+    add_status_table(summary, page);
+}

@@ -1,0 +1,14 @@
+/* The parts of the table, in the order in which they appear. Each may add nothing. */
+#pragma once
+
+#include "model/summary.h"
+#include "render/phrases.h"
+#include "render/text/grid.h"
+
+void add_headline(const struct summary *summary, struct page page);
+void add_host_table(const struct summary *summary, struct page page);
+void add_channel_tables(const struct summary *summary, struct page page);
+void add_window_table(const struct summary *summary, struct page page);
+
+/* Says how many rows were left out, and where to find them. */
+void add_omitted_remark(struct grid *grid, size_t omitted, const char *what);

@@ -1,8 +1,0 @@
-/* The live view's titles and its row per channel. */
-#pragma once
-
-#include "report/live_view.h"
-
-/* Adds the titles, and the first `count` channels. */
-void add_live_table(const struct live_view *view, const struct snapshot *snapshot, size_t count,
-                    struct page page);

@@ -1,0 +1,200 @@
+#include "tools/bench/bench.h"
+
+#include "tools/bench/publish.h"
+#include "tools/commands.h"
+#include "tools/common/child.h"
+#include "tools/common/option_groups.h"
+#include "tools/common/program.h"
+#include "tools/common/signal_relay.h"
+
+#include <unistd.h>
+
+#define DEFAULT_ROUNDS 5
+#define MAX_WAIT_S 86400
+
+static const struct usage usage = {
+    .command = "bench",
+    .synopsis = "[options] [--] COMMAND [ARGUMENT...]",
+    .about = "Repeats a command, and gives its mean energy, time and power with 95% confidence "
+             "intervals.\n"
+             "With --power-limits it does so at each limit, and recommends one. That needs root; "
+             "under sudo the command still runs as you. The GPUs' limits are put back however it "
+             "ends.",
+    .examples = "joules bench --warmup 1 -- ./simulate\n"
+                "sudo joules bench --power-limits 150:300:25 -o sweep1 -- ./simulate\n"
+                "joules report sweep1 --max-slowdown 10",
+    .wraps_command = true,
+};
+
+static bool parse_runs(const char *value, void *field, struct error *expected)
+{
+    return parse_whole_in_range(value, 1, MAX_ROUNDS, field, expected);
+}
+
+static bool parse_warmups(const char *value, void *field, struct error *expected)
+{
+    return parse_whole_in_range(value, 0, MAX_ROUNDS, field, expected);
+}
+
+static bool parse_wait(const char *value, void *field, struct error *expected)
+{
+    return parse_in_range(value, 0, MAX_WAIT_S, "seconds", field, expected);
+}
+
+static bool parse_limits(const char *value, void *field, struct error *expected)
+{
+    return limit_list_parse(value, field, expected);
+}
+
+static const struct option_spec bench_options[] = {
+    {"power-limits", "LIST",
+     "Try these on every selected GPU, in watts: 150,200,250 or 150:300:25.",
+     .offset = offsetof(struct bench_options, plan.limits), .parse = parse_limits},
+    {"runs", "N", "How many runs to measure at each limit. The default is 5.",
+     .offset = offsetof(struct bench_options, plan.rounds), .parse = parse_runs, .letter = 'r'},
+    {"warmup", "N", "How many runs to make first, and leave out.",
+     .offset = offsetof(struct bench_options, warmups), .parse = parse_warmups, .letter = 'w'},
+    {"cooldown", "S", "Wait this long before each run.",
+     .offset = offsetof(struct bench_options, cooldown_s), .parse = parse_wait},
+    {"idle", "S", "First measure the idle draw for this long, to give the energy above it.",
+     .offset = offsetof(struct bench_options, idle_s), .parse = parse_wait},
+    {"keep-going", NULL, "Carry on after a run fails. It never enters a mean.",
+     .offset = offsetof(struct bench_options, keep_going), .letter = 'k'},
+    {"show-output", NULL, "Show the command's output. Otherwise only a failed run's is shown.",
+     .offset = offsetof(struct bench_options, show_output)},
+    {0},
+};
+
+static const struct option_spec folder_options[] = {
+    {"output", "DIR", "Save each run as it ends, for 'joules report DIR'.",
+     .offset = offsetof(struct monitor_options, output_folder), .letter = 'o'},
+    {"measured-only", NULL, "Refuse to start rather than estimate.",
+     .offset = offsetof(struct monitor_options, selection.measured_only)},
+    {0},
+};
+
+static const struct option_spec result_options[] = {
+    {"json", "FILE", "Write the result as JSON. Any FILE may be '-', for standard output.",
+     .offset = offsetof(struct output_options, paths[OUTPUT_JSON])},
+    {"html", "FILE", "Write one self-contained page, with charts.",
+     .offset = offsetof(struct output_options, paths[OUTPUT_HTML])},
+    {"csv", "FILE", "Write a row for every run.",
+     .offset = offsetof(struct output_options, paths[OUTPUT_READINGS])},
+    {"quiet", NULL, "Print no progress and no table.",
+     .offset = offsetof(struct output_options, quiet), .letter = 'q'},
+    {0},
+};
+
+/* Changes no limit. */
+static bool check_gpus(struct bench *bench, struct error *error)
+{
+    const struct limit_list *limits = &bench->sweep.plan.limits;
+    return limits->count == 0 ||
+           (gpus_open(&bench->gpus, &bench->monitor_options.selection, error) &&
+            gpus_claim(&bench->gpus, error) && gpus_check(&bench->gpus, limits, error));
+}
+
+/* The folder comes first, since the other files may be meant to go in it. */
+static bool open_files(struct bench *bench, struct outputs *outputs, struct error *error)
+{
+    const char *folder = bench->monitor_options.output_folder;
+    if (!caller_begin_acting(&bench->caller, error))
+        return false;
+    bool opened = (!folder || sweep_folder_create(&bench->folder, folder, &bench->sweep, error)) &&
+                  outputs_open(outputs, NO_RANK, error) &&
+                  (!folder || outputs_spare_sweep(outputs, folder, error));
+    caller_end_acting(&bench->caller);
+    return opened;
+}
+
+static bool run_guarded(struct bench *bench)
+{
+    struct error error;
+    if (!guardian_ensure(&bench->guardian, &bench->gpus, &error)) {
+        complain("%s", error.message);
+        return false;
+    }
+    status_tell_gpus(&bench->status, &bench->gpus);
+    bool finished = run_sweep(bench);
+    bool restored = restore_limits(&bench->gpus, &bench->sweep.notes);
+    guardian_dismiss(&bench->guardian);
+    return finished && restored;
+}
+
+/* No signal can end us between the first change of a limit and the last. */
+static bool run_held(struct bench *bench)
+{
+    relay_hold_signals();
+    bool succeeded = bench->gpus.list.count > 0 ? run_guarded(bench) : run_sweep(bench);
+    pause_for(bench, 0);
+    child_release_signals(&bench->inheritance);
+    return succeeded;
+}
+
+static int conclude(struct bench *bench, struct outputs *outputs)
+{
+    struct error error;
+    bool has_runs = bench->sweep.runs.count > 0;
+    if (!caller_begin_acting(&bench->caller, &error)) {
+        complain("%s", error.message);
+        return STATUS_FAILED;
+    }
+    sweep_folder_close(&bench->folder, has_runs);
+    if (!has_runs) {
+        outputs_abandon(outputs);
+        return STATUS_FAILED;
+    }
+    status_finish(&bench->status);
+    int status = publish_sweep(&bench->sweep, outputs);
+    return sweep_counted_runs(&bench->sweep) > 0 ? status : STATUS_FAILED;
+}
+
+static struct outcome bench_command(struct bench *bench, const struct output_options *choices)
+{
+    struct error error;
+    struct outputs outputs;
+    int status;
+    child_prepare(&bench->inheritance);
+    outputs_init(&outputs, choices);
+    bool ready = program_check(bench->command[0], &status, &error) &&
+                 caller_find(&bench->caller, &error) && check_gpus(bench, &error) &&
+                 open_files(bench, &outputs, &error);
+    if (!ready)
+        complain("%s", error.message);
+    bool succeeded = ready && run_held(bench) && !bench->lost_a_recording;
+    gpus_close(&bench->gpus);
+    status = conclude(bench, &outputs);
+    return (struct outcome){succeeded ? status : STATUS_FAILED, .signal = bench->interruption};
+}
+
+int command_bench(char **words)
+{
+    struct bench bench = {.options.plan.rounds = DEFAULT_ROUNDS, .command = words};
+    struct criteria criteria = {.max_slowdown_percent = DEFAULT_MAX_SLOWDOWN_PERCENT};
+    struct output_options choices = {0};
+    const struct option_group groups[] = {
+        {bench_options, &bench.options},
+        {criteria_options, &criteria},
+        {folder_options, &bench.monitor_options},
+        {result_options, &choices},
+        {selection_options, &bench.monitor_options.selection},
+        {sampling_options, &bench.monitor_options},
+        {0},
+    };
+    int status;
+    if (!parse_options(&usage, groups, words, &status))
+        return status;
+    if (!words[0])
+        return wrong_usage(&usage, "name a command to repeat, as in: joules bench -- sleep 1");
+
+    bench.monitor_options.selection.no_late_devices =
+        true; /* every run must have the same devices */
+    bench.status.quiet = choices.quiet;
+    bench.status.early = isatty(STDERR_FILENO) && !bench.options.show_output;
+    sweep_init(&bench.sweep, &bench.options.plan, criteria);
+    struct outcome outcome = bench_command(&bench, &choices);
+    sweep_free(&bench.sweep);
+    caller_free(&bench.caller);
+    inheritance_free(&bench.inheritance);
+    exit_like(outcome);
+}

@@ -1,0 +1,187 @@
+/* The steps of a sweep, in order. Each gives false, after saying why, to stop it. */
+#include "tools/bench/bench.h"
+
+#include "render/phrases.h"
+#include "tools/common/console.h"
+
+#include <math.h>
+
+#define MAX_NAMED_WINDOWS 5
+
+static struct label step_label(const char *step, size_t number, size_t count, double limit_w)
+{
+    return label_printf("%s %zu of %zu%s", step, number, count,
+                        isnan(limit_w) ? "" : label_printf(" at %.10g W", limit_w).text);
+}
+
+static bool stop_step(struct bench *bench, const struct error *error)
+{
+    status_end(&bench->status, bench->interruption ? "interrupted" : "stopped");
+    if (!bench->interruption)
+        complain("%s", error->message);
+    return false;
+}
+
+static void add_detail(struct text *out, const struct summary *summary, enum run_status status)
+{
+    if (status == RUN_FAILED)
+        text_add(out, ending_label(&summary->outcome).text);
+    if (status != RUN_NO_WINDOW)
+        return;
+    text_add(out, summary->windows.count > 0 ? "; it had" : "; it had no windows");
+    for (size_t i = 0; i < summary->windows.count && i < MAX_NAMED_WINDOWS; i++)
+        text_printf(out, "%s \"%s\"", i > 0 ? "," : "", summary->windows.items[i].name);
+}
+
+/* A run's own status comes first, since a failure may well explain the rest. */
+static enum run_status judge(struct bench *bench, const struct trial *trial, double limit_w,
+                             struct text *why)
+{
+    struct error change;
+    if (bench->interruption)
+        return RUN_INTERRUPTED;
+    enum run_status status = sweep_judge_run(&bench->sweep, &trial->summary);
+    if (status != RUN_FAILED && !gpus_hold_limit(&bench->gpus, limit_w, &change)) {
+        text_printf(why, "%s: %s", run_status_reason(RUN_LIMIT_CHANGED), change.message);
+        return RUN_LIMIT_CHANGED;
+    }
+    if (status != RUN_FAILED && trial->was_suspended)
+        status = RUN_SUSPENDED;
+    text_add(why, run_status_reason(status));
+    add_detail(why, &trial->summary, status);
+    return status;
+}
+
+/* Returns whether the sweep goes on. */
+static bool take_outcome(struct bench *bench, const struct trial *trial, enum run_status status,
+                         const struct text *why)
+{
+    if (status == RUN_OK || status == RUN_INTERRUPTED)
+        return status == RUN_OK;
+    bool goes_on = bench->options.keep_going || status == RUN_SUSPENDED;
+    complain("%s: %s%s", bench->status.lead.text, text_string(why),
+             goes_on ? "" : "; --keep-going would carry on");
+    if (status == RUN_FAILED)
+        trial_show_output(trial);
+    return goes_on;
+}
+
+/* The limit comes before the cool-down, which then lets the GPUs settle under it. */
+static bool run_command(struct bench *bench, struct trial *trial, double limit_w,
+                        struct error *error)
+{
+    if (bench->gpus.list.count > 0 && (!guardian_ensure(&bench->guardian, &bench->gpus, error) ||
+                                       !gpus_set_limit(&bench->gpus, limit_w, error)))
+        return false;
+    return pause_for(bench, bench->options.cooldown_s) &&
+           trial_run_command(trial, bench, limit_w, error);
+}
+
+/* `run` is NULL for idle. */
+static void save(struct bench *bench, struct trial *trial, const struct sweep_run *run)
+{
+    struct error error;
+    struct text *recording = &trial->recording.text;
+    bool saved = caller_begin_acting(&bench->caller, &error) &&
+                 (run ? sweep_folder_add_run(&bench->folder, run, recording, &error)
+                      : sweep_folder_add_idle(&bench->folder, recording, &error));
+    caller_end_acting(&bench->caller);
+    if (!saved) {
+        complain("%s; the sweep carries on", error.message);
+        notes_add(&bench->sweep.notes, NOTE_RECORDING_FAILED,
+                  "Some runs could not be saved, so a later report will lack them.");
+        bench->lost_a_recording = true;
+    }
+}
+
+static bool measure_idle(struct bench *bench, struct trial *trial)
+{
+    struct error error;
+    status_begin(&bench->status, label_printf("Idle for %g s", bench->options.idle_s));
+    if (!pause_for(bench, bench->options.cooldown_s) || !trial_idle(trial, bench, &error) ||
+        bench->interruption)
+        return stop_step(bench, &error);
+    status_end(&bench->status, power_label(trial->summary.total.mean_power_w).text);
+    sweep_set_idle(&bench->sweep, &trial->summary);
+    save(bench, trial, NULL);
+    return true;
+}
+
+/* Tries every limit now, so that one that does not take costs no runs. */
+static bool rehearse(struct bench *bench)
+{
+    const struct limit_list *limits = &bench->sweep.plan.limits;
+    struct error error;
+    for (size_t i = 0; i < limits->count; i++) {
+        if (!gpus_set_limit(&bench->gpus, limits->watts[i], &error)) {
+            complain("%s", error.message);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool warm_up(struct bench *bench, struct trial *trial, size_t number)
+{
+    const struct plan *plan = &bench->sweep.plan;
+    double limit_w = plan_limit_w(plan, plan_point_count(plan) - 1);
+    struct error error;
+    status_begin(&bench->status,
+                 step_label("Warm-up", number, (size_t)bench->options.warmups, limit_w));
+    if (!run_command(bench, trial, limit_w, &error))
+        return stop_step(bench, &error);
+    struct text why = {0};
+    enum run_status status = judge(bench, trial, limit_w, &why);
+    status_end(&bench->status, duration_label(trial->summary.total.duration_s).text);
+    /* Its energy is of no use, so a gap in it does no harm. */
+    bool goes_on = status == RUN_INCOMPLETE || take_outcome(bench, trial, status, &why);
+    text_free(&why);
+    return goes_on;
+}
+
+static bool measure_run(struct bench *bench, struct trial *trial, size_t point)
+{
+    struct sweep *sweep = &bench->sweep;
+    size_t number = sweep->runs.count + 1;
+    double limit_w = plan_limit_w(&sweep->plan, point);
+    struct error error;
+    status_begin(&bench->status, step_label("Run", number, plan_run_count(&sweep->plan), limit_w));
+    if (!run_command(bench, trial, limit_w, &error))
+        return stop_step(bench, &error);
+    struct text why = {0};
+    enum run_status status = judge(bench, trial, limit_w, &why);
+    const struct sweep_run *run = sweep_add_run(sweep, number, point, status, &trial->summary);
+    bool goes_on = false;
+    if (run) {
+        status_end_run(&bench->status, sweep, run);
+        save(bench, trial, run);
+        goes_on = take_outcome(bench, trial, status, &why);
+    } else {
+        fail_out_of_memory(&error);
+        stop_step(bench, &error);
+    }
+    text_free(&why);
+    return goes_on;
+}
+
+bool run_sweep(struct bench *bench)
+{
+    const struct plan *plan = &bench->sweep.plan;
+    struct trial trial;
+    trial_init(&trial);
+    bool goes_on = (bench->options.idle_s == 0 || measure_idle(bench, &trial)) && rehearse(bench);
+    for (int i = 0; goes_on && i < bench->options.warmups; i++) {
+        trial_reset(&trial);
+        goes_on = warm_up(bench, &trial, (size_t)i + 1);
+    }
+    struct running_order order = {0};
+    while (goes_on && order.rounds_done < plan->rounds) {
+        plan_next_round(plan, &order);
+        for (size_t place = 0; goes_on && place < plan_point_count(plan); place++) {
+            trial_reset(&trial);
+            goes_on = measure_run(bench, &trial, order.points[place]);
+        }
+    }
+    trial_reset(&trial);
+    return goes_on;
+}

@@ -1,0 +1,70 @@
+/* Which limit is best for each goal, and which others might be. */
+#include "tools/bench/sweep/result.h"
+
+#include <math.h>
+
+static bool is_within(const struct point *point, double max_slowdown)
+{
+    return point->runs > 0 && !(point->slowdown > max_slowdown + 1e-12);
+}
+
+/* Of equals, the highest limit is chosen. */
+static int cheapest(const struct sweep_result *result, enum cost cost, double max_slowdown)
+{
+    int best = NO_POINT;
+    for (int i = 0; i < (int)result->sweep->plan.limits.count; i++) {
+        const struct point *point = &result->points[i];
+        if (is_within(point, max_slowdown) &&
+            (best == NO_POINT ||
+             point->costs[cost].value <= result->points[best].costs[cost].value))
+            best = i;
+    }
+    return best;
+}
+
+static struct choice choose(const struct sweep_result *result, enum cost cost, double max_slowdown)
+{
+    struct choice choice = {.point = cheapest(result, cost, max_slowdown)};
+    for (int i = 0; choice.point != NO_POINT && i < (int)result->point_count; i++) {
+        const struct point *other = &result->points[i];
+        choice.rivals[i] =
+            i != choice.point && is_within(other, max_slowdown) &&
+            !means_differ(other->costs[cost], result->points[choice.point].costs[cost]);
+        choice.rival_count += choice.rivals[i];
+    }
+    return choice;
+}
+
+static bool is_beaten(const struct sweep_result *result, const struct point *point)
+{
+    for (size_t i = 0; i < result->point_count; i++) {
+        const struct mean *costs = result->points[i].costs;
+        if (costs[COST_ENERGY].value < point->costs[COST_ENERGY].value &&
+            costs[COST_TIME].value < point->costs[COST_TIME].value)
+            return true;
+    }
+    return false;
+}
+
+static double against_fastest(const struct sweep_result *result, const struct point *point,
+                              enum cost cost)
+{
+    if (result->fastest == NO_POINT)
+        return NAN;
+    return point->costs[cost].value / result->points[result->fastest].costs[cost].value;
+}
+
+void choose_best(struct sweep_result *result)
+{
+    result->fastest = cheapest(result, COST_TIME, INFINITY);
+    for (size_t i = 0; i < result->point_count; i++) {
+        struct point *point = &result->points[i];
+        point->saving = 1 - against_fastest(result, point, COST_ENERGY);
+        point->slowdown = against_fastest(result, point, COST_TIME) - 1;
+        point->on_frontier = point->runs > 0 && !is_beaten(result, point);
+    }
+    result->choices[GOAL_ENERGY] = choose(result, COST_ENERGY, INFINITY);
+    result->choices[GOAL_ENERGY_DELAY] = choose(result, COST_ENERGY_DELAY, INFINITY);
+    result->choices[GOAL_WITHIN_SLOWDOWN] =
+        choose(result, COST_ENERGY, result->sweep->criteria.max_slowdown_percent / 100);
+}

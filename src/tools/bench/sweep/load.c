@@ -1,0 +1,147 @@
+#include "tools/bench/sweep/saved.h"
+
+#include "analysis/aggregator.h"
+#include "base/number.h"
+#include "formats/recording/line_buffer.h"
+#include "formats/recording/replay.h"
+#include "formats/recording/words.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+struct loader {
+    const char *folder;
+    struct sweep *sweep;
+    struct line_buffer lines;
+    int fd;
+    int64_t last_number;
+};
+
+static char *next_line(struct loader *loader)
+{
+    char *line;
+    while (!(line = line_buffer_next(&loader->lines)))
+        if (line_buffer_fill(&loader->lines, loader->fd) <= 0)
+            return NULL;
+    return line;
+}
+
+/* A recording that cannot be read leaves the summary empty, and so its energy unknown. */
+static void replay(struct loader *loader, const char *name, struct summary *summary)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", loader->folder, name);
+    struct error error;
+    fail_out_of_memory(&error); /* the cause, unless replaying gives another */
+    struct aggregator *aggregator = aggregator_new();
+    summary_init(summary);
+    bool replayed = aggregator && replay_recordings((const char *[]){path}, 1,
+                                                    aggregator_sink(aggregator), &error);
+    if (replayed)
+        aggregator_finish(aggregator);
+    if (!replayed || !aggregator_summarise(aggregator, 0, summary)) {
+        summary_free(summary);
+        notes_add(&loader->sweep->notes, NOTE_DAMAGED, "%s is left out: %s.", name, error.message);
+    }
+    aggregator_free(aggregator);
+}
+
+static bool take_run(struct loader *loader, char *cursor)
+{
+    const struct plan *plan = &loader->sweep->plan;
+    int64_t number;
+    int64_t point;
+    if (!next_integer(&cursor, loader->last_number + 1, (int64_t)plan_run_count(plan), &number) ||
+        !next_integer(&cursor, 0, (int64_t)plan_point_count(plan) - 1, &point))
+        return false;
+    enum run_status status = 0;
+    while (status < RUN_STATUS_COUNT && strcmp(cursor, run_status_name(status)) != 0)
+        status++;
+    if (status == RUN_STATUS_COUNT)
+        return false;
+    char name[48];
+    struct summary summary;
+    snprintf(name, sizeof name, RUN_RECORDING, (size_t)number);
+    replay(loader, name, &summary);
+    loader->last_number = number;
+    return sweep_add_run(loader->sweep, (size_t)number, (size_t)point, status, &summary);
+}
+
+static bool take_line(struct loader *loader, char *cursor)
+{
+    const char *word = next_word(&cursor);
+    if (!word)
+        return true;
+    if (strcmp(word, "idle") != 0)
+        return strcmp(word, "run") == 0 && take_run(loader, cursor);
+    struct summary summary;
+    replay(loader, IDLE_RECORDING, &summary);
+    sweep_set_idle(loader->sweep, &summary);
+    return true;
+}
+
+/* "plan ROUNDS SLOWDOWN LIMITS [WINDOW]" */
+static bool take_plan(char *cursor, struct criteria criteria, struct saved_sweep *saved)
+{
+    const char *word = cursor ? next_word(&cursor) : NULL;
+    int64_t rounds;
+    if (!word || strcmp(word, "plan") != 0 || !next_integer(&cursor, 1, MAX_ROUNDS, &rounds))
+        return false;
+    const char *slowdown = next_word(&cursor);
+    const char *limits = next_word(&cursor);
+    const char *window = unescape(next_word(&cursor));
+    struct plan plan = {.rounds = (int)rounds};
+    struct error expected;
+    double percent;
+    if (!limits || !parse_decimal(slowdown, &percent) || percent < 0 ||
+        (strcmp(limits, "-") != 0 && !limit_list_parse(limits, &plan.limits, &expected)))
+        return false;
+    if (isnan(criteria.max_slowdown_percent))
+        criteria.max_slowdown_percent = percent;
+    if (!criteria.window && window && *window) {
+        COPY_STRING(saved->window, window);
+        criteria.window = saved->window;
+    }
+    sweep_init(&saved->sweep, &plan, criteria);
+    return true;
+}
+
+static int open_index(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" SWEEP_INDEX, folder);
+    return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool is_saved_sweep(const char *path)
+{
+    char index[PATH_MAX];
+    snprintf(index, sizeof index, "%s/" SWEEP_INDEX, path);
+    return access(index, F_OK) == 0;
+}
+
+bool sweep_load(const char *path, struct criteria criteria, struct saved_sweep *saved,
+                struct error *error)
+{
+    struct loader loader = {path, &saved->sweep, .fd = open_index(path)};
+    if (loader.fd < 0)
+        return fail(error, "cannot read %s/" SWEEP_INDEX ": %s", path, strerror(errno));
+    const char *magic = next_line(&loader);
+    bool loaded = magic && strcmp(magic, SWEEP_INDEX_MAGIC) == 0 &&
+                  take_plan(next_line(&loader), criteria, saved);
+    for (char *line; loaded && (line = next_line(&loader));)
+        if (!take_line(&loader, line))
+            notes_add(&saved->sweep.notes, NOTE_DAMAGED,
+                      "Some lines of " SWEEP_INDEX " cannot be read, so their runs are left out.");
+    line_buffer_free(&loader.lines);
+    close(loader.fd);
+    return loaded || fail(error,
+                          "%s/" SWEEP_INDEX " is damaged, or from a newer joules; each run's "
+                          "recording there can still be reported on its own",
+                          path);
+}

@@ -1,0 +1,67 @@
+/* What a sweep shows, ready to render: a mean for each limit, and which limit is best. */
+#pragma once
+
+#include "tools/bench/sweep/statistics.h"
+#include "tools/bench/sweep/sweep.h"
+
+#define NO_POINT (-1)
+#define NO_UNIT (-1)
+
+/* What points are compared by. Each is per unit of work where the runs did different amounts. */
+enum cost {
+    COST_ENERGY,
+    COST_TIME,
+    COST_ENERGY_DELAY,
+    COST_COUNT
+};
+
+enum goal {
+    GOAL_ENERGY,
+    GOAL_ENERGY_DELAY,
+    GOAL_WITHIN_SLOWDOWN,
+    GOAL_COUNT
+};
+
+struct point {
+    double limit_w;
+    size_t runs, left_out;
+    struct mean energy_j, duration_s, power_w, above_idle_j;
+    double uncertainty_j; /* the mean of the runs' own */
+    struct mean work[MAX_WORK_UNITS], joules_per[MAX_WORK_UNITS], per_second[MAX_WORK_UNITS];
+    struct conditions conditions;
+    struct mean costs[COST_COUNT];
+    double saving, slowdown; /* as shares, against the fastest point */
+    bool on_frontier;        /* no other point takes both less energy and less time */
+};
+
+struct choice {
+    int point;
+    bool rivals[MAX_LIMITS]; /* the points that the intervals cannot tell from it */
+    size_t rival_count;
+};
+
+struct sweep_result {
+    const struct sweep *sweep;
+    struct point *points; /* from the lowest limit */
+    size_t point_count, counted_runs;
+    int cost_unit; /* the unit of work that costs are per, or NO_UNIT */
+    /* NO_POINT unless a limit has a run that counts. */
+    int fastest;
+    struct choice choices[GOAL_COUNT];
+    struct notes notes;
+};
+
+/* The result borrows the sweep. False when memory runs out, and then there is nothing to free. */
+bool sweep_conclude(const struct sweep *sweep, struct sweep_result *result);
+void sweep_result_free(struct sweep_result *result);
+
+/* Whether at least two limits have runs that count, so that there was a choice. */
+bool has_recommendation(const struct sweep_result *result);
+/* NaN for NO_POINT. */
+double result_limit_w(const struct sweep_result *result, int point);
+/* For scripts: "energy", "energy_delay" or "within_slowdown". */
+const char *goal_name(enum goal goal);
+
+/* The later steps of sweep_conclude(). */
+void choose_best(struct sweep_result *result);
+void add_doubts(struct sweep_result *result);

@@ -1,0 +1,220 @@
+#include "tools/bench/sweep/sweep.h"
+
+#include "tools/bench/sweep/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *reason;
+} statuses[RUN_STATUS_COUNT] = {
+    [RUN_OK] = {"ok", "it counts"},
+    [RUN_FAILED] = {"failed", "the command failed"},
+    [RUN_INTERRUPTED] = {"interrupted", "it was interrupted"},
+    [RUN_SUSPENDED] = {"suspended", "the command was suspended for some of the time"},
+    [RUN_LIMIT_CHANGED] = {"limit_changed", "its power limit did not hold"},
+    [RUN_INCOMPLETE] = {"incomplete", "its energy is not fully known"},
+    [RUN_NO_WINDOW] = {"no_window", "the window to be judged never opened"},
+};
+
+struct gpu_means {
+    struct ratio clock_mhz, temperature_c, throttle[THROTTLE_REASON_COUNT];
+};
+
+static const struct window_summary *judged_window(const struct sweep *sweep,
+                                                  const struct summary *summary)
+{
+    const char *name = sweep->criteria.window;
+    for (size_t i = 0; name && i < summary->windows.count; i++)
+        if (strcmp(summary->windows.items[i].name, name) == 0)
+            return &summary->windows.items[i];
+    return NULL;
+}
+
+static double idle_power_w(const struct sweep *sweep, const struct channel *channel)
+{
+    for (size_t i = 0; i < sweep->idle.channels.count; i++)
+        if (strcmp(sweep->idle.channels.items[i].channel.uid, channel->uid) == 0)
+            return sweep->idle.channels.items[i].figures.mean_power_w;
+    return NAN;
+}
+
+static void add_if_known(struct ratio *ratio, double value)
+{
+    if (!isnan(value))
+        ratio_add(ratio, value, 1);
+}
+
+static void add_gpu(struct gpu_means *means, const struct channel *channel,
+                    const struct figures *figures)
+{
+    add_if_known(&means->clock_mhz, figures->clock_mhz);
+    add_if_known(&means->temperature_c, figures->temperature_c);
+    for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
+        if (channel->throttle_reasons & BIT(reason))
+            add_if_known(&means->throttle[reason], figures->throttle[reason]);
+}
+
+/* A window may cover only some of the GPUs, so idle is taken off channel by channel. */
+static void take_channels(const struct sweep *sweep, struct sweep_run *run,
+                          const struct summary *summary, const struct window_summary *window)
+{
+    struct gpu_means means = {0};
+    size_t count = window ? window->channels.count : summary->channels.count;
+    run->above_idle_j = run->total.energy_j;
+    for (size_t i = 0; i < count; i++) {
+        const struct window_channel *part = window ? &window->channels.items[i] : NULL;
+        const struct channel_summary *entry =
+            &summary->channels.items[part ? part->channel_index : i];
+        const struct figures *figures = part ? &part->figures : &entry->figures;
+        if (part ? part->in_total : entry->in_total)
+            run->above_idle_j -= idle_power_w(sweep, &entry->channel) * figures->duration_s;
+        if (kind_is_accelerator(entry->channel.kind))
+            add_gpu(&means, &entry->channel, figures);
+    }
+    run->conditions.clock_mhz = ratio_mean(&means.clock_mhz).value;
+    run->conditions.temperature_c = ratio_mean(&means.temperature_c).value;
+    for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
+        run->conditions.throttle[reason] = ratio_mean(&means.throttle[reason]).value;
+}
+
+/* Nested windows often count the same work, so amounts of different names are never added. */
+static void take_work(struct sweep *sweep, struct sweep_run *run,
+                      const struct window_summary *window)
+{
+    for (size_t i = 0; i < window->work.count; i++) {
+        const struct work *work = &window->work.items[i];
+        int unit = sweep->units.strings.count < MAX_WORK_UNITS
+                       ? names_add(&sweep->units, work->unit)
+                       : names_find(&sweep->units, work->unit);
+        if (unit < 0)
+            continue;
+        if (!isnan(run->work[unit]))
+            notes_add(&sweep->notes, NOTE_WORK_AMBIGUOUS,
+                      "Windows of several names count %s, and they may count the same ones, so "
+                      "only the name with the most is used. --window NAME judges one alone.",
+                      work->unit);
+        run->work[unit] = fmax(run->work[unit], work->amount);
+    }
+}
+
+static void take_figures(struct sweep *sweep, struct sweep_run *run, const struct summary *summary)
+{
+    const struct window_summary *window = judged_window(sweep, summary);
+    run->total = window ? window->total : summary->total;
+    take_channels(sweep, run, summary, window);
+    for (size_t i = 0; i < summary->windows.count; i++)
+        if (!window || window == &summary->windows.items[i])
+            take_work(sweep, run, &summary->windows.items[i]);
+}
+
+static void clear_figures(struct sweep_run *run)
+{
+    run->total = (struct total){NAN, NAN, NAN, NAN};
+    run->above_idle_j = run->conditions.clock_mhz = run->conditions.temperature_c = NAN;
+    for (size_t i = 0; i < MAX_WORK_UNITS; i++)
+        run->work[i] = NAN;
+    for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
+        run->conditions.throttle[reason] = NAN;
+}
+
+static void move_summary(struct summary *to, struct summary *from)
+{
+    summary_free(to);
+    *to = *from;
+    summary_init(from);
+}
+
+static bool is_whole(const struct summary *summary)
+{
+    return summary->complete && isfinite(summary->total.energy_j);
+}
+
+void sweep_init(struct sweep *sweep, const struct plan *plan, struct criteria criteria)
+{
+    *sweep = (struct sweep){.plan = *plan, .criteria = criteria};
+    summary_init(&sweep->idle);
+    summary_init(&sweep->first);
+}
+
+void sweep_free(struct sweep *sweep)
+{
+    free(sweep->runs.items);
+    summary_free(&sweep->idle);
+    summary_free(&sweep->first);
+    names_free(&sweep->units);
+    run_notes_free(&sweep->run_notes);
+    notes_free(&sweep->notes);
+}
+
+void sweep_set_idle(struct sweep *sweep, struct summary *summary)
+{
+    if (is_whole(summary))
+        move_summary(&sweep->idle, summary);
+    else
+        notes_add(&sweep->notes, NOTE_IDLE_UNKNOWN,
+                  "The idle draw is not fully known, so there is no energy above idle.");
+    summary_free(summary);
+}
+
+enum run_status sweep_judge_run(const struct sweep *sweep, const struct summary *summary)
+{
+    if (summary->outcome.exit_code > 0 || summary->outcome.signal > 0)
+        return RUN_FAILED;
+    if (!is_whole(summary))
+        return RUN_INCOMPLETE;
+    const struct window_summary *window = judged_window(sweep, summary);
+    if (!window)
+        return sweep->criteria.window ? RUN_NO_WINDOW : RUN_OK;
+    return isfinite(window->total.energy_j) && window_coverage(window) == 1 ? RUN_OK
+                                                                            : RUN_INCOMPLETE;
+}
+
+const struct sweep_run *sweep_add_run(struct sweep *sweep, size_t number, size_t point,
+                                      enum run_status status, struct summary *summary)
+{
+    struct sweep_run *run = LIST_ADD(&sweep->runs);
+    if (run) {
+        bool is_settled =
+            status == RUN_INTERRUPTED || status == RUN_SUSPENDED || status == RUN_LIMIT_CHANGED;
+        run->number = number;
+        run->point = point;
+        run->status = is_settled ? status : sweep_judge_run(sweep, summary);
+        run->outcome = summary->outcome;
+        run->start_unix_s = summary->start_unix_s;
+        clear_figures(run);
+        if (run->status == RUN_OK)
+            take_figures(sweep, run, summary);
+        if (run->status == RUN_OK || run->status == RUN_INCOMPLETE)
+            run_notes_add(&sweep->run_notes, summary, run->note_codes, sizeof run->note_codes);
+        if (sweep_judge_run(sweep, &sweep->first) != RUN_OK && summary->hosts.count > 0)
+            move_summary(&sweep->first, summary);
+    }
+    summary_free(summary);
+    return run;
+}
+
+size_t sweep_counted_runs(const struct sweep *sweep)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sweep->runs.count; i++)
+        count += sweep->runs.items[i].status == RUN_OK;
+    return count;
+}
+
+double thermal_share(const struct conditions *conditions)
+{
+    return fmax(conditions->throttle[THROTTLE_SW_THERMAL_SLOWDOWN],
+                conditions->throttle[THROTTLE_HW_THERMAL_SLOWDOWN]);
+}
+
+const char *run_status_name(enum run_status status)
+{
+    return statuses[status].name;
+}
+
+const char *run_status_reason(enum run_status status)
+{
+    return statuses[status].reason;
+}

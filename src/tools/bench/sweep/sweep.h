@@ -1,0 +1,81 @@
+/* The runs of `joules bench`, each cut down from its summary to what a comparison needs. */
+#pragma once
+
+#include "tools/bench/sweep/plan.h"
+#include "tools/bench/sweep/run_notes.h"
+
+#define DEFAULT_MAX_SLOWDOWN_PERCENT 5
+
+/* Only RUN_OK enters a mean. */
+enum run_status {
+    RUN_OK,
+    RUN_FAILED,
+    RUN_INTERRUPTED,
+    RUN_SUSPENDED,
+    RUN_LIMIT_CHANGED,
+    RUN_INCOMPLETE,
+    RUN_NO_WINDOW,
+    RUN_STATUS_COUNT
+};
+
+/* How the GPUs fared: means over time, and then over the GPUs. */
+struct conditions {
+    double clock_mhz, temperature_c;
+    double throttle[THROTTLE_REASON_COUNT];
+};
+
+/* The figures are those of the judged window, if there is one, and NaN unless it is RUN_OK. */
+struct sweep_run {
+    size_t number; /* from 1 */
+    size_t point;
+    enum run_status status;
+    struct outcome outcome;
+    double start_unix_s;
+    struct total total;
+    double above_idle_j;
+    double work[MAX_WORK_UNITS]; /* in step with the sweep's units */
+    struct conditions conditions;
+    char note_codes[160];
+};
+
+/* How the runs are judged. */
+struct criteria {
+    const char *window; /* NULL for the whole command */
+    double max_slowdown_percent;
+};
+
+struct sweep {
+    struct plan plan;
+    struct criteria criteria;
+    LIST(struct sweep_run) runs; /* in the order in which they ran */
+    struct summary idle;         /* its mean power is NaN if it was not measured */
+    struct summary first;        /* of the first run that counts: what ran, and on what */
+    struct names units;          /* of work: at most MAX_WORK_UNITS */
+    struct run_notes run_notes;
+    struct notes notes;
+};
+
+void sweep_init(struct sweep *sweep, const struct plan *plan, struct criteria criteria);
+void sweep_free(struct sweep *sweep);
+
+/* Takes over the summary. It comes before any run. */
+void sweep_set_idle(struct sweep *sweep, struct summary *summary);
+
+/* The status of a run whose summary is all that there is against it. */
+enum run_status sweep_judge_run(const struct sweep *sweep, const struct summary *summary);
+/*
+ * Takes over the summary. `status` counts only for what a summary cannot show: RUN_INTERRUPTED,
+ * RUN_SUSPENDED and RUN_LIMIT_CHANGED. NULL when memory runs out.
+ */
+const struct sweep_run *sweep_add_run(struct sweep *sweep, size_t number, size_t point,
+                                      enum run_status status, struct summary *summary);
+
+size_t sweep_counted_runs(const struct sweep *sweep);
+
+/* The share of time for which heat slowed the GPUs, by the commoner of its two reasons. */
+double thermal_share(const struct conditions *conditions);
+
+/* For scripts: "ok", "limit_changed", ... */
+const char *run_status_name(enum run_status status);
+/* For people: "its power limit did not hold". */
+const char *run_status_reason(enum run_status status);

@@ -1,0 +1,126 @@
+/* The notes that say how far a sweep's result can be trusted. */
+#include "tools/bench/sweep/result.h"
+
+#include <math.h>
+
+/* A first run that is this much slower than its fellows' mean had something more to do. */
+#define COLD_START_SHARE 0.1
+#define THROTTLED_SHARE 0.05
+
+static void doubt_completeness(struct sweep_result *result)
+{
+    const struct sweep *sweep = result->sweep;
+    size_t counts[RUN_STATUS_COUNT] = {0};
+    for (size_t i = 0; i < sweep->runs.count; i++)
+        counts[sweep->runs.items[i].status]++;
+    size_t ended = sweep->runs.count - counts[RUN_INTERRUPTED];
+    if (ended < plan_run_count(&sweep->plan))
+        notes_add(&result->notes, NOTE_SWEEP_INCOMPLETE,
+                  "Only %zu of the %zu runs were made, so the result rests on less than was "
+                  "planned.",
+                  ended, plan_run_count(&sweep->plan));
+    for (enum run_status status = RUN_FAILED; status < RUN_STATUS_COUNT; status++)
+        if (counts[status] > 0 && status != RUN_INTERRUPTED)
+            notes_add(&result->notes, NOTE_RUNS_LEFT_OUT, "%zu %s left out of the means: %s%s.",
+                      counts[status], counts[status] == 1 ? "run is" : "runs are",
+                      counts[status] == 1 ? "" : "in each, ", run_status_reason(status));
+}
+
+static void doubt_intervals(struct sweep_result *result)
+{
+    bool single = false;
+    for (size_t i = 0; i < result->point_count; i++)
+        single |= result->points[i].runs == 1;
+    if (single) {
+        notes_add(&result->notes, NOTE_SINGLE_RUN,
+                  "One run gives no confidence interval, so it cannot show what is chance. Use "
+                  "--runs 3 or more.");
+        return;
+    }
+    for (enum goal goal = 0; goal < GOAL_COUNT; goal++)
+        if (result->choices[goal].rival_count > 0)
+            notes_add(&result->notes, NOTE_TOO_CLOSE,
+                      "The confidence intervals cannot tell some limits apart, so the best of them "
+                      "may be so by chance. More --runs, or longer ones, narrow the intervals.");
+}
+
+/* The choice would change if a point that it hangs on fell on the other side of the line. */
+static void doubt_slowdown(struct sweep_result *result)
+{
+    double percent = result->sweep->criteria.max_slowdown_percent;
+    const struct point *chosen = &result->points[result->choices[GOAL_WITHIN_SLOWDOWN].point];
+    struct mean line = result->points[result->fastest].costs[COST_TIME];
+    line.value *= 1 + percent / 100;
+    for (int i = 0; i < (int)result->point_count; i++) {
+        const struct point *point = &result->points[i];
+        struct mean time = point->costs[COST_TIME];
+        if (i != result->fastest && point->saving >= chosen->saving &&
+            !isnan(time.ci95 + line.ci95) && !means_differ(time, line)) {
+            notes_add(&result->notes, NOTE_SLOWDOWN_UNSURE,
+                      "The confidence intervals cannot tell whether %.10g W is within %g%% of the "
+                      "fastest.",
+                      point->limit_w, percent);
+        }
+    }
+}
+
+static void doubt_range(struct sweep_result *result)
+{
+    const struct choice *choice = &result->choices[GOAL_ENERGY];
+    if (choice->point == 0 && choice->rival_count == 0)
+        notes_add(&result->notes, NOTE_LOWEST_IS_BEST,
+                  "The least energy is at the lowest limit tried. If the GPUs allow a lower one, "
+                  "it may save more.");
+}
+
+static void doubt_first_run(struct sweep_result *result)
+{
+    const struct sweep *sweep = result->sweep;
+    const struct sweep_run *first = sweep->runs.items;
+    struct ratio others = {0};
+    double slowest_s = 0;
+    for (size_t i = 1; i < sweep->runs.count; i++) {
+        const struct sweep_run *run = &sweep->runs.items[i];
+        if (run->status == RUN_OK && run->point == first->point) {
+            ratio_add(&others, run->total.duration_s, 1);
+            slowest_s = fmax(slowest_s, run->total.duration_s);
+        }
+    }
+    if (others.count > 0 && first->total.duration_s > slowest_s * (1 + COLD_START_SHARE))
+        notes_add(&result->notes, NOTE_FIRST_RUN_SLOW,
+                  "The first run took %.0f%% longer than its repeats, perhaps to fill caches or "
+                  "compile. A further --warmup run would keep that out of the means.",
+                  100 * (first->total.duration_s / others.mean_x - 1));
+}
+
+static void doubt_conditions(struct sweep_result *result)
+{
+    for (size_t i = 0; i < result->point_count; i++) {
+        const struct point *point = &result->points[i];
+        if (thermal_share(&point->conditions) > THROTTLED_SHARE)
+            notes_add(&result->notes, NOTE_THERMAL_THROTTLING,
+                      "Heat slowed the GPUs in some runs, so the result depends on their cooling "
+                      "and on what ran before. --cooldown gives them time between runs.");
+        if (point->conditions.throttle[THROTTLE_HW_SLOWDOWN] > THROTTLED_SHARE ||
+            point->conditions.throttle[THROTTLE_HW_POWER_BRAKE_SLOWDOWN] > THROTTLED_SHARE)
+            notes_add(&result->notes, NOTE_HARDWARE_THROTTLING,
+                      "The GPUs' own protection slowed them in some runs, so the result is not "
+                      "the limits' doing alone. Check the power supply and the cooling.");
+        if (point->above_idle_j.value < -point->uncertainty_j)
+            notes_add(&result->notes, NOTE_BELOW_IDLE,
+                      "The command drew less than was measured as idle, so something else was "
+                      "running then, or the devices had not settled.");
+    }
+}
+
+void add_doubts(struct sweep_result *result)
+{
+    doubt_completeness(result);
+    doubt_intervals(result);
+    if (has_recommendation(result)) {
+        doubt_slowdown(result);
+        doubt_range(result);
+    }
+    doubt_first_run(result);
+    doubt_conditions(result);
+}

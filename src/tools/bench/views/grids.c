@@ -1,0 +1,140 @@
+#include "tools/bench/views/grids.h"
+
+#include "tools/bench/views/phrases.h"
+
+#include <math.h>
+
+/* Status is read about once a second, and the first reading comes before the command starts. */
+#define ROUGH_STATUS_S 10
+
+static const struct label blank = {""};
+
+static struct label if_known(double value, struct label label)
+{
+    return isfinite(value) ? label : blank;
+}
+
+static enum style style_of(const struct sweep_result *result, size_t point)
+{
+    return (int)point == result->choices[GOAL_ENERGY].point ? STYLE_STRONG : STYLE_PLAIN;
+}
+
+static double least_energy_j(const struct sweep_result *result, int unit)
+{
+    double least_j = NAN;
+    for (size_t i = 0; i < result->point_count; i++) {
+        const struct point *point = &result->points[i];
+        least_j =
+            fmin(least_j, (unit == NO_UNIT ? point->energy_j : point->joules_per[unit]).value);
+    }
+    return least_j;
+}
+
+static void add_means(struct grid *grid, const struct sweep_result *result, size_t index)
+{
+    const struct point *point = &result->points[index];
+    struct label energy_change = blank;
+    struct label time_change = blank;
+    if (has_recommendation(result) && (int)index == result->fastest) {
+        time_change = (struct label){"fastest"};
+    } else if (has_recommendation(result)) {
+        energy_change = change_label(-point->saving);
+        time_change = change_label(point->slowdown);
+    }
+    grid_add_row(grid, style_of(result, index),
+                 (const char *[]){
+                     limit_label(point->limit_w).text,
+                     runs_label(point).text,
+                     mean_energy_label(point->energy_j, least_energy_j(result, NO_UNIT)).text,
+                     mean_duration_label(point->duration_s).text,
+                     mean_power_label(point->power_w).text,
+                     energy_change.text,
+                     time_change.text,
+                 });
+}
+
+static void add_conditions(struct grid *grid, const struct sweep_result *result, size_t index)
+{
+    const struct point *point = &result->points[index];
+    const struct conditions *conditions = &point->conditions;
+    double capped = conditions->throttle[THROTTLE_SW_POWER_CAP];
+    struct label above_idle =
+        mean_energy_label(point->above_idle_j, least_energy_j(result, NO_UNIT));
+    double hot = thermal_share(conditions);
+    if (isnan(point->above_idle_j.value) && isnan(conditions->clock_mhz) &&
+        isnan(conditions->temperature_c) && isnan(capped) && isnan(hot))
+        return;
+    grid_add_row(
+        grid, style_of(result, index),
+        (const char *[]){
+            limit_label(point->limit_w).text,
+            if_known(point->above_idle_j.value, above_idle).text,
+            if_known(conditions->clock_mhz, whole_label(conditions->clock_mhz, "MHz")).text,
+            if_known(conditions->temperature_c, whole_label(conditions->temperature_c, "°C")).text,
+            if_known(capped, percent_label(capped)).text,
+            if_known(hot, percent_label(hot)).text,
+        });
+}
+
+static bool has_rough_conditions(const struct sweep_result *result)
+{
+    for (size_t i = 0; i < result->point_count; i++)
+        if (result->points[i].duration_s.value < ROUGH_STATUS_S &&
+            isfinite(result->points[i].conditions.clock_mhz))
+            return true;
+    return false;
+}
+
+static void add_work(struct grid *grid, const struct sweep_result *result, size_t index,
+                     size_t unit)
+{
+    const struct point *point = &result->points[index];
+    if (point->runs > 0)
+        grid_add_row(
+            grid, style_of(result, index),
+            (const char *[]){
+                limit_label(point->limit_w).text,
+                number_label(point->work[unit].value).text,
+                result->sweep->units.strings.items[unit],
+                mean_energy_label(point->joules_per[unit], least_energy_j(result, (int)unit)).text,
+                mean_number_label(point->per_second[unit]).text,
+            });
+}
+
+void show_sweep_grids(const struct sweep_result *result, grid_viewer *show, void *self)
+{
+    const struct column limit = {"Limit", COLUMN_NUMBER};
+    struct grid means = {.columns = {limit,
+                                     {"Runs", COLUMN_NUMBER},
+                                     {energy_title(&result->sweep->first), COLUMN_NUMBER},
+                                     {"Time", COLUMN_NUMBER},
+                                     {"Power", COLUMN_NUMBER},
+                                     {"Δ energy", COLUMN_NUMBER},
+                                     {"Δ time", COLUMN_NUMBER}}};
+    for (size_t i = 0; i < result->point_count; i++)
+        add_means(&means, result, i);
+    show(self, "Means", &means);
+
+    struct grid work = {.columns = {limit,
+                                    {"Work", COLUMN_NUMBER},
+                                    {"Unit", COLUMN_NAME},
+                                    {"Each", COLUMN_NUMBER},
+                                    {"Per second", COLUMN_NUMBER}}};
+    for (size_t unit = 0; unit < result->sweep->units.strings.count; unit++)
+        for (size_t i = 0; i < result->point_count; i++)
+            add_work(&work, result, i, unit);
+    show(self, "Work", &work);
+
+    struct grid conditions = {.columns = {limit,
+                                          {"Above idle", COLUMN_NUMBER},
+                                          {"Clock", COLUMN_NUMBER},
+                                          {"Temperature", COLUMN_NUMBER},
+                                          {"Power-capped", COLUMN_NUMBER},
+                                          {"Too hot", COLUMN_NUMBER}}};
+    for (size_t i = 0; i < result->point_count; i++)
+        add_conditions(&conditions, result, i);
+    if (has_rough_conditions(result))
+        grid_add_remark(&conditions, STYLE_FAINT,
+                        "Clocks and throttling are read once a second: rough for runs this short.");
+    show(self, "Conditions", &conditions);
+}

@@ -1,0 +1,124 @@
+#include "tools/bench/views/html.h"
+
+#include "base/number.h"
+#include "render/html/report_parts.h"
+#include "render/html/table.h"
+#include "tools/bench/views/grids.h"
+#include "tools/bench/views/phrases.h"
+
+#include <math.h>
+#include <string.h>
+
+_Static_assert(MAX_GRID_COLUMNS <= MAX_HTML_COLUMNS, "a grid must fit a table");
+
+static void add_choice_card(const struct sweep_result *result, enum goal goal, struct text *out)
+{
+    struct text outcome = {0};
+    struct text doubt = {0};
+    add_choice_outcome(&outcome, result, goal);
+    add_choice_doubt(&doubt, result, goal);
+    html_card(out,
+              (struct card){goal_label(result, goal).text,
+                            limit_label(result_limit_w(result, result->choices[goal].point)).text,
+                            text_string(&outcome), text_string(&doubt)});
+    text_free(&outcome);
+    text_free(&doubt);
+}
+
+static void add_mean_cards(const struct sweep_result *result, const struct point *point,
+                           struct text *out)
+{
+    const struct summary *first = &result->sweep->first;
+    struct label at = label_printf("at %s", limit_label(point->limit_w).text);
+    html_card(out, (struct card){energy_title(first),
+                                 mean_energy_label(point->energy_j, point->energy_j.value).text,
+                                 isnan(point->limit_w) ? NULL : at.text,
+                                 first->estimated ? "A model, not a measurement." : NULL});
+    html_card(out, (struct card){"Power", mean_power_label(point->power_w).text, NULL, NULL});
+    html_card(out, (struct card){"Time", mean_duration_label(point->duration_s).text, NULL, NULL});
+}
+
+static void add_cards(const struct sweep_result *result, struct text *out)
+{
+    html_cards_begin(out);
+    for (enum goal goal = 0; goal < GOAL_COUNT && has_recommendation(result); goal++)
+        add_choice_card(result, goal, out);
+    for (size_t i = 0; i < result->point_count && !has_recommendation(result); i++)
+        if (result->points[i].runs > 0)
+            add_mean_cards(result, &result->points[i], out);
+    html_cards_end(out);
+
+    struct text remark = {0};
+    add_sweep_subject(&remark, result);
+    text_printf(&remark, " %s%s", interval_meaning(result),
+                node_meter_caveat(&result->sweep->first));
+    html_element(out, "p", "remark", text_string(&remark));
+    text_free(&remark);
+}
+
+/* A column has one unit, so the number that a cell begins with can sort it: 99 for ">99%". */
+static double leading_number(const char *cell)
+{
+    struct text digits = {0};
+    for (const char *at = cell + strspn(cell, "+<>"); *at && *at != ' '; at++)
+        if (*at != ',')
+            text_add_char(&digits, *at);
+    const char *cursor = text_string(&digits);
+    double value;
+    bool found = scan_decimal(&cursor, &value);
+    text_free(&digits);
+    return found ? value : NAN;
+}
+
+static void add_row(struct html_table *table, const struct grid *grid, const struct grid_row *row)
+{
+    struct html_cell cells[MAX_HTML_COLUMNS] = {0};
+    for (size_t i = 0; grid->columns[i].title; i++) {
+        const char *cell = text_string(&row->cells[i]);
+        cells[i] =
+            (struct html_cell){cell, grid->columns[i].type == COLUMN_NUMBER, leading_number(cell)};
+    }
+    html_table_add(table, row->style == STYLE_STRONG ? "best" : NULL, NULL, cells);
+}
+
+static void show_grid(void *self, const char *caption, struct grid *grid)
+{
+    struct text *out = self;
+    struct html_table table = {0};
+    const char *remark = NULL;
+    for (size_t i = 0; grid->columns[i].title; i++)
+        table.titles[i] = grid->columns[i].title;
+    for (size_t i = 0; i < grid->rows.count; i++) {
+        if (grid->rows.items[i].is_remark)
+            remark = text_string(&grid->rows.items[i].cells[0]);
+        else
+            add_row(&table, grid, &grid->rows.items[i]);
+    }
+    if (grid->rows.count > 0) {
+        html_section_begin(out, caption, caption);
+        html_table_finish(&table, out);
+        if (remark)
+            html_element(out, "p", "remark", remark);
+        html_section_end(out);
+    }
+    out->failed |= !grid_free(grid);
+}
+
+void render_sweep_html(const struct sweep_result *result, struct text *out)
+{
+    if (result->sweep->first.hosts.count > 0)
+        begin_run_page(&result->sweep->first, out);
+    else
+        html_begin(out, "Benchmark", NULL);
+    if (result->counted_runs > 0)
+        add_cards(result, out);
+    else
+        html_note(out, "No run counts, so there is no result.");
+    for (size_t i = 0; i < result->notes.list.count; i++)
+        html_note(out, result->notes.list.items[i].text);
+    if (result->counted_runs > 0) {
+        add_sweep_charts(result, out);
+        show_sweep_grids(result, show_grid, out);
+    }
+    html_end(out);
+}

@@ -1,0 +1,114 @@
+#include "tools/bench/views/phrases.h"
+
+#include <math.h>
+
+struct label limit_label(double limit_w)
+{
+    return isnan(limit_w) ? (struct label){""} : label_printf("%.10g W", limit_w);
+}
+
+struct label mean_energy_label(struct mean energy_j, double least_j)
+{
+    static const char *const suffixes[] = {" pJ", " nJ", " µJ", " mJ", " J", " kJ", " MJ", " GJ"};
+    size_t index = 4;
+    double factor = 1;
+    for (; index > 0 && least_j > 0 && least_j < factor; index--)
+        factor /= 1000;
+    for (; index + 1 < COUNT_OF(suffixes) && least_j >= 1000 * factor; index++)
+        factor *= 1000;
+    return uncertain_label(energy_j.value / factor, energy_j.ci95 / factor, 4, suffixes[index]);
+}
+
+struct label mean_duration_label(struct mean duration_s)
+{
+    return uncertain_label(duration_s.value, duration_s.ci95, 4, " s");
+}
+
+struct label mean_power_label(struct mean power_w)
+{
+    return uncertain_label(power_w.value, power_w.ci95, 3, " W");
+}
+
+struct label mean_number_label(struct mean number)
+{
+    if (!isfinite(number.value) || number.value < 1e9)
+        return uncertain_label(number.value, number.ci95, 4, "");
+    return isfinite(number.ci95) ? label_printf("%.4g ± %.2g", number.value, number.ci95)
+                                 : label_printf("%.4g", number.value);
+}
+
+struct label runs_label(const struct point *point)
+{
+    if (point->left_out == 0)
+        return label_printf("%zu", point->runs);
+    return label_printf("%zu of %zu", point->runs, point->runs + point->left_out);
+}
+
+struct label change_label(double share)
+{
+    return isfinite(share) ? label_printf("%+.1f%%", 100 * share) : (struct label){""};
+}
+
+void add_sweep_subject(struct text *out, const struct sweep_result *result)
+{
+    const struct sweep *sweep = result->sweep;
+    if (sweep->first.hosts.count == 0)
+        return;
+    text_add(out, sweep->first.estimated ? "Estimated energy" : "Energy");
+    if (sweep->criteria.window)
+        text_printf(out, " in the window \"%s\" alone", sweep->criteria.window);
+    else
+        add_cover(out, &sweep->first, false);
+    text_add(out, ", per run.");
+    if (isfinite(sweep->idle.total.mean_power_w))
+        text_printf(out, " The idle draw was %s.",
+                    power_label(sweep->idle.total.mean_power_w).text);
+}
+
+struct label goal_label(const struct sweep_result *result, enum goal goal)
+{
+    if (goal == GOAL_WITHIN_SLOWDOWN)
+        return label_printf("At most %g%% slower", result->sweep->criteria.max_slowdown_percent);
+    return label_printf("Least energy%s", goal == GOAL_ENERGY_DELAY ? " × time" : "");
+}
+
+void add_choice_outcome(struct text *out, const struct sweep_result *result, enum goal goal)
+{
+    int chosen = result->choices[goal].point;
+    const struct point *point = &result->points[chosen];
+    if (chosen == result->fastest) {
+        text_add(out, goal == GOAL_WITHIN_SLOWDOWN
+                          ? "is the fastest, and no limit that is nearly as fast saves energy."
+                          : "is the fastest too.");
+        return;
+    }
+    text_printf(out, "uses %s less energy and takes %s longer than the fastest, %s",
+                percent_label(point->saving).text, percent_label(point->slowdown).text,
+                limit_label(result_limit_w(result, result->fastest)).text);
+    if (result->cost_unit != NO_UNIT)
+        text_printf(out, ", for the same number of %s",
+                    result->sweep->units.strings.items[result->cost_unit]);
+    text_add_char(out, '.');
+}
+
+void add_choice_doubt(struct text *out, const struct sweep_result *result, enum goal goal)
+{
+    const struct choice *choice = &result->choices[goal];
+    if (choice->rival_count == 0)
+        return;
+    text_add(out, "These runs cannot tell it from ");
+    for (size_t i = 0, named = 0; i < result->point_count; i++)
+        if (choice->rivals[i])
+            text_printf(out, "%s%s", list_separator(named++, choice->rival_count),
+                        limit_label(result->points[i].limit_w).text);
+    text_add_char(out, '.');
+}
+
+const char *interval_meaning(const struct sweep_result *result)
+{
+    return result->sweep->first.estimated
+               ? "± is the 95% confidence interval of the mean. The model's error, which is far "
+                 "larger, comes on top."
+               : "± is the 95% confidence interval of the mean. Sensor calibration, about ±5%, "
+                 "comes on top.";
+}

@@ -1,0 +1,218 @@
+#include "tools/common/outputs.h"
+
+#include "render/csv/window_rows.h"
+#include "render/html/report.h"
+#include "render/json/json.h"
+#include "tools/common/console.h"
+#include "tools/common/scratch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SPOOL_AT_BYTES (1 << 20)
+
+static void add_json(const struct outputs *outputs, const struct summary *summary, struct text *out)
+{
+    (void)outputs;
+    render_json(summary, out);
+}
+
+static void add_html(const struct outputs *outputs, const struct summary *summary, struct text *out)
+{
+    render_html(summary, &outputs->plot, out);
+}
+
+/* What differs between the outputs. */
+static const struct {
+    const char *option;
+    void (*add_header)(struct text *out);
+    void (*render)(const struct outputs *outputs, const struct summary *summary, struct text *out);
+} formats[OUTPUT_COUNT] = {
+    [OUTPUT_JSON] = {"--json", .render = add_json},
+    [OUTPUT_HTML] = {"--html", .render = add_html},
+    [OUTPUT_READINGS] = {"--csv", .add_header = reading_rows_header},
+    [OUTPUT_WINDOWS] = {"--windows-csv", .add_header = window_rows_header},
+};
+
+static void take_event(void *self, const struct event *event)
+{
+    struct outputs *outputs = self;
+    struct sink rows = reading_rows_sink(&outputs->readings);
+    struct sink plot = plot_sink(&outputs->plot);
+    pthread_mutex_lock(&outputs->pending_lock);
+    if (outputs->options->paths[OUTPUT_HTML])
+        plot.take(plot.self, event);
+    if (outputs->options->paths[OUTPUT_READINGS])
+        rows.take(rows.self, event);
+    pthread_mutex_unlock(&outputs->pending_lock);
+}
+
+static void take_window(void *self, const struct window_row *row)
+{
+    struct outputs *outputs = self;
+    pthread_mutex_lock(&outputs->pending_lock);
+    window_rows_add(row, &outputs->items[OUTPUT_WINDOWS].pending);
+    pthread_mutex_unlock(&outputs->pending_lock);
+}
+
+static bool is_distinct(const struct outputs *outputs, size_t index, struct error *error)
+{
+    const struct output_file *file = &outputs->items[index].file;
+    for (size_t i = 0; i < index; i++) {
+        const struct output_file *other = &outputs->items[i].file;
+        if (output_file_is(other, &file->identity) || (other->path && other->fd == file->fd))
+            return fail(error, "%s and %s would both write to '%s'; give each its own file",
+                        formats[i].option, formats[index].option, file->path);
+    }
+    return true;
+}
+
+/* The first time, it throws away what the files held, and writes any rows that were set aside. */
+static void begin(struct outputs *outputs)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT && !outputs->begun; i++) {
+        struct output *output = &outputs->items[i];
+        if (!output->file.write_errno)
+            output_file_begin(&output->file);
+        if (output->spool >= 0 && !output->file.write_errno &&
+            (lseek(output->spool, 0, SEEK_SET) != 0 || !copy_rest(output->spool, output->file.fd)))
+            output->file.write_errno = errno;
+    }
+    outputs->begun = true;
+}
+
+static void release(struct outputs *outputs)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        text_free(&outputs->items[i].pending);
+        if (outputs->items[i].spool >= 0)
+            close(outputs->items[i].spool);
+    }
+    reading_rows_free(&outputs->readings);
+    plot_free(&outputs->plot);
+}
+
+void outputs_init(struct outputs *outputs, const struct output_options *options)
+{
+    *outputs = (struct outputs){
+        .options = options,
+        .readings.out = &outputs->items[OUTPUT_READINGS].pending,
+        .pending_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        outputs->items[i].spool = -1;
+        if (options->paths[i] && formats[i].add_header)
+            formats[i].add_header(&outputs->items[i].pending);
+    }
+}
+
+struct sink outputs_reading_sink(struct outputs *outputs)
+{
+    const char *const *paths = outputs->options->paths;
+    return (struct sink){paths[OUTPUT_READINGS] || paths[OUTPUT_HTML] ? take_event : NULL, outputs};
+}
+
+struct row_sink outputs_window_sink(struct outputs *outputs)
+{
+    return (struct row_sink){outputs->options->paths[OUTPUT_WINDOWS] ? take_window : NULL, outputs};
+}
+
+void outputs_end_host(struct outputs *outputs, const struct summary *summary)
+{
+    pthread_mutex_lock(&outputs->pending_lock);
+    plot_end_host(&outputs->plot, summary);
+    pthread_mutex_unlock(&outputs->pending_lock);
+}
+
+bool outputs_open(struct outputs *outputs, int rank, struct error *error)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        const char *path = outputs->options->paths[i];
+        if (path && (!output_file_open(&outputs->items[i].file, path, rank, error) ||
+                     !is_distinct(outputs, i, error)))
+            return false;
+    }
+    return true;
+}
+
+void outputs_withdraw(struct outputs *outputs)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        output_file_withdraw(&outputs->items[i].file);
+}
+
+bool outputs_spare(const struct outputs *outputs, const struct stat *input, const char *name,
+                   struct error *error)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        if (S_ISREG(input->st_mode) && output_file_is(&outputs->items[i].file, input))
+            return fail(error, "%s would overwrite %s; choose another path", formats[i].option,
+                        name);
+    return true;
+}
+
+int outputs_table_fd(const struct outputs *outputs)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        if (output_file_is_stdout(&outputs->items[i].file))
+            return STDERR_FILENO;
+    return STDOUT_FILENO;
+}
+
+void outputs_spool(struct outputs *outputs)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        struct output *output = &outputs->items[i];
+        if (output->pending.length < SPOOL_AT_BYTES)
+            continue;
+        if (output->spool < 0)
+            output->spool = open_scratch_file();
+        if (!output->file.write_errno &&
+            (output->spool < 0 || !write_all(&output->pending, output->spool))) {
+            output->file.write_errno = errno;
+            complain("cannot keep rows in a temporary file: %s; set TMPDIR to a folder with room",
+                     strerror(errno));
+        }
+        text_consume(&output->pending, output->pending.length);
+    }
+}
+
+void outputs_flush(struct outputs *outputs)
+{
+    begin(outputs);
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        pthread_mutex_lock(&outputs->pending_lock);
+        struct text rows = outputs->items[i].pending;
+        outputs->items[i].pending = (struct text){0};
+        pthread_mutex_unlock(&outputs->pending_lock);
+        output_file_offer(&outputs->items[i].file, &rows);
+        text_free(&rows);
+    }
+}
+
+bool outputs_finish(struct outputs *outputs, const struct summary *summary)
+{
+    bool written = true;
+    if (summary)
+        outputs_end_host(outputs, summary);
+    begin(outputs);
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        struct output *output = &outputs->items[i];
+        if (output->file.path && summary && formats[i].render)
+            formats[i].render(outputs, summary, &output->pending);
+        if (!summary || formats[i].render)
+            output_file_restore(&output->file);
+        output_file_write(&output->file, &output->pending);
+        written &= output_file_close(&output->file);
+    }
+    release(outputs);
+    return written;
+}
+
+void outputs_abandon(struct outputs *outputs)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        output_file_abandon(&outputs->items[i].file);
+    release(outputs);
+}

@@ -1,0 +1,168 @@
+#include "tools/common/signal_relay.h"
+
+#include "tools/common/console.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Holding SIGSEGV and the like is harmless: a real fault of ours still ends the process. */
+static sigset_t held_signals(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    return all;
+}
+
+static bool is_our_own(const siginfo_t *info)
+{
+    if (info->si_signo == SIGCHLD)
+        return true;
+    if (info->si_code == SI_KERNEL)
+        return info->si_signo == SIGXCPU || info->si_signo == SIGXFSZ || info->si_signo == SIGPIPE;
+    return info->si_pid == getpid();
+}
+
+static bool is_stop(int number)
+{
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+/* The terminal signals the whole process group, so the command has had these already. */
+static bool reached_the_group(const siginfo_t *info)
+{
+    int number = info->si_signo;
+    if (info->si_code != SI_KERNEL)
+        return false;
+    /* A hang-up goes to the session's leader alone, which we are under `ssh -t` or in tmux. */
+    if (number == SIGHUP || number == SIGCONT)
+        return getsid(0) != getpid();
+    return number == SIGINT || number == SIGQUIT || number == SIGWINCH || is_stop(number);
+}
+
+static void note_signal(struct relay *relay, int number)
+{
+    sigset_t ending = ending_signals();
+    if (sigismember(&ending, number) == 1)
+        relay->interruption = number;
+    else if (is_stop(number))
+        relay->stop_signal = number;
+    else if (number == SIGCONT)
+        relay->stop_signal = 0;
+}
+
+static void pass_on(pid_t pid, const siginfo_t *info)
+{
+    /* A command that signals its group may ignore its own copy, and be killed by a late one. */
+    if (info->si_code != SI_KERNEL && info->si_pid == pid)
+        return;
+    /* A command that has left our group gets nothing from the terminal by itself. */
+    if (reached_the_group(info) && getpgid(pid) == getpgrp())
+        return;
+    if (info->si_code == SI_QUEUE)
+        sigqueue(pid, info->si_signo, info->si_value);
+    else
+        kill(pid, info->si_signo);
+}
+
+static bool has_ended(struct relay *relay)
+{
+    while (!relay->ended) {
+        pid_t changed = waitpid(relay->pid, &relay->status, WNOHANG | WUNTRACED | WCONTINUED);
+        if (changed == 0)
+            break;
+        if (changed < 0) {
+            complain("lost track of the command, so its exit status is unknown");
+            relay->status = W_EXITCODE(STATUS_REFUSED, 0);
+        }
+        relay->ended = WIFEXITED(relay->status) || WIFSIGNALED(relay->status);
+        relay->stopped = WIFSTOPPED(relay->status);
+        relay->was_suspended |= !relay->ended;
+    }
+    return relay->ended;
+}
+
+/* Until the command ends, or no signal has come for `patience`. NULL waits for ever. */
+static void relay_signals(struct relay *relay, const struct timespec *patience)
+{
+    sigset_t held = held_signals();
+    while (!has_ended(relay)) {
+        /*
+         * Follow the command into a stop only if we were asked to stop too. Whoever stopped it
+         * alone will also continue it alone.
+         */
+        if (relay->stopped && relay->stop_signal) {
+            raise_unblocked(relay->stop_signal);
+            relay->stop_signal = 0;
+        }
+        siginfo_t info;
+        int number = sigtimedwait(&held, &info, patience);
+        if (number < 0 && patience)
+            return;
+        /* With every signal held, only SIGSTOP breaks off the wait. */
+        relay->ended_unseen = number < 0 && has_ended(relay);
+        relay->was_suspended |= relay->ended_unseen;
+        if (number > 0 && !is_our_own(&info)) {
+            note_signal(relay, number);
+            pass_on(relay->pid, &info);
+        }
+    }
+}
+
+void relay_hold_signals(void)
+{
+    sigset_t held = held_signals();
+    pthread_sigmask(SIG_BLOCK, &held, NULL);
+}
+
+sigset_t relay_take_pending(struct relay *relay)
+{
+    sigset_t held = held_signals();
+    sigset_t taken;
+    sigemptyset(&taken);
+    siginfo_t info;
+    while (sigtimedwait(&held, &info, &(struct timespec){0}) > 0) {
+        if (!is_our_own(&info))
+            sigaddset(&taken, info.si_signo);
+        note_signal(relay, info.si_signo);
+    }
+    return taken;
+}
+
+void relay_pending(struct relay *relay)
+{
+    relay_signals(relay, &(struct timespec){0});
+}
+
+void relay_until_exit(struct relay *relay)
+{
+    relay_signals(relay, NULL);
+}
+
+void add_unless_ignored(sigset_t *signals, int number)
+{
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_IGN)
+        sigaddset(signals, number);
+}
+
+sigset_t ending_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    add_unless_ignored(&signals, SIGINT);
+    add_unless_ignored(&signals, SIGQUIT);
+    add_unless_ignored(&signals, SIGTERM);
+    add_unless_ignored(&signals, SIGHUP);
+    return signals;
+}
+
+void raise_unblocked(int number)
+{
+    sigset_t only;
+    sigset_t before;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    raise(number);
+    pthread_sigmask(SIG_UNBLOCK, &only, &before);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}

@@ -1,0 +1,174 @@
+#include "base/units.h"
+#include "monitor/monitor.h"
+#include "render/text/table.h"
+#include "tools/commands.h"
+#include "tools/common/child.h"
+#include "tools/common/option_groups.h"
+#include "tools/common/outputs.h"
+#include "tools/common/program.h"
+
+#include <math.h>
+#include <unistd.h>
+
+static const struct usage usage = {
+    .command = "run",
+    .synopsis = "[options] [--] COMMAND [ARGUMENT...]",
+    .about = "Runs a command, then reports its energy on standard error. Input, output, the "
+             "terminal and signals are the command's own.\n"
+             "The exit status is the command's too. 125 means that joules refused to start, 126 "
+             "that the command could not be run, and 127 that it was not found.",
+    .examples = "joules run -- python train.py\n"
+                "joules run --json energy.json --devices nvidia:0,nvidia:1 -- ./simulate\n"
+                "mpirun -n 8 joules run -o job1 -- ./simulate; joules report job1",
+    .wraps_command = true,
+    .passes_status = true,
+};
+
+struct run {
+    struct monitor_options monitor_options;
+    struct output_options output_options;
+    struct inheritance inheritance;
+    struct outputs outputs;
+    struct monitor *monitor;
+    struct child child;
+};
+
+/* NO_RANK unless this process is one of several. Some launchers do not say how many there are. */
+static int rank_among_many(const struct origin *origin)
+{
+    return origin->rank >= 0 && origin->rank_count != 1 ? origin->rank : NO_RANK;
+}
+
+static void add_rank_pointer(const struct run *run, const struct summary *summary, struct page page)
+{
+    const struct paragraph layout = {"joules:", STYLE_STRONG, STYLE_PLAIN, 8};
+    const struct total *total = &summary->total;
+    if (isfinite(total->energy_j))
+        page_paragraph(
+            page, layout, "Rank 0's devices used %s%s in %s%s. That is not the job's total.",
+            summary->estimated ? "an estimated " : "",
+            uncertain_energy_label(total->energy_j, total->uncertainty_j).text,
+            duration_label(total->duration_s).text, summary->complete ? "" : " (incomplete)");
+    else
+        page_paragraph(page, layout, "Rank 0's energy is unknown; 'joules list' says why.");
+    const struct paragraph rest = {.indent = layout.indent};
+    if (run->monitor_options.output_folder)
+        page_paragraph(page, rest, "For the total, once every rank has ended: joules report %s",
+                       run->monitor_options.output_folder);
+    else
+        page_paragraph(page, rest, "For the total, run with -o DIR, then: joules report DIR");
+}
+
+static void print_summary(const struct run *run, const struct summary *summary)
+{
+    int rank = rank_among_many(monitor_origin(run->monitor));
+    if (run->output_options.quiet || rank > 0)
+        return;
+    struct text out = {0};
+    struct page page = {&out, wants_colour(STDERR_FILENO)};
+    text_add_char(&out, '\n'); /* the command may have left a line unfinished */
+    if (rank == 0)
+        add_rank_pointer(run, summary, page);
+    else
+        render_table(summary, page.colour, &out);
+    print_text(&out, STDERR_FILENO);
+}
+
+/* Old files stay as they are until the command has started. */
+static void flush(void *self)
+{
+    struct run *run = self;
+    if (run->child.started)
+        outputs_flush(&run->outputs);
+}
+
+static bool prepare(struct run *run, char *const *command, struct error *error)
+{
+    struct monitor_options *options = &run->monitor_options;
+    options->command = command;
+    options->hosts_command = true;
+    options->observer = outputs_reading_sink(&run->outputs);
+    options->rows = outputs_window_sink(&run->outputs);
+    options->flush = flush;
+    options->flush_self = run;
+    run->monitor = monitor_open(options, error);
+    if (!run->monitor ||
+        !outputs_open(&run->outputs, rank_among_many(monitor_origin(run->monitor)), error))
+        return false;
+    struct stat input;
+    return fstat(STDIN_FILENO, &input) != 0 ||
+           outputs_spare(&run->outputs, &input, "the command's input", error);
+}
+
+static void report(struct run *run)
+{
+    struct summary summary;
+    summary_init(&summary);
+    if (monitor_summarise(run->monitor, &summary)) {
+        summary_set_factors(&summary, &run->output_options.factors);
+        /* The files come first: standard error may be a pipe that nobody is reading. */
+        outputs_finish(&run->outputs, &summary);
+        print_summary(run, &summary);
+    } else {
+        complain("there was not enough memory to make the summary");
+    }
+    summary_free(&summary);
+}
+
+/* Once the command has started, no failure of ours changes how we end. */
+static struct outcome measure(struct run *run, char *const *command)
+{
+    struct error error;
+    struct child *child = &run->child;
+    child->command = command;
+    child->monitor = run->monitor;
+    child->environment = monitor_environment(run->monitor);
+    monitor_start(run->monitor);
+    bool started = child_run(child, &run->inheritance, &error);
+    monitor_stop(run->monitor, child->outcome, SETTLE_IF_LONG);
+    child_release_signals(&run->inheritance);
+    if (started) {
+        report(run);
+    } else {
+        complain("%s", error.message);
+        outputs_abandon(&run->outputs);
+    }
+    return child->outcome;
+}
+
+int command_run(char **words)
+{
+    struct run run = {0};
+    const struct option_group groups[] = {
+        {wrapping_options, &run.monitor_options},
+        {output_options, &run.output_options},
+        {factor_options, &run.output_options.factors},
+        {selection_options, &run.monitor_options.selection},
+        {sampling_options, &run.monitor_options},
+        {0},
+    };
+    int status;
+    if (!parse_options(&usage, groups, words, &status))
+        return status;
+    if (!words[0])
+        return wrong_usage(&usage, "name a command to measure, as in: joules run -- sleep 5");
+
+    struct error error;
+    if (!program_check(words[0], &status, &error)) {
+        complain("%s", error.message);
+        return status;
+    }
+    child_prepare(&run.inheritance);
+    outputs_init(&run.outputs, &run.output_options);
+    struct outcome outcome = {.exit_code = STATUS_REFUSED};
+    if (prepare(&run, words, &error)) {
+        outcome = measure(&run, words);
+        monitor_close(run.monitor);
+    } else {
+        complain("%s", error.message);
+        monitor_close(run.monitor);
+        outputs_abandon(&run.outputs);
+    }
+    inheritance_free(&run.inheritance);
+    exit_like(outcome);
+}
