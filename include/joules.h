@@ -1,8 +1,8 @@
 /*
  * joules: the energy of GPU and HPC jobs, and how far to trust the figure.
  *
- * A monitor reads the sensors. A window is a named stretch of time on a monitor. A result holds
- * the figures of a window or of the whole run. An unknown figure is NaN, never 0.
+ * A monitor reads the sensors. A window is a named interval of time on a monitor. A result holds
+ * the figures of a window, a whole run, a recording or a log. An unknown figure is NaN, never 0.
  *
  * The library never prints, exits or installs a signal handler, and its threads take no signals.
  * A monitor may be used from any number of threads; every other object from one at a time.
@@ -29,7 +29,7 @@ typedef enum joules_status {
     JOULES_OK = 0,
     JOULES_ERROR_ARGUMENT = 1,       /* an argument is NULL, empty or out of range */
     JOULES_ERROR_MEMORY = 2,         /* memory ran out */
-    JOULES_ERROR_OPEN = 3,           /* the sensors or the output asked for cannot be used */
+    JOULES_ERROR_OPEN = 3,           /* the sensors or the files asked for cannot be used */
     JOULES_ERROR_UNKNOWN_WINDOW = 4, /* no window of that name is open */
     JOULES_ERROR_STATE = 5,          /* the window has ended, or the monitor has stopped */
     JOULES_ERROR_FORKED = 6,         /* the monitor belongs to the parent of this process */
@@ -71,6 +71,13 @@ JOULES_API joules_status joules_options_set_interval_ms(joules_options *options,
 JOULES_API joules_status joules_options_set_poll(joules_options *options, bool poll);
 /* With true, opening fails where the figure would be an estimate. */
 JOULES_API joules_status joules_options_set_measured_only(joules_options *options, bool only);
+/*
+ * For joules_result_load(): an option of `joules report` that says how to read, without its dashes.
+ * They are "windows", "columns", "log-step", "sensor-timing", "log-gpus", "date-order",
+ * "decimal-mark", and "add-logs", whose value is NULL.
+ */
+JOULES_API joules_status joules_options_set_report_option(joules_options *options, const char *name,
+                                                          const char *value);
 
 /* Monitors */
 
@@ -153,6 +160,12 @@ JOULES_API void joules_window_free(joules_window *window);
 
 /* Results. The caller frees each. It is a copy, so it may outlive its window and its monitor. */
 
+/*
+ * What `joules report PATH` gives for a recording, a folder of a job's recordings, or another
+ * tool's log. It touches no sensor. `options` may be NULL.
+ */
+JOULES_API joules_status joules_result_load(const char *path, const joules_options *options,
+                                            joules_result **result);
 JOULES_API void joules_result_free(joules_result *result);
 /* The job's energy: the selected accelerators, or CPU and DRAM where there are none. */
 JOULES_API double joules_result_energy_j(const joules_result *result);
@@ -178,6 +191,42 @@ JOULES_API bool joules_result_is_estimated(const joules_result *result);
 JOULES_API const char *joules_result_json(joules_result *result);
 /* As joules_result_json(), but the table that `joules run` prints. */
 JOULES_API const char *joules_result_table(joules_result *result);
+
+/*
+ * Walking a result. A key is one of the JSON's, with a dot before the member of an object:
+ * "peak_power_w", "throttle.sw_power_cap", "joules_per.tokens". True and false are 1 and 0. What is
+ * unknown, absent or past the end is NaN or NULL. The result owns the strings.
+ */
+
+JOULES_API double joules_result_number(const joules_result *result, const char *key);
+JOULES_API const char *joules_result_text(const joules_result *result, const char *key);
+
+/* Of all hosts. Only those that are "in_total" add up. Ids repeat from "host" to "host". */
+JOULES_API size_t joules_result_channel_count(const joules_result *result);
+JOULES_API double joules_result_channel_number(const joules_result *result, size_t channel,
+                                               const char *key);
+JOULES_API const char *joules_result_channel_text(const joules_result *result, size_t channel,
+                                                  const char *key);
+
+/* Each stands for all the windows of one "name". */
+JOULES_API size_t joules_result_window_count(const joules_result *result);
+JOULES_API double joules_result_window_number(const joules_result *result, size_t window,
+                                              const char *key);
+JOULES_API const char *joules_result_window_text(const joules_result *result, size_t window,
+                                                 const char *key);
+/* Its units of work, such as "tokens", from 0 on. */
+JOULES_API const char *joules_result_window_unit(const joules_result *result, size_t window,
+                                                 size_t unit);
+/* One of the result's channels, within those windows. */
+JOULES_API double joules_result_window_channel_number(const joules_result *result, size_t window,
+                                                      size_t channel, const char *key);
+
+/* The run's notes, and then each channel's. A code, such as "counter_stuck", never changes. */
+JOULES_API size_t joules_result_note_count(const joules_result *result);
+JOULES_API const char *joules_result_note_code(const joules_result *result, size_t note);
+JOULES_API const char *joules_result_note_text(const joules_result *result, size_t note);
+/* The channel that it is about, or -1. */
+JOULES_API int joules_result_note_channel(const joules_result *result, size_t note);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
-#include "analysis/aggregator_state.h"
+#include "analysis/aggregator.h"
 
+#include "analysis/channel_totals.h"
 #include "base/clock.h"
 
 #include <math.h>
@@ -19,18 +20,18 @@ static void send_row(struct aggregator *aggregator, const struct mark *mark)
         aggregator->reading_low = find_reading_low(aggregator);
         aggregator->next_check_ns = aggregator->newest_ns + NS_PER_S;
     }
-    struct sheet sheet;
-    sheet.reading_low = aggregator->reading_low;
-    sheet_for_span(&sheet, aggregator, &mark->channels, mark->begin_ns, mark->end_ns);
+    struct channel_totals totals;
+    totals.reading_low = aggregator->reading_low;
+    channel_totals_for_interval(&totals, aggregator, &mark->channels, mark->begin_ns, mark->end_ns);
     struct window_row row = {
         .mark = mark,
         .begin_unix_s = aggregator->origin.undated
                             ? NAN
                             : ns_to_s(mark->begin_ns + aggregator->origin.unix_offset_ns),
         .host = aggregator->origin.host,
-        .total = sheet.total,
-        .estimated = sheet.scope == SCOPE_ESTIMATE,
-        .complete = sheet.complete,
+        .total = totals.total,
+        .estimated = totals.scope == SCOPE_ESTIMATE,
+        .complete = totals.complete,
     };
     double share = mark_busy_share(mark);
     row.total.duration_s *= share;
@@ -45,8 +46,9 @@ static void settle_marks(struct aggregator *aggregator, int64_t until_ns)
         if (mark_time_ns(&first->mark) > until_ns &&
             aggregator->queue.heap.count < MAX_WAITING_MARKS)
             break;
-        struct account *account = &aggregator->accounts.items[first->account_index];
-        aggregator->out_of_memory |= !account_apply(account, &first->mark, &aggregator->timelines);
+        struct window_totals *windows = &aggregator->window_totals.items[first->name_index];
+        aggregator->out_of_memory |=
+            !window_totals_apply(windows, &first->mark, &aggregator->timelines);
         if (aggregator->rows.take && first->mark.type != MARK_BEGIN)
             send_row(aggregator, &first->mark);
         mark_queue_drop_first(&aggregator->queue);
@@ -73,12 +75,12 @@ static int64_t settled_ns(struct aggregator *aggregator, int64_t due_ns)
     return until_ns;
 }
 
-static int account_index(struct aggregator *aggregator, const char *name)
+static int find_name(struct aggregator *aggregator, const char *name)
 {
     int index = names_find(&aggregator->window_names, name);
     if (index >= 0)
         return index;
-    if (aggregator->accounts.count >= MAX_WINDOW_NAMES) {
+    if (aggregator->window_totals.count >= MAX_WINDOW_NAMES) {
         name = OTHER_WINDOWS;
         notes_add(&aggregator->notes, NOTE_TOO_MANY_NAMES,
                   "Windows have more than %d names, so the later ones are added up as \"%s\". Use "
@@ -86,14 +88,14 @@ static int account_index(struct aggregator *aggregator, const char *name)
                   MAX_WINDOW_NAMES, name);
     }
     index = names_add(&aggregator->window_names, name);
-    if (index >= (int)aggregator->accounts.count && !LIST_ADD(&aggregator->accounts))
+    if (index >= (int)aggregator->window_totals.count && !LIST_ADD(&aggregator->window_totals))
         return -1;
     return index;
 }
 
 static bool take_mark(struct aggregator *aggregator, const struct mark *mark)
 {
-    int index = account_index(aggregator, mark->name);
+    int index = find_name(aggregator, mark->name);
     if (index < 0)
         return false;
     struct queued_mark queued = {*mark, (size_t)index};
@@ -162,9 +164,8 @@ static bool take_origin(struct aggregator *aggregator, const struct origin *orig
     return true;
 }
 
-static void take_event(void *self, const struct event *event)
+void aggregator_take(struct aggregator *aggregator, const struct event *event)
 {
-    struct aggregator *aggregator = self;
     bool has_channel = (unsigned)event->channel_index < aggregator->timelines.count;
     switch (event->type) {
     case EVENT_ORIGIN:
@@ -205,12 +206,13 @@ static void take_event(void *self, const struct event *event)
     }
 }
 
-struct aggregator *aggregator_new(void)
+struct aggregator *aggregator_new(struct row_sink rows)
 {
     struct aggregator *aggregator = calloc(1, sizeof *aggregator);
     if (aggregator) {
         aggregator->newest_ns = aggregator->next_check_ns = INT64_MIN / 2;
         aggregator->outcome.exit_code = -1;
+        aggregator->rows = rows;
     }
     return aggregator;
 }
@@ -225,11 +227,11 @@ void aggregator_free(struct aggregator *aggregator)
         timeline_free(aggregator->timelines.items[i]);
         notes_free(&aggregator->channels.items[i].notes);
     }
-    for (size_t i = 0; i < aggregator->accounts.count; i++)
-        account_free(&aggregator->accounts.items[i]);
+    for (size_t i = 0; i < aggregator->window_totals.count; i++)
+        window_totals_free(&aggregator->window_totals.items[i]);
     free(aggregator->command.items);
     free(aggregator->channels.items);
-    free(aggregator->accounts.items);
+    free(aggregator->window_totals.items);
     notes_free(&aggregator->notes);
     names_free(&aggregator->window_names);
     names_free(&aggregator->units);
@@ -237,38 +239,8 @@ void aggregator_free(struct aggregator *aggregator)
     free(aggregator);
 }
 
-struct sink aggregator_sink(struct aggregator *aggregator)
-{
-    return (struct sink){take_event, aggregator};
-}
-
-void aggregator_send_rows(struct aggregator *aggregator, struct row_sink rows)
-{
-    aggregator->rows = rows;
-}
-
 void aggregator_finish(struct aggregator *aggregator)
 {
     settle_marks(aggregator, INT64_MAX);
     aggregator->finished = true;
-}
-
-bool aggregator_is_final(const struct aggregator *aggregator, int64_t time_ns)
-{
-    for (unsigned i = 0; i < aggregator->timelines.count && !aggregator->finished; i++)
-        if (!timeline_is_final(aggregator->timelines.items[i], time_ns))
-            return false;
-    return true;
-}
-
-struct advice aggregator_advice(const struct aggregator *aggregator, int channel_index)
-{
-    const struct timeline *timeline = aggregator->timelines.items[channel_index];
-    return (struct advice){timeline_counter_is_useless(timeline),
-                           timeline_counter_is_disturbed(timeline)};
-}
-
-struct sample aggregator_latest(const struct aggregator *aggregator, int channel_index)
-{
-    return aggregator->channels.items[channel_index].latest;
 }

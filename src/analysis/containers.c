@@ -23,12 +23,12 @@ static double contents_j(const struct hardware *hardware, const struct figures *
             channel_set_has(among, i) && !hardware->channels[i]->fallback &&
             !is_second_view(hardware->channels[outer], hardware->channels[i]))
             channel_set_add(&inside, i);
-    struct channel_set cover = cover_system(hardware, &inside, among);
+    struct channel_set chosen = disjoint_for_system(hardware, &inside, among);
     double sum_j = 0;
     double most_j = 0;
     for (unsigned i = 0; i < hardware->count; i++) {
         double least_j =
-            channel_set_has(&cover, i) ? figures[i].energy_j - figures[i].uncertainty_j : 0;
+            channel_set_has(&chosen, i) ? figures[i].energy_j - figures[i].uncertainty_j : 0;
         sum_j += fmax(least_j, 0);
         most_j = fmax(most_j, least_j);
     }

@@ -6,14 +6,14 @@
 #define CPU_KINDS (BIT(KIND_CPU) | BIT(KIND_MEMORY))
 #define ALL_KINDS (BIT(KIND_COUNT) - 1)
 
-struct choice {
+struct channel_filter {
     unsigned kinds;
     bool with_foreign, estimated;
 };
 
-static bool has_known(struct channel_set cover, const struct channel_set *known)
+static bool has_known(struct channel_set chosen, const struct channel_set *known)
 {
-    return !channel_set_is_empty(channel_set_intersection(cover, *known));
+    return !channel_set_is_empty(channel_set_intersection(chosen, *known));
 }
 
 static unsigned same_hardware_kinds(enum kind kind)
@@ -21,28 +21,28 @@ static unsigned same_hardware_kinds(enum kind kind)
     return BIT(kind) & ACCELERATOR_KINDS ? ACCELERATOR_KINDS : BIT(kind);
 }
 
-static bool matches(const struct channel *channel, struct choice choice)
+static bool matches(const struct channel *channel, struct channel_filter filter)
 {
-    return (choice.kinds & BIT(channel->kind)) && channel->estimated == choice.estimated &&
-           (choice.with_foreign || !channel->foreign);
+    return (filter.kinds & BIT(channel->kind)) && channel->estimated == filter.estimated &&
+           (filter.with_foreign || !channel->foreign);
 }
 
 /* The matching channels, less each fallback whose hardware a better channel has measured. */
 static struct channel_set candidates(const struct hardware *hardware,
                                      const struct channel_set *listed,
-                                     const struct channel_set *known, struct choice choice)
+                                     const struct channel_set *known, struct channel_filter filter)
 {
     unsigned measured_kinds = 0;
     for (unsigned i = 0; i < hardware->count; i++) {
         const struct channel *channel = hardware->channels[i];
-        if (channel_set_has(listed, i) && channel_set_has(known, i) && matches(channel, choice) &&
+        if (channel_set_has(listed, i) && channel_set_has(known, i) && matches(channel, filter) &&
             !channel->fallback)
             measured_kinds |= same_hardware_kinds(channel->kind);
     }
     struct channel_set set = {0};
     for (unsigned i = 0; i < hardware->count; i++) {
         const struct channel *channel = hardware->channels[i];
-        if (channel_set_has(listed, i) && matches(channel, choice) &&
+        if (channel_set_has(listed, i) && matches(channel, filter) &&
             !(channel->fallback && measured_kinds & BIT(channel->kind)))
             channel_set_add(&set, i);
     }
@@ -51,9 +51,9 @@ static struct channel_set candidates(const struct hardware *hardware,
 
 static struct channel_set outermost(const struct hardware *hardware,
                                     const struct channel_set *listed,
-                                    const struct channel_set *known, struct choice choice)
+                                    const struct channel_set *known, struct channel_filter filter)
 {
-    struct channel_set among = candidates(hardware, listed, known, choice);
+    struct channel_set among = candidates(hardware, listed, known, filter);
     struct channel_set set = {0};
     for (unsigned i = 0; i < hardware->count; i++) {
         bool contained = false;
@@ -72,9 +72,9 @@ static struct channel_set measured_else_estimated(const struct hardware *hardwar
                                                   const struct channel_set *known, unsigned kinds)
 {
     struct channel_set sensors =
-        candidates(hardware, listed, known, (struct choice){ALL_KINDS, .with_foreign = true});
+        candidates(hardware, listed, known, (struct channel_filter){ALL_KINDS, .with_foreign = true});
     return outermost(hardware, listed, known,
-                     (struct choice){kinds, true, channel_set_is_empty(sensors)});
+                     (struct channel_filter){kinds, true, channel_set_is_empty(sensors)});
 }
 
 bool hardware_is_inside(const struct hardware *hardware, int inner, int outer)
@@ -99,17 +99,17 @@ void hardware_link(struct hardware *hardware)
     }
 }
 
-struct channel_set cover_job(const struct hardware *hardware, const struct channel_set *listed,
+struct channel_set disjoint_for_job(const struct hardware *hardware, const struct channel_set *listed,
                              const struct channel_set *known, enum scope *scope)
 {
     struct channel_set covers[] = {
         [SCOPE_ACCELERATORS] =
-            outermost(hardware, listed, known, (struct choice){.kinds = ACCELERATOR_KINDS}),
+            outermost(hardware, listed, known, (struct channel_filter){.kinds = ACCELERATOR_KINDS}),
         [SCOPE_CPU] =
-            outermost(hardware, listed, known, (struct choice){CPU_KINDS, .with_foreign = true}),
-        [SCOPE_NODE] = outermost(hardware, listed, known, (struct choice){.kinds = BIT(KIND_NODE)}),
+            outermost(hardware, listed, known, (struct channel_filter){CPU_KINDS, .with_foreign = true}),
+        [SCOPE_NODE] = outermost(hardware, listed, known, (struct channel_filter){.kinds = BIT(KIND_NODE)}),
         [SCOPE_ESTIMATE] =
-            outermost(hardware, listed, known, (struct choice){ALL_KINDS, .estimated = true}),
+            outermost(hardware, listed, known, (struct channel_filter){ALL_KINDS, .estimated = true}),
     };
     if (!has_known(covers[SCOPE_CPU], known) && has_known(covers[SCOPE_NODE], known))
         covers[SCOPE_CPU] = (struct channel_set){0};
@@ -121,13 +121,13 @@ struct channel_set cover_job(const struct hardware *hardware, const struct chann
     return covers[SCOPE_ESTIMATE];
 }
 
-struct channel_set cover_system(const struct hardware *hardware, const struct channel_set *listed,
+struct channel_set disjoint_for_system(const struct hardware *hardware, const struct channel_set *listed,
                                 const struct channel_set *known)
 {
     return measured_else_estimated(hardware, listed, known, ALL_KINDS);
 }
 
-struct channel_set cover_kind(const struct hardware *hardware, const struct channel_set *listed,
+struct channel_set disjoint_for_kind(const struct hardware *hardware, const struct channel_set *listed,
                               const struct channel_set *known, enum kind kind)
 {
     return measured_else_estimated(hardware, listed, known, BIT(kind));

@@ -21,10 +21,10 @@ bool hardware_is_inside(const struct hardware *hardware, int inner, int outer);
  */
 
 /* The job's total: its accelerators, else CPU and DRAM, else the node, else the estimate. */
-struct channel_set cover_job(const struct hardware *hardware, const struct channel_set *listed,
+struct channel_set disjoint_for_job(const struct hardware *hardware, const struct channel_set *listed,
                              const struct channel_set *known, enum scope *scope);
 /* The widest cover of the node. */
-struct channel_set cover_system(const struct hardware *hardware, const struct channel_set *listed,
+struct channel_set disjoint_for_system(const struct hardware *hardware, const struct channel_set *listed,
                                 const struct channel_set *known);
-struct channel_set cover_kind(const struct hardware *hardware, const struct channel_set *listed,
+struct channel_set disjoint_for_kind(const struct hardware *hardware, const struct channel_set *listed,
                               const struct channel_set *known, enum kind kind);

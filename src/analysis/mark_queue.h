@@ -6,7 +6,7 @@
 
 struct queued_mark {
     struct mark mark;
-    size_t account_index;
+    size_t name_index;
 };
 
 struct queue_key {

@@ -18,42 +18,42 @@
 #define BUSY_PERCENT 20
 
 /* A device or host. Higher scores are worse. */
-struct entry {
+struct peer {
     size_t index;
     const char *model; /* only those of one model are compared */
     double score, usual;
 };
 
-struct contest {
+struct peer_group {
     bool of_hosts;
     bool (*stands_out)(double score, double usual);
     struct label (*label)(double score);
-    LIST(struct entry) entries;
+    LIST(struct peer) entries;
     bool out_of_memory;
 };
 
-static void enter(struct contest *contest, size_t index, const char *model, double score)
+static void enter(struct peer_group *peers, size_t index, const char *model, double score)
 {
     if (!isfinite(score))
         return;
-    struct entry *entry = LIST_ADD(&contest->entries);
+    struct peer *entry = LIST_ADD(&peers->entries);
     if (entry)
-        *entry = (struct entry){index, model, score, NAN};
-    contest->out_of_memory |= !entry;
+        *entry = (struct peer){index, model, score, NAN};
+    peers->out_of_memory |= !entry;
 }
 
 static int compare_scores(const void *left, const void *right)
 {
-    const struct entry *one = left;
-    const struct entry *other = right;
+    const struct peer *one = left;
+    const struct peer *other = right;
     int order = strcmp(one->model, other->model);
     return order ? order : (one->score > other->score) - (one->score < other->score);
 }
 
 static int compare_worst_first(const void *left, const void *right)
 {
-    const struct entry *one = left;
-    const struct entry *other = right;
+    const struct peer *one = left;
+    const struct peer *other = right;
     double more = (other->score - other->usual) - (one->score - one->usual);
     if (more != 0)
         return more > 0 ? 1 : -1;
@@ -61,10 +61,10 @@ static int compare_worst_first(const void *left, const void *right)
 }
 
 /* Keeps those that stand out from the median of their model. Of two, the better one is usual. */
-static void keep_outliers(struct contest *contest)
+static void keep_outliers(struct peer_group *peers)
 {
-    struct entry *entries = contest->entries.items;
-    size_t count = contest->entries.count;
+    struct peer *entries = peers->entries.items;
+    size_t count = peers->entries.count;
     if (count == 0)
         return;
     qsort(entries, count, sizeof *entries, compare_scores);
@@ -74,45 +74,45 @@ static void keep_outliers(struct contest *contest)
         for (size_t i = first; i < end; i++)
             entries[i].usual = entries[first + (end - first - 1) / 2].score;
     }
-    contest->entries.count = 0;
+    peers->entries.count = 0;
     for (size_t i = 0; i < count; i++)
-        if (contest->stands_out(entries[i].score, entries[i].usual))
-            entries[contest->entries.count++] = entries[i];
-    qsort(entries, contest->entries.count, sizeof *entries, compare_worst_first);
+        if (peers->stands_out(entries[i].score, entries[i].usual))
+            entries[peers->entries.count++] = entries[i];
+    qsort(entries, peers->entries.count, sizeof *entries, compare_worst_first);
 }
 
-/* Notes the outliers, if any, and frees the contest. */
-static bool conclude(struct summary *summary, struct contest *contest, enum note_code code,
-                     const char *lead, const char *advice)
+/* Notes the outliers, if any, and frees the peers. */
+static bool note_peers(struct summary *summary, struct peer_group *peers, enum note_code code,
+                       const char *lead, const char *advice)
 {
-    keep_outliers(contest);
+    keep_outliers(peers);
     struct text list = {0};
-    size_t count = contest->entries.count;
+    size_t count = peers->entries.count;
     for (size_t i = 0; i < count && i < MAX_NAMED; i++) {
-        const struct entry *entry = &contest->entries.items[i];
+        const struct peer *entry = &peers->entries.items[i];
         text_add(&list, i > 0 ? ", " : "");
-        if (contest->of_hosts)
+        if (peers->of_hosts)
             text_add(&list, summary->hosts.items[entry->index].name);
         else
             add_channel_name(&list, summary, entry->index);
-        text_printf(&list, " (%s against %s)", contest->label(entry->score).text,
-                    contest->label(entry->usual).text);
+        text_printf(&list, " (%s against %s)", peers->label(entry->score).text,
+                    peers->label(entry->usual).text);
     }
     if (count > MAX_NAMED)
         text_printf(&list, " and %zu more", count - MAX_NAMED);
     if (count > 0)
         notes_add(&summary->notes, code, "%s: %s. %s", lead, text_string(&list), advice);
-    bool concluded = !contest->out_of_memory && !list.failed;
+    bool noted = !peers->out_of_memory && !list.failed;
     text_free(&list);
-    free(contest->entries.items);
-    return concluded;
+    free(peers->entries.items);
+    return noted;
 }
 
 static bool is_busy_accelerator(const struct channel_summary *device)
 {
     const struct figures *figures = &device->figures;
     return kind_is_accelerator(device->channel.kind) &&
-           !(figures->utilisation_percent < BUSY_PERCENT) &&
+           !(figures->means[UTILISATION_PERCENT] < BUSY_PERCENT) &&
            !(figures->throttle[THROTTLE_GPU_IDLE] > 0.5);
 }
 
@@ -124,20 +124,20 @@ static bool is_slower(double score, double usual)
 
 static struct label clock_label(double score)
 {
-    return whole_label(-score, "MHz");
+    return quantity_label(CLOCK_MHZ, -score);
 }
 
 static bool note_clocks(struct summary *summary)
 {
-    struct contest contest = {.stands_out = is_slower, .label = clock_label};
+    struct peer_group peers = {.stands_out = is_slower, .label = clock_label};
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *device = &summary->channels.items[i];
         if (is_busy_accelerator(device))
-            enter(&contest, i, device->channel.name, -device->figures.clock_mhz);
+            enter(&peers, i, device->channel.name, -device->figures.means[CLOCK_MHZ]);
     }
-    return conclude(summary, &contest, NOTE_SLOW_DEVICES,
-                    "Slower clocks than others of their model",
-                    "Ranks that wait for them use energy meanwhile. Check their clock settings.");
+    return note_peers(summary, &peers, NOTE_SLOW_DEVICES,
+                      "Slower clocks than others of their model",
+                      "Ranks that wait for them use energy meanwhile. Check their clock settings.");
 }
 
 static bool is_more_throttled(double score, double usual)
@@ -150,7 +150,7 @@ static bool note_throttling(struct summary *summary)
     /* On one host, the note on throttling has said as much already. */
     if (summary->hosts.count < 2)
         return true;
-    struct contest contest = {.stands_out = is_more_throttled, .label = percent_label};
+    struct peer_group peers = {.stands_out = is_more_throttled, .label = percent_label};
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *device = &summary->channels.items[i];
         double share = NAN;
@@ -158,11 +158,11 @@ static bool note_throttling(struct summary *summary)
             if (SLOWING_REASONS & BIT(reason))
                 share = fmax(share, device->figures.throttle[reason]);
         if (is_busy_accelerator(device))
-            enter(&contest, i, device->channel.name, share);
+            enter(&peers, i, device->channel.name, share);
     }
-    return conclude(summary, &contest, NOTE_THROTTLED_DEVICES,
-                    "Throttled for more of the time than others of their model",
-                    "Check their cooling and power limits.");
+    return note_peers(summary, &peers, NOTE_THROTTLED_DEVICES,
+                      "Throttled for more of the time than others of their model",
+                      "Check their cooling and power limits.");
 }
 
 static bool is_longer(double score, double usual)
@@ -172,29 +172,29 @@ static bool is_longer(double score, double usual)
 
 static bool note_hosts(struct summary *summary)
 {
-    struct contest contest = {.of_hosts = true, .stands_out = is_longer, .label = duration_label};
+    struct peer_group peers = {.of_hosts = true, .stands_out = is_longer, .label = duration_label};
     /* One that was cut short would make the others look slow. */
     for (size_t i = 0; i < summary->hosts.count; i++)
         if (summary->hosts.items[i].complete)
-            enter(&contest, i, "", summary->hosts.items[i].total.duration_s);
-    return conclude(summary, &contest, NOTE_SLOW_HOSTS, "Ran for longer than other hosts",
-                    "Check how the work is shared out.");
+            enter(&peers, i, "", summary->hosts.items[i].total.duration_s);
+    return note_peers(summary, &peers, NOTE_SLOW_HOSTS, "Ran for longer than other hosts",
+                      "Check how the work is shared out.");
 }
 
 /* Ranks that wait for each other end together, so only their windows show which was slow. */
 static bool note_window(struct summary *summary, const struct window_summary *window)
 {
-    struct contest contest = {.stands_out = is_longer, .label = duration_label};
+    struct peer_group peers = {.stands_out = is_longer, .label = duration_label};
     for (size_t i = 0; i < window->channels.count; i++) {
         const struct window_channel *part = &window->channels.items[i];
         const struct channel_summary *device = &summary->channels.items[part->channel_index];
         if (part->in_total && summary->hosts.items[device->host_index].complete)
-            enter(&contest, part->channel_index, device->channel.name, part->figures.duration_s);
+            enter(&peers, part->channel_index, device->channel.name, part->figures.duration_s);
     }
     struct text lead = {0};
     text_printf(&lead, "Longer in windows \"%s\" than others of their model", window->name);
-    bool noted = conclude(summary, &contest, NOTE_SLOW_WINDOWS, text_string(&lead),
-                          "Check how the work is shared out.");
+    bool noted = note_peers(summary, &peers, NOTE_SLOW_WINDOWS, text_string(&lead),
+                            "Check how the work is shared out.");
     text_free(&lead);
     return noted;
 }

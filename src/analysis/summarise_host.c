@@ -1,5 +1,6 @@
-#include "analysis/summarise.h"
+#include "analysis/summarise_host.h"
 
+#include "analysis/throttling.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -63,8 +64,7 @@ static bool agree_on_scope(struct summary *summary, enum scope scope)
 static bool is_listed_already(const struct summary *summary, const struct origin *origin,
                               const struct channel *channel)
 {
-    bool has_uuid = strncmp(channel->uid, "GPU-", strlen("GPU-")) == 0;
-    bool is_global = channel->remote || (has_uuid && *origin->boot_id);
+    bool is_global = channel->remote || (channel_has_uuid(channel) && *origin->boot_id);
     for (size_t i = 0; is_global && i < summary->channels.count; i++)
         if (strcmp(summary->channels.items[i].channel.uid, channel->uid) == 0)
             return true;
@@ -72,7 +72,8 @@ static bool is_listed_already(const struct summary *summary, const struct origin
 }
 
 static bool add_channel(struct summary *summary, struct aggregator *aggregator,
-                        const struct sheet *sheet, unsigned index, struct placement *placement)
+                        const struct channel_totals *totals, unsigned index,
+                        struct placement *placement)
 {
     placement->indices[index] = summary->channels.count;
     struct channel_summary *entry = LIST_ADD(&summary->channels);
@@ -81,12 +82,12 @@ static bool add_channel(struct summary *summary, struct aggregator *aggregator,
     struct timeline *timeline = aggregator->timelines.items[index];
     entry->channel = *timeline_channel(timeline);
     entry->host_index = summary->hosts.count;
-    entry->figures = sheet->figures[index];
+    entry->figures = totals->figures[index];
     /* That an idle IPU of no job's gives no reading is no news. */
     if (entry->channel.foreign && isnan(entry->figures.energy_j) &&
         (kind_is_accelerator(entry->channel.kind) || entry->channel.remote))
         return true;
-    if (channel_set_has(&sheet->reading_low, index))
+    if (channel_set_has(&totals->reading_low, index))
         notes_add(&entry->notes, NOTE_READS_LOW, READS_LOW_TEXT);
     notes_add_all(&entry->notes, &aggregator->channels.items[index].notes);
     findings_explain(timeline_findings(timeline), &entry->channel, &entry->figures, &entry->notes);
@@ -94,48 +95,48 @@ static bool add_channel(struct summary *summary, struct aggregator *aggregator,
 }
 
 static void add_to_totals(struct summary *summary, const struct aggregator *aggregator,
-                          const struct sheet *sheet, const struct channel_set *unique,
-                          const struct placement *placement)
+                          const struct channel_totals *totals, struct channel_set system,
+                          const struct channel_set *unique, const struct placement *placement)
 {
     const struct hardware *hardware = &aggregator->hardware;
-    struct channel_set job = channel_set_intersection(sheet->in_total, placement->countable);
-    struct channel_set system =
-        channel_set_intersection(cover_system(hardware, &sheet->metered, &sheet->known), *unique);
-    total_add(&summary->total, NULL, sheet->total.duration_s);
+    struct channel_set job = channel_set_intersection(totals->in_total, placement->countable);
+    system = channel_set_intersection(system, *unique);
+    total_add(&summary->total, NULL, totals->total.duration_s);
     for (unsigned i = 0; i < hardware->count; i++) {
-        if (!channel_set_has(&sheet->listed, i))
+        if (!channel_set_has(&totals->listed, i))
             continue;
         struct channel_summary *entry = &summary->channels.items[placement->indices[i]];
         int parent = hardware->parents[i];
-        while (parent >= 0 && !channel_set_has(&sheet->listed, (unsigned)parent))
+        while (parent >= 0 && !channel_set_has(&totals->listed, (unsigned)parent))
             parent = hardware->parents[parent];
         entry->parent_index = parent < 0 ? -1 : (int)placement->indices[parent];
         entry->in_total = channel_set_has(&job, i);
         entry->in_system_total = channel_set_has(&system, i);
         if (entry->in_total)
-            total_add(&summary->total, &entry->figures, sheet->total.duration_s);
+            total_add(&summary->total, &entry->figures, totals->total.duration_s);
     }
-    summary->system_energy_j = add_known(summary->system_energy_j, sheet_energy_j(sheet, &system));
+    summary->system_energy_j =
+        add_known(summary->system_energy_j, channel_totals_energy_j(totals, &system));
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        struct channel_set cover = channel_set_intersection(
-            cover_kind(hardware, &sheet->metered, &sheet->known, kind), *unique);
+        struct channel_set chosen = channel_set_intersection(
+            disjoint_for_kind(hardware, &totals->metered, &totals->known, kind), *unique);
         summary->energy_by_kind_j[kind] =
-            add_known(summary->energy_by_kind_j[kind], sheet_energy_j(sheet, &cover));
+            add_known(summary->energy_by_kind_j[kind], channel_totals_energy_j(totals, &chosen));
     }
 }
 
 static void add_notes(struct summary *summary, const struct aggregator *aggregator,
-                      const struct sheet *sheet)
+                      const struct channel_totals *totals)
 {
     notes_add_all(&summary->notes, &aggregator->notes);
-    explain_throttling(aggregator, sheet, &summary->notes);
-    if (sheet->total.duration_s < SHORT_RUN_S && !isnan(sheet->total.energy_j))
+    explain_throttling(aggregator, totals, &summary->notes);
+    if (totals->total.duration_s < SHORT_RUN_S && !isnan(totals->total.energy_j))
         notes_add(&summary->notes, NOTE_TOO_SHORT,
                   "This took under half a second, so the sensors may have seen little of it, as "
                   "the uncertainty shows. For a firm figure, repeat the work for a few seconds.");
-    if (!sheet->complete)
+    if (!totals->complete)
         notes_add(&summary->notes, NOTE_INCOMPLETE, "%s",
-                  isnan(sheet->total.energy_j)
+                  isnan(totals->total.energy_j)
                       ? "The energy is unknown where no device in the total could be read. The "
                         "devices' notes say why."
                       : "The total leaves out time for which a device could not be read, so the "
@@ -143,13 +144,9 @@ static void add_notes(struct summary *summary, const struct aggregator *aggregat
 }
 
 /* The first host gives the command. The first host that failed gives the outcome. */
-static bool add_process(struct summary *summary, const struct aggregator *aggregator,
-                        int64_t begin_ns)
+static bool add_process(struct summary *summary, const struct aggregator *aggregator)
 {
     outcome_merge(&summary->outcome, aggregator->outcome);
-    if (!aggregator->origin.undated)
-        summary->start_unix_s =
-            fmin(summary->start_unix_s, ns_to_s(begin_ns + aggregator->origin.unix_offset_ns));
     if (summary->command.count > 0)
         return true;
     for (size_t i = 0; i < aggregator->command.count; i++) {
@@ -163,16 +160,43 @@ static bool add_process(struct summary *summary, const struct aggregator *aggreg
     return true;
 }
 
+static bool add_host(struct summary *summary, const struct aggregator *aggregator,
+                     const struct channel_totals *totals, const struct channel_set *system,
+                     int64_t begin_ns)
+{
+    const struct origin *origin = &aggregator->origin;
+    struct host_summary *host = LIST_ADD(&summary->hosts);
+    if (!host)
+        return false;
+    COPY_STRING(host->name, origin->host);
+    host->start_unix_s = origin->undated ? NAN : ns_to_s(begin_ns + origin->unix_offset_ns);
+    host->total = totals->total;
+    host->scope = totals->scope;
+    host->system_energy_j = channel_totals_energy_j(totals, system);
+    host->complete = totals->complete && !aggregator->outcome.cut_short;
+    host->system_complete = !isnan(host->system_energy_j) &&
+                            !channel_totals_has_gap(totals, aggregator, system) &&
+                            !aggregator->outcome.cut_short;
+    summary->start_unix_s = fmin(summary->start_unix_s, host->start_unix_s);
+    summary->complete &= host->complete;
+    summary->system_complete &= host->system_complete;
+    return true;
+}
+
 bool summarise_host(struct summary *summary, struct aggregator *aggregator,
-                    const struct sheet *sheet, int64_t begin_ns, struct placement *placement)
+                    const struct channel_set *channels, struct interval time,
+                    struct placement *placement)
 {
     if (aggregator->out_of_memory)
         return false;
-    bool in_scope = agree_on_scope(summary, sheet->scope);
+    struct channel_totals totals;
+    totals.reading_low = find_reading_low(aggregator);
+    channel_totals_for_interval(&totals, aggregator, channels, time.begin_ns, time.end_ns);
+    bool in_scope = agree_on_scope(summary, totals.scope);
     struct channel_set unique = {0};
     for (unsigned i = 0; i < aggregator->hardware.count; i++) {
         const struct channel *channel = aggregator->hardware.channels[i];
-        if (!channel_set_has(&sheet->listed, i))
+        if (!channel_set_has(&totals.listed, i))
             continue;
         if (is_listed_already(summary, &aggregator->origin, channel))
             notes_add(
@@ -181,27 +205,15 @@ bool summarise_host(struct summary *summary, struct aggregator *aggregator,
                 "the time of the first host that lists it, and each host's figure has it too.");
         else if (in_scope || !channel->estimated)
             channel_set_add(&unique, i);
-        if (!add_channel(summary, aggregator, sheet, i, placement))
+        if (!add_channel(summary, aggregator, &totals, i, placement))
             return false;
     }
-    placement->reading_low = sheet->reading_low;
+    placement->reading_low = totals.reading_low;
     placement->countable = in_scope ? unique : (struct channel_set){0};
-    add_to_totals(summary, aggregator, sheet, &unique, placement);
-    add_notes(summary, aggregator, sheet);
-
-    struct host_summary *host = LIST_ADD(&summary->hosts);
-    if (!host)
-        return false;
-    struct channel_set system = cover_system(&aggregator->hardware, &sheet->metered, &sheet->known);
-    COPY_STRING(host->name, aggregator->origin.host);
-    host->total = sheet->total;
-    host->scope = sheet->scope;
-    host->system_energy_j = sheet_energy_j(sheet, &system);
-    host->complete = sheet->complete && !aggregator->outcome.cut_short;
-    host->system_complete = !isnan(host->system_energy_j) &&
-                            !sheet_has_gap(sheet, aggregator, &system) &&
-                            !aggregator->outcome.cut_short;
-    summary->complete &= host->complete;
-    summary->system_complete &= host->system_complete;
-    return add_process(summary, aggregator, begin_ns);
+    struct channel_set system =
+        disjoint_for_system(&aggregator->hardware, &totals.metered, &totals.known);
+    add_to_totals(summary, aggregator, &totals, system, &unique, placement);
+    add_notes(summary, aggregator, &totals);
+    return add_host(summary, aggregator, &totals, &system, time.begin_ns) &&
+           add_process(summary, aggregator);
 }

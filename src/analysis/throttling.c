@@ -1,5 +1,4 @@
-/* The note on throttling: one sentence for all the devices of a host that share their causes. */
-#include "analysis/summarise.h"
+#include "analysis/throttling.h"
 
 #include "base/text.h"
 
@@ -63,7 +62,8 @@ static void add_causes(struct text *out, unsigned reasons)
 
 /* Speaks of the channel `first`, and of each later one that has the same reasons. */
 static void add_sentence(struct text *out, const struct aggregator *aggregator,
-                         const struct sheet *sheet, const unsigned *reasons, unsigned first)
+                         const struct channel_totals *totals, const unsigned *reasons,
+                         unsigned first)
 {
     unsigned count = 0;
     for (unsigned i = first; i < aggregator->hardware.count; i++)
@@ -75,8 +75,8 @@ static void add_sentence(struct text *out, const struct aggregator *aggregator,
             continue;
         text_printf(out, "%s%s", list_separator(named++, count),
                     aggregator->hardware.channels[i]->id);
-        shortest_s = fmin(shortest_s, sheet->figures[i].throttled_s);
-        longest_s = fmax(longest_s, sheet->figures[i].throttled_s);
+        shortest_s = fmin(shortest_s, totals->figures[i].throttled_s);
+        longest_s = fmax(longest_s, totals->figures[i].throttled_s);
     }
     if (*aggregator->origin.host)
         text_printf(out, " on %s", aggregator->origin.host);
@@ -87,25 +87,25 @@ static void add_sentence(struct text *out, const struct aggregator *aggregator,
     }
     add_time(out, longest_s);
     text_add(out, " out of ");
-    add_time(out, sheet->total.duration_s);
+    add_time(out, totals->total.duration_s);
     text_add(out, ", because of ");
     add_causes(out, reasons[first]);
 }
 
-void explain_throttling(const struct aggregator *aggregator, const struct sheet *sheet,
+void explain_throttling(const struct aggregator *aggregator, const struct channel_totals *totals,
                         struct notes *notes)
 {
     unsigned reasons[MAX_CHANNELS] = {0};
     for (unsigned i = 0; i < aggregator->hardware.count; i++)
-        if (channel_set_has(&sheet->listed, i))
-            reasons[i] = notable_reasons(&sheet->figures[i]);
+        if (channel_set_has(&totals->listed, i))
+            reasons[i] = notable_reasons(&totals->figures[i]);
     bool explained[ALL_THROTTLE_REASONS + 1] = {[0] = true};
     for (unsigned i = 0; i < aggregator->hardware.count; i++) {
         if (explained[reasons[i]])
             continue;
         explained[reasons[i]] = true;
         struct text sentence = {0};
-        add_sentence(&sentence, aggregator, sheet, reasons, i);
+        add_sentence(&sentence, aggregator, totals, reasons, i);
         notes_add(notes, NOTE_THROTTLED, "%s.", text_string(&sentence));
         text_free(&sentence);
     }

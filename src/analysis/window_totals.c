@@ -28,7 +28,7 @@ static struct interval busy_take(struct busy_time *busy, const struct mark *mark
     return (struct interval){begin_ns, mark->end_ns};
 }
 
-static void charge(struct account_channel *channel, struct timeline *timeline,
+static void add_energy(struct window_channel_totals *channel, struct timeline *timeline,
                    const struct mark *mark)
 {
     int64_t previous_end_ns = channel->busy.until_ns;
@@ -50,79 +50,79 @@ static void charge(struct account_channel *channel, struct timeline *timeline,
     tally_add(&channel->tally, &tally, mark_busy_share(mark));
 }
 
-static void add_duration(struct account *account, const struct mark *mark)
+static void add_duration(struct window_totals *windows, const struct mark *mark)
 {
-    struct interval time = busy_take(&account->busy, mark);
-    account->duration_s += ns_to_s(time.end_ns - time.begin_ns) * mark_busy_share(mark);
+    struct interval time = busy_take(&windows->busy, mark);
+    windows->duration_s += ns_to_s(time.end_ns - time.begin_ns) * mark_busy_share(mark);
 }
 
-bool account_apply(struct account *account, const struct mark *mark,
+bool window_totals_apply(struct window_totals *windows, const struct mark *mark,
                    const struct timelines *timelines)
 {
-    if (!account->name) {
-        account->name = mark->name;
-        account->busy.until_ns = INT64_MIN;
+    if (!windows->name) {
+        windows->name = mark->name;
+        windows->busy.until_ns = INT64_MIN;
     }
     for (unsigned i = 0; i < timelines->count; i++) {
         if (!channel_set_has(&mark->channels, i))
             continue;
-        while (account->channels.count <= i) {
-            struct account_channel *added = LIST_ADD(&account->channels);
+        while (windows->channels.count <= i) {
+            struct window_channel_totals *added = LIST_ADD(&windows->channels);
             if (!added)
                 return false;
             added->busy.until_ns = INT64_MIN;
         }
-        account->channels.items[i].used = true;
-        charge(&account->channels.items[i], timelines->items[i], mark);
+        windows->channels.items[i].used = true;
+        add_energy(&windows->channels.items[i], timelines->items[i], mark);
     }
-    add_duration(account, mark);
+    add_duration(windows, mark);
     if (mark->type == MARK_BEGIN)
         return true;
-    account->count += mark->type == MARK_BIN ? mark->count : 1;
-    account->summed_s += ns_to_s(mark->end_ns - mark->begin_ns) * mark_busy_share(mark);
-    account->binned |= mark->type == MARK_BIN;
+    windows->count += mark->type == MARK_BIN ? mark->count : 1;
+    windows->summed_s += ns_to_s(mark->end_ns - mark->begin_ns) * mark_busy_share(mark);
+    windows->binned |= mark->type == MARK_BIN;
     for (unsigned i = 0; i < mark->work.count; i++)
-        if (!work_list_add(&account->work, mark->work.items[i]))
+        if (!work_list_add(&windows->work, mark->work.items[i]))
             return false;
     return true;
 }
 
-void account_close(struct account *account, int64_t end_ns, const struct timelines *timelines)
+void window_totals_close(struct window_totals *windows, int64_t end_ns, const struct timelines *timelines)
 {
     struct mark end = {.type = MARK_END, .end_ns = end_ns};
-    for (size_t i = 0; i < account->channels.count; i++) {
-        struct account_channel *channel = &account->channels.items[i];
+    for (size_t i = 0; i < windows->channels.count; i++) {
+        struct window_channel_totals *channel = &windows->channels.items[i];
         if (channel->busy.open_count > 0) {
             channel->busy.open_count = 1;
-            charge(channel, timelines->items[i], &end);
+            add_energy(channel, timelines->items[i], &end);
         }
     }
-    if (account->busy.open_count > 0) {
-        account->count += account->busy.open_count;
-        account->busy.open_count = 1;
-        add_duration(account, &end);
+    if (windows->busy.open_count > 0) {
+        windows->count += windows->busy.open_count;
+        windows->busy.open_count = 1;
+        add_duration(windows, &end);
     }
 }
 
-bool account_copy(struct account *copy, const struct account *account)
+bool window_totals_copy(struct window_totals *copy, const struct window_totals *windows)
 {
-    *copy = (struct account){account->name,
-                             account->count,
-                             account->busy,
-                             account->duration_s,
-                             .summed_s = account->summed_s,
-                             .binned = account->binned};
-    for (size_t i = 0; i < account->work.count; i++)
-        if (!work_list_add(&copy->work, account->work.items[i]))
+    *copy = (struct window_totals){windows->name,
+                             windows->count,
+                             windows->busy,
+                             windows->duration_s,
+                             .summed_s = windows->summed_s,
+                             .binned = windows->binned};
+    for (size_t i = 0; i < windows->work.count; i++)
+        if (!work_list_add(&copy->work, windows->work.items[i]))
             return false;
-    for (size_t i = 0; i < account->channels.count; i++)
-        if (!LIST_APPEND(&copy->channels, account->channels.items[i]))
+    for (size_t i = 0; i < windows->channels.count; i++)
+        if (!LIST_APPEND(&copy->channels, windows->channels.items[i]))
             return false;
     return true;
 }
 
-void account_free(struct account *account)
+void window_totals_free(struct window_totals *windows)
 {
-    free(account->work.items);
-    free(account->channels.items);
+    free(windows->work.items);
+    free(windows->channels.items);
 }

@@ -14,7 +14,7 @@ struct busy_time {
     int64_t until_ns; /* all before this is accounted for */
 };
 
-struct account_channel {
+struct window_channel_totals {
     bool used;
     struct busy_time busy;
     struct tally tally;
@@ -23,7 +23,7 @@ struct account_channel {
     double chain_uncertainty_j;
 };
 
-struct account {
+struct window_totals {
     const char *name;
     int64_t count;
     struct busy_time busy;
@@ -31,7 +31,7 @@ struct account {
     double summed_s; /* the ended windows' own lengths, which is more where they overlap */
     bool binned;
     work_list work;
-    LIST(struct account_channel) channels; /* by channel index */
+    LIST(struct window_channel_totals) channels; /* by channel index */
 };
 
 /* The curves that marks are measured on. */
@@ -40,11 +40,11 @@ struct timelines {
     unsigned count;
 };
 
-/* Marks must come in time order, and their strings must outlive the account. */
-bool account_apply(struct account *account, const struct mark *mark,
+/* Marks must come in time order, and their strings must outlive the totals. */
+bool window_totals_apply(struct window_totals *windows, const struct mark *mark,
                    const struct timelines *timelines);
 /* Counts the windows that are still open up to end_ns. */
-void account_close(struct account *account, int64_t end_ns, const struct timelines *timelines);
-/* These and account_apply() return false when memory runs out. */
-bool account_copy(struct account *copy, const struct account *account);
-void account_free(struct account *account);
+void window_totals_close(struct window_totals *windows, int64_t end_ns, const struct timelines *timelines);
+/* These and window_totals_apply() return false when memory runs out. */
+bool window_totals_copy(struct window_totals *copy, const struct window_totals *windows);
+void window_totals_free(struct window_totals *windows);

@@ -5,6 +5,7 @@
 
 #include "analysis/power_rows.h"
 #include "base/text.h"
+#include "formats/read_options.h"
 #include "monitor/windows/windows.h"
 
 struct joules_options {
@@ -13,6 +14,8 @@ struct joules_options {
     size_t gpu_count;
     double interval_s;
     bool edges_only, measured_only, keep_power;
+    struct read_options read;
+    struct names read_values; /* own its strings */
 };
 
 struct rows_file;
@@ -30,8 +33,14 @@ struct joules_window {
     struct monitor *monitor;
 };
 
+struct listed_note {
+    const struct note *note;
+    int channel_index;
+};
+
 struct joules_result {
     struct summary summary;
+    LIST(struct listed_note) notes; /* all of the summary's */
     bool final, of_window;
     struct text json, table;
 };

@@ -31,6 +31,7 @@ void joules_options_free(joules_options *options)
     free(options->output);
     free(options->windows_csv);
     free(options->gpus);
+    names_free(&options->read_values);
     free(options);
 }
 
@@ -106,5 +107,31 @@ joules_status joules_options_set_keep_power(joules_options *options, bool keep)
     if (!options)
         return api_fail_null(__func__);
     options->keep_power = keep;
+    return JOULES_OK;
+}
+
+joules_status joules_options_set_report_option(joules_options *options, const char *name,
+                                               const char *value)
+{
+    if (!options || !name)
+        return api_fail_null(__func__);
+    const struct option_spec *option = read_options;
+    while (option->name && strcmp(option->name, name) != 0)
+        option++;
+    if (!option->name)
+        return api_fail(JOULES_ERROR_ARGUMENT,
+                        "there is no report option \"%s\"; joules.h lists them", name);
+    if (option->value_name ? !value || !*value : value != NULL)
+        return api_fail(JOULES_ERROR_ARGUMENT, "%s %s", name,
+                        option->value_name ? "needs a value" : "takes NULL for its value");
+    const char *copy = names_intern(&options->read_values, value ? value : "");
+    if (!copy)
+        return api_fail_memory();
+    struct read_options changed = options->read;
+    struct error expected;
+    if (!option_set(option, copy, &changed, &expected))
+        return api_fail(JOULES_ERROR_ARGUMENT, "%s takes %s, not '%s'", name, expected.message,
+                        copy);
+    options->read = changed;
     return JOULES_OK;
 }

@@ -17,8 +17,20 @@ joules_result *result_new(bool final)
     return result;
 }
 
+static bool list_notes(joules_result *result, const struct notes *notes, int channel_index)
+{
+    for (size_t i = 0; i < notes->list.count; i++)
+        if (!LIST_APPEND(&result->notes,
+                         (struct listed_note){&notes->list.items[i], channel_index}))
+            return false;
+    return true;
+}
+
 joules_status result_deliver(joules_result *made, bool filled, joules_result **result)
 {
+    filled = filled && list_notes(made, &made->summary.notes, NO_CHANNEL);
+    for (size_t i = 0; filled && i < made->summary.channels.count; i++)
+        filled = list_notes(made, &made->summary.channels.items[i].notes, (int)i);
     if (!filled) {
         joules_result_free(made);
         return api_fail_memory();
@@ -32,6 +44,7 @@ void joules_result_free(joules_result *result)
     if (!result)
         return;
     summary_free(&result->summary);
+    free(result->notes.items);
     text_free(&result->json);
     text_free(&result->table);
     free(result);

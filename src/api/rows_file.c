@@ -61,7 +61,7 @@ struct rows_file *rows_file_open(const char *path, struct error *error)
 
 void rows_file_attach(struct rows_file *file, struct monitor_options *options)
 {
-    options->rows = (struct row_sink){take_row, file};
+    options->analysis.rows = (struct row_sink){take_row, file};
     options->flush = write_rows;
     options->flush_self = file;
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,6 +126,16 @@ bool text_write(struct text *text, int fd)
     if (text->failed)
         errno = ENOMEM;
     return text->length == 0 && !text->failed;
+}
+
+bool write_all(struct text *text, int fd)
+{
+    while (!text_write(text, fd)) {
+        if (errno != EAGAIN)
+            return false;
+        poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+    }
+    return true;
 }
 
 void copy_string(char *destination, size_t size, const char *string)

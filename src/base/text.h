@@ -30,6 +30,8 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 
 /* Writes and consumes all it can. False, with errno set, if some is left. */
 bool text_write(struct text *text, int fd);
+/* As text_write(), but it waits where another process has made the descriptor non-blocking. */
+bool write_all(struct text *text, int fd);
 
 /* Copies into a char array, cutting what does not fit. */
 #define COPY_STRING(array, string) copy_string((array), sizeof(array), (string))

@@ -14,6 +14,11 @@ const char *kind_name(enum kind kind)
     return names[kind];
 }
 
+bool channel_has_uuid(const struct channel *channel)
+{
+    return strncmp(channel->uid, "GPU-", strlen("GPU-")) == 0;
+}
+
 double channel_ceiling_w(const struct channel *channel)
 {
     /* Spikes of twice the rating are real. */

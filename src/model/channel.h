@@ -57,6 +57,8 @@ static inline bool kind_is_accelerator(enum kind kind)
     return kind == KIND_GPU || kind == KIND_IPU;
 }
 
+/* Whether its uid is a UUID, and so names one device on any host. Those begin with "GPU-". */
+bool channel_has_uuid(const struct channel *channel);
 /* No reading above this can be true. */
 double channel_ceiling_w(const struct channel *channel);
 /* The longest that any of its sensors takes to show a change. */

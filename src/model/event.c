@@ -11,32 +11,32 @@ void outcome_merge(struct outcome *outcome, struct outcome more)
 
 void emit_origin(struct sink sink, const struct origin *origin)
 {
-    sink.take(sink.self, &(struct event){.type = EVENT_ORIGIN, .origin = origin});
+    emit_event(sink, &(struct event){.type = EVENT_ORIGIN, .origin = origin});
 }
 
 void emit_channel(struct sink sink, int channel_index, const struct channel *channel)
 {
-    sink.take(sink.self, &(struct event){EVENT_CHANNEL, channel_index, .channel = channel});
+    emit_event(sink, &(struct event){EVENT_CHANNEL, channel_index, .channel = channel});
 }
 
 void emit_update(struct sink sink, int channel_index, const struct channel *channel)
 {
-    sink.take(sink.self, &(struct event){EVENT_UPDATE, channel_index, .channel = channel});
+    emit_event(sink, &(struct event){EVENT_UPDATE, channel_index, .channel = channel});
 }
 
 void emit_start(struct sink sink, int64_t time_ns)
 {
-    sink.take(sink.self, &(struct event){.type = EVENT_START, .time_ns = time_ns});
+    emit_event(sink, &(struct event){.type = EVENT_START, .time_ns = time_ns});
 }
 
 void emit_sample(struct sink sink, int channel_index, const struct sample *sample)
 {
-    sink.take(sink.self, &(struct event){EVENT_SAMPLE, channel_index, .sample = sample});
+    emit_event(sink, &(struct event){EVENT_SAMPLE, channel_index, .sample = sample});
 }
 
 void emit_mark(struct sink sink, const struct mark *mark)
 {
-    sink.take(sink.self, &(struct event){.type = EVENT_MARK, .mark = mark});
+    emit_event(sink, &(struct event){.type = EVENT_MARK, .mark = mark});
 }
 
 void emit_note(struct sink sink, int channel_index, enum note_code code, const char *text)
@@ -56,10 +56,10 @@ void emit_notes(struct sink sink, int channel_index, const struct notes *notes)
 
 void emit_active_interval(struct sink sink, int channel_index, struct interval active)
 {
-    sink.take(sink.self, &(struct event){EVENT_ACTIVE_INTERVAL, channel_index, .active = active});
+    emit_event(sink, &(struct event){EVENT_ACTIVE_INTERVAL, channel_index, .active = active});
 }
 
 void emit_stop(struct sink sink, int64_t time_ns, struct outcome outcome)
 {
-    sink.take(sink.self, &(struct event){EVENT_STOP, .time_ns = time_ns, .outcome = outcome});
+    emit_event(sink, &(struct event){EVENT_STOP, .time_ns = time_ns, .outcome = outcome});
 }

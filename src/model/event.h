@@ -1,6 +1,6 @@
 /*
  * A run on one host is a stream of events, and every figure is a function of that stream.
- * Monitors, recordings and other tools' logs produce it. Aggregators and writers consume it.
+ * Monitors, recordings and other tools' logs produce it. The analysis and writers consume it.
  *
  * A stream is: ORIGIN; then channels, samples, marks and notes, with one START and one STOP among
  * them. A channel comes before its first use, and channels are numbered from 0 as they come. One
@@ -75,6 +75,13 @@ struct sink {
     void (*take)(void *self, const struct event *event);
     void *self;
 };
+
+/* A zeroed sink takes nothing. */
+static inline void emit_event(struct sink sink, const struct event *event)
+{
+    if (sink.take)
+        sink.take(sink.self, event);
+}
 
 void emit_origin(struct sink sink, const struct origin *origin);
 void emit_channel(struct sink sink, int channel_index, const struct channel *channel);

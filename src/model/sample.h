@@ -1,28 +1,11 @@
 /* What one sensor said at one moment. */
 #pragma once
 
+#include "model/quantity.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-enum quantity {
-    POWER_W,         /* the channel's usual power reading */
-    INSTANT_POWER_W, /* a second, sharper one, where the usual one is a long average */
-    COUNTER_J,       /* the raw energy counter: it may wrap, reset or stick */
-    CLOCK_MHZ,
-    MEMORY_CLOCK_MHZ,
-    TEMPERATURE_C,
-    UTILISATION_PERCENT,
-    MEMORY_USED_MIB,
-    POWER_LIMIT_W,
-    THROTTLE_BITS, /* BIT(reason) for each active reason */
-    QUANTITY_COUNT
-};
-
-#define BIT(index) (1U << (index))
-#define ALL_QUANTITIES (BIT(QUANTITY_COUNT) - 1)
-#define ENERGY_QUANTITIES (BIT(POWER_W) | BIT(INSTANT_POWER_W) | BIT(COUNTER_J))
-#define STATUS_QUANTITIES (ALL_QUANTITIES & ~ENERGY_QUANTITIES)
 
 /* In the order of NVML's bits. Other vendors' causes map onto these. */
 enum throttle_reason {
@@ -76,7 +59,5 @@ static inline double sample_value(const struct sample *sample, enum quantity qua
     return sample_has(sample, quantity) ? sample->values[quantity] : NAN;
 }
 
-/* The name in tables and files, unit included: "power_w". */
-const char *quantity_name(enum quantity quantity);
 /* nvidia-smi's name: "sw_power_cap". */
 const char *throttle_reason_name(enum throttle_reason reason);

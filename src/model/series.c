@@ -20,7 +20,7 @@ static void level_join(struct level *level, const struct level *more)
     level->seconds += more->seconds;
 }
 
-/* Adds a later stretch of the same devices. */
+/* Adds a later interval of the same devices. */
 static void bin_extend(struct bin *bin, const struct bin *more)
 {
     for (int i = 0; i < MEASURE_COUNT; i++)
@@ -48,9 +48,9 @@ static struct bin bin_of(const struct figures *figures)
     double seconds = figures->duration_s;
     bin.levels[MEASURE_POWER_W] =
         level_of(figures->mean_power_w, figures->peak_power_w, bin.powered_s);
-    bin.levels[MEASURE_CLOCK_MHZ] = level_of(figures->clock_mhz, figures->clock_mhz, seconds);
-    bin.levels[MEASURE_TEMPERATURE_C] =
-        level_of(figures->temperature_c, figures->temperature_c, seconds);
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        bin.levels[measure_of(quantity)] =
+            level_of(figures->means[quantity], figures->means[quantity], seconds);
     bin.levels[MEASURE_THROTTLED_SHARE] = level_of(throttled, throttled, seconds);
     return bin;
 }

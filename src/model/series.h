@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "model/summary.h"
+#include "model/figures.h"
 
 #define MAX_BINS 2048
 
@@ -14,11 +14,15 @@ struct level {
 
 enum measure {
     MEASURE_POWER_W,
-    MEASURE_CLOCK_MHZ,
-    MEASURE_TEMPERATURE_C,
     MEASURE_THROTTLED_SHARE,
-    MEASURE_COUNT
+    MEASURE_FIRST_CHARTED,
+    MEASURE_COUNT = MEASURE_FIRST_CHARTED + COUNT_IN(CHARTED_QUANTITIES)
 };
+
+static inline enum measure measure_of(enum quantity charted)
+{
+    return MEASURE_FIRST_CHARTED + PLACE_IN(CHARTED_QUANTITIES, charted);
+}
 
 struct bin {
     struct level levels[MEASURE_COUNT];
@@ -37,13 +41,13 @@ int64_t series_bin_ns(const struct series *series);
 
 /* Widens the bins until this many, or MAX_BINS, reach past time_ns. */
 void series_reach(struct series *series, int64_t time_ns, int64_t bin_count);
-/* Adds a stretch that lies within one bin. This and series_stack() fail when memory runs out. */
+/* Adds an interval that lies within one bin. This and series_stack() fail when memory runs out. */
 bool series_add(struct series *series, int64_t begin_ns, const struct figures *figures);
 /* Adds devices that ran at the same time. */
 bool series_stack(struct series *series, const struct series *more);
 /* Widens the bins until there are no more than this. */
 void series_fit(struct series *series, size_t bin_count);
-/* Empties the bins that lie wholly outside a stretch of time. */
+/* Empties the bins that lie wholly outside an interval. */
 void series_clip(struct series *series, int64_t begin_ns, int64_t end_ns);
 
 /* These give NaN where nothing is known. */

@@ -3,9 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Above the dirtiest grid in kilograms, and below the cleanest in grams. */
-#define MOST_KG_PER_KWH 2
-
 void summary_init(struct summary *summary)
 {
     *summary = (struct summary){
@@ -35,19 +32,10 @@ void summary_free(struct summary *summary)
     free(summary->channels.items);
     free(summary->windows.items);
     notes_free(&summary->notes);
+    curves_free(&summary->curves);
     names_free(&summary->window_names);
     names_free(&summary->units);
     summary_init(summary);
-}
-
-void summary_set_factors(struct summary *summary, const struct factors *factors)
-{
-    summary->factors = *factors;
-    double carbon_g_per_kwh = factor_value(factors->carbon_g_per_kwh);
-    if (carbon_g_per_kwh > 0 && carbon_g_per_kwh < MOST_KG_PER_KWH)
-        notes_add(&summary->notes, NOTE_CARBON_INTENSITY_LOW,
-                  "The carbon intensity was taken as grams per kWh, and is very low. If it is in "
-                  "kilograms, multiply it by 1000.");
 }
 
 const char *method_name(enum method method)

@@ -3,38 +3,10 @@
 
 #include "base/names.h"
 #include "base/text.h"
+#include "model/curves.h"
 #include "model/event.h"
 #include "model/footprint.h"
 #include "model/notes.h"
-
-enum method {
-    METHOD_NONE, /* there is no figure */
-    METHOD_COUNTER,
-    METHOD_POWER,
-    METHOD_MIXED,
-    METHOD_ESTIMATE,
-};
-
-enum scope {
-    SCOPE_ACCELERATORS,
-    SCOPE_CPU,
-    SCOPE_NODE,
-    SCOPE_ESTIMATE,
-};
-
-/* One channel over some stretches of time. */
-struct figures {
-    enum method method;
-    double duration_s;
-    double coverage; /* the share of that time for which the energy is known */
-    double energy_j, uncertainty_j;
-    double counter_j, integrated_power_j; /* what each sensor says on its own */
-    double mean_power_w, peak_power_w;
-    double clock_mhz, temperature_c, utilisation_percent; /* means over time */
-    double throttle[THROTTLE_REASON_COUNT];               /* shares of throttle_known_s */
-    double throttle_known_s;                              /* how long the reasons could be read */
-    double throttled_s;                                   /* how long any reason slowed work */
-};
 
 struct total {
     double duration_s, energy_j, uncertainty_j, mean_power_w;
@@ -51,6 +23,7 @@ struct channel_summary {
 
 struct host_summary {
     char name[128];
+    double start_unix_s;
     struct total total;
     enum scope scope;
     double system_energy_j;
@@ -69,7 +42,7 @@ struct window_summary {
     int64_t count;
     struct total total;
     work_list work;
-    LIST(struct window_channel) channels;
+    LIST(struct window_channel) channels; /* in the order of the summary's */
 };
 
 struct summary {
@@ -87,14 +60,13 @@ struct summary {
     LIST(struct channel_summary) channels; /* host by host */
     LIST(struct window_summary) windows;   /* in order of first use */
     struct notes notes;
+    struct curves curves;             /* empty unless they were asked for */
     struct names window_names, units; /* own the strings above */
 };
 
 /* Makes a summary of no hosts. */
 void summary_init(struct summary *summary);
 void summary_free(struct summary *summary);
-/* Asks every rendering for carbon and cost. */
-void summary_set_factors(struct summary *summary, const struct factors *factors);
 
 /* "counter", "power", ...; NULL for METHOD_NONE. */
 const char *method_name(enum method method);

@@ -17,21 +17,15 @@
 /* For a sensor of which every reading is a reading of everything. */
 #define MIN_SPARE_STEP_NS (400 * NS_PER_MS)
 
-static void pass_on(struct sink sink, const struct event *event)
-{
-    if (sink.take)
-        sink.take(sink.self, event);
-}
-
 static void take_event(void *self, const struct event *event)
 {
     struct monitor *monitor = self;
-    pass_on(aggregator_sink(monitor->aggregator), event);
-    pass_on(monitor->options.observer, event);
+    emit_event(analysis_sink(monitor->analysis), event);
+    emit_event(monitor->options.observer, event);
     if (monitor->recorder)
-        pass_on(recorder_sink(monitor->recorder), event);
+        emit_event(recorder_sink(monitor->recorder), event);
     if (monitor->relay)
-        pass_on(relay_sink(monitor->relay), event);
+        emit_event(relay_sink(monitor->relay), event);
 }
 
 struct sink collector_sink(struct monitor *monitor)
@@ -92,10 +86,10 @@ static void pass_samples(struct monitor *monitor)
         const struct taken_sample *taken = &monitor->batch.items[i];
         const struct posting *posting = &taken->posting;
         struct event event = {EVENT_SAMPLE, taken->channel_index, .sample = &posting->sample};
-        pass_on(aggregator_sink(monitor->aggregator), &event);
-        pass_on(monitor->options.observer, &event);
+        emit_event(analysis_sink(monitor->analysis), &event);
+        emit_event(monitor->options.observer, &event);
         if (monitor->recorder && is_ours_to_record(monitor, taken))
-            pass_on(recorder_sink(monitor->recorder), &event);
+            emit_event(recorder_sink(monitor->recorder), &event);
         struct feed *feed = &monitor->feeds.items[taken->channel_index];
         if (feed->channel.kind == KIND_IPU && posting->sample.holder_pid > 0)
             follow_holder(monitor, feed, posting->sample.holder_pid);
@@ -106,7 +100,7 @@ static void follow_advice(struct monitor *monitor)
 {
     for (size_t i = 0; i < monitor->feeds.count; i++) {
         struct ring *ring = monitor->feeds.items[i].ring;
-        struct advice advice = aggregator_advice(monitor->aggregator, (int)i);
+        struct advice advice = analysis_advice(monitor->analysis, (int)i);
         bool has_instant = monitor->feeds.items[i].channel.quantities & BIT(INSTANT_POWER_W);
         /* A long average alone smears a run's edges, and there is no counter left to disturb. */
         if (advice.counter_useless && has_instant)
@@ -241,7 +235,7 @@ static bool needs_threads(struct monitor *monitor)
         const struct channel *channel = &monitor->feeds.items[i].channel;
         needed |= (channel->quantities & ENERGY_QUANTITIES) &&
                   (channel->counter_range_j > 0 ||
-                   aggregator_advice(monitor->aggregator, (int)i).counter_useless);
+                   analysis_advice(monitor->analysis, (int)i).counter_useless);
     }
     pthread_mutex_unlock(&monitor->lock);
     return needed;

@@ -1,7 +1,6 @@
 /* What a monitor knows so far. */
 #include "monitor/state.h"
 
-#include "analysis/outliers.h"
 #include "base/clock.h"
 
 #define FINAL_PATIENCE_NS (2500 * NS_PER_MS)
@@ -29,7 +28,7 @@ int64_t monitor_now_ns(const struct monitor *monitor)
 struct sample monitor_latest(struct monitor *monitor, size_t index)
 {
     lock_up_to_date(monitor);
-    struct sample sample = aggregator_latest(monitor->aggregator, (int)index);
+    struct sample sample = analysis_latest(monitor->analysis, (int)index);
     pthread_mutex_unlock(&monitor->lock);
     return sample;
 }
@@ -37,7 +36,7 @@ struct sample monitor_latest(struct monitor *monitor, size_t index)
 bool monitor_is_final(struct monitor *monitor, int64_t time_ns)
 {
     lock_up_to_date(monitor);
-    bool final = aggregator_is_final(monitor->aggregator, time_ns);
+    bool final = analysis_is_final(monitor->analysis, time_ns);
     pthread_mutex_unlock(&monitor->lock);
     return final;
 }
@@ -56,25 +55,23 @@ void monitor_await_final(struct monitor *monitor, int64_t time_ns)
 
 bool monitor_summarise(struct monitor *monitor, struct summary *summary)
 {
-    summary_init(summary);
     if (!monitor->threaded)
         sample_at_edge(monitor, false);
     lock_up_to_date(monitor);
-    bool summarised = aggregator_summarise(monitor->aggregator, monitor_now_ns(monitor), summary);
+    bool summarised = analysis_summarise(monitor->analysis, monitor_now_ns(monitor), summary);
     pthread_mutex_unlock(&monitor->lock);
-    return summarised && note_outliers(summary);
+    return summarised;
 }
 
 bool monitor_summarise_window(struct monitor *monitor, struct mark mark, struct summary *summary)
 {
-    summary_init(summary);
     if (!monitor->threaded)
         sample_at_edge(monitor, false);
     mark.type = MARK_END;
     mark.end_ns = earlier_ns(mark.end_ns, monitor_now_ns(monitor));
     mark.begin_ns = earlier_ns(mark.begin_ns, mark.end_ns);
     lock_up_to_date(monitor);
-    bool summarised = aggregator_summarise_window(monitor->aggregator, &mark, summary);
+    bool summarised = analysis_summarise_window(monitor->analysis, &mark, summary);
     pthread_mutex_unlock(&monitor->lock);
     return summarised;
 }

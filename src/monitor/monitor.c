@@ -64,7 +64,7 @@ static void end_stream(struct monitor *monitor, struct outcome outcome)
     pthread_mutex_lock(&monitor->lock);
     collect(monitor);
     emit_stop(collector_sink(monitor), monitor->stop_ns, outcome);
-    aggregator_finish(monitor->aggregator);
+    analysis_finish(monitor->analysis);
     if (monitor->relay)
         relay_finish(monitor->relay, RELAY_PATIENCE_NS);
     pthread_mutex_unlock(&monitor->lock);
@@ -75,8 +75,7 @@ static void end_stream(struct monitor *monitor, struct outcome outcome)
     struct error text;
     fail(&text, "The recording is cut short: %s. These figures are whole.", error.message);
     pthread_mutex_lock(&monitor->lock);
-    emit_note(aggregator_sink(monitor->aggregator), NO_CHANNEL, NOTE_RECORDING_FAILED,
-              text.message);
+    emit_note(analysis_sink(monitor->analysis), NO_CHANNEL, NOTE_RECORDING_FAILED, text.message);
     pthread_mutex_unlock(&monitor->lock);
 }
 
@@ -135,7 +134,7 @@ void monitor_close(struct monitor *monitor)
     poller_free(monitor->poller);
     inventory_close(&monitor->inventory);
     lanes_free(&monitor->lanes);
-    aggregator_free(monitor->aggregator);
+    analysis_free(monitor->analysis);
     channels_free(monitor);
     text_free(&monitor->meter_variable);
     free(monitor->batch.items);

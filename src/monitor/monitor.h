@@ -1,7 +1,7 @@
 /* A live measurement. The commands use this; joules.h wraps it for everyone else. */
 #pragma once
 
-#include "analysis/aggregator.h"
+#include "analysis/analysis.h"
 #include "sensors/inventory.h"
 
 struct monitor;
@@ -17,7 +17,7 @@ struct monitor_options {
     const char *output_folder; /* record there, creating it if need be */
     /* Called with the monitor locked, from any of its threads. They must not block. */
     struct sink observer;
-    struct row_sink rows;
+    struct analysis_options analysis; /* its rows come as the observer's events do */
     /* Called a few times a second with no lock held: the place for an observer's I/O. */
     void (*flush)(void *self);
     void *flush_self;

@@ -112,10 +112,9 @@ static bool set_up(struct monitor *monitor, struct error *error)
     if (options->output_folder &&
         !recorder_prepare_folder(options->output_folder, &monitor->address.folder_tag, error))
         return false;
-    monitor->aggregator = aggregator_new();
-    if (!monitor->aggregator || !set_up_channels(monitor))
+    monitor->analysis = analysis_new(&options->analysis);
+    if (!monitor->analysis || !set_up_channels(monitor))
         return fail_out_of_memory(error);
-    aggregator_send_rows(monitor->aggregator, options->rows);
     if (!open_recording(monitor, error))
         return false;
     introduce(monitor);

@@ -115,12 +115,6 @@ struct lanes *stub_lanes(struct monitor *monitor)
     return lanes;
 }
 
-static void drop_event(void *self, const struct event *event)
-{
-    (void)self;
-    (void)event;
-}
-
 void stub_send(struct monitor *monitor)
 {
     pthread_mutex_lock(&process_lock);
@@ -129,7 +123,7 @@ void stub_send(struct monitor *monitor)
         lanes_drain(&stub->lanes, relay_sink(stub->relay));
         relay_send(stub->relay, monotonic_ns() + SEND_PATIENCE_NS);
     } else if (stub) {
-        lanes_drain(&stub->lanes, (struct sink){drop_event, NULL});
+        lanes_drain(&stub->lanes, (struct sink){0});
     }
     pthread_mutex_unlock(&process_lock);
 }

@@ -19,7 +19,7 @@ struct holders {
     bool job, other; /* a process that cannot be seen from here is neither */
 };
 
-/* One channel's readings on their way to the aggregator. */
+/* One channel's readings on their way to the analysis. */
 struct feed {
     struct channel channel; /* as the stream last described it */
     const struct source *source;
@@ -70,7 +70,7 @@ struct monitor {
     LIST(struct feed) feeds;
     LIST(struct taken_sample) batch;
     bool wants_sharp;
-    struct aggregator *aggregator;
+    struct analysis *analysis;
     struct recorder *recorder;
     struct relay *relay;
     struct relay_host *host;
@@ -92,7 +92,7 @@ void follow_pace(struct monitor *monitor, int index);
 /* holders.c: leaves other jobs' IPUs out of the total. The monitor must be locked. */
 void follow_holder(struct monitor *monitor, struct feed *feed, int32_t pid);
 
-/* collector.c: moves readings and marks to the aggregator, the recording and the run above. */
+/* collector.c: moves readings and marks to the analysis, the recording and the run above. */
 
 /* The monitor must be locked for these three. */
 struct sink collector_sink(struct monitor *monitor);

@@ -160,11 +160,11 @@ bool can_tell_slowdowns(const struct channel_summary *entry)
 
 struct figures mean_status(const struct window_summary *window)
 {
-    struct figures mean = {.clock_mhz = NAN};
+    struct figures mean = {.means[CLOCK_MHZ] = NAN};
     struct figures counts = {0};
     for (size_t i = 0; i < window->channels.count; i++) {
         const struct figures *figures = &window->channels.items[i].figures;
-        update_mean(&mean.clock_mhz, &counts.clock_mhz, figures->clock_mhz);
+        update_mean(&mean.means[CLOCK_MHZ], &counts.means[CLOCK_MHZ], figures->means[CLOCK_MHZ]);
         for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
             update_mean(&mean.throttle[reason], &counts.throttle[reason],
                         figures->throttle[reason]);

@@ -18,12 +18,12 @@ static void set_rate(struct status_row *rate, int column, double value)
 static struct status_row current_rate(const struct status *status)
 {
     struct status_row rate = {0};
-    set_rate(&rate, STATUS_CLOCK, status->clock_mhz);
-    set_rate(&rate, STATUS_TEMPERATURE, status->temperature_c);
-    set_rate(&rate, STATUS_UTILISATION, status->utilisation_percent);
-    if (status->throttle_bits >= 0 && status->throttle_bits <= UINT32_MAX) {
+    FOR_EACH_QUANTITY (quantity, AVERAGED_QUANTITIES)
+        set_rate(&rate, status_column(quantity), status->values[quantity]);
+    double throttle_bits = status->values[THROTTLE_BITS];
+    if (throttle_bits >= 0 && throttle_bits <= UINT32_MAX) {
         unsigned reasons =
-            reasons_in_effect((uint32_t)status->throttle_bits, status->utilisation_percent);
+            reasons_in_effect((uint32_t)throttle_bits, status->values[UTILISATION_PERCENT]);
         rate.at[STATUS_THROTTLE_S] = 1;
         rate.at[STATUS_THROTTLED] = (reasons & SLOWING_REASONS) != 0;
         for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
@@ -32,13 +32,13 @@ static struct status_row current_rate(const struct status *status)
     return rate;
 }
 
-/* Keeps the sample's value, if it has one. Returns whether that is a change. */
-static bool update(double *kept, const struct sample *sample, enum quantity quantity)
+/* Returns whether that is a change. */
+static bool update(double *kept, double value)
 {
-    if (!sample_has(sample, quantity) || sample->values[quantity] == *kept)
+    if (value == *kept)
         return false;
-    bool still_unknown = isnan(*kept) && isnan(sample->values[quantity]);
-    *kept = sample->values[quantity];
+    bool still_unknown = isnan(*kept) && isnan(value);
+    *kept = value;
     return !still_unknown;
 }
 
@@ -60,13 +60,9 @@ static bool change_rate(struct status *status, double time_s, struct status_row 
 
 void status_init(struct status *status, double max_step_s)
 {
-    *status = (struct status){
-        .history.width = STATUS_WIDTH,
-        .clock_mhz = NAN,
-        .temperature_c = NAN,
-        .utilisation_percent = NAN,
-        .throttle_bits = NAN,
-    };
+    *status = (struct status){.history.width = STATUS_WIDTH};
+    FOR_EACH_QUANTITY (quantity, ALL_QUANTITIES)
+        status->values[quantity] = NAN;
     status_set_max_step(status, max_step_s);
 }
 
@@ -82,10 +78,9 @@ void status_free(struct status *status)
 
 bool status_add(struct status *status, double time_s, const struct sample *sample)
 {
-    bool changed = update(&status->clock_mhz, sample, CLOCK_MHZ);
-    changed |= update(&status->temperature_c, sample, TEMPERATURE_C);
-    changed |= update(&status->utilisation_percent, sample, UTILISATION_PERCENT);
-    changed |= update(&status->throttle_bits, sample, THROTTLE_BITS);
+    bool changed = false;
+    FOR_EACH_QUANTITY (quantity, sample->present & (AVERAGED_QUANTITIES | BIT(THROTTLE_BITS)))
+        changed |= update(&status->values[quantity], sample->values[quantity]);
     double step_s = time_s - status->last_read_s;
     bool stored = true;
     if (!status->started) {

@@ -1,22 +1,22 @@
-/* Clocks, temperature, utilisation and throttling, summed over time. */
+/* The averaged quantities and throttling, summed over time. */
 #pragma once
 
 #include "model/sample.h"
 #include "timeline/history.h"
 
-/* Each quantity has its integral, and the time for which it was known. */
+/* Each averaged quantity has two columns: its integral, and the time for which it was known. */
 enum {
-    STATUS_CLOCK = ROW_FIRST_SUM,
-    STATUS_CLOCK_S,
-    STATUS_TEMPERATURE,
-    STATUS_TEMPERATURE_S,
-    STATUS_UTILISATION,
-    STATUS_UTILISATION_S,
-    STATUS_THROTTLE_S,
+    STATUS_FIRST_MEAN = ROW_FIRST_SUM,
+    STATUS_THROTTLE_S = STATUS_FIRST_MEAN + 2 * COUNT_IN(AVERAGED_QUANTITIES),
     STATUS_THROTTLED,
     STATUS_FIRST_REASON,
     STATUS_WIDTH = STATUS_FIRST_REASON + THROTTLE_REASON_COUNT
 };
+
+static inline int status_column(enum quantity averaged)
+{
+    return STATUS_FIRST_MEAN + 2 * PLACE_IN(AVERAGED_QUANTITIES, averaged);
+}
 
 struct status_row {
     double at[STATUS_WIDTH];
@@ -27,7 +27,7 @@ struct status {
     struct status_row row;  /* the newest in the history */
     struct status_row rate; /* how it grows from there */
     double last_read_s, max_step_s;
-    double clock_mhz, temperature_c, utilisation_percent, throttle_bits; /* NaN while unknown */
+    double values[QUANTITY_COUNT]; /* NaN while unknown */
     bool started;
 };
 

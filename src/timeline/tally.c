@@ -46,12 +46,11 @@ struct figures tally_figures(const struct tally *tally, const struct channel *ch
         .integrated_power_j = curve[CURVE_POWER_S] > 0 ? curve[CURVE_POWER_J] : NAN,
         .mean_power_w = NAN,
         .peak_power_w = NAN,
-        .clock_mhz = mean(status, STATUS_CLOCK),
-        .temperature_c = mean(status, STATUS_TEMPERATURE),
-        .utilisation_percent = mean(status, STATUS_UTILISATION),
         .throttle_known_s = status[STATUS_THROTTLE_S],
         .throttled_s = status[STATUS_THROTTLE_S] > 0 ? status[STATUS_THROTTLED] : NAN,
     };
+    FOR_EACH_QUANTITY (quantity, AVERAGED_QUANTITIES)
+        figures.means[quantity] = mean(status, status_column(quantity));
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
         bool known = (channel->throttle_reasons & BIT(reason)) && status[STATUS_THROTTLE_S] > 0;
         double share = status[STATUS_FIRST_REASON + reason] / status[STATUS_THROTTLE_S];

@@ -1,5 +1,5 @@
-/* Any bytes give a sound stream, which the aggregator can add up, or a message. */
-#include "analysis/aggregator.h"
+/* Any bytes give a sound stream, which the analysis can add up, or a message. */
+#include "analysis/analysis.h"
 #include "formats/logs/import.h"
 #include "support.h"
 
@@ -8,7 +8,7 @@
 
 struct consumer {
     struct stream_check check;
-    struct aggregator *aggregator;
+    struct analysis *analysis;
 };
 
 static void take(void *self, const struct event *event)
@@ -16,16 +16,15 @@ static void take(void *self, const struct event *event)
     struct consumer *consumer = self;
     stream_check_sink(&consumer->check).take(&consumer->check, event);
     if (event->type == EVENT_ORIGIN) {
-        aggregator_free(consumer->aggregator);
-        consumer->aggregator = aggregator_new();
+        analysis_free(consumer->analysis);
+        consumer->analysis = analysis_new(&(struct analysis_options){0});
     }
-    struct sink aggregator = aggregator_sink(consumer->aggregator);
-    aggregator.take(aggregator.self, event);
+    struct sink analysis = analysis_sink(consumer->analysis);
+    analysis.take(analysis.self, event);
     if (event->type == EVENT_STOP) {
         struct summary summary;
-        summary_init(&summary);
-        aggregator_finish(consumer->aggregator);
-        require(aggregator_summarise(consumer->aggregator, event->time_ns, &summary));
+        analysis_finish(consumer->analysis);
+        require(analysis_summarise(consumer->analysis, event->time_ns, &summary));
         require(!(summary.total.energy_j < 0));
         summary_free(&summary);
     }
@@ -39,7 +38,7 @@ static void import(const uint8_t *data, size_t size, const struct import_options
     bool ok = import_log(fd, "log", options, (struct sink){take, &consumer}, &error);
     require(ok ? consumer.check.stopped : error.message[0] != '\0');
     close(fd);
-    aggregator_free(consumer.aggregator);
+    analysis_free(consumer.analysis);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* Any bytes give figures that can be rendered, or a message. */
-#include "analysis/aggregator.h"
+#include "analysis/analysis.h"
 #include "formats/recording/replay.h"
 #include "render/json/json.h"
 #include "render/text/table.h"
@@ -13,14 +13,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int fd = open_bytes(data, size);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    struct aggregator *aggregator = aggregator_new();
+    struct analysis *analysis = analysis_new(&(struct analysis_options){0});
     struct error error = {0};
-    if (replay_recordings(&(const char *){path}, 1, aggregator_sink(aggregator), &error)) {
+    if (replay_recordings(&(const char *){path}, 1, analysis_sink(analysis), &error)) {
         struct summary summary;
         struct text text = {0};
         summary_init(&summary);
-        aggregator_finish(aggregator);
-        require(aggregator_summarise(aggregator, 0, &summary));
+        analysis_finish(analysis);
+        require(analysis_summarise(analysis, 0, &summary));
         require(!(summary.total.energy_j < 0));
         render_json(&summary, &text);
         render_table(&summary, false, &text);
@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } else {
         require(error.message[0] != '\0');
     }
-    aggregator_free(aggregator);
+    analysis_free(analysis);
     close(fd);
     return 0;
 }

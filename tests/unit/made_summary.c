@@ -37,9 +37,9 @@ struct channel_summary *make_channel(struct summary *summary, const char *id, en
         .integrated_power_j = NAN,
         .mean_power_w = energy_j / 10,
         .peak_power_w = energy_j / 8,
-        .clock_mhz = NAN,
-        .temperature_c = NAN,
-        .utilisation_percent = NAN,
+        .means[CLOCK_MHZ] = NAN,
+        .means[TEMPERATURE_C] = NAN,
+        .means[UTILISATION_PERCENT] = NAN,
     };
     return entry;
 }
@@ -71,9 +71,9 @@ void make_summary(struct summary *summary)
     struct channel_summary *gpu = make_channel(summary, "nvidia:0", KIND_GPU, 3000);
     gpu->channel.throttle_reasons = BIT(THROTTLE_GPU_IDLE) | BIT(THROTTLE_SW_POWER_CAP);
     gpu->figures.throttle[THROTTLE_SW_POWER_CAP] = 0.4;
-    gpu->figures.clock_mhz = 1755;
-    gpu->figures.temperature_c = 61.2;
-    gpu->figures.utilisation_percent = 98;
+    gpu->figures.means[CLOCK_MHZ] = 1755;
+    gpu->figures.means[TEMPERATURE_C] = 61.2;
+    gpu->figures.means[UTILISATION_PERCENT] = 98;
 }
 
 void check_count(const char *text, const char *part, int expected, const char *file, int line)

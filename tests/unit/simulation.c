@@ -89,8 +89,8 @@ static double read_counter_j(const struct simulation *simulation)
 static void take_event(void *self, const struct event *event)
 {
     struct simulation *simulation = self;
-    struct sink aggregator = aggregator_sink(simulation->aggregator);
-    aggregator.take(aggregator.self, event);
+    struct sink analysis = analysis_sink(simulation->analysis);
+    analysis.take(analysis.self, event);
     if (simulation->copy.take)
         simulation->copy.take(simulation->copy.self, event);
 }
@@ -137,7 +137,7 @@ static void tick(struct simulation *simulation, bool full)
         return;
     struct sample sample = read_sensors(simulation, wanted);
     emit_sample(sink_of(simulation), 0, &sample);
-    struct advice advice = aggregator_advice(simulation->aggregator, 0);
+    struct advice advice = analysis_advice(simulation->analysis, 0);
     simulation->demand.sharp |= advice.counter_useless && simulation->channel.instant.period_s > 0;
     simulation->demand.instant_forbidden = advice.counter_disturbed;
 }
@@ -164,8 +164,8 @@ void simulation_start(struct simulation *simulation)
     simulation->now_s = -0.001;
     simulation->schedule = schedule_new(simulated_ns(simulation->now_s), 0);
     simulation->demand = (struct demand){s_to_ns(interval_s), .sharp = simulation->windows};
-    simulation->aggregator = aggregator_new();
-    assert_non_null(simulation->aggregator);
+    simulation->analysis = analysis_new(&(struct analysis_options){0});
+    assert_non_null(simulation->analysis);
     emit_origin(sink_of(simulation), &(struct origin){.host = "node", .job = "job", .rank = -1});
     emit_channel(sink_of(simulation), 0, &simulation->channel);
     tick(simulation, true);
@@ -200,12 +200,12 @@ void simulation_stop(struct simulation *simulation, double time_s)
         tick(simulation, true);
     }
     emit_stop(sink_of(simulation), simulated_ns(time_s), (struct outcome){0});
-    aggregator_finish(simulation->aggregator);
+    analysis_finish(simulation->analysis);
 }
 
 void simulation_free(struct simulation *simulation)
 {
-    aggregator_free(simulation->aggregator);
+    analysis_free(simulation->analysis);
 }
 
 struct figures simulation_window(struct simulation *simulation, double begin_s, double end_s)
@@ -214,7 +214,7 @@ struct figures simulation_window(struct simulation *simulation, double begin_s, 
                         .end_ns = simulated_ns(end_s)};
     struct summary summary;
     summary_init(&summary);
-    assert_true(aggregator_summarise_window(simulation->aggregator, &mark, &summary));
+    assert_true(analysis_summarise_window(simulation->analysis, &mark, &summary));
     struct figures figures = summary.channels.items[0].figures;
     summary_free(&summary);
     return figures;
@@ -225,6 +225,6 @@ struct summary simulation_summary(struct simulation *simulation)
     struct summary summary;
     summary_init(&summary);
     assert_true(
-        aggregator_summarise(simulation->aggregator, simulated_ns(simulation->now_s), &summary));
+        analysis_summarise(simulation->analysis, simulated_ns(simulation->now_s), &summary));
     return summary;
 }

@@ -1,7 +1,7 @@
 /* A GPU on a driven clock, read on the monitor's own schedule, whose true energy is known. */
 #pragma once
 
-#include "analysis/aggregator.h"
+#include "analysis/analysis.h"
 #include "monitor/sampling/schedule.h"
 
 /* High for high_s of every period_s between from_s and until_s, and low at all other times. */
@@ -39,7 +39,7 @@ struct simulation {
     double interval_s; /* 0 is the default */
 
     struct channel channel;
-    struct aggregator *aggregator;
+    struct analysis *analysis;
     struct sink copy; /* gets the events too, if it is set */
     struct schedule schedule;
     struct demand demand;

@@ -1,5 +1,6 @@
 #include "unit/check.h"
 
+#include "analysis/analysis.h"
 #include "base/clock.h"
 #include "render/html/chart.h"
 #include "render/html/report.h"
@@ -14,8 +15,8 @@ static struct figures steady(double power_w, double duration_s)
                             .coverage = 1,
                             .mean_power_w = power_w,
                             .peak_power_w = power_w,
-                            .clock_mhz = NAN,
-                            .temperature_c = NAN};
+                            .means[CLOCK_MHZ] = NAN,
+                            .means[TEMPERATURE_C] = NAN};
 }
 
 static double area_j(const struct series *series)
@@ -46,7 +47,7 @@ static void widening_keeps_the_energy_and_the_extremes(void **state)
     assert_near(area_j(&series), 400001 * 2.5 + 0.9, 1e-3);
     const struct level *first = &series.bins.items[0].levels[MEASURE_POWER_W];
     assert_true(first->low == 100 && first->high == 900);
-    assert_true(isnan(level_mean(&series.bins.items[0].levels[MEASURE_CLOCK_MHZ])));
+    assert_true(isnan(level_mean(&series.bins.items[0].levels[measure_of(CLOCK_MHZ)])));
     series_free(&series);
 }
 
@@ -102,11 +103,8 @@ static void a_long_silence_is_a_gap(void **state)
 {
     (void)state;
     const int64_t year_ns = 365 * 86400 * NS_PER_S;
-    struct summary summary;
-    make_summary(&summary);
-    make_window(&summary, "step", "tokens", 2600);
-    struct plot plot = {0};
-    struct sink sink = plot_sink(&plot);
+    struct analysis *analysis = analysis_new(&(struct analysis_options){.wants_curves = true});
+    struct sink sink = analysis_sink(analysis);
     emit_origin(sink, &(struct origin){.host = "node1"});
     emit_channel(sink, 0, &(struct channel){.quantities = BIT(POWER_W), .max_step_s = 1});
     emit_start(sink, 0);
@@ -116,16 +114,25 @@ static void a_long_silence_is_a_gap(void **state)
         emit_sample(sink, 0, &sample);
     }
     emit_stop(sink, year_ns, (struct outcome){0});
-    plot_end_host(&plot, &summary);
-    assert_near(area_j(&plot.job), 3000, 400);
-    assert_true(isnan(bin_total_w(&plot.job.bins.items[plot.job.bins.count / 2])));
+    analysis_finish(analysis);
+    struct summary measured;
+    assert_true(analysis_summarise(analysis, 0, &measured));
+    analysis_free(analysis);
+    const struct series *job = &measured.curves.job;
+    assert_near(area_j(job), 3000, 400);
+    assert_true(isnan(bin_total_w(&job->bins.items[job->bins.count / 2])));
 
+    struct summary summary;
+    make_summary(&summary);
+    make_window(&summary, "step", "tokens", 2600);
+    summary.curves = measured.curves;
+    measured.curves = (struct curves){0};
     struct text out = {0};
-    render_html(&summary, &plot, &out);
+    render_html(&summary, &out);
     assert_once(text_string(&out), "\"mean\":[300,null,");
     assert_once(text_string(&out), "<p class=\"value\">3.000 ± 0.032 kJ</p>");
     text_free(&out);
-    plot_free(&plot);
+    summary_free(&measured);
     summary_free(&summary);
 }
 

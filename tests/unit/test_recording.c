@@ -48,12 +48,12 @@ static bool replay(const char *bytes, size_t length, struct summary *summary, st
 {
     tree_write_bytes("run", "a.joules", bytes, length);
     const char *path = tree_path("run", "a.joules");
-    struct aggregator *aggregator = aggregator_new();
+    struct analysis *analysis = analysis_new(&(struct analysis_options){0});
     summary_init(summary);
-    bool replayed = replay_recordings(&path, 1, aggregator_sink(aggregator), error);
-    aggregator_finish(aggregator);
-    assert_true(!replayed || aggregator_summarise(aggregator, 0, summary));
-    aggregator_free(aggregator);
+    bool replayed = replay_recordings(&path, 1, analysis_sink(analysis), error);
+    analysis_finish(analysis);
+    assert_true(!replayed || analysis_summarise(analysis, 0, summary));
+    analysis_free(analysis);
     return replayed;
 }
 

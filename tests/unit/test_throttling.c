@@ -1,4 +1,4 @@
-#include "analysis/aggregator.h"
+#include "analysis/analysis.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "unit/check.h"
@@ -30,8 +30,8 @@ static double reasons_at(const struct spell *spells, int gpu, int second)
 
 static void summarise(const struct spell *spells, struct summary *summary)
 {
-    struct aggregator *aggregator = aggregator_new();
-    struct sink sink = aggregator_sink(aggregator);
+    struct analysis *analysis = analysis_new(&(struct analysis_options){0});
+    struct sink sink = analysis_sink(analysis);
     emit_origin(sink, &(struct origin){.host = "node1"});
     for (int gpu = 0; gpu < 4; gpu++) {
         struct channel channel = {.quantities = BIT(POWER_W) | BIT(THROTTLE_BITS),
@@ -50,10 +50,10 @@ static void summarise(const struct spell *spells, struct summary *summary)
         }
     }
     emit_stop(sink, RUN_S * NS_PER_S, (struct outcome){0});
-    aggregator_finish(aggregator);
+    analysis_finish(analysis);
     summary_init(summary);
-    assert_true(aggregator_summarise(aggregator, 0, summary));
-    aggregator_free(aggregator);
+    assert_true(analysis_summarise(analysis, 0, summary));
+    analysis_free(analysis);
 }
 
 /* `expected` has a line for each note. */

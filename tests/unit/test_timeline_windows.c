@@ -92,7 +92,7 @@ static void final_figures_never_change(void **state)
         simulation_run_to(&simulation, end_s);
         struct figures at_once = simulation_window(&simulation, 2, end_s);
         simulation_run_to(&simulation, end_s + 2);
-        assert_true(aggregator_is_final(simulation.aggregator, simulated_ns(end_s)));
+        assert_true(analysis_is_final(simulation.analysis, simulated_ns(end_s)));
         struct figures settled = simulation_window(&simulation, 2, end_s);
         assert_true(at_once.uncertainty_j > settled.uncertainty_j);
         assert_near(at_once.energy_j, true_energy_j(&simulation.load, 2, end_s),

@@ -10,8 +10,6 @@
 #define RECORDING_SUFFIX ".joules"
 #define RECORDING_MAX_LINE_BYTES (1 << 20)
 
-/* One letter for each enum quantity, in order. */
-#define QUANTITY_LETTERS "piecmtublr"
 #define VALUE_DECIMALS 6
 
 enum field_type {

@@ -11,14 +11,22 @@
 #define MAX_TIME_US (MAX_TIME_NS / NS_PER_US)
 #define MAX_BIN_COUNT INT64_C(1000000000000)
 
+/* QUANTITY_COUNT if there is none. */
+static enum quantity quantity_of_letter(char letter)
+{
+    enum quantity quantity = 0;
+    while (quantity < QUANTITY_COUNT && quantity_table[quantity].letter != letter)
+        quantity++;
+    return quantity;
+}
+
 static bool parse_values(struct record_parser *parser, const char *cursor, double *last_values)
 {
     parser->sample.present = 0;
     while (*cursor) {
-        const char *letter = strchr(QUANTITY_LETTERS, *cursor++);
-        if (!letter)
+        enum quantity quantity = quantity_of_letter(*cursor++);
+        if (quantity == QUANTITY_COUNT)
             return false;
-        enum quantity quantity = (enum quantity)(letter - QUANTITY_LETTERS);
         double *value = &last_values[quantity];
         if (*cursor == '?') {
             *value = NAN;

@@ -112,7 +112,7 @@ static void add_sample(struct record_writer *writer, int channel_index, const st
         if (!sample_has(sample, quantity))
             continue;
         double value = sample->values[quantity];
-        text_add_bytes(text, (char[]){' ', QUANTITY_LETTERS[quantity]}, 2);
+        text_add_bytes(text, (char[]){' ', quantity_table[quantity].letter}, 2);
         if (!isfinite(value))
             text_add_char(text, '?');
         else if (value != context->values[channel_index][quantity] || value == 0)

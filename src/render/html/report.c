@@ -1,4 +1,6 @@
 /* The top of a run's page: what ran, the totals, and how far to trust them. */
+#include "render/html/report.h"
+
 #include "base/escape.h"
 #include "render/html/report_parts.h"
 #include "render/note_lines.h"
@@ -106,7 +108,7 @@ static void add_note(void *self, size_t index, const char *line)
     html_note(self, line);
 }
 
-void render_html(const struct summary *summary, const struct plot *plot, struct text *out)
+void render_html(const struct summary *summary, struct text *out)
 {
     begin_run_page(summary, out);
     html_cards_begin(out);
@@ -116,10 +118,10 @@ void render_html(const struct summary *summary, const struct plot *plot, struct 
     if (!summary->estimated && isfinite(summary->total.uncertainty_j))
         html_element(out, "p", "remark", uncertainty_meaning(summary));
     out->failed |= !for_each_note_line(summary, add_note, out);
-    if (plot->out_of_memory)
+    if (summary->curves.out_of_memory)
         html_note(out, "There was not enough memory for the charts. The figures are not affected.");
     else
-        add_chart_section(summary, plot, out);
+        add_chart_section(summary, out);
     add_window_section(summary, out);
     add_host_section(summary, out);
     add_channel_section(summary, out);

@@ -1,7 +1,7 @@
 /* A run as one self-contained HTML page. */
 #pragma once
 
-#include "analysis/plot.h"
-#include "base/text.h"
+#include "model/summary.h"
 
-void render_html(const struct summary *summary, const struct plot *plot, struct text *out);
+/* The charts come from the summary's curves. */
+void render_html(const struct summary *summary, struct text *out);

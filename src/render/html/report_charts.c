@@ -15,7 +15,7 @@ struct columns {
 
 struct canvas {
     const struct summary *summary;
-    const struct plot *plot;
+    const struct curves *curves;
     struct text *out;
     struct columns columns;
 };
@@ -36,9 +36,9 @@ static bool is_member(const struct canvas *canvas, const struct group *group,
 
 static struct group group_of(const struct canvas *canvas, bool in_total)
 {
-    const struct plot *plot = canvas->plot;
-    bool of_hosts = in_total && plot->channels.list.count == 0;
-    struct group group = {of_hosts ? &plot->hosts : &plot->channels, of_hosts, in_total, 0};
+    const struct curves *curves = canvas->curves;
+    bool of_hosts = in_total && curves->channels.list.count == 0;
+    struct group group = {of_hosts ? &curves->hosts : &curves->channels, of_hosts, in_total, 0};
     for (size_t i = 0; i < group.tracks->list.count; i++)
         group.count += is_member(canvas, &group, &group.tracks->list.items[i]);
     return group;
@@ -52,12 +52,12 @@ static bool has_measure(const struct series *series, enum measure measure)
     return false;
 }
 
-static bool has_any_power(const struct plot *plot)
+static bool has_any_power(const struct curves *curves)
 {
-    for (size_t i = 0; i < plot->channels.list.count; i++)
-        if (has_measure(&plot->channels.list.items[i].series, MEASURE_POWER_W))
+    for (size_t i = 0; i < curves->channels.list.count; i++)
+        if (has_measure(&curves->channels.list.items[i].series, MEASURE_POWER_W))
             return true;
-    return has_measure(&plot->job, MEASURE_POWER_W);
+    return has_measure(&curves->job, MEASURE_POWER_W);
 }
 
 static bool group_has(const struct canvas *canvas, const struct group *group, enum measure measure)
@@ -133,7 +133,7 @@ static void add_group_chart(struct canvas *canvas, const struct group *group, en
         return;
     begin_chart(canvas, chart);
     if (group->in_total && group->count > MAX_LINES) {
-        struct chart_series all = line_of(&canvas->columns, &canvas->plot->job, measure);
+        struct chart_series all = line_of(&canvas->columns, &canvas->curves->job, measure);
         all.name = "All devices";
         html_chart_series(canvas->out, &all);
     }
@@ -151,7 +151,7 @@ static void add_group_chart(struct canvas *canvas, const struct group *group, en
 
 static void add_window_chart(const struct canvas *canvas)
 {
-    const struct bars *windows = &canvas->plot->windows;
+    const struct bars *windows = &canvas->curves->windows;
     if (windows->names.strings.count == 0)
         return;
     begin_chart(canvas, (struct chart){CHART_BARS, .title = "Windows"});
@@ -162,7 +162,7 @@ static void add_window_chart(const struct canvas *canvas)
 
 static void add_total_chart(struct canvas *canvas)
 {
-    const struct series *job = &canvas->plot->job;
+    const struct series *job = &canvas->curves->job;
     struct chart_series total = line_of(&canvas->columns, job, MEASURE_POWER_W);
     for (size_t i = 0; i < job->bins.count; i++)
         canvas->columns.mean[i] = bin_total_w(&job->bins.items[i]);
@@ -196,12 +196,13 @@ static void add_charts(struct canvas *canvas)
                        .caption = caption,
                        .unit = "W",
                        .from_zero = true});
-    if ((job.count > 1 || job.of_hosts) && has_measure(&canvas->plot->job, MEASURE_POWER_W))
+    if ((job.count > 1 || job.of_hosts) && has_measure(&canvas->curves->job, MEASURE_POWER_W))
         add_total_chart(canvas);
-    add_group_chart(canvas, &job, MEASURE_CLOCK_MHZ,
-                    (struct chart){.title = "Clock", .unit = "MHz", .is_small = true});
-    add_group_chart(canvas, &job, MEASURE_TEMPERATURE_C,
-                    (struct chart){.title = "Temperature", .unit = "°C", .is_small = true});
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        add_group_chart(canvas, &job, measure_of(quantity),
+                        (struct chart){.title = quantity_table[quantity].title,
+                                       .unit = quantity_table[quantity].unit,
+                                       .is_small = true});
     add_group_chart(canvas, &others, MEASURE_POWER_W,
                     (struct chart){.title = "Other channels",
                                    .caption = "These are not in the total, and may overlap.",
@@ -210,23 +211,24 @@ static void add_charts(struct canvas *canvas)
                                    .is_small = true});
 }
 
-void add_chart_section(const struct summary *summary, const struct plot *plot, struct text *out)
+void add_chart_section(const struct summary *summary, struct text *out)
 {
-    if (!(summary->total.duration_s > 0) || !has_any_power(plot))
+    const struct curves *curves = &summary->curves;
+    if (!(summary->total.duration_s > 0) || !has_any_power(curves))
         return;
     struct canvas *canvas = calloc(1, sizeof *canvas);
     out->failed |= !canvas;
     if (!canvas)
         return;
     canvas->summary = summary;
-    canvas->plot = plot;
+    canvas->curves = curves;
     canvas->out = out;
     html_section_begin(out, "timeline", "Over time");
     add_charts(canvas);
     if (summary->hosts.count > 1)
         html_element(out, "p", "remark",
                      "Hosts' clocks need not agree, so each one's time counts from its own start.");
-    if (plot->channels.list.count == 0 && plot->hosts.list.count == MAX_PLOTTED_HOSTS)
+    if (curves->channels.list.count == 0 && curves->hosts.list.count == MAX_CURVE_HOSTS)
         html_element(out, "p", "remark",
                      "The heat map has only the first hosts. The lines and bands have them all.");
     html_section_end(out);

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "render/html/document.h"
-#include "render/html/report.h"
 #include "render/phrases.h"
 
 /* The command, its hosts and its date. */
 void begin_run_page(const struct summary *summary, struct text *out);
-void add_chart_section(const struct summary *summary, const struct plot *plot, struct text *out);
+void add_chart_section(const struct summary *summary, struct text *out);
 void add_window_section(const struct summary *summary, struct text *out);
 void add_host_section(const struct summary *summary, struct text *out);
 void add_channel_section(const struct summary *summary, struct text *out);

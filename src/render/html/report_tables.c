@@ -7,32 +7,33 @@
 
 #define MAX_WINDOW_ROWS 300
 #define MAX_CHANNEL_ROWS 300
-#define MAX_ROWS MAX_PLOTTED_HOSTS /* of any table */
+#define MAX_ROWS MAX_CURVE_HOSTS /* of any table */
+#define FIRST_MEAN_COLUMN 6      /* of the channels */
 
 typedef void row_adder(struct html_table *table, const struct summary *summary, size_t index);
 
-struct listing {
+struct table_section {
     const char *id, *heading, *plural;
     size_t count, limit;
     weigher *weigh;
     row_adder *add_row;
 };
 
-static void add_listing(const struct summary *summary, struct listing listing,
-                        struct html_table *table, struct text *out)
+static void add_table_section(const struct summary *summary, struct table_section section,
+                              struct html_table *table, struct text *out)
 {
     size_t kept[MAX_ROWS];
-    size_t shown = top_rows(summary, listing.count, listing.weigh, kept, listing.limit);
+    size_t shown = top_rows(summary, section.count, section.weigh, kept, section.limit);
     for (size_t i = 0; i < shown; i++)
-        listing.add_row(table, summary, kept[i]);
+        section.add_row(table, summary, kept[i]);
 
-    html_section_begin(out, listing.id, listing.heading);
+    html_section_begin(out, section.id, section.heading);
     html_table_finish(table, out);
-    if (shown < listing.count)
+    if (shown < section.count)
         text_printf(
             out,
             "<p class=\"remark\">Left out: %s more %s, with less energy. --json has them all.</p>",
-            number_label((double)(listing.count - shown)).text, listing.plural);
+            number_label((double)(section.count - shown)).text, section.plural);
     html_section_end(out);
 }
 
@@ -44,9 +45,10 @@ static struct text *next_remark(struct text *remarks)
 }
 
 /* As for the terminal, but a channel that has no such sensor is blank rather than "unknown". */
-static struct label status_label(double value, const char *unit)
+static struct label mean_label(const struct figures *figures, enum quantity quantity)
 {
-    return isnan(value) ? (struct label){""} : whole_label(value, unit);
+    double mean = figures->means[quantity];
+    return isnan(mean) ? (struct label){""} : quantity_label(quantity, mean);
 }
 
 static void add_window_row(struct html_table *table, const struct summary *summary, size_t index)
@@ -71,7 +73,7 @@ static void add_window_row(struct html_table *table, const struct summary *summa
                                    total->uncertainty_j / total->energy_j),
                        NUMBER_CELL(energy_label(each_j), each_j),
                        NUMBER_CELL(power_label(total->mean_power_w), total->mean_power_w),
-                       NUMBER_CELL(status_label(status.clock_mhz, "MHz"), status.clock_mhz),
+                       NUMBER_CELL(mean_label(&status, CLOCK_MHZ), status.means[CLOCK_MHZ]),
                        TEXT_CELL(text_string(&slowdowns)),
                        TEXT_CELL(text_string(&work)),
                        TEXT_CELL(caveat.text),
@@ -83,13 +85,14 @@ static void add_window_row(struct html_table *table, const struct summary *summa
 /* The highest of each figure among a host's devices in the total. */
 static struct figures host_extremes(const struct summary *summary, size_t index)
 {
-    struct figures most = {.peak_power_w = NAN, .temperature_c = NAN};
+    struct figures most = {.peak_power_w = NAN, .means[TEMPERATURE_C] = NAN};
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *entry = &summary->channels.items[i];
         if (entry->host_index != index || !entry->in_total)
             continue;
         most.peak_power_w = fmax(most.peak_power_w, entry->figures.peak_power_w);
-        most.temperature_c = fmax(most.temperature_c, entry->figures.temperature_c);
+        most.means[TEMPERATURE_C] =
+            fmax(most.means[TEMPERATURE_C], entry->figures.means[TEMPERATURE_C]);
         for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
             most.throttle[reason] = fmax(most.throttle[reason], entry->figures.throttle[reason]);
     }
@@ -115,7 +118,7 @@ static void add_host_row(struct html_table *table, const struct summary *summary
                        NUMBER_CELL(power_label(total->mean_power_w), total->mean_power_w),
                        NUMBER_CELL(energy_label(host->system_energy_j), system_j),
                        NUMBER_CELL(power_label(most.peak_power_w), most.peak_power_w),
-                       NUMBER_CELL(status_label(most.temperature_c, "°C"), most.temperature_c),
+                       NUMBER_CELL(mean_label(&most, TEMPERATURE_C), most.means[TEMPERATURE_C]),
                        TEXT_CELL(text_string(&slowdowns)),
                        TEXT_CELL(caveat),
                    });
@@ -148,22 +151,27 @@ static void add_channel_row(struct html_table *table, const struct summary *summ
     struct text remarks = {0};
     add_channel_remarks(&remarks, summary, entry);
     const char *class_name = entry->in_total ? NULL : "faint";
-    html_table_add(
-        table, has_gap(figures) ? "warning" : class_name, text_string(&name),
-        (struct html_cell[]){
-            TEXT_CELL(text_string(&name)),
-            TEXT_CELL(entry->channel.name),
-            NUMBER_CELL(energy_label(figures->energy_j), figures->energy_j),
-            NUMBER_CELL(relative_label(figures->uncertainty_j, figures->energy_j),
-                        figures->uncertainty_j / figures->energy_j),
-            NUMBER_CELL(power_label(figures->mean_power_w), figures->mean_power_w),
-            NUMBER_CELL(power_label(figures->peak_power_w), figures->peak_power_w),
-            NUMBER_CELL(status_label(figures->clock_mhz, "MHz"), figures->clock_mhz),
-            NUMBER_CELL(status_label(figures->temperature_c, "°C"), figures->temperature_c),
-            TEXT_CELL(method_name(figures->method)),
-            TEXT_CELL(text_string(&slowdowns)),
-            TEXT_CELL(text_string(&remarks)),
-        });
+    const struct label labels[] = {
+        energy_label(figures->energy_j), relative_label(figures->uncertainty_j, figures->energy_j),
+        power_label(figures->mean_power_w), power_label(figures->peak_power_w)};
+    struct html_cell cells[MAX_HTML_COLUMNS] = {
+        TEXT_CELL(text_string(&name)),
+        TEXT_CELL(entry->channel.name),
+        NUMBER_CELL(labels[0], figures->energy_j),
+        NUMBER_CELL(labels[1], figures->uncertainty_j / figures->energy_j),
+        NUMBER_CELL(labels[2], figures->mean_power_w),
+        NUMBER_CELL(labels[3], figures->peak_power_w),
+    };
+    struct html_cell *cell = &cells[FIRST_MEAN_COLUMN];
+    struct label means[QUANTITY_COUNT];
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES) {
+        means[quantity] = mean_label(figures, quantity);
+        *cell++ = NUMBER_CELL(means[quantity], figures->means[quantity]);
+    }
+    *cell++ = TEXT_CELL(method_name(figures->method));
+    *cell++ = TEXT_CELL(text_string(&slowdowns));
+    *cell = TEXT_CELL(text_string(&remarks));
+    html_table_add(table, has_gap(figures) ? "warning" : class_name, text_string(&name), cells);
     text_free(&name);
     text_free(&slowdowns);
     text_free(&remarks);
@@ -173,11 +181,11 @@ void add_window_section(const struct summary *summary, struct text *out)
 {
     struct html_table table = {.titles = {"Window", "Count", "Time", energy_title(summary), "±",
                                           "Each", "Mean", "Clock", "Throttled", "Work", "Remarks"}};
-    struct listing listing = {
+    struct table_section section = {
         "windows",       "Windows",     "window names", summary->windows.count,
         MAX_WINDOW_ROWS, window_weight, add_window_row};
-    if (listing.count > 0)
-        add_listing(summary, listing, &table, out);
+    if (section.count > 0)
+        add_table_section(summary, section, &table, out);
 }
 
 void add_host_section(const struct summary *summary, struct text *out)
@@ -185,20 +193,25 @@ void add_host_section(const struct summary *summary, struct text *out)
     struct html_table table = {.titles = {"Host", "Time", energy_title(summary), "±", "Mean",
                                           "System", "Device peak", "Warmest", "Most throttled",
                                           "Remarks"}};
-    struct listing listing = {"hosts",           "Hosts",     "hosts",     summary->hosts.count,
-                              MAX_PLOTTED_HOSTS, host_weight, add_host_row};
-    if (listing.count > 1)
-        add_listing(summary, listing, &table, out);
+    struct table_section section = {"hosts",         "Hosts",     "hosts",     summary->hosts.count,
+                                    MAX_CURVE_HOSTS, host_weight, add_host_row};
+    if (section.count > 1)
+        add_table_section(summary, section, &table, out);
 }
 
 void add_channel_section(const struct summary *summary, struct text *out)
 {
-    struct html_table table = {.titles = {"Channel", "Name", energy_title(summary), "±", "Mean",
-                                          "Peak", "Clock", "Temp", "Method", "Throttled",
-                                          "Remarks"}};
-    struct listing listing = {
+    struct html_table table = {
+        .titles = {"Channel", "Name", energy_title(summary), "±", "Mean", "Peak"}};
+    const char **title = &table.titles[FIRST_MEAN_COLUMN];
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        *title++ = quantity_table[quantity].heading;
+    *title++ = "Method";
+    *title++ = "Throttled";
+    *title = "Remarks";
+    struct table_section section = {
         "channels",       "Channels",     "channels",     summary->channels.count,
         MAX_CHANNEL_ROWS, channel_weight, add_channel_row};
-    if (listing.count > 0)
-        add_listing(summary, listing, &table, out);
+    if (section.count > 0)
+        add_table_section(summary, section, &table, out);
 }

@@ -3,9 +3,11 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "model/quantity.h"
 
-#define MAX_HTML_COLUMNS 12
+enum {
+    MAX_HTML_COLUMNS = 10 + COUNT_IN(CHARTED_QUANTITIES)
+};
 
 struct html_cell {
     const char *text; /* NULL or empty for none */

@@ -11,21 +11,6 @@ struct family {
     bool begun;
 };
 
-/* The readings that are shown as they are, but in Prometheus' base units. */
-static const struct {
-    enum quantity quantity;
-    double scale;
-    const char *name, *help;
-} gauges[] = {
-    {POWER_W, 1, "power_watts", "Mean power over the last second or so."},
-    {POWER_LIMIT_W, 1, "power_limit_watts", "The power limit in force."},
-    {CLOCK_MHZ, 1e6, "clock_hertz", "The clock of the compute units."},
-    {MEMORY_CLOCK_MHZ, 1e6, "memory_clock_hertz", "The clock of the device's memory."},
-    {TEMPERATURE_C, 1, "temperature_celsius", "The device's temperature."},
-    {UTILISATION_PERCENT, 0.01, "utilisation_ratio", "The share of time that the device is busy."},
-    {MEMORY_USED_MIB, 1 << 20, "memory_used_bytes", "The device's memory in use."},
-};
-
 static void add_label(struct text *out, const char *lead, const char *name, const char *value)
 {
     static const struct escapes escapes = {{['"'] = "\\\"", ['\\'] = "\\\\"}};
@@ -102,11 +87,12 @@ static void add_counters(const struct snapshot *snapshot, struct text *out)
 
 static void add_gauges(const struct snapshot *snapshot, struct text *out)
 {
-    for (size_t gauge = 0; gauge < COUNT_OF(gauges); gauge++) {
-        struct family family = {gauges[gauge].name, "gauge", gauges[gauge].help, .out = out};
-        for (size_t i = 0; i < snapshot->summary.channels.count; i++)
+    FOR_EACH_QUANTITY (quantity, ALL_QUANTITIES) {
+        const struct quantity_info *info = &quantity_table[quantity];
+        struct family family = {info->metric.name, "gauge", info->metric.help, .out = out};
+        for (size_t i = 0; family.name && i < snapshot->summary.channels.count; i++)
             add_sample(&family, &snapshot->summary.channels.items[i], NULL,
-                       gauges[gauge].scale * snapshot->channels[i].now[gauges[gauge].quantity]);
+                       info->metric.scale * snapshot->channels[i].now[quantity]);
     }
 }
 

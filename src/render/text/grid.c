@@ -96,6 +96,17 @@ void grid_add_remark(struct grid *grid, enum style style, const char *remark)
     }
 }
 
+void grid_add_omitted(struct grid *grid, size_t omitted, const char *what)
+{
+    if (omitted == 0)
+        return;
+    struct text remark = {0};
+    text_printf(&remark, "... and %s more %s; --json has them all",
+                number_label((double)omitted).text, what);
+    grid_add_remark(grid, STYLE_FAINT, text_string(&remark));
+    text_free(&remark);
+}
+
 bool grid_free(struct grid *grid)
 {
     for (size_t i = 0; i < grid->rows.count; i++) {

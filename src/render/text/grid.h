@@ -2,9 +2,12 @@
 #pragma once
 
 #include "base/array.h"
+#include "model/quantity.h"
 #include "render/text/page.h"
 
-#define MAX_GRID_COLUMNS 10
+enum {
+    MAX_GRID_COLUMNS = 7 + COUNT_IN(AVERAGED_QUANTITIES)
+};
 
 enum column_type {
     COLUMN_WORD,
@@ -35,6 +38,8 @@ struct grid {
 void grid_add_row(struct grid *grid, enum style style, const char *const *cells);
 /* A line that belongs to the row above, and takes no notice of the columns. */
 void grid_add_remark(struct grid *grid, enum style style, const char *remark);
+/* Says how many rows were left out, and where to find them. */
+void grid_add_omitted(struct grid *grid, size_t omitted, const char *what);
 /* Frees the rows. False if memory ran out while they were being added. */
 bool grid_free(struct grid *grid);
 /* Adds a blank line and the grid to the page, unless it has no rows. Frees the rows. */

@@ -1,6 +1,5 @@
 #include "render/text/table.h"
 
-#include "base/units.h"
 #include "render/note_lines.h"
 #include "render/text/table_parts.h"
 
@@ -11,17 +10,6 @@ static void add_note(void *self, size_t index, const char *line)
     const struct page *page = self;
     text_add(page->out, index == 0 ? "\n" : "");
     page_note(*page, line);
-}
-
-void add_omitted_remark(struct grid *grid, size_t omitted, const char *what)
-{
-    if (omitted == 0)
-        return;
-    struct text remark = {0};
-    text_printf(&remark, "... and %s more %s; --json has them all",
-                number_label((double)omitted).text, what);
-    grid_add_remark(grid, STYLE_FAINT, text_string(&remark));
-    text_free(&remark);
 }
 
 void render_table(const struct summary *summary, bool colour, struct text *out)

@@ -6,8 +6,9 @@
 #define MAX_ROWS 48
 #define MAX_ROWS_OF_SEVERAL_HOSTS 16
 #define MAX_DEPTH 6
+#define FIRST_MEAN_COLUMN 2
 
-struct listing {
+struct energy_table {
     const struct summary *summary;
     struct grid grid;
     bool has_uncounted, has_shared, has_nested;
@@ -18,17 +19,18 @@ static const char *host_cell(const struct summary *summary, const struct channel
     return summary->hosts.count > 1 ? summary->hosts.items[entry->host_index].name : "";
 }
 
-static void add_energy_row(struct listing *listing, const struct channel_summary *entry, int depth)
+static void add_energy_row(struct energy_table *table, const struct channel_summary *entry,
+                           int depth)
 {
     const struct figures *figures = &entry->figures;
     bool known = figures->method != METHOD_NONE;
     const char *counted = entry->in_total ? "+ " : "  ";
-    struct label id = label_printf("%s%*s%s%s", listing->has_uncounted ? counted : "", 2 * depth,
-                                   "", entry->channel.id, entry->channel.shared ? "*" : "");
+    struct label id = label_printf("%s%*s%s%s", table->has_uncounted ? counted : "", 2 * depth, "",
+                                   entry->channel.id, entry->channel.shared ? "*" : "");
     enum style style = entry->in_total ? STYLE_PLAIN : STYLE_FAINT;
-    grid_add_row(&listing->grid, has_gap(figures) ? STYLE_WARNING : style,
+    grid_add_row(&table->grid, has_gap(figures) ? STYLE_WARNING : style,
                  (const char *[]){
-                     host_cell(listing->summary, entry),
+                     host_cell(table->summary, entry),
                      id.text,
                      entry->channel.name,
                      energy_label(figures->energy_j).text,
@@ -38,14 +40,14 @@ static void add_energy_row(struct listing *listing, const struct channel_summary
                      known ? method_name(figures->method) : "",
                  });
     if (known && has_gap(figures))
-        grid_add_remark(&listing->grid, STYLE_WARNING, coverage_label(figures->coverage).text);
+        grid_add_remark(&table->grid, STYLE_WARNING, coverage_label(figures->coverage).text);
 }
 
 /* Each channel comes under the one that contains it. */
-static void add_energy_rows(struct listing *listing)
+static void add_energy_rows(struct energy_table *table)
 {
-    const struct channel_summary *entries = listing->summary->channels.items;
-    int count = (int)listing->summary->channels.count;
+    const struct channel_summary *entries = table->summary->channels.items;
+    int count = (int)table->summary->channels.count;
     int listed = 0;
     int depth = 0;
     int parent = -1;
@@ -55,7 +57,7 @@ static void add_energy_rows(struct listing *listing)
             parent = entries[parent].parent_index;
             depth--;
         } else if (entries[next].parent_index == parent) {
-            add_energy_row(listing, &entries[next], depth < MAX_DEPTH ? depth : MAX_DEPTH);
+            add_energy_row(table, &entries[next], depth < MAX_DEPTH ? depth : MAX_DEPTH);
             listed++;
             parent = next;
             next = 0;
@@ -64,25 +66,25 @@ static void add_energy_rows(struct listing *listing)
             next++;
         }
     }
-    add_omitted_remark(&listing->grid, (size_t)(count - listed), "channels");
+    grid_add_omitted(&table->grid, (size_t)(count - listed), "channels");
 }
 
-static void add_legend(const struct listing *listing, struct page page)
+static void add_legend(const struct energy_table *table, struct page page)
 {
     struct paragraph faint = {.style = STYLE_FAINT, .indent = 2};
-    if (listing->has_uncounted || listing->has_shared || listing->has_nested)
+    if (table->has_uncounted || table->has_shared || table->has_nested)
         text_add_char(page.out, '\n');
-    if (listing->has_uncounted)
-        page_paragraph(page, faint, "+ counts towards %s.", energy_title(listing->summary));
-    if (listing->has_shared)
+    if (table->has_uncounted)
+        page_paragraph(page, faint, "+ counts towards %s.", energy_title(table->summary));
+    if (table->has_shared)
         page_paragraph(page, faint, "* is shared: other jobs' work may be in its figure.");
-    if (listing->has_nested)
+    if (table->has_nested)
         page_paragraph(page, faint, "An indented channel is part of the one above it.");
 }
 
 static void add_energy_table(const struct summary *summary, struct page page)
 {
-    struct listing listing = {
+    struct energy_table table = {
         .summary = summary,
         .grid.columns = {{"Host", COLUMN_NAME},
                          {"Channel", COLUMN_ID},
@@ -95,13 +97,13 @@ static void add_energy_table(const struct summary *summary, struct page page)
     };
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *entry = &summary->channels.items[i];
-        listing.has_uncounted |= !entry->in_total;
-        listing.has_shared |= entry->channel.shared;
-        listing.has_nested |= entry->parent_index >= 0;
+        table.has_uncounted |= !entry->in_total;
+        table.has_shared |= entry->channel.shared;
+        table.has_nested |= entry->parent_index >= 0;
     }
-    add_energy_rows(&listing);
-    grid_finish(&listing.grid, page);
-    add_legend(&listing, page);
+    add_energy_rows(&table);
+    grid_finish(&table.grid, page);
+    add_legend(&table, page);
 }
 
 static void add_status_row(struct grid *grid, const struct summary *summary,
@@ -109,7 +111,7 @@ static void add_status_row(struct grid *grid, const struct summary *summary,
 {
     const struct figures *figures = &entry->figures;
     bool can_tell = can_tell_slowdowns(entry);
-    if (!can_tell && isnan(figures->clock_mhz))
+    if (!can_tell && isnan(figures->means[CLOCK_MHZ]))
         return;
     struct text slowdowns = {0};
     add_slowdowns(&slowdowns, figures->throttle);
@@ -118,15 +120,15 @@ static void add_status_row(struct grid *grid, const struct summary *summary,
     const char *throttled = can_tell ? "no" : "unknown";
     if (slowdowns.length > 0)
         throttled = too_long ? "yes:" : text_string(&slowdowns);
-    grid_add_row(grid, STYLE_PLAIN,
-                 (const char *[]){
-                     host_cell(summary, entry),
-                     entry->channel.id,
-                     whole_label(figures->clock_mhz, "MHz").text,
-                     whole_label(figures->temperature_c, "°C").text,
-                     percent_label(figures->utilisation_percent / 100).text,
-                     throttled,
-                 });
+    const char *cells[MAX_GRID_COLUMNS] = {host_cell(summary, entry), entry->channel.id};
+    const char **cell = &cells[FIRST_MEAN_COLUMN];
+    struct label means[QUANTITY_COUNT];
+    FOR_EACH_QUANTITY (quantity, AVERAGED_QUANTITIES) {
+        means[quantity] = quantity_label(quantity, figures->means[quantity]);
+        *cell++ = means[quantity].text;
+    }
+    *cell = throttled;
+    grid_add_row(grid, STYLE_PLAIN, cells);
     if (too_long)
         grid_add_remark(grid, STYLE_PLAIN, text_string(&slowdowns));
     text_free(&slowdowns);
@@ -134,12 +136,11 @@ static void add_status_row(struct grid *grid, const struct summary *summary,
 
 static void add_status_table(const struct summary *summary, struct page page)
 {
-    struct grid grid = {.columns = {{"Host", COLUMN_NAME},
-                                    {"Channel", COLUMN_ID},
-                                    {"Clock", COLUMN_NUMBER},
-                                    {"Temp", COLUMN_NUMBER},
-                                    {"Busy", COLUMN_NUMBER},
-                                    {"Throttled", COLUMN_WORD}}};
+    struct grid grid = {.columns = {{"Host", COLUMN_NAME}, {"Channel", COLUMN_ID}}};
+    struct column *column = &grid.columns[FIRST_MEAN_COLUMN];
+    FOR_EACH_QUANTITY (quantity, AVERAGED_QUANTITIES)
+        *column++ = (struct column){quantity_table[quantity].heading, COLUMN_NUMBER};
+    *column = (struct column){"Throttled", COLUMN_WORD};
     for (size_t i = 0; i < summary->channels.count && i < MAX_ROWS; i++)
         add_status_row(&grid, summary, &summary->channels.items[i]);
     grid_finish(&grid, page);

@@ -9,6 +9,3 @@ void add_headline(const struct summary *summary, struct page page);
 void add_host_table(const struct summary *summary, struct page page);
 void add_channel_tables(const struct summary *summary, struct page page);
 void add_window_table(const struct summary *summary, struct page page);
-
-/* Says how many rows were left out, and where to find them. */
-void add_omitted_remark(struct grid *grid, size_t omitted, const char *what);

@@ -41,7 +41,7 @@ void add_host_table(const struct summary *summary, struct page page)
     size_t shown = top_rows(summary, summary->hosts.count, host_weight, kept, MAX_ROWS);
     for (size_t i = 0; i < shown; i++)
         add_host_row(&grid, &hosts[kept[i]], host_caveat(summary, &hosts[kept[i]]), with_system);
-    add_omitted_remark(&grid, summary->hosts.count - shown, "hosts");
+    grid_add_omitted(&grid, summary->hosts.count - shown, "hosts");
     grid_finish(&grid, page);
 }
 
@@ -70,7 +70,9 @@ static void add_window_rows(struct grid *grid, const struct summary *summary,
             relative_label(total->uncertainty_j, total->energy_j).text,
             window->count > 1 ? energy_label(total->energy_j / (double)window->count).text : "",
             power_label(total->mean_power_w).text,
-            isnan(status.clock_mhz) ? "" : whole_label(status.clock_mhz, "MHz").text,
+            isnan(status.means[CLOCK_MHZ])
+                ? ""
+                : quantity_label(CLOCK_MHZ, status.means[CLOCK_MHZ]).text,
         });
     if (*caveat.text)
         grid_add_remark(grid, STYLE_WARNING, caveat.text);
@@ -100,6 +102,6 @@ void add_window_table(const struct summary *summary, struct page page)
     size_t shown = top_rows(summary, summary->windows.count, window_weight, kept, MAX_ROWS);
     for (size_t i = 0; i < shown; i++)
         add_window_rows(&grid, summary, &summary->windows.items[kept[i]]);
-    add_omitted_remark(&grid, summary->windows.count - shown, "window names");
+    grid_add_omitted(&grid, summary->windows.count - shown, "window names");
     grid_finish(&grid, page);
 }

@@ -3,7 +3,7 @@
 #include "tools/bench/sweep/saved.h"
 #include "tools/bench/views/html.h"
 #include "tools/bench/views/views.h"
-#include "tools/report/inputs.h"
+#include "formats/inputs.h"
 
 #include <dirent.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "tools/common/child.h"
 #include "tools/common/console.h"
-#include "tools/common/scratch.h"
+#include "base/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

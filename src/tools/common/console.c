@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,16 +27,6 @@ bool wants_colour(int fd)
 {
     const char *refusal = getenv("NO_COLOR");
     return takes_escape_codes(fd) && !(refusal && *refusal);
-}
-
-bool write_all(struct text *text, int fd)
-{
-    while (!text_write(text, fd)) {
-        if (errno != EAGAIN)
-            return false;
-        poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-    }
-    return true;
 }
 
 int print_text(struct text *text, int fd)

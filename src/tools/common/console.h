@@ -22,9 +22,6 @@ void guard_closed_streams(void);
 bool takes_escape_codes(int fd);
 bool wants_colour(int fd);
 
-/* As text_write(), but it waits where another process has made the descriptor non-blocking. */
-bool write_all(struct text *text, int fd);
-
 /* Writes the text and frees it. After a failure, it says why and returns STATUS_FAILED. */
 int print_text(struct text *text, int fd);
 

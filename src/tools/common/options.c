@@ -1,6 +1,5 @@
 #include "tools/common/options.h"
 
-#include "base/number.h"
 #include "tools/common/help.h"
 #include "tools/common/suggest.h"
 
@@ -10,27 +9,27 @@
 #include <unistd.h>
 
 /* One word that begins with a dash, taken apart. */
-struct request {
+struct option_word {
     char name[64];     /* as typed: "--json" or "-o" */
     const char *value; /* if it came in the same word */
 };
 
-static struct request split_word(const char *word)
+static struct option_word split_word(const char *word)
 {
-    struct request request;
+    struct option_word given;
     size_t length = word[1] == '-' ? strcspn(word, "=") : 2;
-    snprintf(request.name, sizeof request.name, "%.*s", (int)length, word);
-    request.value = word[length] ? word + length + (word[length] == '=') : NULL;
-    return request;
+    snprintf(given.name, sizeof given.name, "%.*s", (int)length, word);
+    given.value = word[length] ? word + length + (word[length] == '=') : NULL;
+    return given;
 }
 
 static const struct option_spec *find_option(const struct option_group *groups, const char *name,
-                                             void **field)
+                                             void **values)
 {
     for (; groups->options; groups++) {
         for (const struct option_spec *option = groups->options; option->name; option++) {
             if (name[1] == '-' ? strcmp(name + 2, option->name) == 0 : name[1] == option->letter) {
-                *field = (char *)groups->values + option->offset;
+                *values = groups->values;
                 return option;
             }
         }
@@ -57,29 +56,24 @@ static bool reject_unknown(const struct option_group *groups, const char *word, 
 static bool take_option(const struct option_group *groups, char ***cursor, struct error *error)
 {
     const char *word = **cursor;
-    struct request request = split_word(word);
-    void *field;
-    const struct option_spec *option = find_option(groups, request.name, &field);
+    struct option_word given = split_word(word);
+    void *values;
+    const struct option_spec *option = find_option(groups, given.name, &values);
     /* `-output` is a slip for `--output`, not a request for the folder "utput". */
     if (!option || strcmp(word + 1, option->name) == 0)
         return reject_unknown(groups, word, error);
-    if (!option->value_name) {
-        *(bool *)field = true;
-        return !request.value || fail(error, "%s takes no value", request.name);
-    }
+    if (!option->value_name)
+        return given.value ? fail(error, "%s takes no value", given.name)
+                           : option_set(option, NULL, values, error);
     const char *next = (*cursor)[1];
-    if (!request.value && next && strncmp(next, "--", 2) != 0)
-        request.value = *++*cursor;
-    if (!request.value || !*request.value)
-        return fail(error, "%s needs a value, as in %s %s", request.name, request.name,
+    if (!given.value && next && strncmp(next, "--", 2) != 0)
+        given.value = *++*cursor;
+    if (!given.value || !*given.value)
+        return fail(error, "%s needs a value, as in %s %s", given.name, given.name,
                     option->value_name);
-    if (!option->parse) {
-        *(const char **)field = request.value;
-        return true;
-    }
     struct error expected;
-    return option->parse(request.value, field, &expected) ||
-           fail(error, "%s takes %s, not '%s'", request.name, expected.message, request.value);
+    return option_set(option, given.value, values, &expected) ||
+           fail(error, "%s takes %s, not '%s'", given.name, expected.message, given.value);
 }
 
 bool parse_options(const struct usage *usage, const struct option_group *groups, char **words,
@@ -116,31 +110,4 @@ int wrong_usage(const struct usage *usage, const char *format, ...)
     complain("%s", error.message);
     dprintf(STDERR_FILENO, "See 'joules %s --help'.\n", usage->command);
     return usage->passes_status ? STATUS_REFUSED : STATUS_USAGE;
-}
-
-bool parse_in_range(const char *value, double least, double most, const char *unit, double *number,
-                    struct error *expected)
-{
-    if (parse_decimal(value, number) && *number >= least && *number <= most)
-        return true;
-    return fail(expected, "a number of %s from %.10g to %.10g", unit, least, most);
-}
-
-bool parse_whole_in_range(const char *value, int least, int most, int *number,
-                          struct error *expected)
-{
-    int64_t whole;
-    if (!parse_integer(value, &whole) || whole < least || whole > most)
-        return fail(expected, "a whole number from %d to %d", least, most);
-    *number = (int)whole;
-    return true;
-}
-
-bool parse_milliseconds(const char *value, double least_ms, double most_ms, double *time_s,
-                        struct error *expected)
-{
-    if (!parse_in_range(value, least_ms, most_ms, "milliseconds", time_s, expected))
-        return false;
-    *time_s /= 1000;
-    return true;
 }

@@ -1,10 +1,10 @@
 #include "tools/common/outputs.h"
 
+#include "base/scratch.h"
 #include "render/csv/window_rows.h"
 #include "render/html/report.h"
 #include "render/json/json.h"
 #include "tools/common/console.h"
-#include "tools/common/scratch.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,25 +12,14 @@
 
 #define SPOOL_AT_BYTES (1 << 20)
 
-static void add_json(const struct outputs *outputs, const struct summary *summary, struct text *out)
-{
-    (void)outputs;
-    render_json(summary, out);
-}
-
-static void add_html(const struct outputs *outputs, const struct summary *summary, struct text *out)
-{
-    render_html(summary, &outputs->plot, out);
-}
-
 /* What differs between the outputs. */
 static const struct {
     const char *option;
     void (*add_header)(struct text *out);
-    void (*render)(const struct outputs *outputs, const struct summary *summary, struct text *out);
+    void (*render)(const struct summary *summary, struct text *out);
 } formats[OUTPUT_COUNT] = {
-    [OUTPUT_JSON] = {"--json", .render = add_json},
-    [OUTPUT_HTML] = {"--html", .render = add_html},
+    [OUTPUT_JSON] = {"--json", .render = render_json},
+    [OUTPUT_HTML] = {"--html", .render = render_html},
     [OUTPUT_READINGS] = {"--csv", .add_header = reading_rows_header},
     [OUTPUT_WINDOWS] = {"--windows-csv", .add_header = window_rows_header},
 };
@@ -39,12 +28,8 @@ static void take_event(void *self, const struct event *event)
 {
     struct outputs *outputs = self;
     struct sink rows = reading_rows_sink(&outputs->readings);
-    struct sink plot = plot_sink(&outputs->plot);
     pthread_mutex_lock(&outputs->pending_lock);
-    if (outputs->options->paths[OUTPUT_HTML])
-        plot.take(plot.self, event);
-    if (outputs->options->paths[OUTPUT_READINGS])
-        rows.take(rows.self, event);
+    rows.take(rows.self, event);
     pthread_mutex_unlock(&outputs->pending_lock);
 }
 
@@ -90,7 +75,6 @@ static void release(struct outputs *outputs)
             close(outputs->items[i].spool);
     }
     reading_rows_free(&outputs->readings);
-    plot_free(&outputs->plot);
 }
 
 void outputs_init(struct outputs *outputs, const struct output_options *options)
@@ -109,20 +93,17 @@ void outputs_init(struct outputs *outputs, const struct output_options *options)
 
 struct sink outputs_reading_sink(struct outputs *outputs)
 {
+    return (struct sink){outputs->options->paths[OUTPUT_READINGS] ? take_event : NULL, outputs};
+}
+
+struct analysis_options outputs_analysis_options(struct outputs *outputs)
+{
     const char *const *paths = outputs->options->paths;
-    return (struct sink){paths[OUTPUT_READINGS] || paths[OUTPUT_HTML] ? take_event : NULL, outputs};
-}
-
-struct row_sink outputs_window_sink(struct outputs *outputs)
-{
-    return (struct row_sink){outputs->options->paths[OUTPUT_WINDOWS] ? take_window : NULL, outputs};
-}
-
-void outputs_end_host(struct outputs *outputs, const struct summary *summary)
-{
-    pthread_mutex_lock(&outputs->pending_lock);
-    plot_end_host(&outputs->plot, summary);
-    pthread_mutex_unlock(&outputs->pending_lock);
+    return (struct analysis_options){
+        .rows = {paths[OUTPUT_WINDOWS] ? take_window : NULL, outputs},
+        .factors = outputs->options->factors,
+        .wants_curves = paths[OUTPUT_HTML] != NULL,
+    };
 }
 
 bool outputs_open(struct outputs *outputs, int rank, struct error *error)
@@ -194,13 +175,11 @@ void outputs_flush(struct outputs *outputs)
 bool outputs_finish(struct outputs *outputs, const struct summary *summary)
 {
     bool written = true;
-    if (summary)
-        outputs_end_host(outputs, summary);
     begin(outputs);
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         struct output *output = &outputs->items[i];
         if (output->file.path && summary && formats[i].render)
-            formats[i].render(outputs, summary, &output->pending);
+            formats[i].render(summary, &output->pending);
         if (!summary || formats[i].render)
             output_file_restore(&output->file);
         output_file_write(&output->file, &output->pending);

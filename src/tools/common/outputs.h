@@ -1,8 +1,7 @@
 /* The files that --json, --csv and the like ask for, from the first check to the last byte. */
 #pragma once
 
-#include "analysis/aggregator.h"
-#include "analysis/plot.h"
+#include "analysis/analysis.h"
 #include "formats/recording/readings_csv.h"
 #include "tools/common/output_file.h"
 
@@ -32,17 +31,14 @@ struct outputs {
     const struct output_options *options;
     struct output items[OUTPUT_COUNT];
     struct reading_rows readings;
-    struct plot plot;
     pthread_mutex_t pending_lock; /* never held during I/O */
     bool begun;
 };
 
 void outputs_init(struct outputs *outputs, const struct output_options *options);
-/* These take rows from any thread, and do no I/O. They are zeroed where no file wants them. */
+/* What the files need. The sinks take rows from any thread and do no I/O, or else are empty. */
 struct sink outputs_reading_sink(struct outputs *outputs);
-struct row_sink outputs_window_sink(struct outputs *outputs);
-/* Call it once each host has joined the summary. outputs_finish() does so for the last. */
-void outputs_end_host(struct outputs *outputs, const struct summary *summary);
+struct analysis_options outputs_analysis_options(struct outputs *outputs);
 
 /* Checks and opens every file, and changes none. */
 bool outputs_open(struct outputs *outputs, int rank, struct error *error);

@@ -1,18 +1,14 @@
-#include "analysis/outliers.h"
-#include "formats/recording/replay.h"
+#include "formats/overlap.h"
+#include "formats/read.h"
 #include "render/text/table.h"
 #include "tools/bench/publish.h"
 #include "tools/bench/sweep/saved.h"
 #include "tools/commands.h"
 #include "tools/common/option_groups.h"
-#include "tools/report/logs.h"
 #include "tools/report/progress.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,6 +25,13 @@ static const struct usage usage = {
                 "zcat gpu.log.gz | joules report - --columns timestamp,index,power.draw",
 };
 
+struct report {
+    const struct read_options *options;
+    struct inputs inputs;
+    struct outputs outputs;
+    struct analysis *analysis;
+};
+
 static bool spare_inputs(const struct outputs *outputs, const struct input *items, size_t count,
                          struct error *error)
 {
@@ -38,65 +41,55 @@ static bool spare_inputs(const struct outputs *outputs, const struct input *item
     return true;
 }
 
-static bool gather(struct inputs *inputs, char **paths, struct outputs *outputs,
-                   struct error *error)
+static bool spare_windows(const struct outputs *outputs, const char *path, struct error *error)
 {
+    struct stat identity;
+    if (!path || (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &identity) : stat(path, &identity)))
+        return true;
+    return outputs_spare(outputs, &identity, path, error);
+}
+
+static bool open_files(struct report *report, char **paths, struct error *error)
+{
+    struct inputs *inputs = &report->inputs;
+    struct outputs *outputs = &report->outputs;
     for (; *paths; paths++)
         if (!inputs_add(inputs, *paths, error))
             return false;
-    if (inputs->recordings.count > 0 && inputs->logs.count > 0)
-        return fail(error, "%s is a recording and %s is not; report them one at a time",
-                    inputs->recordings.items[0].path, inputs->logs.items[0].path);
     if (!outputs_open(outputs, NO_RANK, error))
         return false;
     outputs_withdraw(outputs);
     return spare_inputs(outputs, inputs->recordings.items, inputs->recordings.count, error) &&
-           spare_inputs(outputs, inputs->logs.items, inputs->logs.count, error);
+           spare_inputs(outputs, inputs->logs.items, inputs->logs.count, error) &&
+           spare_windows(outputs, report->options->windows_path, error);
 }
 
-static bool load_windows(struct tally *tally, const struct log_options *options,
-                         struct error *error)
+static void take_event_and_rows(void *self, const struct event *event)
 {
-    const char *path = options->windows_path;
-    if (!path)
-        return true;
-    struct stat identity;
-    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || fstat(fd, &identity) != 0)
-        fail(error, "cannot read %s: %s", path, strerror(errno));
-    else if (outputs_spare(tally->outputs, &identity, path, error))
-        tally->windows = window_file_read(fd, path, &options->import, error);
-    if (fd >= 0)
-        close(fd);
-    return tally->windows;
+    struct report *report = self;
+    emit_event(analysis_sink(report->analysis), event);
+    emit_event(outputs_reading_sink(&report->outputs), event);
+    outputs_spool(&report->outputs);
 }
 
-/* The options for dates and numbers are not among these, since they also suit --windows. */
-static bool describes_a_log(const struct import_options *import)
+static bool summarise(struct report *report, struct summary *summary, struct error *error)
 {
-    return import->columns || import->log_step_s > 0 || import->timing.period_s > 0 ||
-           import->gpu_count > 0;
-}
-
-static bool tally_recordings(struct tally *tally, const struct inputs *inputs,
-                             const struct import_options *import, struct error *error)
-{
-    if (describes_a_log(import))
-        return fail(error, "--columns, --log-step, --log-gpus and --sensor-timing are for other "
-                           "tools' logs, not for recordings");
-    const char **paths = calloc(inputs->recordings.count, sizeof *paths);
-    if (!paths)
+    struct analysis_options wanted = outputs_analysis_options(&report->outputs);
+    report->analysis = analysis_new(&wanted);
+    if (!report->analysis)
         return fail_out_of_memory(error);
-    for (size_t i = 0; i < inputs->recordings.count; i++)
-        paths[i] = inputs->recordings.items[i].path;
+    struct sink sink = analysis_sink(report->analysis);
+    if (wanted.rows.take || outputs_reading_sink(&report->outputs).take)
+        sink = (struct sink){take_event_and_rows, report};
     struct progress progress;
-    struct sink sink = progress_begin(&progress, -1, tally_sink(tally));
-    bool replayed = replay_recordings(paths, inputs->recordings.count, sink, error);
+    bool is_read =
+        read_inputs(&report->inputs, report->options, sink, progress_begin(&progress), error);
     progress_end(&progress);
-    free(paths);
-    if (!replayed || !tally_finish_host(tally, error))
+    if (!is_read)
         return false;
-    return note_outliers(&tally->summary) || fail_out_of_memory(error);
+    analysis_finish(report->analysis);
+    return (analysis_summarise(report->analysis, 0, summary) || fail_out_of_memory(error)) &&
+           check_logs_apart(&report->inputs, summary, error);
 }
 
 static int publish(const struct summary *summary, struct outputs *outputs)
@@ -110,54 +103,44 @@ static int publish(const struct summary *summary, struct outputs *outputs)
     return written ? status : STATUS_FAILED;
 }
 
-static int report(char **paths, const struct output_options *output_choices,
-                  const struct log_options *log_choices)
+static int report_paths(char **paths, const struct output_options *output_choices,
+                        const struct read_options *read_choices)
 {
+    struct report report = {.options = read_choices};
+    struct summary summary;
     struct error error;
-    struct inputs inputs = {0};
-    struct outputs outputs;
-    struct tally tally;
-    outputs_init(&outputs, output_choices);
-    tally_init(&tally, &outputs);
-
-    bool tallied =
-        gather(&inputs, paths, &outputs, &error) && load_windows(&tally, log_choices, &error);
-    if (tallied && inputs.recordings.count > 0)
-        tallied = tally_recordings(&tally, &inputs, &log_choices->import, &error);
-    else if (tallied)
-        tallied = tally_logs(&tally, &inputs, log_choices, &error);
-
+    outputs_init(&report.outputs, output_choices);
+    summary_init(&summary);
+    bool summarised = open_files(&report, paths, &error) && summarise(&report, &summary, &error);
+    analysis_free(report.analysis);
     int status = STATUS_FAILED;
-    if (tallied) {
-        if (tally.windows)
-            window_file_add_notes(tally.windows, &tally.summary.notes);
-        summary_set_factors(&tally.summary, &output_choices->factors);
-        status = publish(&tally.summary, &outputs);
+    if (summarised) {
+        status = publish(&summary, &report.outputs);
     } else {
         complain("%s", error.message);
-        outputs_abandon(&outputs);
+        outputs_abandon(&report.outputs);
     }
-    tally_free(&tally);
-    inputs_free(&inputs);
+    summary_free(&summary);
+    inputs_free(&report.inputs);
     return status;
 }
 
-static bool suits_a_sweep(const struct output_options *output, const struct log_options *log)
+static bool suits_a_sweep(const struct output_options *output, const struct read_options *read)
 {
     const struct factors *factors = &output->factors;
     return !output->paths[OUTPUT_WINDOWS] && !factors->pue.given &&
            !factors->carbon_g_per_kwh.given && !factors->price_per_kwh.given &&
-           !log->windows_path && !describes_a_log(&log->import);
+           !read->windows_path && !describes_a_log(&read->import);
 }
 
 int command_report(char **words)
 {
     struct output_options output_choices = {0};
-    struct log_options log_choices = {0};
+    struct read_options read_choices = {0};
     struct criteria criteria = {NULL, NAN};
     const struct option_group groups[] = {{output_options, &output_choices},
                                           {factor_options, &output_choices.factors},
-                                          {log_options, &log_choices},
+                                          {read_options, &read_choices},
                                           {criteria_options, &criteria},
                                           {0}};
     int status;
@@ -169,7 +152,7 @@ int command_report(char **words)
     for (char **path = words; *path; path++) {
         if (!is_saved_sweep(*path))
             continue;
-        if (!words[1] && suits_a_sweep(&output_choices, &log_choices))
+        if (!words[1] && suits_a_sweep(&output_choices, &read_choices))
             return report_saved_sweep(*path, criteria, &output_choices);
         return wrong_usage(&usage,
                            "%s holds a sweep, which is reported alone, and takes no options for "
@@ -179,5 +162,5 @@ int command_report(char **words)
     if (criteria.window || !isnan(criteria.max_slowdown_percent))
         return wrong_usage(&usage, "--window and --max-slowdown are for the folder of a 'joules "
                                    "bench'; to add windows from a file, use --windows");
-    return report(words, &output_choices, &log_choices);
+    return report_paths(words, &output_choices, &read_choices);
 }

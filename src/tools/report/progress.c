@@ -20,34 +20,32 @@ static void show(struct text *line)
     text_free(line);
 }
 
-static void update(struct progress *progress)
+static void update(struct progress *progress, int fd)
 {
     struct text line = {0};
     struct stat file;
     text_add(&line, "\rjoules: ");
-    if (fstat(progress->fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0)
+    if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0)
         text_printf(&line, "%3.0f%% read, ",
-                    100 * (double)lseek(progress->fd, 0, SEEK_CUR) / (double)file.st_size);
+                    100 * (double)lseek(fd, 0, SEEK_CUR) / (double)file.st_size);
     text_printf(&line, "%.1f million readings", (double)progress->readings / 1e6);
     progress->shown_width = line.length - 1;
     show(&line);
 }
 
-static void take(void *self, const struct event *event)
+static void tick(void *self, int fd)
 {
     struct progress *progress = self;
-    progress->next.take(progress->next.self, event);
-    if (event->type != EVENT_SAMPLE || ++progress->readings % READINGS_PER_LOOK != 0 ||
-        monotonic_ns() < progress->due_ns)
+    if (++progress->readings % READINGS_PER_LOOK != 0 || monotonic_ns() < progress->due_ns)
         return;
     progress->due_ns = monotonic_ns() + EVERY_NS;
-    update(progress);
+    update(progress, fd);
 }
 
-struct sink progress_begin(struct progress *progress, int fd, struct sink next)
+struct read_progress progress_begin(struct progress *progress)
 {
-    *progress = (struct progress){next, fd, .due_ns = monotonic_ns() + FIRST_AFTER_NS};
-    return isatty(STDERR_FILENO) ? (struct sink){take, progress} : next;
+    *progress = (struct progress){.due_ns = monotonic_ns() + FIRST_AFTER_NS};
+    return (struct read_progress){isatty(STDERR_FILENO) ? tick : NULL, progress};
 }
 
 void progress_end(struct progress *progress)

@@ -88,7 +88,7 @@ static bool prepare(struct run *run, char *const *command, struct error *error)
     options->command = command;
     options->hosts_command = true;
     options->observer = outputs_reading_sink(&run->outputs);
-    options->rows = outputs_window_sink(&run->outputs);
+    options->analysis = outputs_analysis_options(&run->outputs);
     options->flush = flush;
     options->flush_self = run;
     run->monitor = monitor_open(options, error);
@@ -103,9 +103,7 @@ static bool prepare(struct run *run, char *const *command, struct error *error)
 static void report(struct run *run)
 {
     struct summary summary;
-    summary_init(&summary);
     if (monitor_summarise(run->monitor, &summary)) {
-        summary_set_factors(&summary, &run->output_options.factors);
         /* The files come first: standard error may be a pipe that nobody is reading. */
         outputs_finish(&run->outputs, &summary);
         print_summary(run, &summary);

@@ -1,6 +1,6 @@
 #include "tools/bench/sweep/saved.h"
 
-#include "analysis/aggregator.h"
+#include "analysis/analysis.h"
 #include "base/number.h"
 #include "formats/recording/line_buffer.h"
 #include "formats/recording/replay.h"
@@ -38,17 +38,17 @@ static void replay(struct loader *loader, const char *name, struct summary *summ
     snprintf(path, sizeof path, "%s/%s", loader->folder, name);
     struct error error;
     fail_out_of_memory(&error); /* the cause, unless replaying gives another */
-    struct aggregator *aggregator = aggregator_new();
+    struct analysis *analysis = analysis_new(&(struct analysis_options){0});
     summary_init(summary);
-    bool replayed = aggregator && replay_recordings((const char *[]){path}, 1,
-                                                    aggregator_sink(aggregator), &error);
+    bool replayed =
+        analysis && replay_recordings((const char *[]){path}, 1, analysis_sink(analysis), &error);
     if (replayed)
-        aggregator_finish(aggregator);
-    if (!replayed || !aggregator_summarise(aggregator, 0, summary)) {
+        analysis_finish(analysis);
+    if (!replayed || !analysis_summarise(analysis, 0, summary)) {
         summary_free(summary);
         notes_add(&loader->sweep->notes, NOTE_DAMAGED, "%s is left out: %s.", name, error.message);
     }
-    aggregator_free(aggregator);
+    analysis_free(analysis);
 }
 
 static bool take_run(struct loader *loader, char *cursor)

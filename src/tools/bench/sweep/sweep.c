@@ -49,8 +49,8 @@ static void add_if_known(struct ratio *ratio, double value)
 static void add_gpu(struct gpu_means *means, const struct channel *channel,
                     const struct figures *figures)
 {
-    add_if_known(&means->clock_mhz, figures->clock_mhz);
-    add_if_known(&means->temperature_c, figures->temperature_c);
+    add_if_known(&means->clock_mhz, figures->means[CLOCK_MHZ]);
+    add_if_known(&means->temperature_c, figures->means[TEMPERATURE_C]);
     for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
         if (channel->throttle_reasons & BIT(reason))
             add_if_known(&means->throttle[reason], figures->throttle[reason]);

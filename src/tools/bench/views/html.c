@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-_Static_assert(MAX_GRID_COLUMNS <= MAX_HTML_COLUMNS, "a grid must fit a table");
+_Static_assert((int)MAX_GRID_COLUMNS <= (int)MAX_HTML_COLUMNS, "a grid must fit a table");
 
 static void add_choice_card(const struct sweep_result *result, enum goal goal, struct text *out)
 {

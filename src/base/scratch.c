@@ -1,6 +1,6 @@
-#include "tools/common/scratch.h"
+#include "base/scratch.h"
 
-#include "tools/common/console.h"
+#include "base/quiet.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +27,7 @@ bool copy_rest(int from, int to)
     ssize_t length;
     while ((length = read(from, block, sizeof block)) > 0) {
         text_add_bytes(&text, block, (size_t)length);
-        if (!write_all(&text, to))
+        if (!write_quietly(&text, to) && (errno != EAGAIN || !write_all(&text, to)))
             break;
     }
     int cause = errno;

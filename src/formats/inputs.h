@@ -1,4 +1,4 @@
-/* The paths given to `joules report`, sorted into recordings and other tools' logs. */
+/* The paths that a user names, sorted into recordings and other tools' logs. */
 #pragma once
 
 #include "base/array.h"
@@ -11,7 +11,8 @@ struct input {
     char *path;
     int fd; /* of a pipe or stdin, which cannot be opened twice; otherwise -1 */
     struct stat identity;
-    bool in_folder; /* the user named its folder, so it may be no log at all */
+    bool in_folder;    /* the user named its folder, so it may be no log at all */
+    size_t host_count; /* of a log that has been read */
 };
 
 /* Empty when zeroed. No file is in it twice, however often and by whatever name it was given. */
@@ -22,7 +23,10 @@ struct inputs {
 
 bool is_named_as_recording(const char *path);
 
-/* A file, "-" for stdin, or a folder: its recordings if it has any, or else all its files. */
+/*
+ * Adds a file, "-" for stdin, or a folder: its recordings if it has any, or else all its files.
+ * Recordings and logs do not mix.
+ */
 bool inputs_add(struct inputs *inputs, const char *path, struct error *error);
 void inputs_free(struct inputs *inputs);
 

@@ -1,8 +1,8 @@
-#include "tools/report/inputs.h"
+#include "formats/inputs.h"
 
+#include "base/scratch.h"
 #include "formats/recording/format.h"
 #include "formats/recording/replay.h"
-#include "tools/common/scratch.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -81,6 +81,12 @@ static bool keep(struct inputs *inputs, struct input input, bool recording, stru
     return !recording || slot->fd < 0 || copy_to_scratch(slot, error);
 }
 
+bool is_named_as_recording(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && strcmp(extension, RECORDING_SUFFIX) == 0;
+}
+
 static int is_visible(const struct dirent *entry)
 {
     return entry->d_name[0] != '.';
@@ -122,13 +128,7 @@ static bool add_folder(struct inputs *inputs, const char *folder, struct error *
     return added;
 }
 
-bool is_named_as_recording(const char *path)
-{
-    const char *extension = strrchr(path, '.');
-    return extension && strcmp(extension, RECORDING_SUFFIX) == 0;
-}
-
-bool inputs_add(struct inputs *inputs, const char *path, struct error *error)
+static bool add_path(struct inputs *inputs, const char *path, struct error *error)
 {
     bool is_stdin = strcmp(path, "-") == 0;
     const char *name = is_stdin ? "standard input" : path;
@@ -149,6 +149,15 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *error)
         input_free(&input);
     input.path = strdup(name);
     return keep(inputs, input, recording, error);
+}
+
+bool inputs_add(struct inputs *inputs, const char *path, struct error *error)
+{
+    if (!add_path(inputs, path, error))
+        return false;
+    return inputs->recordings.count == 0 || inputs->logs.count == 0 ||
+           fail(error, "%s is a recording and %s is not; report them one at a time",
+                inputs->recordings.items[0].path, inputs->logs.items[0].path);
 }
 
 void inputs_free(struct inputs *inputs)

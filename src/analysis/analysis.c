@@ -1,0 +1,145 @@
+#include "analysis/analysis.h"
+
+#include "analysis/aggregator.h"
+#include "analysis/curve_builder.h"
+#include "analysis/outliers.h"
+#include "analysis/summarise_windows.h"
+
+#include <stdlib.h>
+
+/* Above the dirtiest grid in kilograms, and below the cleanest in grams. */
+#define MOST_KG_PER_KWH 2
+
+struct analysis {
+    struct analysis_options options;
+    struct summary earlier_hosts;
+    struct aggregator *host;
+    struct curve_builder curves; /* of that host */
+    bool has_origin, out_of_memory;
+};
+
+static bool add_host(struct analysis *analysis, int64_t now_ns, struct summary *summary)
+{
+    struct aggregator *host = analysis->host;
+    int64_t end_ns = host->stopped ? host->stop_ns : now_ns;
+    int64_t begin_ns = host->started && host->start_ns < end_ns ? host->start_ns : end_ns;
+    struct channel_set all = channel_set_first(host->timelines.count);
+    struct placement placement;
+    if (!summarise_host(summary, host, &all, (struct interval){begin_ns, end_ns}, &placement) ||
+        !summarise_windows(summary, host, end_ns, &placement))
+        return false;
+    if (analysis->options.wants_curves && host->finished)
+        curve_builder_finish(&analysis->curves, host, summary);
+    return true;
+}
+
+static bool begin_next_host(struct analysis *analysis)
+{
+    aggregator_finish(analysis->host);
+    if (!add_host(analysis, 0, &analysis->earlier_hosts))
+        return false;
+    struct aggregator *next = aggregator_new(analysis->options.rows);
+    if (next) {
+        aggregator_free(analysis->host);
+        analysis->host = next;
+    }
+    return next;
+}
+
+static void take_event(void *self, const struct event *event)
+{
+    struct analysis *analysis = self;
+    if (event->type == EVENT_ORIGIN) {
+        if (analysis->has_origin && !analysis->out_of_memory)
+            analysis->out_of_memory = !begin_next_host(analysis);
+        analysis->has_origin = true;
+    }
+    if (analysis->out_of_memory)
+        return;
+    aggregator_take(analysis->host, event);
+    if (analysis->options.wants_curves)
+        curve_builder_take(&analysis->curves, analysis->host, event);
+}
+
+static void set_factors(struct summary *summary, const struct factors *factors)
+{
+    summary->factors = *factors;
+    double carbon_g_per_kwh = factor_value(factors->carbon_g_per_kwh);
+    if (carbon_g_per_kwh > 0 && carbon_g_per_kwh < MOST_KG_PER_KWH)
+        notes_add(&summary->notes, NOTE_CARBON_INTENSITY_LOW,
+                  "The carbon intensity was taken as grams per kWh, and is very low. If it is in "
+                  "kilograms, multiply it by 1000.");
+}
+
+struct analysis *analysis_new(const struct analysis_options *options)
+{
+    struct analysis *analysis = malloc(sizeof *analysis);
+    struct aggregator *host = analysis ? aggregator_new(options->rows) : NULL;
+    if (!host) {
+        free(analysis);
+        return NULL;
+    }
+    *analysis = (struct analysis){.options = *options, .host = host};
+    summary_init(&analysis->earlier_hosts);
+    return analysis;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+    if (!analysis)
+        return;
+    summary_free(&analysis->earlier_hosts);
+    aggregator_free(analysis->host);
+    curve_builder_free(&analysis->curves);
+    free(analysis);
+}
+
+struct sink analysis_sink(struct analysis *analysis)
+{
+    return (struct sink){take_event, analysis};
+}
+
+void analysis_finish(struct analysis *analysis)
+{
+    aggregator_finish(analysis->host);
+}
+
+bool analysis_summarise(struct analysis *analysis, int64_t now_ns, struct summary *summary)
+{
+    *summary = analysis->earlier_hosts;
+    summary_init(&analysis->earlier_hosts);
+    if (analysis->out_of_memory || !add_host(analysis, now_ns, summary) || !note_outliers(summary))
+        return false;
+    set_factors(summary, &analysis->options.factors);
+    return true;
+}
+
+bool analysis_summarise_window(struct analysis *analysis, const struct mark *mark,
+                               struct summary *summary)
+{
+    struct interval time = {mark->begin_ns, mark->end_ns};
+    struct placement placement;
+    summary_init(summary);
+    return summarise_host(summary, analysis->host, &mark->channels, time, &placement) &&
+           (!mark->name || summarise_one_window(summary, analysis->host, mark, &placement));
+}
+
+bool analysis_is_final(const struct analysis *analysis, int64_t time_ns)
+{
+    for (unsigned i = 0; i < analysis->host->timelines.count && !analysis->host->finished; i++)
+        if (!timeline_is_final(analysis->host->timelines.items[i], time_ns))
+            return false;
+    return true;
+}
+
+struct advice analysis_advice(const struct analysis *analysis, int channel_index)
+{
+    const struct timeline *timeline = analysis->host->timelines.items[channel_index];
+    return (struct advice){timeline_counter_is_useless(timeline),
+                           timeline_counter_is_disturbed(timeline)};
+}
+
+struct sample analysis_latest(const struct analysis *analysis, int channel_index)
+{
+    return analysis->host->channels.items[channel_index].latest;
+}

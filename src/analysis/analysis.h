@@ -1,0 +1,53 @@
+/*
+ * Events to a summary. Every summary is made here, whether the events are live, recorded, merged or
+ * from a log. It does no I/O, reads no clock, and holds one host's readings at a time.
+ *
+ *     analysis_new(), events into analysis_sink(), analysis_finish(), analysis_summarise()
+ */
+#pragma once
+
+#include "model/window_row.h"
+
+struct analysis;
+
+/* Zero asks for nothing more than the figures. */
+struct analysis_options {
+    struct row_sink rows;   /* takes a row per window; the last come in analysis_finish() */
+    struct factors factors; /* for carbon and cost */
+    bool wants_curves;      /* the first summary after analysis_finish() has them */
+};
+
+/* What the readings so far say about how a channel should be read. */
+struct advice {
+    bool counter_useless;   /* it has none, or it is stuck: power alone gives the energy */
+    bool counter_disturbed; /* reading instant power costs the counter energy */
+};
+
+/* NULL when memory runs out. */
+struct analysis *analysis_new(const struct analysis_options *options);
+void analysis_free(struct analysis *analysis);
+
+/* Takes any number of hosts' streams. Notes on the whole run may also come before and after them.
+ */
+struct sink analysis_sink(struct analysis *analysis);
+/* Says that no more events will come, which makes every figure final. */
+void analysis_finish(struct analysis *analysis);
+
+/*
+ * Makes a summary, which the caller frees even if memory runs out, and then this returns false.
+ * With one host, ask at any time: before STOP it has the best figures up to now_ns. With several,
+ * ask once.
+ */
+bool analysis_summarise(struct analysis *analysis, int64_t now_ns, struct summary *summary);
+
+/* The rest are about the newest host. */
+
+/* The same for the time and channels of an END mark. With a name, it is the summary's one window.
+ */
+bool analysis_summarise_window(struct analysis *analysis, const struct mark *mark,
+                               struct summary *summary);
+/* Whether later readings can no longer change the figures up to time_ns. */
+bool analysis_is_final(const struct analysis *analysis, int64_t time_ns);
+struct advice analysis_advice(const struct analysis *analysis, int channel_index);
+/* The newest value of each quantity. */
+struct sample analysis_latest(const struct analysis *analysis, int channel_index);

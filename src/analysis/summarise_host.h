@@ -1,0 +1,19 @@
+/* How a host and its channels join a summary. */
+#pragma once
+
+#include "analysis/channel_totals.h"
+
+/* Where a host's channels went in the summary, and which of them its totals may count. */
+struct placement {
+    size_t indices[MAX_CHANNELS];
+    struct channel_set reading_low;
+    struct channel_set countable;
+};
+
+/* Adds the host, these of its channels, and its notes. False when memory runs out. */
+bool summarise_host(struct summary *summary, struct aggregator *aggregator,
+                    const struct channel_set *channels, struct interval time,
+                    struct placement *placement);
+
+/* Adds one channel's figures, if any, to a total that lasts at least duration_s. */
+void total_add(struct total *total, const struct figures *figures, double duration_s);

@@ -1,0 +1,41 @@
+/* A result from recordings or a log. */
+#include "api/objects.h"
+
+#include "formats/overlap.h"
+#include "formats/read.h"
+
+static bool summarise(const char *path, const struct read_options *options,
+                      struct analysis *analysis, struct summary *summary, struct error *error)
+{
+    struct inputs inputs = {0};
+    bool loaded =
+        inputs_add(&inputs, path, error) &&
+        read_inputs(&inputs, options, analysis_sink(analysis), (struct read_progress){0}, error);
+    if (loaded) {
+        analysis_finish(analysis);
+        loaded = (analysis_summarise(analysis, 0, summary) || fail_out_of_memory(error)) &&
+                 check_logs_apart(&inputs, summary, error);
+    }
+    inputs_free(&inputs);
+    return loaded;
+}
+
+joules_status joules_result_load(const char *path, const joules_options *options,
+                                 joules_result **result)
+{
+    if (!path || !result)
+        return api_fail_null(__func__);
+    *result = NULL;
+    joules_result *made = result_new(true);
+    struct analysis *analysis = made ? analysis_new(&(struct analysis_options){0}) : NULL;
+    if (!analysis)
+        return result_deliver(made, false, result);
+    struct error error;
+    bool loaded = summarise(path, options ? &options->read : &(struct read_options){0}, analysis,
+                            &made->summary, &error);
+    analysis_free(analysis);
+    if (loaded)
+        return result_deliver(made, true, result);
+    joules_result_free(made);
+    return api_fail(JOULES_ERROR_OPEN, "%s", error.message);
+}

@@ -1,0 +1,120 @@
+/* A result's channels, windows and notes, by index and key. */
+#include "api/objects.h"
+
+#include "model/summary_fields.h"
+
+#include <stdlib.h>
+
+static struct field_value field_of(struct summary_part part, const char *key)
+{
+    return find_field(&part, key ? key : "");
+}
+
+static struct summary_part run_of(const joules_result *result)
+{
+    return result ? run_part(&result->summary) : (struct summary_part){0};
+}
+
+static struct summary_part channel_of(const joules_result *result, size_t channel)
+{
+    return channel < joules_result_channel_count(result) ? channel_part(&result->summary, channel)
+                                                         : (struct summary_part){0};
+}
+
+static struct summary_part window_of(const joules_result *result, size_t window)
+{
+    return window < joules_result_window_count(result) ? window_part(&result->summary, window)
+                                                       : (struct summary_part){0};
+}
+
+static const struct listed_note *note_of(const joules_result *result, size_t note)
+{
+    return note < joules_result_note_count(result) ? &result->notes.items[note] : NULL;
+}
+
+double joules_result_number(const joules_result *result, const char *key)
+{
+    return field_of(run_of(result), key).number;
+}
+
+const char *joules_result_text(const joules_result *result, const char *key)
+{
+    return field_of(run_of(result), key).text;
+}
+
+size_t joules_result_channel_count(const joules_result *result)
+{
+    return result ? result->summary.channels.count : 0;
+}
+
+double joules_result_channel_number(const joules_result *result, size_t channel, const char *key)
+{
+    return field_of(channel_of(result, channel), key).number;
+}
+
+const char *joules_result_channel_text(const joules_result *result, size_t channel, const char *key)
+{
+    return field_of(channel_of(result, channel), key).text;
+}
+
+size_t joules_result_window_count(const joules_result *result)
+{
+    return result ? result->summary.windows.count : 0;
+}
+
+double joules_result_window_number(const joules_result *result, size_t window, const char *key)
+{
+    return field_of(window_of(result, window), key).number;
+}
+
+const char *joules_result_window_text(const joules_result *result, size_t window, const char *key)
+{
+    return field_of(window_of(result, window), key).text;
+}
+
+const char *joules_result_window_unit(const joules_result *result, size_t window, size_t unit)
+{
+    const struct window_summary *named = window_of(result, window).window;
+    return named && unit < named->work.count ? named->work.items[unit].unit : NULL;
+}
+
+static int compare_channel(const void *index, const void *item)
+{
+    size_t wanted = *(const size_t *)index;
+    size_t found = ((const struct window_channel *)item)->channel_index;
+    return (wanted > found) - (wanted < found);
+}
+
+double joules_result_window_channel_number(const joules_result *result, size_t window,
+                                           size_t channel, const char *key)
+{
+    const struct window_summary *named = window_of(result, window).window;
+    if (!named || named->channels.count == 0)
+        return NAN;
+    const struct window_channel *found = bsearch(
+        &channel, named->channels.items, named->channels.count, sizeof *found, compare_channel);
+    return found ? field_of(window_channel_part(&result->summary, found), key).number : NAN;
+}
+
+size_t joules_result_note_count(const joules_result *result)
+{
+    return result ? result->notes.count : 0;
+}
+
+const char *joules_result_note_code(const joules_result *result, size_t note)
+{
+    const struct listed_note *listed = note_of(result, note);
+    return listed ? listed->note->code : NULL;
+}
+
+const char *joules_result_note_text(const joules_result *result, size_t note)
+{
+    const struct listed_note *listed = note_of(result, note);
+    return listed ? listed->note->text : NULL;
+}
+
+int joules_result_note_channel(const joules_result *result, size_t note)
+{
+    const struct listed_note *listed = note_of(result, note);
+    return listed ? listed->channel_index : NO_CHANNEL;
+}

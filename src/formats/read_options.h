@@ -1,0 +1,18 @@
+/* How to read recordings and logs: the options that `joules report` and joules.h share. */
+#pragma once
+
+#include "base/option.h"
+#include "formats/logs/import.h"
+
+/* Zero asks for the default in every field. */
+struct read_options {
+    struct import_options import;
+    const char *windows_path;
+    bool add_logs; /* the user says that the logs show different devices */
+};
+
+/* --columns, --windows and the like, into a struct read_options. */
+extern const struct option_spec read_options[];
+
+/* Whether any is given that makes sense for a log alone. Dates and numbers also suit --windows. */
+bool describes_a_log(const struct import_options *import);

@@ -1,0 +1,210 @@
+#include "model/summary_fields.h"
+
+/* The types of a part. */
+enum {
+    RUN = 1,
+    HOST = 2,
+    WINDOW = 4,
+    CHANNEL = 8,
+    ANY = RUN | HOST | WINDOW | CHANNEL
+};
+
+/* Whole numbers up to here are exact in a double. */
+#define MAX_EXACT 9e15
+
+static struct field_value number(double value)
+{
+    return (struct field_value){VALUE_NUMBER, .number = value};
+}
+
+static struct field_value integer_if(bool known, int64_t value)
+{
+    return (struct field_value){VALUE_INTEGER, .number = known ? (double)value : NAN};
+}
+
+static struct field_value flag(bool value)
+{
+    return (struct field_value){VALUE_FLAG, .number = value};
+}
+
+static struct field_value text(const char *value)
+{
+    return (struct field_value){VALUE_TEXT, NAN, .text = value};
+}
+
+static struct field_value group(field_walker *members)
+{
+    return (struct field_value){VALUE_GROUP, NAN, .members = members};
+}
+
+/* A group with no key has its members in its place. */
+static void visit(const struct summary_part *part, struct field_visitor visitor, const char *key,
+                  struct field_value value)
+{
+    if (key)
+        visitor.visit(visitor.self, key, &value);
+    else if (value.members)
+        value.members(part, visitor);
+}
+
+static struct outcome outcome(const struct summary_part *part)
+{
+    return part->summary->outcome;
+}
+
+static const char *parent_id(const struct summary_part *part)
+{
+    int parent = part->entry->parent_index;
+    return parent < 0 ? NULL : part->summary->channels.items[parent].channel.id;
+}
+
+static struct footprint footprint(const struct summary_part *part)
+{
+    return footprint_of(&part->summary->factors, part->total.energy_j);
+}
+
+static struct footprint footprint_uncertainty(const struct summary_part *part)
+{
+    return footprint_of(&part->summary->factors, part->total.uncertainty_j);
+}
+
+static void visit_means(const struct summary_part *part, struct field_visitor visitor)
+{
+    FOR_EACH_QUANTITY (quantity, AVERAGED_QUANTITIES)
+        visit(part, visitor, quantity_name(quantity), number(part->figures->means[quantity]));
+}
+
+static void visit_throttle(const struct summary_part *part, struct field_visitor visitor)
+{
+    for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
+        bool known = part->entry->channel.throttle_reasons & BIT(reason);
+        visit(part, visitor, throttle_reason_name(reason),
+              number(known ? part->figures->throttle[reason] : NAN));
+    }
+}
+
+/* A kind that is present but unreadable is unknown. One that the machine lacks is left out. */
+static void visit_kinds(const struct summary_part *part, struct field_visitor visitor)
+{
+    const struct summary *summary = part->summary;
+    unsigned present = 0;
+    for (size_t i = 0; i < summary->channels.count; i++)
+        present |= BIT(summary->channels.items[i].channel.kind);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (present & BIT(kind) || !isnan(summary->energy_by_kind_j[kind]))
+            visit(part, visitor, kind_name(kind), number(summary->energy_by_kind_j[kind]));
+}
+
+static void visit_factors(const struct summary_part *part, struct field_visitor visitor)
+{
+    const struct factors *factors = &part->summary->factors;
+    visit(part, visitor, "pue", number(factor_value(factors->pue)));
+    visit(part, visitor, "carbon_intensity_g_per_kwh",
+          number(factor_value(factors->carbon_g_per_kwh)));
+    visit(part, visitor, "price_per_kwh", number(factor_value(factors->price_per_kwh)));
+}
+
+static void visit_work(const struct summary_part *part, struct field_visitor visitor)
+{
+    for (size_t i = 0; i < part->window->work.count; i++) {
+        const struct work *work = &part->window->work.items[i];
+        bool is_whole = fabs(work->amount) < MAX_EXACT && work->amount == trunc(work->amount);
+        visit(part, visitor, work->unit,
+              is_whole ? integer_if(true, (int64_t)work->amount) : number(work->amount));
+    }
+}
+
+static void visit_joules_per(const struct summary_part *part, struct field_visitor visitor)
+{
+    const struct work *work = part->window->work.items;
+    for (size_t i = 0; i < part->window->work.count; i++)
+        visit(part, visitor, work[i].unit, number(joules_per_unit(&part->total, &work[i])));
+}
+
+static void visit_per_second(const struct summary_part *part, struct field_visitor visitor)
+{
+    const struct work *work = part->window->work.items;
+    for (size_t i = 0; i < part->window->work.count; i++)
+        visit(part, visitor, work[i].unit, number(units_per_second(&part->total, &work[i])));
+}
+
+void visit_fields(const struct summary_part *part, struct field_visitor visitor)
+{
+#define FIELD(types, key, value)                                                                   \
+    if (part->type & (types))                                                                      \
+        visit(part, visitor, key, value);
+#include "model/summary_fields.def"
+#undef FIELD
+}
+
+struct field_search {
+    const struct summary_part *part;
+    const char *key;
+    struct field_value found;
+};
+
+static void match_key(void *self, const char *key, const struct field_value *value)
+{
+    struct field_search *search = self;
+    size_t length = strlen(key);
+    if (strcmp(key, search->key) == 0) {
+        search->found = *value;
+    } else if (value->members && strncmp(key, search->key, length) == 0 &&
+               search->key[length] == '.') {
+        struct field_search inner = {search->part, search->key + length + 1, number(NAN)};
+        value->members(search->part, (struct field_visitor){match_key, &inner});
+        search->found = inner.found;
+    }
+}
+
+struct field_value find_field(const struct summary_part *part, const char *key)
+{
+    struct field_search search = {part, key, number(NAN)};
+    visit_fields(part, (struct field_visitor){match_key, &search});
+    return search.found;
+}
+
+struct summary_part run_part(const struct summary *summary)
+{
+    return (struct summary_part){RUN, summary, .total = summary->total};
+}
+
+struct summary_part host_part(const struct summary *summary, size_t index)
+{
+    const struct host_summary *host = &summary->hosts.items[index];
+    return (struct summary_part){HOST, summary, host->name, host->total, .host = host};
+}
+
+struct summary_part window_part(const struct summary *summary, size_t index)
+{
+    const struct window_summary *window = &summary->windows.items[index];
+    return (struct summary_part){WINDOW, summary, window->name, window->total, .window = window};
+}
+
+static struct summary_part part_of_figures(const struct summary *summary, size_t index,
+                                           const struct figures *figures, bool in_total)
+{
+    const struct channel_summary *entry = &summary->channels.items[index];
+    return (struct summary_part){
+        CHANNEL,
+        summary,
+        entry->channel.name,
+        {figures->duration_s, figures->energy_j, figures->uncertainty_j, figures->mean_power_w},
+        &summary->hosts.items[entry->host_index],
+        .entry = entry,
+        .figures = figures,
+        .in_total = in_total,
+    };
+}
+
+struct summary_part channel_part(const struct summary *summary, size_t index)
+{
+    const struct channel_summary *entry = &summary->channels.items[index];
+    return part_of_figures(summary, index, &entry->figures, entry->in_total);
+}
+
+struct summary_part window_channel_part(const struct summary *summary,
+                                        const struct window_channel *channel)
+{
+    return part_of_figures(summary, channel->channel_index, &channel->figures, channel->in_total);
+}
