@@ -1,4 +1,4 @@
-/* A socket name with no file: it needs no folder that all users share, and is never left behind. */
+/* A claim is an abstract socket name, which needs no shared folder and is never left behind. */
 #include "control/claim.h"
 
 #include "base/names.h"
@@ -10,7 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-int claim_gpu(const char *uid, uint64_t tree_tag)
+int claim_open(const char *uid, uint64_t tree_tag)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1,

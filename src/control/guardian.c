@@ -1,9 +1,5 @@
 #include "control/guardian.h"
 
-#include "base/number.h"
-#include "tools/common/console.h"
-#include "tools/common/signal_relay.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -20,32 +16,34 @@
 #define DISMISSED 'd'
 #define DISMISSAL_PATIENCE_MS 2000
 
-static _Noreturn void become_guardian(char *const *words, const struct swept_gpus *gpus, int link)
+static _Noreturn void become_guardian(char *const *words, const struct gpu_set *gpus, int link)
 {
     setsid();
     dup2(link, STDIN_FILENO);
     dup2(link, STDOUT_FILENO);
     for (size_t i = 0; i < gpus->list.count; i++)
-        fcntl(gpus->list.items[i].claim, F_SETFD, 0);
+        fcntl(gpus->list.items[i].claim_fd, F_SETFD, 0);
     execv("/proc/self/exe", words);
-    _exit(STATUS_FAILED);
+    _exit(EXIT_FAILURE);
 }
 
-/* Its words are the GPUs' uids, and then their limits, each as a list with commas. */
-static pid_t spawn(const struct swept_gpus *gpus, int link)
+/* Its words are the GPUs' uids, and then their original settings, each as a list with commas. */
+static pid_t spawn(const struct gpu_set *gpus, int link)
 {
     struct text uids = {0};
-    struct text limits = {0};
+    struct text settings = {0};
     for (size_t i = 0; i < gpus->list.count; i++) {
-        text_printf(&uids, "%s%s", i > 0 ? "," : "", gpus->list.items[i].sensor->channel.uid);
-        text_printf(&limits, "%s%.17g", i > 0 ? "," : "", gpus->list.items[i].found.set_w);
+        const char *separator = i > 0 ? "," : "";
+        text_printf(&uids, "%s%s", separator, gpus->list.items[i].sensor->channel.uid);
+        text_add(&settings, separator);
+        setting_add_word(&settings, gpus->list.items[i].original);
     }
-    pid_t pid = uids.failed || limits.failed ? -1 : fork();
+    pid_t pid = uids.failed || settings.failed ? -1 : fork();
     if (pid == 0)
-        become_guardian((char *[]){PROCESS_NAME, GUARDIAN_WORD, uids.bytes, limits.bytes, NULL},
+        become_guardian((char *[]){PROCESS_NAME, GUARDIAN_WORD, uids.bytes, settings.bytes, NULL},
                         gpus, link);
     text_free(&uids);
-    text_free(&limits);
+    text_free(&settings);
     return pid;
 }
 
@@ -63,7 +61,7 @@ static bool has_ended(const struct guardian *guardian, int patience_ms)
     return poll(&(struct pollfd){.fd = guardian->link, .events = POLLIN}, 1, patience_ms) > 0;
 }
 
-bool guardian_ensure(struct guardian *guardian, const struct swept_gpus *gpus, struct error *error)
+bool guardian_ensure(struct guardian *guardian, const struct gpu_set *gpus, struct error *error)
 {
     if (guardian->pid > 0 && !has_ended(guardian, 0))
         return true;
@@ -92,82 +90,47 @@ void guardian_dismiss(struct guardian *guardian)
     if (guardian->pid <= 0)
         return;
     send(guardian->link, &(char){DISMISSED}, 1, MSG_NOSIGNAL);
-    /* Waiting frees its claims for a sweep that starts straight after this one. */
+    /* Waiting frees its claims for a joules that starts straight after this one. */
     if (has_ended(guardian, DISMISSAL_PATIENCE_MS))
         waitpid(guardian->pid, NULL, 0);
     close(guardian->link);
     *guardian = (struct guardian){0};
 }
 
-static bool take_limit(struct swept_gpus *gpus, const char *uid, const char *watts)
+static bool parse_original(struct gpu_set *gpus, const char *uid, const char *word)
 {
-    for (size_t i = 0; watts && i < gpus->list.count; i++)
+    for (size_t i = 0; word && i < gpus->list.count; i++)
         if (strcmp(gpus->list.items[i].sensor->channel.uid, uid) == 0)
-            return parse_decimal(watts, &gpus->list.items[i].found.set_w);
+            return setting_parse_word(word, &gpus->list.items[i].original);
     return false;
 }
 
-static bool find_wards(struct swept_gpus *gpus, char *uids, char *limits, struct error *error)
+static bool open_guarded_gpus(struct gpu_set *gpus, char *uids, char *settings, struct error *error)
 {
-    if (!gpus_open(gpus, &(struct selection){.devices = uids}, error))
+    if (!gpu_set_open(gpus, &(struct selection){.devices = uids}, error))
         return false;
     size_t count = 0;
     for (const char *uid; (uid = strsep(&uids, ",")); count++)
-        if (!take_limit(gpus, uid, strsep(&limits, ",")))
+        if (!parse_original(gpus, uid, strsep(&settings, ",")))
             return fail(error, "the guardian cannot find %s", uid);
     return count == gpus->list.count || fail(error, "the guardian found other GPUs");
 }
 
-int guardian_main(char **words)
+bool guardian_was_spawned(char *const *words)
 {
     int type;
-    if (!words[0] || !words[1] ||
-        getsockopt(STDIN_FILENO, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) != 0) {
-        complain(GUARDIAN_WORD " is only for 'joules bench' to call");
-        return STATUS_USAGE;
-    }
-    relay_hold_signals();
-    prctl(PR_SET_NAME, PROCESS_NAME);
-    struct error error;
-    struct swept_gpus gpus = {0};
-    bool succeeded = find_wards(&gpus, words[0], words[1], &error);
-    if (succeeded)
-        send(STDIN_FILENO, &(char){READY}, 1, MSG_NOSIGNAL);
-    else
-        complain("%s", error.message);
-    if (succeeded && receive(STDIN_FILENO) != DISMISSED) {
-        struct notes notes = {0};
-        succeeded = restore_limits(&gpus, &notes);
-        notes_free(&notes);
-        if (succeeded)
-            complain("the sweep was killed; its guardian has put the power limits back");
-    }
-    gpus_close(&gpus);
-    _exit(succeeded ? STATUS_OK : STATUS_FAILED); /* exit() would wait for a hung driver */
+    return words[0] && words[1] &&
+           getsockopt(STDIN_FILENO, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0;
 }
 
-bool restore_limits(const struct swept_gpus *gpus, struct notes *notes)
+enum guardian_ending guardian_serve(char **words, struct gpu_set *gpus, struct notes *failures,
+                                    struct error *error)
 {
-    /* Nothing is said until all are done, since standard error may be a pipe that nobody reads. */
-    struct notes failures = {0};
-    bool restored = true;
-    for (size_t i = 0; i < gpus->list.count; i++) {
-        const struct swept_gpu *gpu = &gpus->list.items[i];
-        struct error cause;
-        if (gpu_restore(gpu, &cause))
-            continue;
-        struct text command = {0};
-        gpu->control->add_command(gpu->sensor, gpu->found.set_w, &command);
-        notes_add(
-            &failures, NOTE_LIMIT_NOT_RESTORED,
-            "WARNING: THE POWER LIMIT OF %s WAS NOT PUT BACK to %.10g W: %s. To do it, run: %s",
-            gpu->sensor->channel.id, gpu->found.set_w, cause.message, text_string(&command));
-        text_free(&command);
-        restored = false;
-    }
-    for (size_t i = 0; i < failures.list.count; i++)
-        complain("%s", failures.list.items[i].text);
-    notes_add_all(notes, &failures);
-    notes_free(&failures);
-    return restored;
+    prctl(PR_SET_NAME, PROCESS_NAME);
+    if (!open_guarded_gpus(gpus, words[0], words[1], error))
+        return GUARDIAN_NOT_STARTED;
+    send(STDIN_FILENO, &(char){READY}, 1, MSG_NOSIGNAL);
+    if (receive(STDIN_FILENO) == DISMISSED)
+        return GUARDIAN_DISMISSED;
+    return gpu_set_restore(gpus, failures) ? GUARDIAN_RESTORED : GUARDIAN_NOT_RESTORED;
 }

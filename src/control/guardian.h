@@ -1,10 +1,10 @@
 /*
- * Puts power limits back. The guardian is a process that does so if we die first: a fresh exec of
- * this program, since NVML cannot be used after a fork, in a session of its own.
+ * The guardian is a process that restores the GPUs' settings if joules dies first. It is a fresh
+ * exec of this program, since NVML cannot be used after a fork, in a session of its own.
  */
 #pragma once
 
-#include "control/gpus.h"
+#include "control/gpu_set.h"
 
 #include <sys/types.h>
 
@@ -14,17 +14,31 @@
 /* None when zeroed. */
 struct guardian {
     pid_t pid;
-    int link; /* it acts when this closes */
+    int link; /* a socket; the guardian restores the settings when it closes */
 };
 
 /*
  * Starts one, unless the last is still alive, and waits until it has found the GPUs. It shares
- * their claims, so no other sweep can take a limit of ours for the one to put back.
+ * their claims, so no other joules can mistake a setting of ours for the original.
  */
-bool guardian_ensure(struct guardian *guardian, const struct swept_gpus *gpus, struct error *error);
-/* Ends it, with the limits left as they are. */
+bool guardian_ensure(struct guardian *guardian, const struct gpu_set *gpus, struct error *error);
+/* Ends it, with the settings left as they are. */
 void guardian_dismiss(struct guardian *guardian);
-int guardian_main(char **words);
 
-/* For each GPU where it fails, it complains with the command that will do it, and adds a note. */
-bool restore_limits(const struct swept_gpus *gpus, struct notes *notes);
+/* The rest is for the guardian's own process. `words` are those after GUARDIAN_WORD. */
+
+enum guardian_ending {
+    GUARDIAN_NOT_STARTED, /* the error says why */
+    GUARDIAN_DISMISSED,
+    GUARDIAN_RESTORED,
+    GUARDIAN_NOT_RESTORED, /* the failures say which GPUs */
+};
+
+/* Whether this process looks as if guardian_ensure() started it. */
+bool guardian_was_spawned(char *const *words);
+/*
+ * Opens the GPUs, waits until it is dismissed or joules dies, and in that case restores them. Hold
+ * signals first, and call gpu_set_close() afterwards.
+ */
+enum guardian_ending guardian_serve(char **words, struct gpu_set *gpus, struct notes *failures,
+                                    struct error *error);

@@ -3,6 +3,7 @@
 #include "control/guardian.h"
 #include "tools/commands.h"
 #include "tools/common/console.h"
+#include "tools/common/restore.h"
 #include "tools/common/sibling.h"
 #include "tools/common/suggest.h"
 

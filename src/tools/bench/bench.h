@@ -22,7 +22,7 @@ struct bench {
     char *const *command;
     struct inheritance inheritance;
     struct caller caller;
-    struct swept_gpus gpus; /* none without limits */
+    struct gpu_set gpus; /* none without limits */
     struct guardian guardian;
     struct sweep sweep;
     struct sweep_folder folder;
@@ -45,8 +45,8 @@ struct trial {
 void trial_init(struct trial *trial);
 /* Releases what it holds, and leaves it ready for another. */
 void trial_reset(struct trial *trial);
-/* `limit_w` is only for the command's environment. False if nothing could be measured. */
-bool trial_run_command(struct trial *trial, struct bench *bench, double limit_w,
+/* `setting` is only for the command's environment. False if nothing could be measured. */
+bool trial_run_command(struct trial *trial, struct bench *bench, struct setting setting,
                        struct error *error);
 bool trial_idle(struct trial *trial, struct bench *bench, struct error *error);
 /* Prints the end of what the command printed. */

@@ -5,6 +5,7 @@
 #include "tools/common/child.h"
 #include "tools/common/option_groups.h"
 #include "tools/common/program.h"
+#include "tools/common/restore.h"
 #include "tools/common/signal_relay.h"
 
 #include <unistd.h>
@@ -88,10 +89,15 @@ static const struct option_spec result_options[] = {
 /* Changes no limit. */
 static bool check_gpus(struct bench *bench, struct error *error)
 {
-    const struct limit_list *limits = &bench->sweep.plan.limits;
-    return limits->count == 0 ||
-           (gpus_open(&bench->gpus, &bench->monitor_options.selection, error) &&
-            gpus_claim(&bench->gpus, error) && gpus_check(&bench->gpus, limits, error));
+    const struct plan *plan = &bench->sweep.plan;
+    if (plan->limits.count == 0)
+        return true;
+    /* The limits are sorted, so a GPU that takes both ends takes them all. */
+    const struct setting ends[] = {plan_setting(plan, 0),
+                                   plan_setting(plan, plan->limits.count - 1)};
+    return gpu_set_open(&bench->gpus, &bench->monitor_options.selection, error) &&
+           gpu_set_claim(&bench->gpus, error) &&
+           gpu_set_check(&bench->gpus, ends, COUNT_OF(ends), error);
 }
 
 /* The folder comes first, since the other files may be meant to go in it. */
@@ -116,7 +122,7 @@ static bool run_guarded(struct bench *bench)
     }
     status_tell_gpus(&bench->status, &bench->gpus);
     bool finished = run_sweep(bench);
-    bool restored = restore_limits(&bench->gpus, &bench->sweep.notes);
+    bool restored = restore_settings(&bench->gpus, &bench->sweep.notes);
     guardian_dismiss(&bench->guardian);
     return finished && restored;
 }
@@ -162,7 +168,7 @@ static struct outcome bench_command(struct bench *bench, const struct output_opt
     if (!ready)
         complain("%s", error.message);
     bool succeeded = ready && run_held(bench) && !bench->lost_a_recording;
-    gpus_close(&bench->gpus);
+    gpu_set_close(&bench->gpus);
     status = conclude(bench, &outputs);
     return (struct outcome){succeeded ? status : STATUS_FAILED, .signal = bench->interruption};
 }

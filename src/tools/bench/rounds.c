@@ -4,14 +4,13 @@
 #include "render/phrases.h"
 #include "tools/common/console.h"
 
-#include <math.h>
-
 #define MAX_NAMED_WINDOWS 5
 
-static struct label step_label(const char *step, size_t number, size_t count, double limit_w)
+static struct label step_label(const char *step, size_t number, size_t count,
+                               struct setting setting)
 {
-    return label_printf("%s %zu of %zu%s", step, number, count,
-                        isnan(limit_w) ? "" : label_printf(" at %.10g W", limit_w).text);
+    return label_printf("%s %zu of %zu%s%s", step, number, count,
+                        setting_is_empty(setting) ? "" : " at ", setting_label(setting).text);
 }
 
 static bool stop_step(struct bench *bench, const struct error *error)
@@ -34,14 +33,14 @@ static void add_detail(struct text *out, const struct summary *summary, enum run
 }
 
 /* A run's own status comes first, since a failure may well explain the rest. */
-static enum run_status judge(struct bench *bench, const struct trial *trial, double limit_w,
+static enum run_status judge(struct bench *bench, const struct trial *trial, struct setting setting,
                              struct text *why)
 {
     struct error change;
     if (bench->interruption)
         return RUN_INTERRUPTED;
     enum run_status status = sweep_judge_run(&bench->sweep, &trial->summary);
-    if (status != RUN_FAILED && !gpus_hold_limit(&bench->gpus, limit_w, &change)) {
+    if (status != RUN_FAILED && !gpu_set_verify(&bench->gpus, setting, &change)) {
         text_printf(why, "%s: %s", run_status_reason(RUN_LIMIT_CHANGED), change.message);
         return RUN_LIMIT_CHANGED;
     }
@@ -66,15 +65,15 @@ static bool take_outcome(struct bench *bench, const struct trial *trial, enum ru
     return goes_on;
 }
 
-/* The limit comes before the cool-down, which then lets the GPUs settle under it. */
-static bool run_command(struct bench *bench, struct trial *trial, double limit_w,
+/* The setting comes before the cool-down, which then lets the GPUs settle under it. */
+static bool run_command(struct bench *bench, struct trial *trial, struct setting setting,
                         struct error *error)
 {
     if (bench->gpus.list.count > 0 && (!guardian_ensure(&bench->guardian, &bench->gpus, error) ||
-                                       !gpus_set_limit(&bench->gpus, limit_w, error)))
+                                       !gpu_set_apply(&bench->gpus, setting, error)))
         return false;
     return pause_for(bench, bench->options.cooldown_s) &&
-           trial_run_command(trial, bench, limit_w, error);
+           trial_run_command(trial, bench, setting, error);
 }
 
 /* `run` is NULL for idle. */
@@ -110,10 +109,10 @@ static bool measure_idle(struct bench *bench, struct trial *trial)
 /* Tries every limit now, so that one that does not take costs no runs. */
 static bool rehearse(struct bench *bench)
 {
-    const struct limit_list *limits = &bench->sweep.plan.limits;
+    const struct plan *plan = &bench->sweep.plan;
     struct error error;
-    for (size_t i = 0; i < limits->count; i++) {
-        if (!gpus_set_limit(&bench->gpus, limits->watts[i], &error)) {
+    for (size_t i = 0; i < plan->limits.count; i++) {
+        if (!gpu_set_apply(&bench->gpus, plan_setting(plan, i), &error)) {
             complain("%s", error.message);
             return false;
         }
@@ -124,14 +123,14 @@ static bool rehearse(struct bench *bench)
 static bool warm_up(struct bench *bench, struct trial *trial, size_t number)
 {
     const struct plan *plan = &bench->sweep.plan;
-    double limit_w = plan_limit_w(plan, plan_point_count(plan) - 1);
+    struct setting setting = plan_setting(plan, plan_point_count(plan) - 1);
     struct error error;
     status_begin(&bench->status,
-                 step_label("Warm-up", number, (size_t)bench->options.warmups, limit_w));
-    if (!run_command(bench, trial, limit_w, &error))
+                 step_label("Warm-up", number, (size_t)bench->options.warmups, setting));
+    if (!run_command(bench, trial, setting, &error))
         return stop_step(bench, &error);
     struct text why = {0};
-    enum run_status status = judge(bench, trial, limit_w, &why);
+    enum run_status status = judge(bench, trial, setting, &why);
     status_end(&bench->status, duration_label(trial->summary.total.duration_s).text);
     /* Its energy is of no use, so a gap in it does no harm. */
     bool goes_on = status == RUN_INCOMPLETE || take_outcome(bench, trial, status, &why);
@@ -143,13 +142,13 @@ static bool measure_run(struct bench *bench, struct trial *trial, size_t point)
 {
     struct sweep *sweep = &bench->sweep;
     size_t number = sweep->runs.count + 1;
-    double limit_w = plan_limit_w(&sweep->plan, point);
+    struct setting setting = plan_setting(&sweep->plan, point);
     struct error error;
-    status_begin(&bench->status, step_label("Run", number, plan_run_count(&sweep->plan), limit_w));
-    if (!run_command(bench, trial, limit_w, &error))
+    status_begin(&bench->status, step_label("Run", number, plan_run_count(&sweep->plan), setting));
+    if (!run_command(bench, trial, setting, &error))
         return stop_step(bench, &error);
     struct text why = {0};
-    enum run_status status = judge(bench, trial, limit_w, &why);
+    enum run_status status = judge(bench, trial, setting, &why);
     const struct sweep_run *run = sweep_add_run(sweep, number, point, status, &trial->summary);
     bool goes_on = false;
     if (run) {

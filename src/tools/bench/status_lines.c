@@ -33,14 +33,15 @@ static double remaining_s(const struct status_lines *status, const struct plan *
     return total_s;
 }
 
-void status_tell_gpus(const struct status_lines *status, const struct swept_gpus *gpus)
+void status_tell_gpus(const struct status_lines *status, const struct gpu_set *gpus)
 {
     if (status->quiet)
         return;
     struct text list = {0};
     for (size_t i = 0; i < gpus->list.count; i++)
-        text_printf(&list, "%s%s to %.10g W", list_separator(i, gpus->list.count),
-                    gpus->list.items[i].sensor->channel.id, gpus->list.items[i].found.set_w);
+        text_printf(&list, "%s%s to %s", list_separator(i, gpus->list.count),
+                    gpus->list.items[i].sensor->channel.id,
+                    setting_label(gpus->list.items[i].original).text);
     struct text out = {0};
     page_paragraph((struct page){&out, false}, (struct paragraph){0},
                    "Afterwards, joules will set %s again.", text_string(&list));

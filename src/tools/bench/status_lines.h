@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "control/gpus.h"
+#include "control/gpu_set.h"
 #include "tools/bench/sweep/sweep.h"
 
 /* Zeroed at first, but for the two flags. */
@@ -17,7 +17,7 @@ struct status_lines {
     } spent[MAX_LIMITS];
 };
 
-void status_tell_gpus(const struct status_lines *status, const struct swept_gpus *gpus);
+void status_tell_gpus(const struct status_lines *status, const struct gpu_set *gpus);
 
 /* Every step that begins must end before anything else is printed. */
 void status_begin(struct status_lines *status, struct label lead);

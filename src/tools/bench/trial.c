@@ -34,9 +34,10 @@ static void enter_surroundings(void *self)
 }
 
 static void fill_environment(struct surroundings *surroundings, const struct monitor *monitor,
-                             double limit_w)
+                             struct setting setting)
 {
     char **next = surroundings->environment;
+    double limit_w = setting.power_limit_w;
     if (!isnan(limit_w)) {
         surroundings->limit_variables[0] = label_printf("JOULES_POWER_LIMIT_W=%.10g", limit_w);
         surroundings->limit_variables[1] = label_printf("MAX_WATT=%.10g", limit_w);
@@ -89,12 +90,12 @@ static bool finish(struct trial *trial, struct monitor *monitor, struct outcome 
 }
 
 static bool measure(struct trial *trial, struct bench *bench, struct surroundings *surroundings,
-                    double limit_w, struct error *error)
+                    struct setting setting, struct error *error)
 {
     struct monitor *monitor = open_monitor(trial, bench, bench->command, error);
     if (!monitor)
         return false;
-    fill_environment(surroundings, monitor, limit_w);
+    fill_environment(surroundings, monitor, setting);
     struct child child = {bench->command, surroundings->environment, enter_surroundings,
                           .set_up_self = surroundings};
     monitor_start(monitor);
@@ -122,7 +123,7 @@ void trial_reset(struct trial *trial)
     trial_init(trial);
 }
 
-bool trial_run_command(struct trial *trial, struct bench *bench, double limit_w,
+bool trial_run_command(struct trial *trial, struct bench *bench, struct setting setting,
                        struct error *error)
 {
     if (!bench->options.show_output && !open_output(trial, &bench->caller, error))
@@ -132,7 +133,7 @@ bool trial_run_command(struct trial *trial, struct bench *bench, double limit_w,
     if (input < 0)
         return fail(error, "cannot open /dev/null: %s", strerror(errno));
     struct surroundings surroundings = {&bench->caller, input, .output = trial->output};
-    bool measured = measure(trial, bench, &surroundings, limit_w, error);
+    bool measured = measure(trial, bench, &surroundings, setting, error);
     close(input);
     return measured;
 }

@@ -88,6 +88,13 @@ double plan_limit_w(const struct plan *plan, size_t point)
     return plan->limits.count > 0 ? plan->limits.watts[point] : NAN;
 }
 
+struct setting plan_setting(const struct plan *plan, size_t point)
+{
+    struct setting setting = empty_setting();
+    setting.power_limit_w = plan_limit_w(plan, point);
+    return setting;
+}
+
 /* Whichever has come latest so far goes first. Among equals, the highest limit does. */
 static void order_by_lateness(struct running_order *order, size_t count)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "control/setting.h"
 
 #include <stddef.h>
 
@@ -28,6 +29,8 @@ size_t plan_point_count(const struct plan *plan);
 size_t plan_run_count(const struct plan *plan);
 /* NaN where there are no limits. */
 double plan_limit_w(const struct plan *plan, size_t point);
+/* What the GPUs are set to at this point. Empty where there are no limits. */
+struct setting plan_setting(const struct plan *plan, size_t point);
 
 /* Zeroed at first. */
 struct running_order {
