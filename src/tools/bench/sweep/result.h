@@ -61,7 +61,3 @@ bool has_recommendation(const struct sweep_result *result);
 double result_limit_w(const struct sweep_result *result, int point);
 /* For scripts: "energy", "energy_delay" or "within_slowdown". */
 const char *goal_name(enum goal goal);
-
-/* The later steps of sweep_conclude(). */
-void choose_best(struct sweep_result *result);
-void add_doubts(struct sweep_result *result);

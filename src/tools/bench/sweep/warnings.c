@@ -1,5 +1,4 @@
-/* The notes that say how far a sweep's result can be trusted. */
-#include "tools/bench/sweep/result.h"
+#include "tools/bench/sweep/warnings.h"
 
 #include <math.h>
 
@@ -113,7 +112,7 @@ static void doubt_conditions(struct sweep_result *result)
     }
 }
 
-void add_doubts(struct sweep_result *result)
+void add_warnings(struct sweep_result *result)
 {
     doubt_completeness(result);
     doubt_intervals(result);

@@ -1,5 +1,4 @@
-/* Which limit is best for each goal, and which others might be. */
-#include "tools/bench/sweep/result.h"
+#include "tools/bench/sweep/recommendation.h"
 
 #include <math.h>
 
@@ -54,7 +53,7 @@ static double against_fastest(const struct sweep_result *result, const struct po
     return point->costs[cost].value / result->points[result->fastest].costs[cost].value;
 }
 
-void choose_best(struct sweep_result *result)
+void recommend_limits(struct sweep_result *result)
 {
     result->fastest = cheapest(result, COST_TIME, INFINITY);
     for (size_t i = 0; i < result->point_count; i++) {

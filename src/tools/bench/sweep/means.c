@@ -1,0 +1,126 @@
+#include "tools/bench/sweep/means.h"
+
+#include <math.h>
+
+/* Amounts of work within this share of each other count as the same. */
+#define SAME_WORK 0.001
+
+struct sums {
+    struct ratio energy_j, duration_s, power_w, above_idle_j, uncertainty_j;
+    struct ratio work[MAX_WORK_UNITS], joules_per[MAX_WORK_UNITS], per_second[MAX_WORK_UNITS];
+    struct ratio clock_mhz, temperature_c, throttle[THROTTLE_REASON_COUNT];
+    struct ratio costs[COST_COUNT];
+};
+
+/* The least and the most that a run did. NaN if any run did none. */
+static void work_range(const struct sweep *sweep, size_t unit, double *least, double *most)
+{
+    *least = *most = NAN;
+    for (size_t i = 0; i < sweep->runs.count; i++) {
+        const struct sweep_run *run = &sweep->runs.items[i];
+        if (run->status != RUN_OK)
+            continue;
+        if (!(run->work[unit] > 0)) {
+            *least = *most = NAN;
+            return;
+        }
+        *least = fmin(*least, run->work[unit]);
+        *most = fmax(*most, run->work[unit]);
+    }
+}
+
+/* A job that runs for a fixed time uses the least energy at the lowest limit, by doing less. */
+static void choose_cost_unit(struct sweep_result *result)
+{
+    const struct sweep *sweep = result->sweep;
+    if (sweep->plan.limits.count == 0)
+        return;
+    for (size_t unit = 0; unit < sweep->units.strings.count; unit++) {
+        const char *name = sweep->units.strings.items[unit];
+        double least;
+        double most;
+        work_range(sweep, unit, &least, &most);
+        if (isnan(least)) {
+            notes_add(&result->notes, NOTE_WORK_MISSING,
+                      "Some runs counted no %s, so they may not have done the same work.", name);
+        } else if (most > least * (1 + SAME_WORK) && result->cost_unit == NO_UNIT) {
+            result->cost_unit = (int)unit;
+            notes_add(&result->notes, NOTE_WORK_VARIES,
+                      "The runs did from %.10g to %.10g %s, so limits are compared by the energy "
+                      "and time for each one.",
+                      least, most, name);
+        }
+    }
+}
+
+static void add_run(struct sums *sums, const struct sweep_run *run, int cost_unit)
+{
+    double energy_j = run->total.energy_j;
+    double duration_s = run->total.duration_s;
+    ratio_add(&sums->energy_j, energy_j, 1);
+    ratio_add(&sums->duration_s, duration_s, 1);
+    ratio_add(&sums->power_w, energy_j, duration_s);
+    ratio_add(&sums->above_idle_j, run->above_idle_j, 1);
+    ratio_add(&sums->uncertainty_j, run->total.uncertainty_j, 1);
+    for (size_t unit = 0; unit < MAX_WORK_UNITS; unit++) {
+        ratio_add(&sums->work[unit], run->work[unit], 1);
+        ratio_add(&sums->joules_per[unit], energy_j, run->work[unit]);
+        ratio_add(&sums->per_second[unit], run->work[unit], duration_s);
+    }
+    ratio_add(&sums->clock_mhz, run->conditions.clock_mhz, 1);
+    ratio_add(&sums->temperature_c, run->conditions.temperature_c, 1);
+    for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
+        ratio_add(&sums->throttle[reason], run->conditions.throttle[reason], 1);
+
+    double work = cost_unit == NO_UNIT ? 1 : run->work[cost_unit];
+    ratio_add(&sums->costs[COST_ENERGY], energy_j, work);
+    ratio_add(&sums->costs[COST_TIME], duration_s, work);
+    ratio_add(&sums->costs[COST_ENERGY_DELAY], energy_j * duration_s, work * work);
+}
+
+static void take_means(struct point *point, const struct sums *sums)
+{
+    point->runs = sums->energy_j.count;
+    point->energy_j = ratio_mean(&sums->energy_j);
+    point->duration_s = ratio_mean(&sums->duration_s);
+    point->power_w = ratio_mean(&sums->power_w);
+    point->above_idle_j = ratio_mean(&sums->above_idle_j);
+    point->uncertainty_j = ratio_mean(&sums->uncertainty_j).value;
+    for (size_t unit = 0; unit < MAX_WORK_UNITS; unit++) {
+        point->work[unit] = ratio_mean(&sums->work[unit]);
+        point->joules_per[unit] = ratio_mean(&sums->joules_per[unit]);
+        point->per_second[unit] = ratio_mean(&sums->per_second[unit]);
+    }
+    point->conditions.clock_mhz = ratio_mean(&sums->clock_mhz).value;
+    point->conditions.temperature_c = ratio_mean(&sums->temperature_c).value;
+    for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
+        point->conditions.throttle[reason] = ratio_mean(&sums->throttle[reason]).value;
+    for (enum cost cost = 0; cost < COST_COUNT; cost++)
+        point->costs[cost] = ratio_mean(&sums->costs[cost]);
+    /* The product of the means, so that a reader of the table would pick the same point. */
+    point->costs[COST_ENERGY_DELAY].value =
+        point->costs[COST_ENERGY].value * point->costs[COST_TIME].value;
+}
+
+static void fill_point(struct sweep_result *result, size_t index)
+{
+    const struct sweep *sweep = result->sweep;
+    struct point *point = &result->points[index];
+    struct sums sums = {0};
+    for (size_t i = 0; i < sweep->runs.count; i++) {
+        const struct sweep_run *run = &sweep->runs.items[i];
+        if (run->point == index && run->status == RUN_OK)
+            add_run(&sums, run, result->cost_unit);
+        else if (run->point == index)
+            point->left_out++;
+    }
+    point->limit_w = plan_limit_w(&sweep->plan, index);
+    take_means(point, &sums);
+}
+
+void compute_means(struct sweep_result *result)
+{
+    choose_cost_unit(result);
+    for (size_t i = 0; i < result->point_count; i++)
+        fill_point(result, i);
+}
