@@ -4,8 +4,8 @@
 #include "control/guardian.h"
 #include "formats/recording/writer.h"
 #include "monitor/monitor.h"
-#include "tools/bench/caller.h"
 #include "tools/bench/status_lines.h"
+#include "tools/bench/sudo_user.h"
 #include "tools/bench/sweep/saved.h"
 #include "tools/common/inheritance.h"
 
@@ -31,10 +31,10 @@ struct bench {
     int interruption; /* the signal that ends the sweep, or 0 */
 };
 
-/* rounds.c: idle, warm-up and every run. False, after saying why, if it stopped short. */
+/* run_sweep.c: idle, warm-up and every run. False, after saying why, if it stopped short. */
 bool run_sweep(struct bench *bench);
 
-/* trial.c: one measurement. */
+/* measurement.c: one measurement. */
 struct trial {
     struct summary summary;
     struct record_writer recording; /* empty unless the sweep is being saved */

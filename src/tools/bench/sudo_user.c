@@ -1,4 +1,4 @@
-#include "tools/bench/caller.h"
+#include "tools/bench/sudo_user.h"
 
 #include "base/number.h"
 #include "tools/common/console.h"
