@@ -1,6 +1,9 @@
+/* `joules bench`: its options, and what it does before and after the runs. */
 #include "tools/bench/bench.h"
 
+#include "tools/bench/pause.h"
 #include "tools/bench/publish.h"
+#include "tools/bench/run_sweep.h"
 #include "tools/commands.h"
 #include "tools/common/child.h"
 #include "tools/common/option_groups.h"
@@ -104,12 +107,12 @@ static bool check_gpus(struct bench *bench, struct error *error)
 static bool open_files(struct bench *bench, struct outputs *outputs, struct error *error)
 {
     const char *folder = bench->monitor_options.output_folder;
-    if (!caller_begin_acting(&bench->caller, error))
+    if (!sudo_user_begin_acting(&bench->sudo_user, error))
         return false;
     bool opened = (!folder || sweep_folder_create(&bench->folder, folder, &bench->sweep, error)) &&
                   outputs_open(outputs, NO_RANK, error) &&
                   (!folder || outputs_spare_sweep(outputs, folder, error));
-    caller_end_acting(&bench->caller);
+    sudo_user_end_acting(&bench->sudo_user);
     return opened;
 }
 
@@ -120,7 +123,7 @@ static bool run_guarded(struct bench *bench)
         complain("%s", error.message);
         return false;
     }
-    status_tell_gpus(&bench->status, &bench->gpus);
+    status_show_original_settings(&bench->status, &bench->gpus);
     bool finished = run_sweep(bench);
     bool restored = restore_settings(&bench->gpus, &bench->sweep.notes);
     guardian_dismiss(&bench->guardian);
@@ -128,11 +131,11 @@ static bool run_guarded(struct bench *bench)
 }
 
 /* No signal can end us between the first change of a limit and the last. */
-static bool run_held(struct bench *bench)
+static bool run_with_signals_held(struct bench *bench)
 {
     relay_hold_signals();
     bool succeeded = bench->gpus.list.count > 0 ? run_guarded(bench) : run_sweep(bench);
-    pause_for(bench, 0);
+    pause_for(bench, 0); /* takes a signal that came after the last run */
     child_release_signals(&bench->inheritance);
     return succeeded;
 }
@@ -141,7 +144,7 @@ static int conclude(struct bench *bench, struct outputs *outputs)
 {
     struct error error;
     bool has_runs = bench->sweep.runs.count > 0;
-    if (!caller_begin_acting(&bench->caller, &error)) {
+    if (!sudo_user_begin_acting(&bench->sudo_user, &error)) {
         complain("%s", error.message);
         return STATUS_FAILED;
     }
@@ -163,11 +166,11 @@ static struct outcome bench_command(struct bench *bench, const struct output_opt
     child_prepare(&bench->inheritance);
     outputs_init(&outputs, choices);
     bool ready = program_check(bench->command[0], &status, &error) &&
-                 caller_find(&bench->caller, &error) && check_gpus(bench, &error) &&
+                 sudo_user_find(&bench->sudo_user, &error) && check_gpus(bench, &error) &&
                  open_files(bench, &outputs, &error);
     if (!ready)
         complain("%s", error.message);
-    bool succeeded = ready && run_held(bench) && !bench->lost_a_recording;
+    bool succeeded = ready && run_with_signals_held(bench) && !bench->lost_a_recording;
     gpu_set_close(&bench->gpus);
     status = conclude(bench, &outputs);
     return (struct outcome){succeeded ? status : STATUS_FAILED, .signal = bench->interruption};
@@ -193,14 +196,14 @@ int command_bench(char **words)
     if (!words[0])
         return wrong_usage(&usage, "name a command to repeat, as in: joules bench -- sleep 1");
 
-    bench.monitor_options.selection.no_late_devices =
-        true; /* every run must have the same devices */
+    /* Every run must have the same devices. */
+    bench.monitor_options.selection.no_late_devices = true;
     bench.status.quiet = choices.quiet;
     bench.status.early = isatty(STDERR_FILENO) && !bench.options.show_output;
     sweep_init(&bench.sweep, &bench.options.plan, criteria);
     struct outcome outcome = bench_command(&bench, &choices);
     sweep_free(&bench.sweep);
-    caller_free(&bench.caller);
+    sudo_user_free(&bench.sudo_user);
     inheritance_free(&bench.inheritance);
     exit_like(outcome);
 }

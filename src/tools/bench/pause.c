@@ -1,4 +1,4 @@
-#include "tools/bench/bench.h"
+#include "tools/bench/pause.h"
 
 #include "base/clock.h"
 #include "tools/common/signal_relay.h"

@@ -11,7 +11,7 @@
 static void (*const renderers[OUTPUT_COUNT])(const struct sweep_result *, struct text *) = {
     [OUTPUT_JSON] = render_sweep_json,
     [OUTPUT_HTML] = render_sweep_html,
-    [OUTPUT_READINGS] = render_sweep_rows,
+    [OUTPUT_READINGS] = render_sweep_csv,
 };
 
 static bool parse_window(const char *value, void *field, struct error *expected)

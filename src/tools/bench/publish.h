@@ -1,4 +1,4 @@
-/* A sweep's table and files, for `joules bench` and `joules report` alike. */
+/* Prints a sweep's table and writes its files, for `joules bench` and `joules report` alike. */
 #pragma once
 
 #include "tools/bench/sweep/sweep.h"

@@ -1,7 +1,9 @@
-/* The steps of a sweep, in order. Each gives false, after saying why, to stop it. */
-#include "tools/bench/bench.h"
+/* Each step gives false, after saying why, to stop the sweep. */
+#include "tools/bench/run_sweep.h"
 
 #include "render/phrases.h"
+#include "tools/bench/measurement.h"
+#include "tools/bench/pause.h"
 #include "tools/common/console.h"
 
 #define MAX_NAMED_WINDOWS 5
@@ -32,28 +34,28 @@ static void add_detail(struct text *out, const struct summary *summary, enum run
         text_printf(out, "%s \"%s\"", i > 0 ? "," : "", summary->windows.items[i].name);
 }
 
-/* A run's own status comes first, since a failure may well explain the rest. */
-static enum run_status judge(struct bench *bench, const struct trial *trial, struct setting setting,
-                             struct text *why)
+/* A failed command is reported as failed, even if its limit changed or it was suspended. */
+static enum run_status judge(struct bench *bench, const struct measurement *measurement,
+                             struct setting setting, struct text *why)
 {
     struct error change;
     if (bench->interruption)
         return RUN_INTERRUPTED;
-    enum run_status status = sweep_judge_run(&bench->sweep, &trial->summary);
+    enum run_status status = sweep_judge_run(&bench->sweep, &measurement->summary);
     if (status != RUN_FAILED && !gpu_set_verify(&bench->gpus, setting, &change)) {
         text_printf(why, "%s: %s", run_status_reason(RUN_LIMIT_CHANGED), change.message);
         return RUN_LIMIT_CHANGED;
     }
-    if (status != RUN_FAILED && trial->was_suspended)
+    if (status != RUN_FAILED && measurement->was_suspended)
         status = RUN_SUSPENDED;
     text_add(why, run_status_reason(status));
-    add_detail(why, &trial->summary, status);
+    add_detail(why, &measurement->summary, status);
     return status;
 }
 
 /* Returns whether the sweep goes on. */
-static bool take_outcome(struct bench *bench, const struct trial *trial, enum run_status status,
-                         const struct text *why)
+static bool report_outcome(struct bench *bench, const struct measurement *measurement,
+                           enum run_status status, const struct text *why)
 {
     if (status == RUN_OK || status == RUN_INTERRUPTED)
         return status == RUN_OK;
@@ -61,30 +63,30 @@ static bool take_outcome(struct bench *bench, const struct trial *trial, enum ru
     complain("%s: %s%s", bench->status.lead.text, text_string(why),
              goes_on ? "" : "; --keep-going would carry on");
     if (status == RUN_FAILED)
-        trial_show_output(trial);
+        measurement_show_output(measurement);
     return goes_on;
 }
 
 /* The setting comes before the cool-down, which then lets the GPUs settle under it. */
-static bool run_command(struct bench *bench, struct trial *trial, struct setting setting,
-                        struct error *error)
+static bool run_command(struct bench *bench, struct measurement *measurement,
+                        struct setting setting, struct error *error)
 {
     if (bench->gpus.list.count > 0 && (!guardian_ensure(&bench->guardian, &bench->gpus, error) ||
                                        !gpu_set_apply(&bench->gpus, setting, error)))
         return false;
     return pause_for(bench, bench->options.cooldown_s) &&
-           trial_run_command(trial, bench, setting, error);
+           measurement_run_command(measurement, bench, setting, error);
 }
 
 /* `run` is NULL for idle. */
-static void save(struct bench *bench, struct trial *trial, const struct sweep_run *run)
+static void save(struct bench *bench, struct measurement *measurement, const struct sweep_run *run)
 {
     struct error error;
-    struct text *recording = &trial->recording.text;
-    bool saved = caller_begin_acting(&bench->caller, &error) &&
+    struct text *recording = &measurement->recording.text;
+    bool saved = sudo_user_begin_acting(&bench->sudo_user, &error) &&
                  (run ? sweep_folder_add_run(&bench->folder, run, recording, &error)
                       : sweep_folder_add_idle(&bench->folder, recording, &error));
-    caller_end_acting(&bench->caller);
+    sudo_user_end_acting(&bench->sudo_user);
     if (!saved) {
         complain("%s; the sweep carries on", error.message);
         notes_add(&bench->sweep.notes, NOTE_RECORDING_FAILED,
@@ -93,21 +95,21 @@ static void save(struct bench *bench, struct trial *trial, const struct sweep_ru
     }
 }
 
-static bool measure_idle(struct bench *bench, struct trial *trial)
+static bool measure_idle(struct bench *bench, struct measurement *measurement)
 {
     struct error error;
     status_begin(&bench->status, label_printf("Idle for %g s", bench->options.idle_s));
-    if (!pause_for(bench, bench->options.cooldown_s) || !trial_idle(trial, bench, &error) ||
-        bench->interruption)
+    if (!pause_for(bench, bench->options.cooldown_s) ||
+        !measurement_run_idle(measurement, bench, &error) || bench->interruption)
         return stop_step(bench, &error);
-    status_end(&bench->status, power_label(trial->summary.total.mean_power_w).text);
-    sweep_set_idle(&bench->sweep, &trial->summary);
-    save(bench, trial, NULL);
+    status_end(&bench->status, power_label(measurement->summary.total.mean_power_w).text);
+    sweep_set_idle(&bench->sweep, &measurement->summary);
+    save(bench, measurement, NULL);
     return true;
 }
 
-/* Tries every limit now, so that one that does not take costs no runs. */
-static bool rehearse(struct bench *bench)
+/* Applies each setting once, so that one that does not take is found before any run. */
+static bool try_settings(struct bench *bench)
 {
     const struct plan *plan = &bench->sweep.plan;
     struct error error;
@@ -120,41 +122,42 @@ static bool rehearse(struct bench *bench)
     return true;
 }
 
-static bool warm_up(struct bench *bench, struct trial *trial, size_t number)
+static bool warm_up(struct bench *bench, struct measurement *measurement, size_t number)
 {
     const struct plan *plan = &bench->sweep.plan;
     struct setting setting = plan_setting(plan, plan_point_count(plan) - 1);
     struct error error;
     status_begin(&bench->status,
                  step_label("Warm-up", number, (size_t)bench->options.warmups, setting));
-    if (!run_command(bench, trial, setting, &error))
+    if (!run_command(bench, measurement, setting, &error))
         return stop_step(bench, &error);
     struct text why = {0};
-    enum run_status status = judge(bench, trial, setting, &why);
-    status_end(&bench->status, duration_label(trial->summary.total.duration_s).text);
-    /* Its energy is of no use, so a gap in it does no harm. */
-    bool goes_on = status == RUN_INCOMPLETE || take_outcome(bench, trial, status, &why);
+    enum run_status status = judge(bench, measurement, setting, &why);
+    status_end(&bench->status, duration_label(measurement->summary.total.duration_s).text);
+    /* A warm-up's energy is not used, so a gap in it does no harm. */
+    bool goes_on = status == RUN_INCOMPLETE || report_outcome(bench, measurement, status, &why);
     text_free(&why);
     return goes_on;
 }
 
-static bool measure_run(struct bench *bench, struct trial *trial, size_t point)
+static bool measure_run(struct bench *bench, struct measurement *measurement, size_t point)
 {
     struct sweep *sweep = &bench->sweep;
     size_t number = sweep->runs.count + 1;
     struct setting setting = plan_setting(&sweep->plan, point);
     struct error error;
     status_begin(&bench->status, step_label("Run", number, plan_run_count(&sweep->plan), setting));
-    if (!run_command(bench, trial, setting, &error))
+    if (!run_command(bench, measurement, setting, &error))
         return stop_step(bench, &error);
     struct text why = {0};
-    enum run_status status = judge(bench, trial, setting, &why);
-    const struct sweep_run *run = sweep_add_run(sweep, number, point, status, &trial->summary);
+    enum run_status status = judge(bench, measurement, setting, &why);
+    const struct sweep_run *run =
+        sweep_add_run(sweep, number, point, status, &measurement->summary);
     bool goes_on = false;
     if (run) {
         status_end_run(&bench->status, sweep, run);
-        save(bench, trial, run);
-        goes_on = take_outcome(bench, trial, status, &why);
+        save(bench, measurement, run);
+        goes_on = report_outcome(bench, measurement, status, &why);
     } else {
         fail_out_of_memory(&error);
         stop_step(bench, &error);
@@ -166,21 +169,22 @@ static bool measure_run(struct bench *bench, struct trial *trial, size_t point)
 bool run_sweep(struct bench *bench)
 {
     const struct plan *plan = &bench->sweep.plan;
-    struct trial trial;
-    trial_init(&trial);
-    bool goes_on = (bench->options.idle_s == 0 || measure_idle(bench, &trial)) && rehearse(bench);
+    struct measurement measurement;
+    measurement_init(&measurement);
+    bool goes_on =
+        (bench->options.idle_s == 0 || measure_idle(bench, &measurement)) && try_settings(bench);
     for (int i = 0; goes_on && i < bench->options.warmups; i++) {
-        trial_reset(&trial);
-        goes_on = warm_up(bench, &trial, (size_t)i + 1);
+        measurement_reset(&measurement);
+        goes_on = warm_up(bench, &measurement, (size_t)i + 1);
     }
     struct running_order order = {0};
     while (goes_on && order.rounds_done < plan->rounds) {
         plan_next_round(plan, &order);
         for (size_t place = 0; goes_on && place < plan_point_count(plan); place++) {
-            trial_reset(&trial);
-            goes_on = measure_run(bench, &trial, order.points[place]);
+            measurement_reset(&measurement);
+            goes_on = measure_run(bench, &measurement, order.points[place]);
         }
     }
-    trial_reset(&trial);
+    measurement_reset(&measurement);
     return goes_on;
 }

@@ -20,7 +20,7 @@ static void say(const struct status_lines *status, const char *lead, const char 
     text_free(&out);
 }
 
-/* A limit that has yet to run is taken to be like the run that has just ended. */
+/* A limit that has yet to run is assumed to take as long as the latest run. */
 static double remaining_s(const struct status_lines *status, const struct plan *plan,
                           double latest_s)
 {
@@ -33,7 +33,7 @@ static double remaining_s(const struct status_lines *status, const struct plan *
     return total_s;
 }
 
-void status_tell_gpus(const struct status_lines *status, const struct gpu_set *gpus)
+void status_show_original_settings(const struct status_lines *status, const struct gpu_set *gpus)
 {
     if (status->quiet)
         return;

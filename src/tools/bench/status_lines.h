@@ -17,7 +17,8 @@ struct status_lines {
     } spent[MAX_LIMITS];
 };
 
-void status_tell_gpus(const struct status_lines *status, const struct gpu_set *gpus);
+/* Says what the GPUs will be set back to, in case that has to be done by hand. */
+void status_show_original_settings(const struct status_lines *status, const struct gpu_set *gpus);
 
 /* Every step that begins must end before anything else is printed. */
 void status_begin(struct status_lines *status, struct label lead);
@@ -25,5 +26,5 @@ void status_end(struct status_lines *status, const char *ending);
 /* Ends the step with the run's figures, and the time left. */
 void status_end_run(struct status_lines *status, const struct sweep *sweep,
                     const struct sweep_run *run);
-/* Sets the lines apart from what follows. */
+/* Prints a blank line, to set the lines apart from the result. */
 void status_finish(const struct status_lines *status);

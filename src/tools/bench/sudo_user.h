@@ -1,4 +1,4 @@
-/* Under sudo, root is for the limits and the sensors alone. All else is the calling user's. */
+/* Acts as the user who called sudo, so that root is used only for settings and sensors. */
 #pragma once
 
 #include "base/error.h"
@@ -6,23 +6,23 @@
 
 #include <sys/types.h>
 
-#define CALLER_VARIABLES 3
+#define SUDO_USER_VARIABLES 3
 
-/* Zeroed without sudo, and then every call but caller_find() does nothing. */
-struct caller {
+/* Zeroed without sudo, and then every call but sudo_user_find() does nothing. */
+struct sudo_user {
     bool present;
     uid_t uid;
     gid_t gid, own_gid;
-    struct text variables[CALLER_VARIABLES]; /* "HOME=..." and the like; empty where unknown */
+    struct text variables[SUDO_USER_VARIABLES]; /* "HOME=..." and the like; empty where unknown */
 };
 
-/* Also takes on the user's supplementary groups, for good. */
-bool caller_find(struct caller *caller, struct error *error);
-void caller_free(struct caller *caller);
+/* Also takes on the user's supplementary groups, permanently. */
+bool sudo_user_find(struct sudo_user *user, struct error *error);
+void sudo_user_free(struct sudo_user *user);
 
 /* Files that are opened between these two are opened as the user. */
-bool caller_begin_acting(const struct caller *caller, struct error *error);
-void caller_end_acting(const struct caller *caller);
+bool sudo_user_begin_acting(const struct sudo_user *user, struct error *error);
+void sudo_user_end_acting(const struct sudo_user *user);
 
-/* For good, or else the process exits. Safe between fork and exec. */
-void caller_become(const struct caller *caller);
+/* Drops root permanently, or exits if it cannot. Safe between fork and exec. */
+void sudo_user_become(const struct sudo_user *user);

@@ -9,7 +9,7 @@
 bool sweep_conclude(const struct sweep *sweep, struct sweep_result *result)
 {
     size_t count = plan_point_count(&sweep->plan);
-    *result = (struct sweep_result){sweep, calloc(count, sizeof(struct point)), count,
+    *result = (struct sweep_result){sweep, calloc(count, sizeof(struct sweep_point)), count,
                                     sweep_counted_runs(sweep), .cost_unit = NO_UNIT};
     if (!result->points)
         return false;
@@ -17,6 +17,6 @@ bool sweep_conclude(const struct sweep *sweep, struct sweep_result *result)
     recommend_limits(result);
     add_warnings(result);
     notes_add_all(&result->notes, &sweep->notes);
-    run_notes_tell(&sweep->run_notes, &result->notes);
+    run_notes_summarise(&sweep->run_notes, &result->notes);
     return true;
 }

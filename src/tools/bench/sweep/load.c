@@ -1,3 +1,4 @@
+/* Reads a sweep back from its folder. */
 #include "tools/bench/sweep/saved.h"
 
 #include "analysis/analysis.h"

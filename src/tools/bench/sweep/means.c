@@ -29,7 +29,10 @@ static void work_range(const struct sweep *sweep, size_t unit, double *least, do
     }
 }
 
-/* A job that runs for a fixed time uses the least energy at the lowest limit, by doing less. */
+/*
+ * Where runs did different amounts of work, costs are per unit of it. Otherwise a job of fixed
+ * length would look cheapest at the lowest limit, only because it did less.
+ */
 static void choose_cost_unit(struct sweep_result *result)
 {
     const struct sweep *sweep = result->sweep;
@@ -78,7 +81,7 @@ static void add_run(struct sums *sums, const struct sweep_run *run, int cost_uni
     ratio_add(&sums->costs[COST_ENERGY_DELAY], energy_j * duration_s, work * work);
 }
 
-static void take_means(struct point *point, const struct sums *sums)
+static void take_means(struct sweep_point *point, const struct sums *sums)
 {
     point->runs = sums->energy_j.count;
     point->energy_j = ratio_mean(&sums->energy_j);
@@ -105,7 +108,7 @@ static void take_means(struct point *point, const struct sums *sums)
 static void fill_point(struct sweep_result *result, size_t index)
 {
     const struct sweep *sweep = result->sweep;
-    struct point *point = &result->points[index];
+    struct sweep_point *point = &result->points[index];
     struct sums sums = {0};
     for (size_t i = 0; i < sweep->runs.count; i++) {
         const struct sweep_run *run = &sweep->runs.items[i];

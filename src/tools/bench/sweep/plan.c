@@ -95,12 +95,12 @@ struct setting plan_setting(const struct plan *plan, size_t point)
     return setting;
 }
 
-/* Whichever has come latest so far goes first. Among equals, the highest limit does. */
-static void order_by_lateness(struct running_order *order, size_t count)
+/* The point with the largest sum of places goes first. Among equals, the highest limit does. */
+static void order_by_place_sums(struct running_order *order, size_t count)
 {
     for (size_t point = 0; point < count; point++) {
         size_t place = point;
-        for (; place > 0 && order->lateness[order->points[place - 1]] <= order->lateness[point];
+        for (; place > 0 && order->place_sums[order->points[place - 1]] <= order->place_sums[point];
              place--)
             order->points[place] = order->points[place - 1];
         order->points[place] = point;
@@ -110,14 +110,17 @@ static void order_by_lateness(struct running_order *order, size_t count)
 void plan_next_round(const struct plan *plan, struct running_order *order)
 {
     size_t count = plan_point_count(plan);
-    /* Rounds cancel in pairs. An odd number needs one trio, which begins with a half turn. */
+    /*
+     * A round and its reverse give every point the same sum of places. With an odd number, the
+     * first three do so together: the second is the first with its points shifted by half.
+     */
     if (plan->rounds % 2 == 1 && order->rounds_done == 1) {
         for (size_t place = 0; place < count; place++)
             order->points[place] = (order->points[place] + count / 2) % count;
     } else {
-        order_by_lateness(order, count);
+        order_by_place_sums(order, count);
     }
     for (size_t place = 0; place < count; place++)
-        order->lateness[order->points[place]] += place;
+        order->place_sums[order->points[place]] += place;
     order->rounds_done++;
 }

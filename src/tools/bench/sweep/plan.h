@@ -36,7 +36,7 @@ struct setting plan_setting(const struct plan *plan, size_t point);
 struct running_order {
     int rounds_done;
     size_t points[MAX_LIMITS];
-    size_t lateness[MAX_LIMITS]; /* of each point: the sum of its places in the rounds so far */
+    size_t place_sums[MAX_LIMITS]; /* of each point, over the rounds so far */
 };
 
 /*

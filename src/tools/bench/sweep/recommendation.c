@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static bool is_within(const struct point *point, double max_slowdown)
+static bool is_within(const struct sweep_point *point, double max_slowdown)
 {
     return point->runs > 0 && !(point->slowdown > max_slowdown + 1e-12);
 }
@@ -12,7 +12,7 @@ static int cheapest(const struct sweep_result *result, enum cost cost, double ma
 {
     int best = NO_POINT;
     for (int i = 0; i < (int)result->sweep->plan.limits.count; i++) {
-        const struct point *point = &result->points[i];
+        const struct sweep_point *point = &result->points[i];
         if (is_within(point, max_slowdown) &&
             (best == NO_POINT ||
              point->costs[cost].value <= result->points[best].costs[cost].value))
@@ -21,20 +21,21 @@ static int cheapest(const struct sweep_result *result, enum cost cost, double ma
     return best;
 }
 
-static struct choice choose(const struct sweep_result *result, enum cost cost, double max_slowdown)
+static struct sweep_choice choose(const struct sweep_result *result, enum cost cost,
+                                  double max_slowdown)
 {
-    struct choice choice = {.point = cheapest(result, cost, max_slowdown)};
+    struct sweep_choice choice = {.point = cheapest(result, cost, max_slowdown)};
     for (int i = 0; choice.point != NO_POINT && i < (int)result->point_count; i++) {
-        const struct point *other = &result->points[i];
-        choice.rivals[i] =
+        const struct sweep_point *other = &result->points[i];
+        choice.too_close[i] =
             i != choice.point && is_within(other, max_slowdown) &&
             !means_differ(other->costs[cost], result->points[choice.point].costs[cost]);
-        choice.rival_count += choice.rivals[i];
+        choice.too_close_count += choice.too_close[i];
     }
     return choice;
 }
 
-static bool is_beaten(const struct sweep_result *result, const struct point *point)
+static bool is_dominated(const struct sweep_result *result, const struct sweep_point *point)
 {
     for (size_t i = 0; i < result->point_count; i++) {
         const struct mean *costs = result->points[i].costs;
@@ -45,7 +46,7 @@ static bool is_beaten(const struct sweep_result *result, const struct point *poi
     return false;
 }
 
-static double against_fastest(const struct sweep_result *result, const struct point *point,
+static double against_fastest(const struct sweep_result *result, const struct sweep_point *point,
                               enum cost cost)
 {
     if (result->fastest == NO_POINT)
@@ -57,10 +58,10 @@ void recommend_limits(struct sweep_result *result)
 {
     result->fastest = cheapest(result, COST_TIME, INFINITY);
     for (size_t i = 0; i < result->point_count; i++) {
-        struct point *point = &result->points[i];
+        struct sweep_point *point = &result->points[i];
         point->saving = 1 - against_fastest(result, point, COST_ENERGY);
         point->slowdown = against_fastest(result, point, COST_TIME) - 1;
-        point->on_frontier = point->runs > 0 && !is_beaten(result, point);
+        point->on_frontier = point->runs > 0 && !is_dominated(result, point);
     }
     result->choices[GOAL_ENERGY] = choose(result, COST_ENERGY, INFINITY);
     result->choices[GOAL_ENERGY_DELAY] = choose(result, COST_ENERGY_DELAY, INFINITY);

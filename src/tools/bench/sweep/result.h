@@ -22,7 +22,7 @@ enum goal {
     GOAL_COUNT
 };
 
-struct point {
+struct sweep_point {
     double limit_w;
     size_t runs, left_out;
     struct mean energy_j, duration_s, power_w, above_idle_j;
@@ -34,20 +34,20 @@ struct point {
     bool on_frontier;        /* no other point takes both less energy and less time */
 };
 
-struct choice {
+struct sweep_choice {
     int point;
-    bool rivals[MAX_LIMITS]; /* the points that the intervals cannot tell from it */
-    size_t rival_count;
+    bool too_close[MAX_LIMITS]; /* the points that the intervals cannot tell from it */
+    size_t too_close_count;
 };
 
 struct sweep_result {
     const struct sweep *sweep;
-    struct point *points; /* from the lowest limit */
+    struct sweep_point *points; /* from the lowest limit */
     size_t point_count, counted_runs;
     int cost_unit; /* the unit of work that costs are per, or NO_UNIT */
     /* NO_POINT unless a limit has a run that counts. */
     int fastest;
-    struct choice choices[GOAL_COUNT];
+    struct sweep_choice choices[GOAL_COUNT];
     struct notes notes;
 };
 

@@ -23,7 +23,7 @@ static void take(struct run_notes *notes, const struct notes *more, const char *
 {
     for (size_t i = 0; i < more->list.count; i++) {
         const struct note *note = &more->list.items[i];
-        /* A sweep throttles on purpose, and has figures and notes of its own for that. */
+        /* Throttling notes are dropped: a sweep throttles on purpose, and reports that itself. */
         struct run_note *entry = note_is(note, NOTE_THROTTLED) ? NULL : entry_for(notes, note);
         if (entry && entry->first.text)
             entry->varies |= strcmp(entry->first.text, note->text) != 0;
@@ -51,7 +51,7 @@ void run_notes_add(struct run_notes *notes, const struct summary *summary, char 
     text_free(&seen);
 }
 
-void run_notes_tell(const struct run_notes *notes, struct notes *out)
+void run_notes_summarise(const struct run_notes *notes, struct notes *out)
 {
     for (size_t i = 0; i < notes->list.count; i++) {
         const struct run_note *entry = &notes->list.items[i];

@@ -20,5 +20,5 @@ struct run_notes {
 void run_notes_add(struct run_notes *notes, const struct summary *summary, char *codes,
                    size_t size);
 /* Each says which channels had it, and in how many runs. */
-void run_notes_tell(const struct run_notes *notes, struct notes *out);
+void run_notes_summarise(const struct run_notes *notes, struct notes *out);
 void run_notes_free(struct run_notes *notes);

@@ -1,3 +1,4 @@
+/* Writes a sweep's folder as its runs end. */
 #include "tools/bench/sweep/saved.h"
 
 #include "formats/recording/recorder.h"

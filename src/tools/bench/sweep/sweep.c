@@ -126,7 +126,7 @@ static void move_summary(struct summary *to, struct summary *from)
     summary_init(from);
 }
 
-static bool is_whole(const struct summary *summary)
+static bool has_full_energy(const struct summary *summary)
 {
     return summary->complete && isfinite(summary->total.energy_j);
 }
@@ -150,7 +150,7 @@ void sweep_free(struct sweep *sweep)
 
 void sweep_set_idle(struct sweep *sweep, struct summary *summary)
 {
-    if (is_whole(summary))
+    if (has_full_energy(summary))
         move_summary(&sweep->idle, summary);
     else
         notes_add(&sweep->notes, NOTE_IDLE_UNKNOWN,
@@ -162,7 +162,7 @@ enum run_status sweep_judge_run(const struct sweep *sweep, const struct summary 
 {
     if (summary->outcome.exit_code > 0 || summary->outcome.signal > 0)
         return RUN_FAILED;
-    if (!is_whole(summary))
+    if (!has_full_energy(summary))
         return RUN_INCOMPLETE;
     const struct window_summary *window = judged_window(sweep, summary);
     if (!window)

@@ -18,7 +18,7 @@ enum run_status {
     RUN_STATUS_COUNT
 };
 
-/* How the GPUs fared: means over time, and then over the GPUs. */
+/* The GPUs' clock, temperature and throttling: means over time, and then over the GPUs. */
 struct conditions {
     double clock_mhz, temperature_c;
     double throttle[THROTTLE_REASON_COUNT];
@@ -61,7 +61,7 @@ void sweep_free(struct sweep *sweep);
 /* Takes over the summary. It comes before any run. */
 void sweep_set_idle(struct sweep *sweep, struct summary *summary);
 
-/* The status of a run whose summary is all that there is against it. */
+/* A run's status as far as its summary shows it. */
 enum run_status sweep_judge_run(const struct sweep *sweep, const struct summary *summary);
 /*
  * Takes over the summary. `status` counts only for what a summary cannot show: RUN_INTERRUPTED,
@@ -72,7 +72,7 @@ const struct sweep_run *sweep_add_run(struct sweep *sweep, size_t number, size_t
 
 size_t sweep_counted_runs(const struct sweep *sweep);
 
-/* The share of time for which heat slowed the GPUs, by the commoner of its two reasons. */
+/* The share of time for which heat slowed the GPUs, by the larger of its two throttle reasons. */
 double thermal_share(const struct conditions *conditions);
 
 /* For scripts: "ok", "limit_changed", ... */

@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-/* A first run that is this much slower than its fellows' mean had something more to do. */
+/* A first run that is this much slower than its slowest repeat counts as a cold start. */
 #define COLD_START_SHARE 0.1
 #define THROTTLED_SHARE 0.05
 
-static void doubt_completeness(struct sweep_result *result)
+static void warn_about_completeness(struct sweep_result *result)
 {
     const struct sweep *sweep = result->sweep;
     size_t counts[RUN_STATUS_COUNT] = {0};
@@ -25,7 +25,7 @@ static void doubt_completeness(struct sweep_result *result)
                       counts[status] == 1 ? "" : "in each, ", run_status_reason(status));
 }
 
-static void doubt_intervals(struct sweep_result *result)
+static void warn_about_intervals(struct sweep_result *result)
 {
     bool single = false;
     for (size_t i = 0; i < result->point_count; i++)
@@ -37,24 +37,27 @@ static void doubt_intervals(struct sweep_result *result)
         return;
     }
     for (enum goal goal = 0; goal < GOAL_COUNT; goal++)
-        if (result->choices[goal].rival_count > 0)
+        if (result->choices[goal].too_close_count > 0)
             notes_add(&result->notes, NOTE_TOO_CLOSE,
                       "The confidence intervals cannot tell some limits apart, so the best of them "
                       "may be so by chance. More --runs, or longer ones, narrow the intervals.");
 }
 
-/* The choice would change if a point that it hangs on fell on the other side of the line. */
-static void doubt_slowdown(struct sweep_result *result)
+/*
+ * Warns where a limit that saves at least as much as the chosen one may be on either side of
+ * --max-slowdown.
+ */
+static void warn_about_slowdown(struct sweep_result *result)
 {
     double percent = result->sweep->criteria.max_slowdown_percent;
-    const struct point *chosen = &result->points[result->choices[GOAL_WITHIN_SLOWDOWN].point];
-    struct mean line = result->points[result->fastest].costs[COST_TIME];
-    line.value *= 1 + percent / 100;
+    const struct sweep_point *chosen = &result->points[result->choices[GOAL_WITHIN_SLOWDOWN].point];
+    struct mean allowed = result->points[result->fastest].costs[COST_TIME];
+    allowed.value *= 1 + percent / 100;
     for (int i = 0; i < (int)result->point_count; i++) {
-        const struct point *point = &result->points[i];
+        const struct sweep_point *point = &result->points[i];
         struct mean time = point->costs[COST_TIME];
         if (i != result->fastest && point->saving >= chosen->saving &&
-            !isnan(time.ci95 + line.ci95) && !means_differ(time, line)) {
+            !isnan(time.ci95 + allowed.ci95) && !means_differ(time, allowed)) {
             notes_add(&result->notes, NOTE_SLOWDOWN_UNSURE,
                       "The confidence intervals cannot tell whether %.10g W is within %g%% of the "
                       "fastest.",
@@ -63,16 +66,16 @@ static void doubt_slowdown(struct sweep_result *result)
     }
 }
 
-static void doubt_range(struct sweep_result *result)
+static void warn_about_range(struct sweep_result *result)
 {
-    const struct choice *choice = &result->choices[GOAL_ENERGY];
-    if (choice->point == 0 && choice->rival_count == 0)
+    const struct sweep_choice *choice = &result->choices[GOAL_ENERGY];
+    if (choice->point == 0 && choice->too_close_count == 0)
         notes_add(&result->notes, NOTE_LOWEST_IS_BEST,
                   "The least energy is at the lowest limit tried. If the GPUs allow a lower one, "
                   "it may save more.");
 }
 
-static void doubt_first_run(struct sweep_result *result)
+static void warn_about_first_run(struct sweep_result *result)
 {
     const struct sweep *sweep = result->sweep;
     const struct sweep_run *first = sweep->runs.items;
@@ -92,10 +95,10 @@ static void doubt_first_run(struct sweep_result *result)
                   100 * (first->total.duration_s / others.mean_x - 1));
 }
 
-static void doubt_conditions(struct sweep_result *result)
+static void warn_about_conditions(struct sweep_result *result)
 {
     for (size_t i = 0; i < result->point_count; i++) {
-        const struct point *point = &result->points[i];
+        const struct sweep_point *point = &result->points[i];
         if (thermal_share(&point->conditions) > THROTTLED_SHARE)
             notes_add(&result->notes, NOTE_THERMAL_THROTTLING,
                       "Heat slowed the GPUs in some runs, so the result depends on their cooling "
@@ -114,12 +117,12 @@ static void doubt_conditions(struct sweep_result *result)
 
 void add_warnings(struct sweep_result *result)
 {
-    doubt_completeness(result);
-    doubt_intervals(result);
+    warn_about_completeness(result);
+    warn_about_intervals(result);
     if (has_recommendation(result)) {
-        doubt_slowdown(result);
-        doubt_range(result);
+        warn_about_slowdown(result);
+        warn_about_range(result);
     }
-    doubt_first_run(result);
-    doubt_conditions(result);
+    warn_about_first_run(result);
+    warn_about_conditions(result);
 }

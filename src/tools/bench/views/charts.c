@@ -1,4 +1,4 @@
-#include "tools/bench/views/html.h"
+#include "tools/bench/views/charts.h"
 
 #include "render/html/chart.h"
 #include "render/html/document.h"
@@ -59,7 +59,7 @@ static void add_curve(struct text *out, const struct curve *curve, struct chart_
         html_chart_series(out, &series);
 }
 
-static struct mean figure_of(const struct point *point, enum figure figure, size_t unit)
+static struct mean figure_of(const struct sweep_point *point, enum figure figure, size_t unit)
 {
     const struct conditions *conditions = &point->conditions;
     const struct mean figures[] = {
@@ -79,7 +79,7 @@ static struct curve by_limit(const struct sweep_result *result, enum figure figu
 {
     struct curve curve = {0};
     for (size_t i = 0; i < result->point_count; i++) {
-        const struct point *point = &result->points[i];
+        const struct sweep_point *point = &result->points[i];
         curve_add(&curve, point->limit_w, figure_of(point, figure, unit), point->limit_w);
     }
     return curve;
@@ -128,10 +128,10 @@ static void add_cost_basis(struct text *caption, const struct sweep_result *resu
 static void add_frontier(const struct sweep_result *result, struct text *out)
 {
     struct curve frontier = {0};
-    struct curve beaten = {0};
+    struct curve dominated = {0};
     for (size_t i = 0; i < result->point_count; i++) {
-        const struct point *point = &result->points[i];
-        curve_add(point->on_frontier ? &frontier : &beaten, point->costs[COST_TIME].value,
+        const struct sweep_point *point = &result->points[i];
+        curve_add(point->on_frontier ? &frontier : &dominated, point->costs[COST_TIME].value,
                   point->costs[COST_ENERGY], point->limit_w);
     }
     struct text caption = {0};
@@ -143,9 +143,9 @@ static void add_frontier(const struct sweep_result *result, struct text *out)
     text_free(&caption);
     add_curve(out, &frontier,
               (struct chart_series){.name = "Frontier", .limits_w = frontier.limits_w});
-    add_curve(out, &beaten,
+    add_curve(out, &dominated,
               (struct chart_series){"Worse in both", NEUTRAL_COLOUR, .is_unjoined = true,
-                                    .limits_w = beaten.limits_w});
+                                    .limits_w = dominated.limits_w});
     html_chart_end(out);
 }
 

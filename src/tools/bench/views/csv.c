@@ -1,3 +1,4 @@
+/* A sweep's runs as CSV. */
 #include "tools/bench/views/views.h"
 
 #include "base/escape.h"
@@ -58,7 +59,7 @@ static void add_row(struct text *out, const struct sweep *sweep, const struct sw
     text_add_char(out, '\n');
 }
 
-void render_sweep_rows(const struct sweep_result *result, struct text *out)
+void render_sweep_csv(const struct sweep_result *result, struct text *out)
 {
     const struct sweep *sweep = result->sweep;
     add_header(out, &sweep->units);

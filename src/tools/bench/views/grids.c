@@ -23,7 +23,7 @@ static double least_energy_j(const struct sweep_result *result, int unit)
 {
     double least_j = NAN;
     for (size_t i = 0; i < result->point_count; i++) {
-        const struct point *point = &result->points[i];
+        const struct sweep_point *point = &result->points[i];
         least_j =
             fmin(least_j, (unit == NO_UNIT ? point->energy_j : point->joules_per[unit]).value);
     }
@@ -32,7 +32,7 @@ static double least_energy_j(const struct sweep_result *result, int unit)
 
 static void add_means(struct grid *grid, const struct sweep_result *result, size_t index)
 {
-    const struct point *point = &result->points[index];
+    const struct sweep_point *point = &result->points[index];
     struct label energy_change = blank;
     struct label time_change = blank;
     if (has_recommendation(result) && (int)index == result->fastest) {
@@ -55,7 +55,7 @@ static void add_means(struct grid *grid, const struct sweep_result *result, size
 
 static void add_conditions(struct grid *grid, const struct sweep_result *result, size_t index)
 {
-    const struct point *point = &result->points[index];
+    const struct sweep_point *point = &result->points[index];
     const struct conditions *conditions = &point->conditions;
     double capped = conditions->throttle[THROTTLE_SW_POWER_CAP];
     struct label above_idle =
@@ -88,7 +88,7 @@ static bool has_rough_conditions(const struct sweep_result *result)
 static void add_work(struct grid *grid, const struct sweep_result *result, size_t index,
                      size_t unit)
 {
-    const struct point *point = &result->points[index];
+    const struct sweep_point *point = &result->points[index];
     if (point->runs > 0)
         grid_add_row(
             grid, style_of(result, index),

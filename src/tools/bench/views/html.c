@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "render/html/report_parts.h"
 #include "render/html/table.h"
+#include "tools/bench/views/charts.h"
 #include "tools/bench/views/grids.h"
 #include "tools/bench/views/phrases.h"
 
@@ -14,18 +15,18 @@ _Static_assert((int)MAX_GRID_COLUMNS <= (int)MAX_HTML_COLUMNS, "a grid must fit 
 static void add_choice_card(const struct sweep_result *result, enum goal goal, struct text *out)
 {
     struct text outcome = {0};
-    struct text doubt = {0};
+    struct text warning = {0};
     add_choice_outcome(&outcome, result, goal);
-    add_choice_doubt(&doubt, result, goal);
+    add_choice_warning(&warning, result, goal);
     html_card(out,
               (struct card){goal_label(result, goal).text,
                             limit_label(result_limit_w(result, result->choices[goal].point)).text,
-                            text_string(&outcome), text_string(&doubt)});
+                            text_string(&outcome), text_string(&warning)});
     text_free(&outcome);
-    text_free(&doubt);
+    text_free(&warning);
 }
 
-static void add_mean_cards(const struct sweep_result *result, const struct point *point,
+static void add_mean_cards(const struct sweep_result *result, const struct sweep_point *point,
                            struct text *out)
 {
     const struct summary *first = &result->sweep->first;

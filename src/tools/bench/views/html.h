@@ -5,6 +5,3 @@
 #include "tools/bench/sweep/result.h"
 
 void render_sweep_html(const struct sweep_result *result, struct text *out);
-
-/* Its charts: against the limit, or against the run where there is no choice of limits. */
-void add_sweep_charts(const struct sweep_result *result, struct text *out);

@@ -1,3 +1,4 @@
+/* A sweep's result as JSON. */
 #include "tools/bench/views/views.h"
 
 #include "base/json_writer.h"
@@ -20,7 +21,7 @@ static void add_mean(struct json *json, const char *key, const char *interval_ke
     json_number(json, interval_key, mean.ci95);
 }
 
-static void add_point(struct json *json, const struct point *point, const struct names *units)
+static void add_point(struct json *json, const struct sweep_point *point, const struct names *units)
 {
     json_open(json, NULL, '{');
     json_number(json, "limit_w", point->limit_w);
@@ -89,7 +90,7 @@ static void add_choices(struct json *json, const struct sweep_result *result)
     for (enum goal goal = 0; goal < GOAL_COUNT; goal++) {
         json_open(json, goal_name(goal), '[');
         for (size_t i = 0; i < result->point_count; i++)
-            if (result->choices[goal].rivals[i])
+            if (result->choices[goal].too_close[i])
                 json_number(json, NULL, result->points[i].limit_w);
         json_close(json, ']');
     }

@@ -37,7 +37,7 @@ struct label mean_number_label(struct mean number)
                                  : label_printf("%.4g", number.value);
 }
 
-struct label runs_label(const struct point *point)
+struct label runs_label(const struct sweep_point *point)
 {
     if (point->left_out == 0)
         return label_printf("%zu", point->runs);
@@ -75,7 +75,7 @@ struct label goal_label(const struct sweep_result *result, enum goal goal)
 void add_choice_outcome(struct text *out, const struct sweep_result *result, enum goal goal)
 {
     int chosen = result->choices[goal].point;
-    const struct point *point = &result->points[chosen];
+    const struct sweep_point *point = &result->points[chosen];
     if (chosen == result->fastest) {
         text_add(out, goal == GOAL_WITHIN_SLOWDOWN
                           ? "is the fastest, and no limit that is nearly as fast saves energy."
@@ -91,15 +91,15 @@ void add_choice_outcome(struct text *out, const struct sweep_result *result, enu
     text_add_char(out, '.');
 }
 
-void add_choice_doubt(struct text *out, const struct sweep_result *result, enum goal goal)
+void add_choice_warning(struct text *out, const struct sweep_result *result, enum goal goal)
 {
-    const struct choice *choice = &result->choices[goal];
-    if (choice->rival_count == 0)
+    const struct sweep_choice *choice = &result->choices[goal];
+    if (choice->too_close_count == 0)
         return;
     text_add(out, "These runs cannot tell it from ");
     for (size_t i = 0, named = 0; i < result->point_count; i++)
-        if (choice->rivals[i])
-            text_printf(out, "%s%s", list_separator(named++, choice->rival_count),
+        if (choice->too_close[i])
+            text_printf(out, "%s%s", list_separator(named++, choice->too_close_count),
                         limit_label(result->points[i].limit_w).text);
     text_add_char(out, '.');
 }

@@ -12,7 +12,7 @@ struct label mean_duration_label(struct mean duration_s);
 struct label mean_power_label(struct mean power_w);
 struct label mean_number_label(struct mean number);
 /* "5", or "4 of 5" where some were left out. */
-struct label runs_label(const struct point *point);
+struct label runs_label(const struct sweep_point *point);
 /* A share with its sign, "-12.0%"; empty for NaN. */
 struct label change_label(double share);
 
@@ -23,6 +23,6 @@ struct label goal_label(const struct sweep_result *result, enum goal goal);
 /* What follows the chosen limit: "uses 12% less energy and takes 3.0% longer than ..." */
 void add_choice_outcome(struct text *out, const struct sweep_result *result, enum goal goal);
 /* "These runs cannot tell it from 200 W and 300 W." Empty where they can. */
-void add_choice_doubt(struct text *out, const struct sweep_result *result, enum goal goal);
+void add_choice_warning(struct text *out, const struct sweep_result *result, enum goal goal);
 /* What ± means here. */
 const char *interval_meaning(const struct sweep_result *result);

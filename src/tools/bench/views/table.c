@@ -1,3 +1,4 @@
+/* A sweep's result as text for the terminal. */
 #include "tools/bench/views/views.h"
 
 #include "tools/bench/views/grids.h"
@@ -33,7 +34,7 @@ static void add_choice(const struct sweep_result *result, enum goal goal, struct
                    "%s %s", limit_label(result_limit_w(result, result->choices[goal].point)).text,
                    text_string(&words));
     text_consume(&words, words.length);
-    add_choice_doubt(&words, result, goal);
+    add_choice_warning(&words, result, goal);
     if (words.length > 0)
         page_paragraph(page, (struct paragraph){.style = STYLE_WARNING, .indent = ADVICE_COLUMN},
                        "%s", text_string(&words));

@@ -1,0 +1,23 @@
+/* One measurement: of a run of the command, or of the idle draw. */
+#pragma once
+
+#include "formats/recording/writer.h"
+#include "tools/bench/bench.h"
+
+struct measurement {
+    struct summary summary;
+    struct record_writer recording; /* empty unless the sweep is being saved */
+    bool was_suspended;
+    int output; /* a scratch file of what the command printed, or -1 */
+};
+
+void measurement_init(struct measurement *measurement);
+/* Releases what it holds, and leaves it ready for another. */
+void measurement_reset(struct measurement *measurement);
+/* `setting` is only for the command's environment. False if nothing could be measured. */
+bool measurement_run_command(struct measurement *measurement, struct bench *bench,
+                             struct setting setting, struct error *error);
+bool measurement_run_idle(struct measurement *measurement, struct bench *bench,
+                          struct error *error);
+/* Prints the end of what the command printed. */
+void measurement_show_output(const struct measurement *measurement);
