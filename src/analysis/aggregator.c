@@ -100,6 +100,9 @@ static bool take_mark(struct aggregator *aggregator, const struct mark *mark)
         return false;
     struct queued_mark queued = {*mark, (size_t)index};
     queued.mark.name = aggregator->window_names.strings.items[index];
+    queued.mark.parent = mark->parent ? names_intern(&aggregator->parents, mark->parent) : NULL;
+    if (mark->parent && !queued.mark.parent)
+        return false;
     for (unsigned i = 0; i < mark->work.count; i++) {
         queued.mark.work.items[i].unit = names_intern(&aggregator->units, mark->work.items[i].unit);
         if (!queued.mark.work.items[i].unit)
@@ -186,6 +189,8 @@ void aggregator_take(struct aggregator *aggregator, const struct event *event)
         if (has_channel)
             take_sample(aggregator, event->channel_index, event->sample);
         break;
+    case EVENT_PROCESS_USE:
+        break; /* no figure depends on it */
     case EVENT_MARK:
         aggregator->out_of_memory |= !take_mark(aggregator, event->mark);
         break;
@@ -235,6 +240,7 @@ void aggregator_free(struct aggregator *aggregator)
     notes_free(&aggregator->notes);
     names_free(&aggregator->window_names);
     names_free(&aggregator->units);
+    names_free(&aggregator->parents);
     mark_queue_free(&aggregator->queue);
     free(aggregator);
 }

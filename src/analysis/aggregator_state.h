@@ -26,7 +26,7 @@ struct aggregator {
     struct hardware hardware;
     LIST(struct aggregator_channel) channels;
 
-    struct names window_names, units;
+    struct names window_names, units, parents;
     LIST(struct window_totals) window_totals; /* in the order of window_names */
     struct mark_queue queue;
     struct row_sink rows;

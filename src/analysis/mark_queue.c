@@ -15,6 +15,8 @@ static int compare_keys(const void *left, const void *right)
 
 void mark_queue_free(struct mark_queue *queue)
 {
+    for (size_t i = 0; i < queue->heap.count; i++)
+        free((void *)mark_queue_at(queue, i)->mark.tags);
     free(queue->heap.items);
     free(queue->slots.items);
     free(queue->free_slots.items);
@@ -22,16 +24,21 @@ void mark_queue_free(struct mark_queue *queue)
 
 bool mark_queue_push(struct mark_queue *queue, const struct queued_mark *mark)
 {
-    if (!LIST_ADD(&queue->heap))
+    struct tags *tags = mark->mark.tags ? tags_copy(mark->mark.tags) : NULL;
+    if ((mark->mark.tags && !tags) || !LIST_ADD(&queue->heap)) {
+        free(tags);
         return false;
+    }
     struct queue_key key = {mark_time_ns(&mark->mark), queue->arrivals++, queue->slots.count};
     if (queue->free_slots.count > 0) {
         key.slot = queue->free_slots.items[--queue->free_slots.count];
     } else if (!LIST_ADD(&queue->slots)) {
         queue->heap.count--;
+        free(tags);
         return false;
     }
     queue->slots.items[key.slot] = *mark;
+    queue->slots.items[key.slot].mark.tags = tags;
 
     struct queue_key *heap = queue->heap.items;
     size_t at = queue->heap.count - 1;
@@ -49,6 +56,7 @@ const struct queued_mark *mark_queue_first(const struct mark_queue *queue)
 void mark_queue_drop_first(struct mark_queue *queue)
 {
     struct queue_key *heap = queue->heap.items;
+    free((void *)mark_queue_first(queue)->mark.tags);
     (void)LIST_APPEND(&queue->free_slots, heap[0].slot); /* at worst it is never used again */
 
     size_t count = --queue->heap.count;

@@ -5,7 +5,7 @@
 #include "model/mark.h"
 
 struct queued_mark {
-    struct mark mark;
+    struct mark mark; /* the queue keeps a copy of its tags, and borrows the rest */
     size_t name_index;
 };
 

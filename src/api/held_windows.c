@@ -22,13 +22,13 @@ struct held_windows {
 static struct held_windows *own_list(joules_monitor *monitor)
 {
     struct held_windows *held = monitor->held;
-    if (held && held->generation == process_generation)
+    if (held && held->generation == current_generation())
         return held;
     struct held_windows *made = calloc(1, sizeof *made);
     if (!made)
         return NULL;
     pthread_mutex_init(&made->lock, NULL);
-    made->generation = process_generation;
+    made->generation = current_generation();
     if (atomic_compare_exchange_strong(&monitor->held, &held, made))
         return made;
     free(made);
@@ -105,7 +105,7 @@ joules_status joules_monitor_end(joules_monitor *monitor, const char *name)
 void held_windows_free(joules_monitor *monitor)
 {
     struct held_windows *held = monitor->held;
-    if (!held || held->generation != process_generation)
+    if (!held || held->generation != current_generation())
         return;
     for (size_t i = 0; i < held->list.count; i++) {
         joules_window_free(held->list.items[i].window);

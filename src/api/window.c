@@ -22,7 +22,8 @@ static joules_status begin(joules_monitor *monitor, const char *name,
         return api_fail(JOULES_ERROR_STATE, "the monitor has stopped; open a new one for \"%s\"",
                         name);
     joules_window *made = malloc(sizeof *made);
-    if (!made || !monitor_begin_window(monitor->monitor, &made->window, name, channels)) {
+    if (!made || !monitor_begin_window(monitor->monitor, &made->window,
+                                       (struct window_start){name, .channels = channels})) {
         free(made);
         return api_fail_memory();
     }
@@ -61,7 +62,7 @@ joules_status joules_window_add_work(joules_window *window, const char *unit, do
     if (!(amount >= 0 && isfinite(amount)))
         return api_fail(JOULES_ERROR_ARGUMENT, "the amount of %s must be 0 or more, not %g", unit,
                         amount);
-    if (!window->window.lane)
+    if (!window->window.buffer)
         return api_fail(JOULES_ERROR_STATE, "the window has ended; add its %s before ending it",
                         unit);
     if (window_is_inherited(&window->window) || window_add_work(&window->window, unit, amount))
@@ -76,9 +77,9 @@ joules_status joules_window_end(joules_window *window)
 {
     if (!window)
         return api_fail_null(__func__);
-    if (!window->window.lane)
+    if (!window->window.buffer)
         return api_fail(JOULES_ERROR_STATE, "the window has ended already");
-    monitor_end_window(window->monitor, &window->window);
+    monitor_end_window(window->monitor, &window->window, 0);
     return JOULES_OK;
 }
 
@@ -91,7 +92,7 @@ joules_status joules_window_result(joules_window *window, bool wait, joules_resu
     if (monitor_is_inherited(monitor))
         return api_fail_forked();
     struct mark mark = window->window.mark;
-    bool open = window->window.lane != NULL;
+    bool open = window->window.buffer != NULL;
     if (open)
         mark.end_ns = monotonic_ns();
     if (wait)
@@ -105,7 +106,7 @@ joules_status joules_window_result(joules_window *window, bool wait, joules_resu
 
 void joules_window_free(joules_window *window)
 {
-    if (window && window->window.lane)
-        monitor_end_window(window->monitor, &window->window);
+    if (window && window->window.buffer)
+        monitor_end_window(window->monitor, &window->window, 0);
     free(window);
 }

@@ -2,7 +2,7 @@
 
 #include "base/scratch.h"
 #include "formats/recording/format.h"
-#include "formats/recording/replay.h"
+#include "formats/recording/reader.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -34,6 +34,11 @@ void emit_sample(struct sink sink, int channel_index, const struct sample *sampl
     emit_event(sink, &(struct event){EVENT_SAMPLE, channel_index, .sample = sample});
 }
 
+void emit_process_use(struct sink sink, int channel_index, const struct process_use *use)
+{
+    emit_event(sink, &(struct event){EVENT_PROCESS_USE, channel_index, .use = use});
+}
+
 void emit_mark(struct sink sink, const struct mark *mark)
 {
     emit_event(sink, &(struct event){.type = EVENT_MARK, .mark = mark});

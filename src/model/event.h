@@ -39,12 +39,20 @@ struct interval {
     int64_t begin_ns, end_ns;
 };
 
+/* How busy one process kept a channel's device, over the length_ns before end_ns. */
+struct process_use {
+    int64_t end_ns, length_ns;
+    int pid; /* as the driver numbers it */
+    double busy_percent;
+};
+
 enum event_type {
     EVENT_ORIGIN,
     EVENT_CHANNEL,
     EVENT_UPDATE, /* a channel is described anew: see channel_update() */
     EVENT_START,
     EVENT_SAMPLE,
+    EVENT_PROCESS_USE, /* one channel's come in order of their ends */
     EVENT_MARK,
     EVENT_NOTE,
     EVENT_ACTIVE_INTERVAL, /* when a channel was the job's; only where ranks are merged */
@@ -62,6 +70,7 @@ struct event {
         const struct origin *origin;
         const struct channel *channel;
         const struct sample *sample;
+        const struct process_use *use;
         const struct mark *mark;
         struct {
             const char *code, *text;
@@ -88,6 +97,7 @@ void emit_channel(struct sink sink, int channel_index, const struct channel *cha
 void emit_update(struct sink sink, int channel_index, const struct channel *channel);
 void emit_start(struct sink sink, int64_t time_ns);
 void emit_sample(struct sink sink, int channel_index, const struct sample *sample);
+void emit_process_use(struct sink sink, int channel_index, const struct process_use *use);
 void emit_mark(struct sink sink, const struct mark *mark);
 void emit_note(struct sink sink, int channel_index, enum note_code code, const char *text);
 void emit_notes(struct sink sink, int channel_index, const struct notes *notes);

@@ -1,5 +1,6 @@
 #include "model/mark.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool work_add(struct work_counts *counts, const char *unit, double amount)
@@ -25,6 +26,37 @@ bool work_list_add(work_list *list, struct work work)
         }
     }
     return LIST_APPEND(list, work);
+}
+
+bool tags_set(struct tags *tags, struct tag tag)
+{
+    unsigned i = 0;
+    while (i < tags->count && strcmp(tags->items[i].key, tag.key) != 0)
+        i++;
+    if (i == MAX_TAGS)
+        return false;
+    tags->count += i == tags->count;
+    tags->items[i] = tag;
+    return true;
+}
+
+struct tags *tags_copy(const struct tags *tags)
+{
+    size_t bytes = sizeof *tags;
+    for (unsigned i = 0; i < tags->count; i++)
+        bytes += strlen(tags->items[i].key) + 1 + strlen(tags->items[i].value) + 1;
+    struct tags *copy = malloc(bytes);
+    if (!copy)
+        return NULL;
+    copy->count = tags->count;
+    char *next = (char *)(copy + 1);
+    for (unsigned i = 0; i < tags->count; i++) {
+        copy->items[i].key = next;
+        next = stpcpy(next, tags->items[i].key) + 1;
+        copy->items[i].value = next;
+        next = stpcpy(next, tags->items[i].value) + 1;
+    }
+    return copy;
 }
 
 double mark_busy_share(const struct mark *mark)

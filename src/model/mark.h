@@ -5,7 +5,8 @@
 #include "model/channel.h"
 
 #define MAX_WORK_UNITS 8   /* per window */
-#define MAX_NAME_BYTES 255 /* of a window or a unit */
+#define MAX_TAGS 8         /* per window */
+#define MAX_NAME_BYTES 255 /* of a window, a unit, or a tag's key or value */
 
 /* Per thread: of one name, and of all. Windows beyond either are added up in bins. */
 #define MAX_WINDOWS_PER_S 5000
@@ -35,6 +36,22 @@ typedef LIST(struct work) work_list;
 /* False when memory runs out. */
 bool work_list_add(work_list *list, struct work work);
 
+/* What tells one window from the others of its name, such as a request's id. */
+struct tag {
+    const char *key, *value;
+};
+
+/* Empty when zeroed. It borrows its strings. */
+struct tags {
+    unsigned count;
+    struct tag items[MAX_TAGS];
+};
+
+/* Adds a tag or replaces its value. False if the key is new and there is no room for it. */
+bool tags_set(struct tags *tags, struct tag tag);
+/* A copy with strings of its own, which one free() releases. NULL when memory runs out. */
+struct tags *tags_copy(const struct tags *tags);
+
 enum mark_type {
     MARK_BEGIN, /* a window opened at begin_ns */
     MARK_END,   /* the window that opened at begin_ns closed at end_ns */
@@ -48,6 +65,11 @@ struct mark {
     int64_t begin_ns, end_ns;
     int64_t count, busy_ns;
     struct work_counts work;
+
+    /* Each is 0 or NULL where it is not given. */
+    int32_t thread_id;
+    const char *parent;      /* the name of the window that it nests in */
+    const struct tags *tags; /* only an END has them */
 };
 
 /* When the mark was made. */

@@ -1,7 +1,8 @@
-#include "monitor/state.h"
+#include "monitor/channels.h"
 
 #include "base/clock.h"
 #include "monitor/sampling/schedule.h"
+#include "monitor/stream.h"
 #include "sensors/selection.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@
 #include <string.h>
 
 /* Enough for a rank per GPU. A rank per core would multiply the size of a job's recordings. */
-#define MAX_KEEPERS 8
+#define MAX_SPARE_RECORDERS 8
 
 static int channel_of(const struct monitor *monitor, const struct inventory_entry *entry)
 {
@@ -46,7 +47,7 @@ static struct ring *ring_of(struct monitor *monitor, const struct sensor *sensor
 {
     char tagged[sizeof sensor->channel.uid + 24];
     snprintf(tagged, sizeof tagged, "%s:%" PRIx64, sensor->channel.uid, sensor->method_tag);
-    return board_ring(monitor->board, sensor->method_tag ? tagged : sensor->channel.uid);
+    return shared_segment_ring(monitor->segment, sensor->method_tag ? tagged : sensor->channel.uid);
 }
 
 /* `index` is a placeholder's, or the next. False, with nothing changed, when memory runs out. */
@@ -68,10 +69,11 @@ static bool set_feed(struct monitor *monitor, size_t index, const struct invento
         return false;
     if (!monitor->options.edges_only || monitor->threaded || !counter_spans_edges(entry))
         feed.channel.max_step_s = feed.usual_max_step_s;
-    feed.keeps_spares = monitor->options.output_folder && feed.ring->recorders++ < MAX_KEEPERS;
+    feed.keeps_spares =
+        monitor->options.output_folder && feed.ring->recorders++ < MAX_SPARE_RECORDERS;
     ring_want_interval(feed.ring, s_to_ns(interval_s));
-    if (monitor->wants_sharp)
-        feed.ring->sharp_wanted = true;
+    if (monitor->wants_instant)
+        feed.ring->instant_wanted = true;
     if (!poller_set(monitor->poller, index, entry, feed.ring)) {
         monitor->feeds.count = count;
         return false;
@@ -150,9 +152,9 @@ static void emit_inventory_notes(struct monitor *monitor)
     for (size_t i = 0; i < inventory->entries.count; i++) {
         int index = channel_of(monitor, &inventory->entries.items[i]);
         if (index >= 0)
-            emit_notes(collector_sink(monitor), index, &inventory->entries.items[i].sensor->notes);
+            emit_notes(stream_sink(monitor), index, &inventory->entries.items[i].sensor->notes);
     }
-    emit_notes(collector_sink(monitor), NO_CHANNEL, &inventory->notes);
+    emit_notes(stream_sink(monitor), NO_CHANNEL, &inventory->notes);
 }
 
 bool channels_set_up(struct monitor *monitor)
@@ -165,10 +167,10 @@ bool channels_set_up(struct monitor *monitor)
     return publish_table(monitor);
 }
 
-void channels_introduce(struct monitor *monitor)
+void channels_emit(struct monitor *monitor)
 {
     for (size_t i = 0; i < monitor->feeds.count; i++)
-        emit_channel(collector_sink(monitor), (int)i, &monitor->feeds.items[i].channel);
+        emit_channel(stream_sink(monitor), (int)i, &monitor->feeds.items[i].channel);
     emit_inventory_notes(monitor);
 }
 
@@ -216,7 +218,7 @@ static void relink(struct monitor *monitor, int index, const struct inventory_en
         strcmp(later.parent_uid, channel->parent_uid) == 0)
         return;
     channel_update(channel, &later);
-    emit_update(collector_sink(monitor), index, channel);
+    emit_update(stream_sink(monitor), index, channel);
 }
 
 static void take_entry(struct monitor *monitor, const struct inventory_entry *entry,
@@ -233,7 +235,7 @@ static void take_entry(struct monitor *monitor, const struct inventory_entry *en
     if (index == MAX_CHANNELS || !set_feed(monitor, index, entry))
         return;
     channel_set_put(vacant, (unsigned)index, false);
-    (index == count ? emit_channel : emit_update)(collector_sink(monitor), (int)index,
+    (index == count ? emit_channel : emit_update)(stream_sink(monitor), (int)index,
                                                   &monitor->feeds.items[index].channel);
 }
 
@@ -254,12 +256,12 @@ void channels_take_late(struct monitor *monitor)
             continue;
         feed->is_placeholder = false;
         feed->channel.foreign = !failed;
-        emit_update(collector_sink(monitor), (int)i, &feed->channel);
+        emit_update(stream_sink(monitor), (int)i, &feed->channel);
     }
     emit_inventory_notes(monitor);
     publish_table(monitor);
-    if (monitor->host)
-        relay_host_set_channels(monitor->host, monitor->table);
+    if (monitor->server)
+        relay_server_set_channels(monitor->server, monitor->table);
 }
 
 void channels_free(struct monitor *monitor)

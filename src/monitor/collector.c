@@ -1,9 +1,14 @@
-#include "monitor/state.h"
+#include "monitor/collector.h"
 
 #include "base/clock.h"
 #include "base/quiet.h"
+#include "monitor/channels.h"
+#include "monitor/holders.h"
+#include "monitor/pace.h"
+#include "monitor/stream.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -17,28 +22,12 @@
 /* For a sensor of which every reading is a reading of everything. */
 #define MIN_SPARE_STEP_NS (400 * NS_PER_MS)
 
-static void take_event(void *self, const struct event *event)
-{
-    struct monitor *monitor = self;
-    emit_event(analysis_sink(monitor->analysis), event);
-    emit_event(monitor->options.observer, event);
-    if (monitor->recorder)
-        emit_event(recorder_sink(monitor->recorder), event);
-    if (monitor->relay)
-        emit_event(relay_sink(monitor->relay), event);
-}
-
-struct sink collector_sink(struct monitor *monitor)
-{
-    return (struct sink){take_event, monitor};
-}
-
 static int compare_taken(const void *left, const void *right)
 {
     const struct taken_sample *first = left;
     const struct taken_sample *second = right;
-    if (first->posting.sample.time_ns != second->posting.sample.time_ns)
-        return first->posting.sample.time_ns < second->posting.sample.time_ns ? -1 : 1;
+    if (first->entry.sample.time_ns != second->entry.sample.time_ns)
+        return first->entry.sample.time_ns < second->entry.sample.time_ns ? -1 : 1;
     return first->channel_index - second->channel_index;
 }
 
@@ -47,10 +36,10 @@ static void take_from_rings(struct monitor *monitor)
     monitor->batch.count = 0;
     for (size_t i = 0; i < monitor->feeds.count; i++) {
         struct feed *feed = &monitor->feeds.items[i];
-        for (struct posting posting; ring_take(feed->ring, &feed->cursor, &posting);) {
-            if (posting.sample.time_ns > feed->newest_ns &&
-                LIST_APPEND(&monitor->batch, (struct taken_sample){posting, (int)i}))
-                feed->newest_ns = posting.sample.time_ns;
+        for (struct ring_entry entry; ring_read(feed->ring, &feed->cursor, &entry);) {
+            if (entry.sample.time_ns > feed->newest_ns &&
+                LIST_APPEND(&monitor->batch, (struct taken_sample){entry, (int)i}))
+                feed->newest_ns = entry.sample.time_ns;
             feed->sample_count++;
         }
     }
@@ -65,18 +54,17 @@ static void take_from_rings(struct monitor *monitor)
  */
 static bool is_ours_to_record(struct monitor *monitor, const struct taken_sample *taken)
 {
-    const struct posting *posting = &taken->posting;
-    if (posting->poller_id == monitor->address.id ||
-        posting->folder_tag != monitor->address.folder_tag)
+    const struct ring_entry *entry = &taken->entry;
+    if (entry->poller_id == monitor->address.id || entry->folder_tag != monitor->address.folder_tag)
         return true;
     struct feed *feed = &monitor->feeds.items[taken->channel_index];
     unsigned unread =
-        feed->channel.quantities & (BIT(POWER_W) | BIT(COUNTER_J)) & ~posting->sample.present;
+        feed->channel.quantities & (BIT(POWER_W) | BIT(COUNTER_J)) & ~entry->sample.present;
     bool at_edge = !monitor->start_ns || monitor->stop_ns;
     if (!feed->keeps_spares || unread ||
-        (!at_edge && posting->sample.time_ns - feed->spare_ns < MIN_SPARE_STEP_NS))
+        (!at_edge && entry->sample.time_ns - feed->spare_ns < MIN_SPARE_STEP_NS))
         return false;
-    feed->spare_ns = posting->sample.time_ns;
+    feed->spare_ns = entry->sample.time_ns;
     return true;
 }
 
@@ -84,15 +72,15 @@ static void pass_samples(struct monitor *monitor)
 {
     for (size_t i = 0; i < monitor->batch.count; i++) {
         const struct taken_sample *taken = &monitor->batch.items[i];
-        const struct posting *posting = &taken->posting;
-        struct event event = {EVENT_SAMPLE, taken->channel_index, .sample = &posting->sample};
+        const struct ring_entry *entry = &taken->entry;
+        struct event event = {EVENT_SAMPLE, taken->channel_index, .sample = &entry->sample};
         emit_event(analysis_sink(monitor->analysis), &event);
         emit_event(monitor->options.observer, &event);
         if (monitor->recorder && is_ours_to_record(monitor, taken))
             emit_event(recorder_sink(monitor->recorder), &event);
         struct feed *feed = &monitor->feeds.items[taken->channel_index];
-        if (feed->channel.kind == KIND_IPU && posting->sample.holder_pid > 0)
-            follow_holder(monitor, feed, posting->sample.holder_pid);
+        if (feed->channel.kind == KIND_IPU && entry->sample.holder_pid > 0)
+            follow_holder(monitor, feed, entry->sample.holder_pid);
     }
 }
 
@@ -104,7 +92,7 @@ static void follow_advice(struct monitor *monitor)
         bool has_instant = monitor->feeds.items[i].channel.quantities & BIT(INSTANT_POWER_W);
         /* A long average alone smears a run's edges, and there is no counter left to disturb. */
         if (advice.counter_useless && has_instant)
-            ring->sharp_wanted = true;
+            ring->instant_wanted = true;
         if (advice.counter_disturbed)
             ring->instant_forbidden = true;
     }
@@ -112,10 +100,10 @@ static void follow_advice(struct monitor *monitor)
 
 void collect(struct monitor *monitor)
 {
-    if (!monitor->board)
+    if (!monitor->segment)
         return; /* it has stopped */
-    struct sink sink = collector_sink(monitor);
-    lanes_drain(&monitor->lanes, sink);
+    struct sink sink = stream_sink(monitor);
+    thread_buffers_drain(&monitor->buffers, sink);
     /* Between edges, a monitor with no threads calls no driver. */
     if (expects_channels(monitor->table) && monitor->threaded && !monitor->stop_ns)
         channels_take_late(monitor);
@@ -131,11 +119,11 @@ void collect(struct monitor *monitor)
     }
 }
 
-void want_sharp_readings(struct monitor *monitor)
+void want_instant_power(struct monitor *monitor)
 {
-    monitor->wants_sharp = true;
+    monitor->wants_instant = true;
     for (size_t i = 0; i < monitor->feeds.count; i++)
-        monitor->feeds.items[i].ring->sharp_wanted = true;
+        monitor->feeds.items[i].ring->instant_wanted = true;
 }
 
 bool collect_and_write(struct monitor *monitor, struct error *error)
@@ -172,7 +160,7 @@ static void *run_collector(void *argument)
     struct monitor *monitor = argument;
     struct pollfd fds[] = {
         {.fd = monitor->wake_fd, .events = POLLIN},
-        {.fd = monitor->host ? relay_host_fd(monitor->host) : -1, .events = POLLIN},
+        {.fd = monitor->server ? relay_server_fd(monitor->server) : -1, .events = POLLIN},
     };
     int64_t next_ns = monotonic_ns() + tick_ns(monitor);
     while (!monitor->quitting) {
@@ -184,8 +172,8 @@ static void *run_collector(void *argument)
             nanosleep(&wait, NULL);
         if (fds[1].revents) {
             pthread_mutex_lock(&monitor->lock);
-            if (relay_host_serve(monitor->host))
-                want_sharp_readings(monitor);
+            if (relay_server_serve(monitor->server))
+                want_instant_power(monitor);
             pthread_mutex_unlock(&monitor->lock);
         }
         eventfd_t wakes;
@@ -204,14 +192,6 @@ bool start_threads(struct monitor *monitor)
         monitor->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     monitor->threaded = start_quiet_thread(&monitor->collector, run_collector, monitor);
     return monitor->threaded && poller_start(monitor->poller);
-}
-
-void monitor_hurry(struct monitor *monitor)
-{
-    pthread_mutex_lock(&monitor->control_lock);
-    if (monitor->wake_fd >= 0)
-        eventfd_write(monitor->wake_fd, 1);
-    pthread_mutex_unlock(&monitor->control_lock);
 }
 
 void end_collector(struct monitor *monitor)

@@ -1,7 +1,9 @@
 /* What a monitor knows so far. */
-#include "monitor/state.h"
+#include "monitor/monitor.h"
 
 #include "base/clock.h"
+#include "monitor/collector.h"
+#include "monitor/windows/windows.h"
 
 #define FINAL_PATIENCE_NS (2500 * NS_PER_MS)
 #define FINAL_LOOK_NS (20 * NS_PER_MS)

@@ -1,7 +1,7 @@
-/* No variable says which IPUs a job has, but each says which process is attached to it. */
-#include "monitor/state.h"
+#include "monitor/holders.h"
 
 #include "monitor/ipc/job.h"
+#include "monitor/stream.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -31,7 +31,7 @@ static void place(struct monitor *monitor, struct feed *feed, bool foreign, bool
         return;
     feed->channel.foreign = foreign;
     feed->channel.shared |= shared;
-    emit_update(collector_sink(monitor), (int)(feed - monitor->feeds.items), &feed->channel);
+    emit_update(stream_sink(monitor), (int)(feed - monitor->feeds.items), &feed->channel);
 }
 
 static void place_board(struct monitor *monitor, struct feed *board)

@@ -1,9 +1,13 @@
-#include "monitor/state.h"
+#include "monitor/monitor.h"
 
 #include "base/clock.h"
+#include "monitor/collector.h"
+#include "monitor/stream.h"
+#include "monitor/windows/fork.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 
 #define LONG_RUN_NS (500 * NS_PER_MS)
 #define MAX_SETTLE_S 0.25
@@ -15,7 +19,7 @@ void monitor_start(struct monitor *monitor)
     pthread_mutex_lock(&monitor->lock);
     collect(monitor);
     monitor->start_ns = monotonic_ns();
-    emit_start(collector_sink(monitor), monitor->start_ns);
+    emit_start(stream_sink(monitor), monitor->start_ns);
     pthread_mutex_unlock(&monitor->lock);
 }
 
@@ -24,10 +28,18 @@ void monitor_cancel(struct monitor *monitor)
     monitor->start_ns = 0;
 }
 
+void monitor_hurry(struct monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->control_lock);
+    if (monitor->wake_fd >= 0)
+        eventfd_write(monitor->wake_fd, 1);
+    pthread_mutex_unlock(&monitor->control_lock);
+}
+
 void monitor_add_note(struct monitor *monitor, enum note_code code, const char *text)
 {
     pthread_mutex_lock(&monitor->lock);
-    emit_note(collector_sink(monitor), NO_CHANNEL, code, text);
+    emit_note(stream_sink(monitor), NO_CHANNEL, code, text);
     pthread_mutex_unlock(&monitor->lock);
 }
 
@@ -63,7 +75,7 @@ static void end_stream(struct monitor *monitor, struct outcome outcome)
 {
     pthread_mutex_lock(&monitor->lock);
     collect(monitor);
-    emit_stop(collector_sink(monitor), monitor->stop_ns, outcome);
+    emit_stop(stream_sink(monitor), monitor->stop_ns, outcome);
     analysis_finish(monitor->analysis);
     if (monitor->relay)
         relay_finish(monitor->relay, RELAY_PATIENCE_NS);
@@ -88,12 +100,12 @@ static void release_outputs(struct monitor *monitor)
     else
         recorder_discard(monitor->recorder);
     relay_close(monitor->relay);
-    relay_host_close(monitor->host);
-    board_close(monitor->board);
+    relay_server_close(monitor->server);
+    shared_segment_close(monitor->segment);
     monitor->recorder = NULL;
     monitor->relay = NULL;
-    monitor->host = NULL;
-    monitor->board = NULL;
+    monitor->server = NULL;
+    monitor->segment = NULL;
     pthread_mutex_unlock(&monitor->lock);
     pthread_mutex_unlock(&monitor->output_lock);
 }
@@ -104,15 +116,15 @@ void monitor_stop(struct monitor *monitor, struct outcome outcome, enum settle s
         return;
     pthread_mutex_lock(&monitor->control_lock);
     if (!monitor->stop_ns) {
-        lanes_stop(&monitor->lanes);
+        thread_buffers_stop(&monitor->buffers);
         monitor->stop_ns = monotonic_ns();
         if (monitor->start_ns)
             take_last_readings(monitor, settle);
         end_collector(monitor);
         poller_stop(monitor->poller);
-        if (monitor->host) {
+        if (monitor->server) {
             pthread_mutex_lock(&monitor->lock);
-            relay_host_serve(monitor->host);
+            relay_server_serve(monitor->server);
             pthread_mutex_unlock(&monitor->lock);
         }
         if (monitor->start_ns)
@@ -120,28 +132,6 @@ void monitor_stop(struct monitor *monitor, struct outcome outcome, enum settle s
         release_outputs(monitor);
     }
     pthread_mutex_unlock(&monitor->control_lock);
-}
-
-void monitor_close(struct monitor *monitor)
-{
-    if (!monitor)
-        return;
-    process_withdraw(monitor);
-    /* In a forked child its locks may be held for ever, and its files are the parent's. */
-    if (is_inherited(monitor))
-        return;
-    monitor_stop(monitor, (struct outcome){.exit_code = -1}, SETTLE_NEVER);
-    poller_free(monitor->poller);
-    inventory_close(&monitor->inventory);
-    lanes_free(&monitor->lanes);
-    analysis_free(monitor->analysis);
-    channels_free(monitor);
-    text_free(&monitor->meter_variable);
-    free(monitor->batch.items);
-    pthread_mutex_destroy(&monitor->control_lock);
-    pthread_mutex_destroy(&monitor->output_lock);
-    pthread_mutex_destroy(&monitor->lock);
-    free(monitor);
 }
 
 char *const *monitor_environment(const struct monitor *monitor)

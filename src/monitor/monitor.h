@@ -1,27 +1,9 @@
 /* A live measurement. The commands use this; joules.h wraps it for everyone else. */
 #pragma once
 
-#include "analysis/analysis.h"
-#include "sensors/inventory.h"
+#include "monitor/options.h"
 
 struct monitor;
-
-/* Zero asks for the default in every field. */
-struct monitor_options {
-    struct selection selection;
-    double interval_s;
-    bool instant;       /* sample instant power from the start, as windows need */
-    bool edges_only;    /* no thread: read the sensors when windows begin and end */
-    bool hosts_command; /* take windows from descendants; see monitor_environment() */
-    char *const *command;
-    const char *output_folder; /* record there, creating it if need be */
-    /* Called with the monitor locked, from any of its threads. They must not block. */
-    struct sink observer;
-    struct analysis_options analysis; /* its rows come as the observer's events do */
-    /* Called a few times a second with no lock held: the place for an observer's I/O. */
-    void (*flush)(void *self);
-    void *flush_self;
-};
 
 /* Finds the sensors, opens the recording and takes the first readings. NULL on failure. */
 struct monitor *monitor_open(const struct monitor_options *options, struct error *error);
@@ -69,7 +51,3 @@ struct sample monitor_latest(struct monitor *monitor, size_t index);
 bool monitor_summarise(struct monitor *monitor, struct summary *summary);
 bool monitor_summarise_between(struct monitor *monitor, int64_t begin_ns, int64_t end_ns,
                                struct summary *summary);
-
-/* For `joules mark`: tells the `joules run` above this process that a window begins or ends. */
-bool mark_in_run(enum mark_type type, const char *name, const struct work_counts *work,
-                 struct error *error);

@@ -1,7 +1,14 @@
-#include "monitor/state.h"
+/* Opening and closing a monitor. */
+#include "monitor/monitor.h"
 
 #include "base/clock.h"
+#include "monitor/channels.h"
+#include "monitor/collector.h"
+#include "monitor/exit_hook.h"
+#include "monitor/sampling/polled_channel.h"
 #include "monitor/sampling/schedule.h"
+#include "monitor/stream.h"
+#include "monitor/windows/fork.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,11 +18,11 @@
 
 static bool set_up_channels(struct monitor *monitor)
 {
-    monitor->board = board_open(monitor->address.board_key);
-    if (!monitor->board)
+    monitor->segment = shared_segment_open(monitor->address.segment_key);
+    if (!monitor->segment)
         return false;
     monitor->poller = poller_new(monitor->address.id, monitor->address.folder_tag,
-                                 board_is_shared(monitor->board));
+                                 shared_segment_is_shared(monitor->segment));
     return monitor->poller && channels_set_up(monitor);
 }
 
@@ -28,11 +35,11 @@ static void join_job(struct monitor *monitor)
     if (monitor->parent.id)
         monitor->relay = relay_connect(monitor->parent.id);
     if (monitor->relay)
-        monitor->address.board_key = monitor->parent.board_key;
+        monitor->address.segment_key = monitor->parent.segment_key;
     else if (ranks_key || !monitor->options.hosts_command)
-        monitor->address.board_key = ranks_key;
+        monitor->address.segment_key = ranks_key;
     else
-        monitor->address.board_key = monitor->address.id;
+        monitor->address.segment_key = monitor->address.id;
 }
 
 static bool open_recording(struct monitor *monitor, struct error *error)
@@ -46,11 +53,23 @@ static bool open_recording(struct monitor *monitor, struct error *error)
     return monitor->recorder != NULL;
 }
 
+/* `first` is the first free place in the environment. */
+static void add_source_variables(struct monitor *monitor, char **first)
+{
+    for (size_t i = 0; i < monitor->feeds.count; i++) {
+        const char *wanted = monitor->feeds.items[i].source->job_variable;
+        char **place = first;
+        while (*place && *place != wanted)
+            place++;
+        *place = (char *)wanted;
+    }
+}
+
 static void host_command(struct monitor *monitor)
 {
-    monitor->host = relay_host_open(monitor->address.id, monitor->table, collector_sink(monitor));
-    if (!monitor->host)
-        emit_note(collector_sink(monitor), NO_CHANNEL, NOTE_WINDOWS_LOST,
+    monitor->server = relay_server_open(monitor->address.id, monitor->table, stream_sink(monitor));
+    if (!monitor->server)
+        emit_note(stream_sink(monitor), NO_CHANNEL, NOTE_WINDOWS_LOST,
                   "joules could not open a socket, so the command's windows are not included.");
     format_run_variable(monitor->address, monitor->run_variable, sizeof monitor->run_variable);
     char **variable = monitor->environment;
@@ -62,17 +81,14 @@ static void host_command(struct monitor *monitor)
         *variable = monitor->meter_variable.bytes;
         variable += *variable != NULL;
     }
-    /* An IPU's sensors are read only for a workload that starts with this. */
-    for (size_t i = 0; i < monitor->feeds.count; i++)
-        if (monitor->feeds.items[i].channel.kind == KIND_IPU)
-            *variable = "GCDA_MONITOR=1";
+    add_source_variables(monitor, variable);
 }
 
-static void introduce(struct monitor *monitor)
+static void emit_header(struct monitor *monitor)
 {
-    struct sink sink = collector_sink(monitor);
+    struct sink sink = stream_sink(monitor);
     emit_origin(sink, &monitor->origin);
-    channels_introduce(monitor);
+    channels_emit(monitor);
     if (monitor->parent.id && !monitor->relay)
         emit_note(sink, NO_CHANNEL, NOTE_RUN_UNREACHABLE,
                   "The `joules run` above this process has ended or is on another host, so these "
@@ -86,8 +102,9 @@ static bool take_first_readings(struct monitor *monitor, struct error *error)
         return true;
     }
     if (monitor->options.instant)
-        want_sharp_readings(monitor);
-    /* Whether a counter exists may be known already, and then the first reading is sharp too. */
+        want_instant_power(monitor);
+    /* Whether a counter exists may be known already, and then the first reading has instant power.
+     */
     collect(monitor);
     if (!start_threads(monitor))
         return fail(error, "cannot start a thread: %s; raise `ulimit -u`", strerror(errno));
@@ -117,7 +134,7 @@ static bool set_up(struct monitor *monitor, struct error *error)
         return fail_out_of_memory(error);
     if (!open_recording(monitor, error))
         return false;
-    introduce(monitor);
+    emit_header(monitor);
     if (options->hosts_command)
         host_command(monitor);
     return take_first_readings(monitor, error) && collect_and_write(monitor, error);
@@ -140,6 +157,30 @@ struct monitor *monitor_open(const struct monitor_options *options, struct error
         monitor_close(monitor);
         return NULL;
     }
-    process_enrol(monitor);
+    watch_for_forks();
+    exit_hook_add(monitor);
     return monitor;
+}
+
+void monitor_close(struct monitor *monitor)
+{
+    if (!monitor)
+        return;
+    exit_hook_remove(monitor);
+    stub_free(monitor);
+    /* In a forked child its locks may be held for ever, and its files are the parent's. */
+    if (is_inherited(monitor))
+        return;
+    monitor_stop(monitor, (struct outcome){.exit_code = -1}, SETTLE_NEVER);
+    poller_free(monitor->poller);
+    inventory_close(&monitor->inventory);
+    thread_buffers_free(&monitor->buffers);
+    analysis_free(monitor->analysis);
+    channels_free(monitor);
+    text_free(&monitor->meter_variable);
+    free(monitor->batch.items);
+    pthread_mutex_destroy(&monitor->control_lock);
+    pthread_mutex_destroy(&monitor->output_lock);
+    pthread_mutex_destroy(&monitor->lock);
+    free(monitor);
 }

@@ -1,8 +1,8 @@
-/* A slow driver's readings are far apart and stale, but must still be joined up. */
-#include "monitor/state.h"
+#include "monitor/pace.h"
 
 #include "base/clock.h"
 #include "monitor/sampling/schedule.h"
+#include "monitor/stream.h"
 
 #include <math.h>
 
@@ -32,11 +32,11 @@ void follow_pace(struct monitor *monitor, int index)
     if (channel->quantities & BIT(COUNTER_J))
         changed |= follow(&channel->counter_period_s, feed->counter_period_s + read_s);
     if (changed)
-        emit_update(collector_sink(monitor), index, channel);
+        emit_update(stream_sink(monitor), index, channel);
     /* One slow read may be the machine's fault rather than the driver's. */
-    if (step_s > RISE_MARGIN * usual_step_s && feed->sample_count > 1 && !feed->slowness_told) {
-        feed->slowness_told = true;
-        emit_note(collector_sink(monitor), index, NOTE_SLOW_READS,
+    if (step_s > RISE_MARGIN * usual_step_s && feed->sample_count > 1 && !feed->slowness_noted) {
+        feed->slowness_noted = true;
+        emit_note(stream_sink(monitor), index, NOTE_SLOW_READS,
                   "The driver is so slow that readings came over half a second apart, which blurs "
                   "shorter windows. `joules doctor` times the reads.");
     }

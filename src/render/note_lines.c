@@ -8,7 +8,7 @@
 #define MAX_NAMED_CHANNELS 4
 #define MAX_SHOWN_PER_CODE 4
 
-struct group {
+struct like_notes {
     const struct note *note;
     size_t channel_count;
     size_t channels[MAX_NAMED_CHANNELS];
@@ -16,16 +16,16 @@ struct group {
 
 struct groups {
     struct names texts;
-    LIST(struct group) list; /* in step with `texts` */
+    LIST(struct like_notes) list; /* in step with `texts` */
     bool failed;
 };
 
-static struct group *group_of(struct groups *groups, const struct note *note)
+static struct like_notes *group_of(struct groups *groups, const struct note *note)
 {
     int index = groups->failed ? -1 : names_add(&groups->texts, note->text);
     if (index >= 0 && (size_t)index < groups->list.count)
         return &groups->list.items[index];
-    struct group *group = index < 0 ? NULL : LIST_ADD(&groups->list);
+    struct like_notes *group = index < 0 ? NULL : LIST_ADD(&groups->list);
     if (group)
         group->note = note;
     groups->failed = !group;
@@ -39,7 +39,7 @@ static void gather(struct groups *groups, const struct summary *summary)
     for (size_t channel = 0; channel < summary->channels.count; channel++) {
         const struct notes *notes = &summary->channels.items[channel].notes;
         for (size_t i = 0; i < notes->list.count; i++) {
-            struct group *group = group_of(groups, &notes->list.items[i]);
+            struct like_notes *group = group_of(groups, &notes->list.items[i]);
             if (group && group->channel_count++ < MAX_NAMED_CHANNELS)
                 group->channels[group->channel_count - 1] = channel;
         }
@@ -47,7 +47,7 @@ static void gather(struct groups *groups, const struct summary *summary)
 }
 
 static void add_channel_names(struct text *out, const struct summary *summary,
-                              const struct group *group)
+                              const struct like_notes *group)
 {
     bool all_fit = group->channel_count <= MAX_NAMED_CHANNELS;
     size_t named = all_fit ? group->channel_count : MAX_NAMED_CHANNELS - 1;

@@ -13,7 +13,7 @@
 
 #define USUAL_SCAN_HZ 10
 
-struct meter {
+struct cray_counter {
     char folder[PATH_MAX];
     char energy_file[32], power_file[32];
     struct error cause;
@@ -43,7 +43,7 @@ static double read_value(const char *folder, const char *file, char unit)
     return NAN;
 }
 
-static bool read_quantity(struct meter *meter, enum quantity quantity, struct sample *sample)
+static bool read_quantity(struct cray_counter *meter, enum quantity quantity, struct sample *sample)
 {
     const char *file = quantity == POWER_W ? meter->power_file : meter->energy_file;
     double value = read_value(meter->folder, file, quantity == POWER_W ? 'W' : 'J');
@@ -55,7 +55,7 @@ static bool read_quantity(struct meter *meter, enum quantity quantity, struct sa
 
 static const char *cray_read(void *device, unsigned wanted, struct sample *sample)
 {
-    struct meter *meter = device;
+    struct cray_counter *meter = device;
     bool power_read = !(wanted & BIT(POWER_W)) || read_quantity(meter, POWER_W, sample);
     bool counter_read = !(wanted & BIT(COUNTER_J)) || read_quantity(meter, COUNTER_J, sample);
     return power_read && counter_read ? NULL : meter->cause.message;
@@ -65,7 +65,7 @@ static const char *cray_read(void *device, unsigned wanted, struct sample *sampl
 static struct sensor *add_meter(struct discovery *found, const char *folder, const char *prefix,
                                 enum kind kind)
 {
-    struct meter meter = {0};
+    struct cray_counter meter = {0};
     COPY_STRING(meter.folder, folder);
     snprintf(meter.energy_file, sizeof meter.energy_file, "%senergy", prefix);
     snprintf(meter.power_file, sizeof meter.power_file, "%spower", prefix);
@@ -77,7 +77,7 @@ static struct sensor *add_meter(struct discovery *found, const char *folder, con
     struct sensor *sensor = discovery_add_device(found, kind, sizeof meter);
     if (!sensor)
         return NULL;
-    *(struct meter *)sensor->device = meter;
+    *(struct cray_counter *)sensor->device = meter;
 
     double scan_hz = sysfs_read_number(folder, "raw_scan_hz");
     double period_s = 1 / (scan_hz > 0 ? scan_hz : USUAL_SCAN_HZ);

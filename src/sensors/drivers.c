@@ -9,9 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Without persistence mode, NVIDIA's driver takes seconds to wake eight GPUs. */
-#define OPEN_TIMEOUT_S 8.0
-
 static void keep_as_found(struct driver *driver)
 {
     driver->as_found = calloc(driver->found.sensors.count + 1, sizeof *driver->as_found);
@@ -80,7 +77,7 @@ static struct driver *placeholder_for(struct driver *late)
     driver->source = source;
     driver->hung = true;
     driver->successor = late;
-    fail(&driver->found.reason, "the driver did not answer within %g s", driver_timeout_s());
+    fail(&driver->found.reason, "the driver did not answer within %g s", driver_timeout_s(source));
     fail(&driver->found.remedy,
          "Look in the kernel log for a failed device. If the driver is only slow to start, raise "
          "JOULES_DRIVER_TIMEOUT_S.%s%s",
@@ -97,12 +94,14 @@ static struct driver *placeholder_for(struct driver *late)
     return driver;
 }
 
-double driver_timeout_s(void)
+double driver_timeout_s(const struct source *source)
 {
     const char *setting = getenv("JOULES_DRIVER_TIMEOUT_S");
     double timeout_s;
     bool usable = setting && parse_decimal(setting, &timeout_s) && timeout_s > 0 && timeout_s < 1e6;
-    return usable ? timeout_s : OPEN_TIMEOUT_S;
+    if (usable)
+        return timeout_s;
+    return source->start_timeout_s > 0 ? source->start_timeout_s : START_TIMEOUT_S;
 }
 
 struct driver *driver_start(const struct source *source, struct request request, bool threadless)
@@ -141,7 +140,7 @@ static void explain_delay(const struct driver *earlier, struct driver *driver)
         notes_add(&driver->found.notes, NOTE_SLOW_START,
                   "The %s source took over %g s to start, so its devices are measured from when it "
                   "answered. Raise JOULES_DRIVER_TIMEOUT_S to wait for it. %s",
-                  driver->source->name, driver_timeout_s(), remedy ? remedy : "");
+                  driver->source->name, driver_timeout_s(driver->source), remedy ? remedy : "");
 }
 
 struct driver *driver_take_successor(struct driver *driver, bool threadless)

@@ -22,8 +22,8 @@ struct driver {
 struct driver *driver_start(const struct source *source, struct request request, bool threadless);
 /* The driver, or past the deadline a placeholder whose successor it is. NULL as above. */
 struct driver *driver_await(struct driver *driver, int64_t deadline_ns);
-/* JOULES_DRIVER_TIMEOUT_S, or its default. */
-double driver_timeout_s(void);
+/* JOULES_DRIVER_TIMEOUT_S, or the source's own. */
+double driver_timeout_s(const struct source *source);
 
 /* Whether more devices may yet come: the driver is late, or some are suspended. */
 bool driver_expects_more(const struct driver *driver);

@@ -53,7 +53,7 @@ static const struct {
     [RAIL_UNKNOWN] = {{NULL}, "", KIND_CPU, RAIL_CPU, REACH_OWN},
 };
 
-struct meter {
+struct grace_meter {
     char folder[PATH_MAX];
     char label[80];
     char acpi_name[32]; /* "ACPI000D:00", which unlike the hwmon number survives a reload */
@@ -63,7 +63,7 @@ struct meter {
 
 static const char *grace_read(void *device, unsigned wanted, struct sample *sample)
 {
-    struct meter *meter = device;
+    struct grace_meter *meter = device;
     if (!(wanted & BIT(POWER_W)))
         return NULL;
     double power_w = sysfs_read_power_w(meter->folder, POWER_FILE, &meter->cause);
@@ -72,7 +72,7 @@ static const char *grace_read(void *device, unsigned wanted, struct sample *samp
 }
 
 /* Linux 6.15 moved the files from hwmonN/device to hwmonN. */
-static bool find_meter(const char *hwmon, struct meter *meter)
+static bool find_meter(const char *hwmon, struct grace_meter *meter)
 {
     snprintf(meter->folder, sizeof meter->folder, "%s%s", hwmon,
              sysfs_exists(hwmon, POWER_FILE) ? "" : "/device");
@@ -116,12 +116,13 @@ static bool is_power_drawn(const char *label)
            !strcasestr(label, "rail output");
 }
 
-static struct sensor *add_meter(struct discovery *found, const struct meter *meter, enum kind kind)
+static struct sensor *add_meter(struct discovery *found, const struct grace_meter *meter,
+                                enum kind kind)
 {
     struct sensor *sensor = discovery_add_device(found, kind, sizeof *meter);
     if (!sensor)
         return NULL;
-    *(struct meter *)sensor->device = *meter;
+    *(struct grace_meter *)sensor->device = *meter;
     double window_s = fmax(sysfs_read_number(meter->folder, "power1_average_interval"), 0) / 1e3;
     sensor->channel.quantities = BIT(POWER_W);
     sensor->channel.power = (struct timing){fmin(window_s, 1), window_s};
@@ -138,13 +139,13 @@ static const struct sensor *find_rail(const struct discovery *found, int socket,
 {
     for (size_t i = 0; i < found->sensors.count; i++) {
         const struct sensor *sensor = &found->sensors.items[i];
-        if (sensor->socket == socket && ((const struct meter *)sensor->device)->rail == rail)
+        if (sensor->socket == socket && ((const struct grace_meter *)sensor->device)->rail == rail)
             return sensor;
     }
     return NULL;
 }
 
-static void add_rail(struct discovery *found, struct meter *meter, int socket)
+static void add_rail(struct discovery *found, struct grace_meter *meter, int socket)
 {
     meter->rail = rail_in_label(meter->label);
     if (find_rail(found, socket, meter->rail))
@@ -166,7 +167,7 @@ static void add_rail(struct discovery *found, struct meter *meter, int socket)
 }
 
 /* Many servers declare a meter that their firmware never fills. It must not stand for the node. */
-static void add_node_meter(struct discovery *found, struct meter *meter, int *count,
+static void add_node_meter(struct discovery *found, struct grace_meter *meter, int *count,
                            struct error *problem)
 {
     if (sysfs_read_number(meter->folder, "power1_is_battery") == 1 ||
@@ -185,7 +186,7 @@ static void add_node_meter(struct discovery *found, struct meter *meter, int *co
 
 static void place_rail(const struct discovery *found, struct sensor *sensor)
 {
-    enum rail rail = ((const struct meter *)sensor->device)->rail;
+    enum rail rail = ((const struct grace_meter *)sensor->device)->rail;
     for (enum rail outer = RAIL_MODULE; outer < rails[rail].inside_all_before; outer++) {
         const struct sensor *parent = find_rail(found, sensor->socket, outer);
         if (parent)
@@ -208,7 +209,7 @@ static void grace_open(struct discovery *found)
     glob_t hwmons;
     sysfs_find("class/hwmon/hwmon*", &hwmons);
     for (size_t i = 0; i < hwmons.gl_pathc; i++) {
-        struct meter meter = {0};
+        struct grace_meter meter = {0};
         if (!find_meter(hwmons.gl_pathv[i], &meter) || !is_power_drawn(meter.label))
             continue;
         int socket = socket_in_label(meter.label);

@@ -16,13 +16,14 @@ static bool open_sources(struct inventory *inventory, const struct selection *se
     struct request request = {selection->sources != NULL, selection->no_late_devices,
                               selection->meter_command, selection->meter_from_outer_run};
     struct driver *drivers[MAX_SOURCES] = {0};
-    int64_t deadline_ns = monotonic_ns() + s_to_ns(driver_timeout_s());
+    int64_t began_ns = monotonic_ns();
     for (size_t i = 0; all_sources[i]; i++)
         if (sources & BIT(i))
             drivers[i] = driver_start(all_sources[i], request, selection->threadless);
     bool added = true;
     for (size_t i = 0; all_sources[i]; i++) {
-        struct driver *driver = driver_await(drivers[i], deadline_ns);
+        struct driver *driver =
+            driver_await(drivers[i], began_ns + s_to_ns(driver_timeout_s(all_sources[i])));
         if (sources & BIT(i))
             added &= driver && LIST_APPEND(&inventory->drivers, driver);
     }
@@ -147,13 +148,6 @@ void inventory_close(struct inventory *inventory)
     free((int *)inventory->selection.gpus);
     notes_free(&inventory->notes);
     *inventory = (struct inventory){0};
-}
-
-bool inventory_is_placeholder(const struct inventory *inventory,
-                              const struct inventory_entry *entry)
-{
-    return !inventory->selection.no_late_devices && driver_expects_more(entry->driver) &&
-           !entry->sensor->channel.quantities;
 }
 
 bool inventory_take_late(struct inventory *inventory)

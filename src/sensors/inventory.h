@@ -1,34 +1,7 @@
 /* The sensors of this machine, and which of them a job measures. */
 #pragma once
 
-#include "sensors/drivers.h"
-
-/* Zero asks for the default in every field. */
-struct selection {
-    const char *sources;       /* as --sources */
-    const char *devices;       /* as --devices */
-    const char *meter_command; /* as --meter-command */
-    const int *gpus;           /* keeps only these, as the framework numbers them */
-    size_t gpu_count;
-    bool measured_only;
-    bool threadless;      /* start no thread, and so wait however long a driver takes */
-    bool no_late_devices; /* so suspended ones are woken at the start */
-    bool meter_from_outer_run;
-};
-
-struct inventory_entry {
-    struct sensor *sensor;
-    struct driver *driver;
-    bool selected;
-};
-
-struct inventory {
-    LIST(struct driver *) drivers;        /* every source that was tried, absent ones too */
-    LIST(struct inventory_entry) entries; /* every sensor that was found */
-    LIST(size_t) gpus;                    /* entries, in the framework's order */
-    struct notes notes;
-    struct selection selection; /* its own copy, less the meter command */
-};
+#include "sensors/inventory_state.h"
 
 /* Opens the sources, and selects. One that is late gets a placeholder. After a failure it is empty.
  */
@@ -36,8 +9,5 @@ bool inventory_open(struct inventory *inventory, const struct selection *selecti
                     struct error *error);
 void inventory_close(struct inventory *inventory);
 
-/* Whether a selected entry may yet give way to the devices of a late driver, or to a sleeper. */
-bool inventory_is_placeholder(const struct inventory *inventory,
-                              const struct inventory_entry *entry);
 /* Takes in the drivers that have answered since. If any has, the entries are made anew. */
 bool inventory_take_late(struct inventory *inventory);

@@ -80,6 +80,7 @@ static void ipmi_open(struct discovery *found)
 const struct source ipmi_source = {
     .name = "ipmi",
     .kind = KIND_NODE,
+    .read_timeout_s = TIMEOUT_S,
     .open = ipmi_open,
     .read = command_meter_read,
     .close = discovery_free_devices,

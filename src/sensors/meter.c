@@ -77,6 +77,7 @@ static void meter_open(struct discovery *found)
 const struct source meter_source = {
     .name = "meter",
     .kind = KIND_NODE,
+    .read_timeout_s = TIMEOUT_S,
     .open = meter_open,
     .read = command_meter_read,
     .close = discovery_free_devices,

@@ -1,9 +1,7 @@
 /* Which of an inventory's sources and sensors a job measures. */
 #pragma once
 
-#include "sensors/inventory.h"
-
-#define MAX_SOURCES 16
+#include "sensors/inventory_state.h"
 
 /* Gives BIT(i) for each all_sources[i] that is asked for, or for all if none is named. */
 bool parse_sources(const struct selection *selection, unsigned *sources, struct error *error);

@@ -8,6 +8,7 @@
 #include "model/channel.h"
 #include "model/notes.h"
 
+#define MAX_SOURCES 16
 #define UNKNOWN_SOCKET (-1)
 
 /* What a sensor's figure takes in of other sources' hardware, from least to most. */
@@ -84,11 +85,18 @@ struct limit_control {
     void (*add_command)(const struct sensor *gpu, double limit_w, struct text *out);
 };
 
+/* For a source that states none: as long as the slowest of those that do. */
+#define START_TIMEOUT_S 8.0
+#define READ_TIMEOUT_S 10.0
+
 struct source {
-    const char *name;       /* as --sources spells it */
-    enum kind kind;         /* what it mainly measures */
-    long pci_vendor;        /* of the accelerators that it reads, or 0 */
-    bool call_per_quantity; /* so reading them one by one costs no more */
+    const char *name;         /* as --sources spells it */
+    enum kind kind;           /* what it mainly measures */
+    long pci_vendor;          /* of the accelerators that it reads, or 0 */
+    bool call_per_quantity;   /* so reading them one by one costs no more */
+    double start_timeout_s;   /* after which the job starts without it; 0 for START_TIMEOUT_S */
+    double read_timeout_s;    /* the longest that a sound read can take; 0 for READ_TIMEOUT_S */
+    const char *job_variable; /* "NAME=value" that a job must start with to be measured, or NULL */
     void (*open)(struct discovery *found);
     /*
      * Sets each wanted quantity with sample_set(), to NaN if the read fails. `wanted` is a subset
@@ -105,6 +113,11 @@ struct source {
     const struct limit_control *limits; /* NULL where there are none to set */
     const char *slow_start_remedy;      /* a sentence, or NULL */
 };
+
+static inline double source_read_timeout_s(const struct source *source)
+{
+    return source->read_timeout_s > 0 ? source->read_timeout_s : READ_TIMEOUT_S;
+}
 
 /* Firmware says "unknown" with all ones: in ACPI's 32 bits of milliwatts, or IPMI's 16 of watts. */
 static inline bool means_unknown(double power_w)

@@ -1,7 +1,7 @@
 /* One stretch of the fold: build its shape, judge the counter, correct, and extend the curve. */
 #pragma once
 
-#include "timeline/fold.h"
+#include "timeline/fold_state.h"
 
 /* With less power than this share of a stretch, the counter alone speaks for it. */
 #define COMPARABLE_SHARE 0.7

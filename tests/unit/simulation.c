@@ -138,7 +138,8 @@ static void tick(struct simulation *simulation, bool full)
     struct sample sample = read_sensors(simulation, wanted);
     emit_sample(sink_of(simulation), 0, &sample);
     struct advice advice = analysis_advice(simulation->analysis, 0);
-    simulation->demand.sharp |= advice.counter_useless && simulation->channel.instant.period_s > 0;
+    simulation->demand.instant |=
+        advice.counter_useless && simulation->channel.instant.period_s > 0;
     simulation->demand.instant_forbidden = advice.counter_disturbed;
 }
 
@@ -163,7 +164,7 @@ void simulation_start(struct simulation *simulation)
         simulation->period_s = next_random(&simulation->seed) < 0.5 ? 0.1 : 0.1012;
     simulation->now_s = -0.001;
     simulation->schedule = schedule_new(simulated_ns(simulation->now_s), 0);
-    simulation->demand = (struct demand){s_to_ns(interval_s), .sharp = simulation->windows};
+    simulation->demand = (struct demand){s_to_ns(interval_s), .instant = simulation->windows};
     simulation->analysis = analysis_new(&(struct analysis_options){0});
     assert_non_null(simulation->analysis);
     emit_origin(sink_of(simulation), &(struct origin){.host = "node", .job = "job", .rank = -1});

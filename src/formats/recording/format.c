@@ -45,6 +45,14 @@ const struct field channel_fields[] = {
     {0},
 };
 
+const struct field use_fields[] = {
+    FIELD(process_use, "end_ns", FIELD_INT64, end_ns),
+    FIELD(process_use, "length_ns", FIELD_INT64, length_ns),
+    FIELD(process_use, "pid", FIELD_INT, pid),
+    FIELD(process_use, "busy_percent", FIELD_DECIMAL, busy_percent),
+    {0},
+};
+
 void sample_round(struct sample *sample)
 {
     sample->time_ns -= sample->time_ns % NS_PER_US;

@@ -31,6 +31,7 @@ struct field {
 /* Each ends with a NULL key. */
 extern const struct field origin_fields[];
 extern const struct field channel_fields[];
+extern const struct field use_fields[];
 
 /* A sample's line leaves out what this remembers, so both sides keep one. Zeroed at first. */
 struct sample_context {

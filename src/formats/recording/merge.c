@@ -10,7 +10,7 @@
 
 #define MAX_DISORDER_NS (2 * NS_PER_S)
 
-struct input {
+struct merge_input {
     struct record_reader *reader;
     bool has_event, started, stopped;
     int map[MAX_CHANNELS]; /* from its channels to the stream's */
@@ -22,11 +22,13 @@ struct input {
 struct merged_channel {
     struct channel channel;
     int64_t newest_ns;
+    int64_t newest_use_ns;
+    const struct merge_input *use_input; /* which gave that */
 };
 
 struct merge {
     struct sink sink;
-    struct input *inputs;
+    struct merge_input *inputs;
     size_t input_count;
     LIST(struct merged_channel) channels;
     size_t channels_emitted;
@@ -62,6 +64,14 @@ static int find_channel(const struct merge *merge, const char *uid)
 
 static int merge_channel(struct merge *merge, const struct channel *channel)
 {
+    if (channel->kind == KIND_COUNT) {
+        notes_add(
+            &merge->notes, NOTE_UNKNOWN_CHANNEL,
+            "%s is of a kind that this joules does not know, so it is left out. Upgrade joules.",
+            channel->id);
+        merge->outcome.cut_short |= !channel->foreign;
+        return -1;
+    }
     int index = find_channel(merge, channel->uid);
     if (index >= 0) {
         merge->channels.items[index].channel.foreign &= channel->foreign;
@@ -77,7 +87,7 @@ static int merge_channel(struct merge *merge, const struct channel *channel)
         merge->outcome.cut_short = true;
         return -1;
     }
-    *added = (struct merged_channel){named, INT64_MIN};
+    *added = (struct merged_channel){named, INT64_MIN, .newest_use_ns = INT64_MIN};
     return (int)merge->channels.count - 1;
 }
 
@@ -88,7 +98,8 @@ static void emit_new_channels(struct merge *merge)
                      &merge->channels.items[merge->channels_emitted].channel);
 }
 
-static void add_channel(struct merge *merge, struct input *input, const struct channel *channel)
+static void add_channel(struct merge *merge, struct merge_input *input,
+                        const struct channel *channel)
 {
     channel_set_put(&input->own, (unsigned)input->channel_count, !channel->foreign);
     input->map[input->channel_count++] = merge_channel(merge, channel);
@@ -97,8 +108,8 @@ static void add_channel(struct merge *merge, struct input *input, const struct c
 /* Whether any rank has that channel of the stream as its own. */
 static bool is_claimed(const struct merge *merge, int index)
 {
-    for (const struct input *input = merge->inputs; input < merge->inputs + merge->input_count;
-         input++)
+    for (const struct merge_input *input = merge->inputs;
+         input < merge->inputs + merge->input_count; input++)
         for (int i = 0; i < input->channel_count; i++)
             if (input->map[i] == index && channel_set_has(&input->own, (unsigned)i))
                 return true;
@@ -116,7 +127,7 @@ static void emit_claim(struct merge *merge, int index)
 static int leave_placeholder(struct merge *merge, int index, const struct channel *channel)
 {
     struct channel *placeholder = &merge->channels.items[index].channel;
-    if (!placeholder->quantities && !is_claimed(merge, index) &&
+    if (!placeholder->quantities && channel->kind != KIND_COUNT && !is_claimed(merge, index) &&
         find_channel(merge, channel->uid) < 0) {
         placeholder->id[0] = '\0';
         *placeholder = with_unique_id(merge, channel);
@@ -128,12 +139,13 @@ static int leave_placeholder(struct merge *merge, int index, const struct channe
     return index;
 }
 
-static void update_channel(struct merge *merge, struct input *input, int own_index,
+static void update_channel(struct merge *merge, struct merge_input *input, int own_index,
                            const struct channel *channel)
 {
     int *index = &input->map[own_index];
     channel_set_put(&input->own, (unsigned)own_index, false);
-    if (*index >= 0 && strcmp(merge->channels.items[*index].channel.uid, channel->uid) != 0)
+    if (*index >= 0 && (channel->kind == KIND_COUNT ||
+                        strcmp(merge->channels.items[*index].channel.uid, channel->uid) != 0))
         *index = leave_placeholder(merge, *index, channel);
     if (*index < 0)
         return;
@@ -150,13 +162,15 @@ static int64_t event_time_ns(const struct event *event)
 {
     if (event->type == EVENT_SAMPLE)
         return event->sample->time_ns;
+    if (event->type == EVENT_PROCESS_USE)
+        return event->use->end_ns;
     if (event->type == EVENT_MARK)
         return mark_time_ns(event->mark);
     return event->type == EVENT_START || event->type == EVENT_STOP ? event->time_ns : INT64_MIN;
 }
 
 /* A mark may stand in its file ahead of earlier samples, which another file must not overtake. */
-static int64_t turn_ns(const struct input *input)
+static int64_t order_ns(const struct merge_input *input)
 {
     if (!input->has_event)
         return INT64_MAX;
@@ -174,8 +188,22 @@ static void pass_sample(struct merge *merge, int index, const struct sample *sam
     emit_sample(merge->sink, index, sample);
 }
 
+/* Several ranks may have recorded it. One time has a line for each process, so one rank gives all.
+ */
+static void pass_use(struct merge *merge, const struct merge_input *input, int index,
+                     const struct process_use *use)
+{
+    struct merged_channel *channel = index < 0 ? NULL : &merge->channels.items[index];
+    if (!channel || use->end_ns < channel->newest_use_ns ||
+        (use->end_ns == channel->newest_use_ns && input != channel->use_input))
+        return;
+    channel->newest_use_ns = use->end_ns;
+    channel->use_input = input;
+    emit_process_use(merge->sink, index, use);
+}
+
 /* A window that began on a placeholder would stay open on whichever rank's GPU takes it over. */
-static void pass_mark(struct merge *merge, const struct input *input, struct mark mark)
+static void pass_mark(struct merge *merge, const struct merge_input *input, struct mark mark)
 {
     mark.channels = channel_set_map(&mark.channels, input->map, input->channel_count);
     if (mark.type == MARK_BEGIN && merge->input_count > 1)
@@ -185,7 +213,7 @@ static void pass_mark(struct merge *merge, const struct input *input, struct mar
     emit_mark(merge->sink, &mark);
 }
 
-static void pass_event(struct merge *merge, struct input *input)
+static void pass_event(struct merge *merge, struct merge_input *input)
 {
     const struct event *event = &input->reader->event;
     int64_t time_ns = event_time_ns(event);
@@ -193,11 +221,13 @@ static void pass_event(struct merge *merge, struct input *input)
         input->last_ns = time_ns;
     if (event->type == EVENT_SAMPLE) {
         pass_sample(merge, input->map[event->channel_index], event->sample);
+    } else if (event->type == EVENT_PROCESS_USE) {
+        pass_use(merge, input, input->map[event->channel_index], event->use);
     } else if (event->type == EVENT_MARK) {
         pass_mark(merge, input, *event->mark);
     } else if (event->type == EVENT_NOTE) {
         int index = event->channel_index < 0 ? NO_CHANNEL : input->map[event->channel_index];
-        merge->sink.take(merge->sink.self, &(struct event){EVENT_NOTE, index, .note = event->note});
+        emit_event(merge->sink, &(struct event){EVENT_NOTE, index, .note = event->note});
     } else if (event->type == EVENT_CHANNEL) {
         add_channel(merge, input, event->channel);
         emit_new_channels(merge);
@@ -219,12 +249,12 @@ static void pass_event(struct merge *merge, struct input *input)
 static void pass_all_events(struct merge *merge)
 {
     for (;;) {
-        struct input *first = NULL;
+        struct merge_input *first = NULL;
         int64_t first_ns = INT64_MAX;
         int64_t second_ns = INT64_MAX;
         for (size_t i = 0; i < merge->input_count; i++) {
-            struct input *input = &merge->inputs[i];
-            int64_t time_ns = turn_ns(input);
+            struct merge_input *input = &merge->inputs[i];
+            int64_t time_ns = order_ns(input);
             if (time_ns < first_ns) {
                 second_ns = first_ns;
                 first_ns = time_ns;
@@ -238,7 +268,7 @@ static void pass_all_events(struct merge *merge)
         do {
             pass_event(merge, first);
             first->has_event = record_reader_next(first->reader);
-        } while (first->has_event && turn_ns(first) <= second_ns);
+        } while (first->has_event && order_ns(first) <= second_ns);
     }
 }
 
@@ -249,7 +279,7 @@ static void emit_active_intervals(struct merge *merge)
     for (size_t i = 0; i < merge->channels.count; i++)
         intervals[i] = (struct interval){INT64_MAX, INT64_MIN};
     for (size_t i = 0; i < merge->input_count; i++) {
-        const struct input *input = &merge->inputs[i];
+        const struct merge_input *input = &merge->inputs[i];
         for (int j = 0; input->started && j < input->channel_count; j++) {
             if (input->map[j] < 0)
                 continue;
@@ -263,7 +293,7 @@ static void emit_active_intervals(struct merge *merge)
             emit_active_interval(merge->sink, (int)i, intervals[i]);
 }
 
-static void check_input(struct merge *merge, const struct input *input)
+static void check_input(struct merge *merge, const struct merge_input *input)
 {
     const struct record_reader *reader = input->reader;
     if (!input->stopped)
@@ -275,6 +305,12 @@ static void check_input(struct merge *merge, const struct input *input)
         notes_add(&merge->notes, NOTE_DAMAGED,
                   "%s is damaged from line %" PRId64 "; %" PRId64 " lines could not be used.",
                   reader->path, reader->first_damaged_line, reader->damaged_lines);
+    if (reader->unknown_lines > 0)
+        notes_add(
+            &merge->notes, NOTE_UNKNOWN_LINES,
+            "%s holds things that this joules does not know, which were skipped: on line %" PRId64
+            ", and %" PRId64 " in all. If a later joules wrote it, upgrade to use them.",
+            reader->path, reader->first_unknown_line, reader->unknown_lines);
     if (reader->read_errno)
         notes_add(&merge->notes, NOTE_DAMAGED, "%s could not be read to its end: %s.", reader->path,
                   strerror(reader->read_errno));
@@ -300,7 +336,7 @@ static void finish(struct merge *merge)
 static bool open_inputs(struct merge *merge, const char *const *paths, struct error *error)
 {
     for (size_t i = 0; i < merge->input_count; i++) {
-        struct input *input = &merge->inputs[i];
+        struct merge_input *input = &merge->inputs[i];
         input->reader = record_reader_open(paths[i], error);
         if (!input->reader)
             return false;
@@ -318,7 +354,7 @@ static bool open_inputs(struct merge *merge, const char *const *paths, struct er
 bool merge_host(const char *const *paths, size_t count, const struct notes *notes, struct sink sink,
                 struct error *error)
 {
-    struct merge merge = {sink, calloc(count, sizeof(struct input)), count,
+    struct merge merge = {sink, calloc(count, sizeof(struct merge_input)), count,
                           .outcome.exit_code = -1};
     if (!merge.inputs)
         return fail_out_of_memory(error);

@@ -24,9 +24,15 @@ static bool parse_values(struct record_parser *parser, const char *cursor, doubl
 {
     parser->sample.present = 0;
     while (*cursor) {
-        enum quantity quantity = quantity_of_letter(*cursor++);
-        if (quantity == QUANTITY_COUNT)
+        if (!is_lower(*cursor))
             return false;
+        enum quantity quantity = quantity_of_letter(*cursor++);
+        if (quantity == QUANTITY_COUNT) {
+            parser->skipped_unknown = true;
+            cursor = strchrnul(cursor, ' ');
+            cursor += *cursor == ' ';
+            continue;
+        }
         double *value = &last_values[quantity];
         if (*cursor == '?') {
             *value = NAN;
@@ -87,16 +93,23 @@ static bool parse_origin(struct record_parser *parser, char *cursor, struct even
 static bool parse_description(struct record_parser *parser, char *cursor)
 {
     parser->channel = (struct channel){0};
-    for (char *word; (word = next_word(&cursor));)
-        if (!set_field(channel_fields, &parser->channel, word))
+    for (char *word; (word = next_word(&cursor));) {
+        bool is_kind = strncmp(word, "kind=", strlen("kind=")) == 0;
+        if (set_field(channel_fields, &parser->channel, word))
+            continue;
+        if (!is_kind)
             return false;
+        parser->channel.kind = KIND_COUNT;
+    }
+    parser->channel.quantities &= ALL_QUANTITIES;
+    parser->channel.throttle_reasons &= ALL_THROTTLE_REASONS;
     return true;
 }
 
 static bool parse_channel(struct record_parser *parser, char *cursor, struct event *event)
 {
     int64_t index;
-    if (parser->channel_count == MAX_CHANNELS ||
+    if (!parser->has_origin || parser->channel_count == MAX_CHANNELS ||
         !next_integer(&cursor, parser->channel_count, parser->channel_count, &index) ||
         !parse_description(parser, cursor))
         return false;
@@ -113,17 +126,74 @@ static bool parse_update(struct record_parser *parser, char *cursor, struct even
     return parse_description(parser, cursor);
 }
 
+static bool parse_use(struct record_parser *parser, char *cursor, struct event *event)
+{
+    int64_t index;
+    if (!next_integer(&cursor, 0, parser->channel_count - 1, &index))
+        return false;
+    parser->use = (struct process_use){0};
+    *event = (struct event){EVENT_PROCESS_USE, (int)index, .use = &parser->use};
+    for (char *word; (word = next_word(&cursor));)
+        if (!set_field(use_fields, &parser->use, word))
+            return false;
+    return parser->use.end_ns >= 0 && parser->use.length_ns >= 0;
+}
+
+static bool set_detail(struct record_parser *parser, const char *key, char *value)
+{
+    int64_t thread_id;
+    if (strcmp(key, "thread") == 0) {
+        if (!next_integer(&value, 0, INT32_MAX, &thread_id))
+            return false;
+        parser->detail.thread_id = (int32_t)thread_id;
+    } else if (strcmp(key, "parent") == 0) {
+        parser->detail.parent = unescape(value);
+    } else if (strcmp(key, "tag") == 0) {
+        const char *tag_key = unescape(strsep(&value, "="));
+        parser->detail.tags = &parser->tags;
+        return value && tags_set(&parser->tags, (struct tag){tag_key, unescape(value)});
+    }
+    return true;
+}
+
+static bool parse_detail(struct record_parser *parser, const char *rest)
+{
+    text_consume(&parser->detail_line, parser->detail_line.length);
+    text_printf(&parser->detail_line, "%s", rest);
+    parser->detail = (struct mark){0};
+    parser->tags.count = 0;
+    char *cursor = parser->detail_line.bytes;
+    for (char *value; cursor && (value = next_word(&cursor));) {
+        const char *key = strsep(&value, "=");
+        if (!value || !set_detail(parser, key, value))
+            return false;
+    }
+    return !parser->detail_line.failed;
+}
+
+/* Skips the KEY=VALUE words that a later release may add. */
+static bool skip_keys(char *cursor)
+{
+    for (char *word; (word = next_word(&cursor));)
+        if (!strchr(word, '='))
+            return false;
+    return true;
+}
+
 static bool parse_mark(struct record_parser *parser, char *cursor, enum mark_type type,
                        struct event *event)
 {
     struct mark *mark = &parser->mark;
-    *mark = (struct mark){.type = type, .name = unescape(next_word(&cursor))};
+    *mark = parser->detail;
+    parser->detail = (struct mark){0};
+    mark->type = type;
+    mark->name = unescape(next_word(&cursor));
     *event = (struct event){.type = EVENT_MARK, .mark = mark};
     if (!mark->name || !next_channel_set(&cursor, &mark->channels) ||
         !next_integer(&cursor, 0, MAX_TIME_NS, &mark->begin_ns))
         return false;
     if (type == MARK_BEGIN)
-        return *cursor == '\0';
+        return skip_keys(cursor);
     int64_t length_ns;
     if (!next_integer(&cursor, 0, MAX_TIME_NS - mark->begin_ns, &length_ns))
         return false;
@@ -157,35 +227,52 @@ static bool parse_stop(char *cursor, struct event *event)
     return true;
 }
 
-static bool parse_event(struct record_parser *parser, const char *keyword, char *cursor,
-                        struct event *event)
+static enum parsed event_if(bool parsed)
+{
+    return parsed ? PARSED_EVENT : PARSED_DAMAGE;
+}
+
+/* A single letter is more likely a value, from a reading's line that was broken in two. */
+static bool may_be_keyword(const char *word)
+{
+    return is_lower(word[0]) && word[1] && !word[strspn(word, "abcdefghijklmnopqrstuvwxyz_-")];
+}
+
+static enum parsed parse_event(struct record_parser *parser, const char *keyword, char *cursor,
+                               struct event *event)
 {
     if (strcmp(keyword, "origin") == 0)
-        return parse_origin(parser, cursor, event);
-    if (!parser->has_origin)
-        return false;
+        return event_if(parse_origin(parser, cursor, event));
     if (strcmp(keyword, "begin") == 0)
-        return parse_mark(parser, cursor, MARK_BEGIN, event);
+        return event_if(parse_mark(parser, cursor, MARK_BEGIN, event));
     if (strcmp(keyword, "end") == 0)
-        return parse_mark(parser, cursor, MARK_END, event);
+        return event_if(parse_mark(parser, cursor, MARK_END, event));
     if (strcmp(keyword, "bin") == 0)
-        return parse_mark(parser, cursor, MARK_BIN, event);
+        return event_if(parse_mark(parser, cursor, MARK_BIN, event));
+    if (strcmp(keyword, "detail") == 0)
+        return parse_detail(parser, cursor) ? PARSED_NOTHING : PARSED_DAMAGE;
+    if (strcmp(keyword, "use") == 0)
+        return event_if(parse_use(parser, cursor, event));
     if (strcmp(keyword, "channel") == 0)
-        return parse_channel(parser, cursor, event);
+        return event_if(parse_channel(parser, cursor, event));
     if (strcmp(keyword, "update") == 0)
-        return parse_update(parser, cursor, event);
+        return event_if(parse_update(parser, cursor, event));
     if (strcmp(keyword, "note") == 0)
-        return parse_note(parser, cursor, event);
+        return event_if(parse_note(parser, cursor, event));
     if (strcmp(keyword, "stop") == 0)
-        return parse_stop(cursor, event);
-    *event = (struct event){.type = EVENT_START};
-    return strcmp(keyword, "start") == 0 && next_integer(&cursor, 0, MAX_TIME_NS, &event->time_ns);
+        return event_if(parse_stop(cursor, event));
+    if (strcmp(keyword, "start") == 0) {
+        *event = (struct event){.type = EVENT_START};
+        return event_if(next_integer(&cursor, 0, MAX_TIME_NS, &event->time_ns));
+    }
+    parser->skipped_unknown = may_be_keyword(keyword);
+    return parser->skipped_unknown ? PARSED_NOTHING : PARSED_DAMAGE;
 }
 
 static enum parsed parse_line(struct record_parser *parser, char *line, struct event *event)
 {
     if ((*line >= '0' && *line <= '9') || *line == '-')
-        return parse_sample(parser, line, event) ? PARSED_EVENT : PARSED_DAMAGE;
+        return event_if(parse_sample(parser, line, event));
     const char *keyword = next_word(&line);
     if (!keyword)
         return PARSED_NOTHING;
@@ -200,18 +287,23 @@ static enum parsed parse_line(struct record_parser *parser, char *line, struct e
         parser->has_clock = next_integer(&line, 0, MAX_TIME_US, &parser->context.time_us);
         return parser->has_clock ? PARSED_NOTHING : PARSED_DAMAGE;
     }
-    return parse_event(parser, keyword, line, event) ? PARSED_EVENT : PARSED_DAMAGE;
+    enum parsed parsed = parse_event(parser, keyword, line, event);
+    return parsed == PARSED_EVENT && !parser->has_origin ? PARSED_DAMAGE : parsed;
 }
 
 enum parsed record_parse(struct record_parser *parser, char *line, struct event *event)
 {
+    parser->skipped_unknown = false;
     enum parsed parsed = parse_line(parser, line, event);
-    if (parsed == PARSED_DAMAGE)
+    if (parsed == PARSED_DAMAGE) {
         parser->has_clock = false;
+        parser->detail = (struct mark){0};
+    }
     return parsed;
 }
 
 void record_parser_free(struct record_parser *parser)
 {
     free(parser->command.items);
+    text_free(&parser->detail_line);
 }

@@ -1,7 +1,7 @@
 /* The lines of a recording as events. */
 #pragma once
 
-#include "base/array.h"
+#include "base/text.h"
 #include "formats/recording/format.h"
 
 /* Zeroed at first. An event points into the parser and into its line. */
@@ -15,7 +15,12 @@ struct record_parser {
     LIST(char *) command;
     struct channel channel;
     struct sample sample;
+    struct process_use use;
     struct mark mark;
+    struct mark detail;      /* for the next mark: the thread, parent and tags */
+    struct tags tags;        /* of that */
+    struct text detail_line; /* holds their strings */
+    bool skipped_unknown;    /* in the last line: all of it, or a value */
 };
 
 enum parsed {
@@ -24,6 +29,9 @@ enum parsed {
     PARSED_DAMAGE,
 };
 
-/* Parses one line, without its newline, in place. */
+/*
+ * Parses one line, without its newline, in place. It skips what a later release may have added. A
+ * channel of a kind that it does not know keeps its number, and has KIND_COUNT.
+ */
 enum parsed record_parse(struct record_parser *parser, char *line, struct event *event);
 void record_parser_free(struct record_parser *parser);

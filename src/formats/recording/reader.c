@@ -1,7 +1,5 @@
 #include "formats/recording/reader.h"
 
-#include "formats/recording/replay.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -69,6 +67,9 @@ bool record_reader_next(struct record_reader *reader)
         if (reader->line_number++ == 0)
             line += mark_length(line, strlen(line));
         enum parsed parsed = record_parse(&reader->parser, line, &reader->event);
+        if (parsed != PARSED_DAMAGE && reader->parser.skipped_unknown &&
+            reader->unknown_lines++ == 0)
+            reader->first_unknown_line = reader->line_number;
         if (parsed == PARSED_EVENT)
             return true;
         if (parsed == PARSED_DAMAGE && reader->damaged_lines++ == 0)

@@ -12,8 +12,12 @@ struct record_reader {
     struct record_parser parser;
     struct event event; /* the current one */
     int64_t line_number, damaged_lines, first_damaged_line;
+    int64_t unknown_lines, first_unknown_line; /* skipped, whole or in part */
     int read_errno;
 };
+
+/* Whether a file that begins with these bytes is a recording. */
+bool is_recording(const char *bytes, size_t length);
 
 /* Opens the file and reads up to its ORIGIN, which becomes the current event. NULL on failure. */
 struct record_reader *record_reader_open(const char *path, struct error *error);

@@ -6,9 +6,6 @@
 
 #include <stddef.h>
 
-/* Whether a file that begins with these bytes is a recording. */
-bool is_recording(const char *bytes, size_t length);
-
 /*
  * Emits one stream per host. The files of a host's ranks are merged, with each device once.
  * Damaged files and missing ranks become notes. Files of different jobs are an error.

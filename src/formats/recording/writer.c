@@ -134,9 +134,30 @@ static void add_channel_set(struct text *text, const struct channel_set *set)
         text_add_char(text, "0123456789abcdef"[(set->words[digit / 16] >> (digit % 16 * 4)) & 15]);
 }
 
+/* A line of its own, since a run of an earlier release skips a line but not a word. */
+static void add_detail(struct text *text, const struct mark *mark)
+{
+    text_add(text, "detail");
+    if (mark->thread_id)
+        text_printf(text, " thread=%" PRId32, mark->thread_id);
+    if (mark->parent) {
+        text_add(text, " parent=");
+        add_escaped(text, mark->parent);
+    }
+    for (unsigned i = 0; mark->tags && i < mark->tags->count; i++) {
+        text_add(text, " tag=");
+        add_escaped(text, mark->tags->items[i].key);
+        text_add_char(text, '=');
+        add_escaped(text, mark->tags->items[i].value);
+    }
+    text_add_char(text, '\n');
+}
+
 static void add_mark(struct text *text, const struct mark *mark)
 {
     static const char *const keywords[] = {"begin", "end", "bin"};
+    if (mark->thread_id || mark->parent || mark->tags)
+        add_detail(text, mark);
     text_add(text, keywords[mark->type]);
     record_add_word(text, mark->name);
     add_channel_set(text, &mark->channels);
@@ -170,6 +191,10 @@ static void take_event(void *self, const struct event *event)
         break;
     case EVENT_SAMPLE:
         add_sample(writer, event->channel_index, event->sample);
+        break;
+    case EVENT_PROCESS_USE:
+        text_printf(text, "use %d", event->channel_index);
+        add_fields(text, use_fields, event->use);
         break;
     case EVENT_MARK:
         add_mark(text, event->mark);

@@ -23,7 +23,7 @@ struct run_address enclosing_run(void)
 void format_run_variable(struct run_address address, char *text, size_t size)
 {
     snprintf(text, size, RUN_VARIABLE "=%" PRIx64 ".%" PRIx64 ".%" PRIx64, address.id,
-             address.board_key, address.folder_tag);
+             address.segment_key, address.folder_tag);
 }
 
 uint64_t random_id(void)

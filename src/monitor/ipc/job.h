@@ -7,9 +7,9 @@
 
 /* How descendants find a `joules run`. */
 struct run_address {
-    uint64_t id;         /* names its socket; 0 where there is no run */
-    uint64_t board_key;  /* names the shared readings; 0 where they are private */
-    uint64_t folder_tag; /* of the folder that it records in, or 0 */
+    uint64_t id;          /* names its socket; 0 where there is no run */
+    uint64_t segment_key; /* names the shared readings; 0 where they are private */
+    uint64_t folder_tag;  /* of the folder that it records in, or 0 */
 };
 
 /* The run above this process. */

@@ -1,4 +1,4 @@
-#include "monitor/ipc/relay.h"
+#include "monitor/ipc/relay_server.h"
 
 #include "base/clock.h"
 #include "base/names.h"
@@ -6,6 +6,7 @@
 #include "formats/recording/line_buffer.h"
 #include "formats/recording/parser.h"
 #include "formats/recording/words.h"
+#include "monitor/ipc/relay.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -19,8 +20,8 @@
 /* Of one process. Any more that it leaves open are counted to the end of the run. */
 #define MAX_FOLLOWED_WINDOWS 4096
 
-struct guest {
-    struct guest *next;
+struct client {
+    struct client *next;
     int fd;
     struct line_buffer lines;
     struct record_parser parser;
@@ -32,12 +33,12 @@ struct guest {
     LIST(struct mark) open_windows; /* they own their names */
 };
 
-struct relay_host {
+struct relay_server {
     int listener, epoll;
     const struct channel_table *table;
     struct sink sink;
-    struct guest *guests;
-    bool had_guest;
+    struct client *clients;
+    bool had_client;
     struct names names;
     LIST(struct mark) shell_windows; /* open ones, oldest first */
 };
@@ -55,114 +56,119 @@ static bool is_own_user(int fd)
            (caller && parse_integer(caller, &caller_uid) && peer.uid == caller_uid);
 }
 
-static void note_loss(struct relay_host *host, const char *text)
+static void note_loss(struct relay_server *server, const char *text)
 {
-    emit_note(host->sink, NO_CHANNEL, NOTE_WINDOWS_LOST, text);
+    emit_note(server->sink, NO_CHANNEL, NOTE_WINDOWS_LOST, text);
 }
 
-static void dismiss(struct relay_host *host, struct guest *guest)
+static void drop_client(struct relay_server *server, struct client *client)
 {
-    struct guest **link = &host->guests;
-    while (*link != guest)
+    struct client **link = &server->clients;
+    while (*link != client)
         link = &(*link)->next;
-    *link = guest->next;
-    epoll_ctl(host->epoll, EPOLL_CTL_DEL, guest->fd, NULL);
-    close(guest->fd);
-    for (size_t i = 0; i < guest->open_windows.count; i++)
-        free((char *)guest->open_windows.items[i].name);
-    free(guest->open_windows.items);
-    line_buffer_free(&guest->lines);
-    record_parser_free(&guest->parser);
-    free(guest);
+    *link = client->next;
+    epoll_ctl(server->epoll, EPOLL_CTL_DEL, client->fd, NULL);
+    close(client->fd);
+    for (size_t i = 0; i < client->open_windows.count; i++)
+        free((char *)client->open_windows.items[i].name);
+    free(client->open_windows.items);
+    line_buffer_free(&client->lines);
+    record_parser_free(&client->parser);
+    free(client);
 }
 
-static void admit(struct relay_host *host)
+static void accept_clients(struct relay_server *server)
 {
-    for (int fd; (fd = accept4(host->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
-        struct guest *guest = is_own_user(fd) ? calloc(1, sizeof *guest) : NULL;
-        struct epoll_event wanted = {EPOLLIN, {.ptr = guest}};
-        if (!guest || epoll_ctl(host->epoll, EPOLL_CTL_ADD, fd, &wanted) != 0) {
-            if (guest)
-                note_loss(host, "A process could not be listened to, so its windows are missing.");
-            free(guest);
+    for (int fd; (fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
+        struct client *client = is_own_user(fd) ? calloc(1, sizeof *client) : NULL;
+        struct epoll_event wanted = {EPOLLIN, {.ptr = client}};
+        if (!client || epoll_ctl(server->epoll, EPOLL_CTL_ADD, fd, &wanted) != 0) {
+            if (client)
+                note_loss(server,
+                          "A process could not be listened to, so its windows are missing.");
+            free(client);
             close(fd);
             continue;
         }
-        guest->fd = fd;
-        guest->next = host->guests;
-        host->guests = guest;
-        host->had_guest = true;
+        client->fd = fd;
+        client->next = server->clients;
+        server->clients = client;
+        server->had_client = true;
     }
     if (errno == EMFILE || errno == ENFILE)
-        note_loss(host, "joules ran out of file descriptors, so some processes' windows may be "
-                        "missing. Raise `ulimit -n`.");
+        note_loss(server, "joules ran out of file descriptors, so some processes' windows may be "
+                          "missing. Raise `ulimit -n`.");
 }
 
-static bool take_shell_window(struct relay_host *host, struct mark *mark)
+static bool take_shell_window(struct relay_server *server, struct mark *mark)
 {
-    for (size_t i = host->shell_windows.count; i-- > 0;) {
-        struct mark *open = &host->shell_windows.items[i];
+    for (size_t i = server->shell_windows.count; i-- > 0;) {
+        struct mark *open = &server->shell_windows.items[i];
         if (strcmp(open->name, mark->name) == 0) {
             mark->begin_ns = open->begin_ns < mark->end_ns ? open->begin_ns : mark->end_ns;
-            memmove(open, open + 1, (--host->shell_windows.count - i) * sizeof *open);
+            memmove(open, open + 1, (--server->shell_windows.count - i) * sizeof *open);
             return true;
         }
     }
     return false;
 }
 
-static bool keep_shell_window(struct relay_host *host, const struct mark *mark)
+static bool keep_shell_window(struct relay_server *server, const struct mark *mark)
 {
-    const char *name = names_intern(&host->names, mark->name);
-    struct mark *open = name ? LIST_ADD(&host->shell_windows) : NULL;
+    const char *name = names_intern(&server->names, mark->name);
+    struct mark *open = name ? LIST_ADD(&server->shell_windows) : NULL;
     if (open)
         *open = (struct mark){.name = name, .begin_ns = mark->begin_ns};
     return open != NULL;
 }
 
-static void serve_shell_mark(struct relay_host *host, const struct guest *guest, char *cursor)
+static void serve_shell_mark(struct relay_server *server, const struct client *client, char *cursor)
 {
     const char *verb = next_word(&cursor);
-    struct mark mark = {.name = unescape(next_word(&cursor)), .channels = host->table->all};
+    if (!verb || (strcmp(verb, "begin") != 0 && strcmp(verb, "end") != 0)) {
+        send(client->fd, &(char){RELAY_UNKNOWN_REQUEST}, 1, MSG_NOSIGNAL);
+        return;
+    }
+    struct mark mark = {.name = unescape(next_word(&cursor)), .channels = server->table->all};
     if (!mark.name || !next_integer(&cursor, 0, MAX_TIME_NS, &mark.end_ns) ||
         !rest_as_work(&cursor, &mark.work))
         return;
     mark.begin_ns = mark.end_ns;
     mark.type = strcmp(verb, "begin") == 0 ? MARK_BEGIN : MARK_END;
-    bool known =
-        mark.type == MARK_BEGIN ? keep_shell_window(host, &mark) : take_shell_window(host, &mark);
+    bool known = mark.type == MARK_BEGIN ? keep_shell_window(server, &mark)
+                                         : take_shell_window(server, &mark);
     if (known)
-        emit_mark(host->sink, &mark);
-    send(guest->fd, &(char){known ? RELAY_ACCEPTED : RELAY_UNKNOWN_WINDOW}, 1, MSG_NOSIGNAL);
+        emit_mark(server->sink, &mark);
+    send(client->fd, &(char){known ? RELAY_ACCEPTED : RELAY_UNKNOWN_WINDOW}, 1, MSG_NOSIGNAL);
 }
 
-static void match_channel(struct relay_host *host, struct guest *guest, int index)
+static void match_channel(struct relay_server *server, struct client *client, int index)
 {
-    guest->map[index] = -1;
-    for (size_t i = 0; i < host->table->channels.count; i++)
-        if (hash_string(host->table->channels.items[i].uid) == guest->uid_hashes[index])
-            guest->map[index] = (int)i;
+    client->map[index] = -1;
+    for (size_t i = 0; i < server->table->channels.count; i++)
+        if (hash_string(server->table->channels.items[i].uid) == client->uid_hashes[index])
+            client->map[index] = (int)i;
     /* A placeholder that the run has just replaced will be replaced there too. */
     bool is_settled =
-        host->table->revision == 0 || channel_set_has(&guest->readable, (unsigned)index);
-    if (guest->map[index] < 0 && channel_set_has(&guest->accelerators, (unsigned)index) &&
-        is_settled && !expects_channels(host->table))
-        note_loss(host, "A process measures an accelerator that this run does not, so its "
-                        "windows here leave that device out. `--devices all` includes it.");
+        server->table->revision == 0 || channel_set_has(&client->readable, (unsigned)index);
+    if (client->map[index] < 0 && channel_set_has(&client->accelerators, (unsigned)index) &&
+        is_settled && !expects_channels(server->table))
+        note_loss(server, "A process measures an accelerator that this run does not, so its "
+                          "windows here leave that device out. `--devices all` includes it.");
 }
 
-static void take_channel(struct relay_host *host, struct guest *guest, int index,
+static void take_channel(struct relay_server *server, struct client *client, int index,
                          const struct channel *channel)
 {
-    guest->uid_hashes[index] = hash_string(channel->uid);
+    client->uid_hashes[index] = hash_string(channel->uid);
     if (kind_is_accelerator(channel->kind))
-        channel_set_add(&guest->accelerators, (unsigned)index);
+        channel_set_add(&client->accelerators, (unsigned)index);
     if (channel->quantities)
-        channel_set_add(&guest->readable, (unsigned)index);
-    channel_set_put(&guest->awaited, (unsigned)index,
+        channel_set_add(&client->readable, (unsigned)index);
+    channel_set_put(&client->awaited, (unsigned)index,
                     kind_is_accelerator(channel->kind) && !channel->quantities &&
                         !channel->foreign);
-    match_channel(host, guest, index);
+    match_channel(server, client, index);
 }
 
 /*
@@ -170,172 +176,182 @@ static void take_channel(struct relay_host *host, struct guest *guest, int index
  * Only its end says so: a beginning would stay open on whichever device the placeholder turns out
  * to be.
  */
-static struct channel_set map_channels(const struct relay_host *host, const struct guest *guest,
-                                       const struct mark *mark)
+static struct channel_set map_channels(const struct relay_server *server,
+                                       const struct client *client, const struct mark *mark)
 {
     struct channel_set set =
-        channel_set_map(&mark->channels, guest->map, guest->parser.channel_count);
+        channel_set_map(&mark->channels, client->map, client->parser.channel_count);
     if (mark->type == MARK_BEGIN)
-        return channel_set_difference(set, host->table->expected);
+        return channel_set_difference(set, server->table->expected);
     bool on_accelerator =
-        !channel_set_is_empty(channel_set_intersection(mark->channels, guest->accelerators));
-    return on_accelerator ? channel_set_union(set, host->table->expected) : set;
+        !channel_set_is_empty(channel_set_intersection(mark->channels, client->accelerators));
+    return on_accelerator ? channel_set_union(set, server->table->expected) : set;
 }
 
-static void follow_window(struct guest *guest, const struct mark *mark)
+static void follow_window(struct client *client, const struct mark *mark)
 {
-    if (mark->type == MARK_BEGIN && guest->open_windows.count < MAX_FOLLOWED_WINDOWS) {
+    if (mark->type == MARK_BEGIN && client->open_windows.count < MAX_FOLLOWED_WINDOWS) {
         char *name = strdup(mark->name);
-        struct mark *open = name ? LIST_ADD(&guest->open_windows) : NULL;
+        struct mark *open = name ? LIST_ADD(&client->open_windows) : NULL;
         if (open)
             *open = (struct mark){MARK_END, name, mark->channels, .begin_ns = mark->begin_ns};
         else
             free(name);
     }
-    for (size_t i = mark->type == MARK_END ? guest->open_windows.count : 0; i-- > 0;) {
-        struct mark *open = &guest->open_windows.items[i];
+    for (size_t i = mark->type == MARK_END ? client->open_windows.count : 0; i-- > 0;) {
+        struct mark *open = &client->open_windows.items[i];
         if (open->begin_ns == mark->begin_ns && strcmp(open->name, mark->name) == 0) {
             free((char *)open->name);
-            *open = guest->open_windows.items[--guest->open_windows.count];
+            *open = client->open_windows.items[--client->open_windows.count];
             return;
         }
     }
 }
 
 /* Left open, they would swallow the rest of the run, and every later window of their name. */
-static void end_open_windows(struct relay_host *host, struct guest *guest, int64_t end_ns)
+static void end_open_windows(struct relay_server *server, struct client *client, int64_t end_ns)
 {
-    if (guest->open_windows.count > 0)
-        emit_note(host->sink, NO_CHANNEL, NOTE_WINDOW_UNENDED,
+    if (client->open_windows.count > 0)
+        emit_note(server->sink, NO_CHANNEL, NOTE_WINDOW_UNENDED,
                   "A process ended with windows open, so they are counted up to its end.");
-    for (; guest->open_windows.count > 0; guest->open_windows.count--) {
-        struct mark *open = &guest->open_windows.items[guest->open_windows.count - 1];
+    for (; client->open_windows.count > 0; client->open_windows.count--) {
+        struct mark *open = &client->open_windows.items[client->open_windows.count - 1];
         open->end_ns = later_ns(end_ns, open->begin_ns);
-        emit_mark(host->sink, open);
+        emit_mark(server->sink, open);
         free((char *)open->name);
     }
 }
 
-static void note_unmeasured(struct relay_host *host, struct guest *guest)
+static void note_unmeasured(struct relay_server *server, struct client *client)
 {
-    if (!guest->unmeasured)
-        note_loss(host, "A process's windows are on none of this run's devices, so their time and "
-                        "work are counted with no energy. Give both the same devices.");
-    guest->unmeasured = true;
+    if (!client->unmeasured)
+        note_loss(server,
+                  "A process's windows are on none of this run's devices, so their time and "
+                  "work are counted with no energy. Give both the same devices.");
+    client->unmeasured = true;
 }
 
 /* Its driver answers after the run's; or never, in a worker that was forked before the answer. */
-static void note_if_late(struct relay_host *host, struct guest *guest, const struct mark *mark)
+static void note_if_late(struct relay_server *server, struct client *client,
+                         const struct mark *mark)
 {
-    struct channel_set awaited = channel_set_intersection(mark->channels, guest->awaited);
-    if (guest->was_late || mark->type == MARK_BEGIN || expects_channels(host->table) ||
+    struct channel_set awaited = channel_set_intersection(mark->channels, client->awaited);
+    if (client->was_late || mark->type == MARK_BEGIN || expects_channels(server->table) ||
         channel_set_is_empty(awaited) ||
-        !channel_set_is_empty(channel_set_map(&awaited, guest->map, guest->parser.channel_count)))
+        !channel_set_is_empty(channel_set_map(&awaited, client->map, client->parser.channel_count)))
         return;
-    guest->was_late = true;
-    note_loss(host, "A process ended windows before it knew its GPUs, so those windows leave them "
-                    "out. Raise JOULES_DRIVER_TIMEOUT_S, so that it waits for the driver.");
+    client->was_late = true;
+    note_loss(server,
+              "A process ended windows before it knew its GPUs, so those windows leave them "
+              "out. Raise JOULES_DRIVER_TIMEOUT_S, so that it waits for the driver.");
 }
 
-static void serve_line(struct relay_host *host, struct guest *guest, char *line)
+static void serve_line(struct relay_server *server, struct client *client, char *line)
 {
-    struct event event;
     if (strncmp(line, "mark ", strlen("mark ")) == 0) {
-        serve_shell_mark(host, guest, line + strlen("mark "));
-    } else if (record_parse(&guest->parser, line, &event) != PARSED_EVENT) {
+        serve_shell_mark(server, client, line + strlen("mark "));
         return;
+    }
+    struct event event;
+    enum parsed parsed = record_parse(&client->parser, line, &event);
+    if (parsed != PARSED_EVENT) {
+        if (parsed == PARSED_DAMAGE && client->parser.has_origin)
+            note_loss(server,
+                      "A process sent lines that cannot be read, so some of its windows may "
+                      "be missing. If its joules is later than this one, upgrade.");
     } else if (event.type == EVENT_CHANNEL || event.type == EVENT_UPDATE) {
-        take_channel(host, guest, event.channel_index, event.channel);
+        take_channel(server, client, event.channel_index, event.channel);
     } else if (event.type == EVENT_MARK) {
         struct mark mark = *event.mark;
-        mark.channels = map_channels(host, guest, event.mark);
-        if (channel_set_is_empty(mark.channels) && !expects_channels(host->table))
-            note_unmeasured(host, guest);
-        note_if_late(host, guest, event.mark);
-        follow_window(guest, &mark);
-        emit_mark(host->sink, &mark);
+        mark.channels = map_channels(server, client, event.mark);
+        if (channel_set_is_empty(mark.channels) && !expects_channels(server->table))
+            note_unmeasured(server, client);
+        note_if_late(server, client, event.mark);
+        follow_window(client, &mark);
+        emit_mark(server->sink, &mark);
     } else if (event.type == EVENT_STOP) {
-        end_open_windows(host, guest, event.time_ns);
-        guest->said_stop = true;
+        end_open_windows(server, client, event.time_ns);
+        client->said_stop = true;
     }
 }
 
-static void listen_to(struct relay_host *host, struct guest *guest)
+static void read_client(struct relay_server *server, struct client *client)
 {
-    long length = line_buffer_fill(&guest->lines, guest->fd);
+    long length = line_buffer_fill(&client->lines, client->fd);
     bool gone = length == 0 || (length < 0 && errno != EAGAIN);
-    for (char *line; (line = line_buffer_next(&guest->lines));)
-        serve_line(host, guest, line);
+    for (char *line; (line = line_buffer_next(&client->lines));)
+        serve_line(server, client, line);
     if (!gone)
         return;
-    if (guest->parser.has_origin && !guest->said_stop)
-        note_loss(host, "A process ended without closing its monitor, so its windows of the last "
-                        "0.1 s or so may be missing. If it made them faster than joules could take "
-                        "them, more are.");
-    end_open_windows(host, guest, monotonic_ns());
-    dismiss(host, guest);
+    if (client->parser.has_origin && !client->said_stop)
+        note_loss(server,
+                  "A process ended without closing its monitor, so its windows of the last "
+                  "0.1 s or so may be missing. If it made them faster than joules could take "
+                  "them, more are.");
+    end_open_windows(server, client, monotonic_ns());
+    drop_client(server, client);
 }
 
-struct relay_host *relay_host_open(uint64_t run_id, const struct channel_table *table,
-                                   struct sink sink)
+struct relay_server *relay_server_open(uint64_t run_id, const struct channel_table *table,
+                                       struct sink sink)
 {
-    struct relay_host *host = calloc(1, sizeof *host);
-    if (!host)
+    struct relay_server *server = calloc(1, sizeof *server);
+    if (!server)
         return NULL;
-    *host = (struct relay_host){socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
-                                epoll_create1(EPOLL_CLOEXEC), table, .sink = sink};
+    *server = (struct relay_server){socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+                                    epoll_create1(EPOLL_CLOEXEC), table, .sink = sink};
     struct sockaddr_un address;
     socklen_t length = relay_address(run_id, &address);
     /* Edge-triggered, so that a connection that cannot be accepted does not make it spin. */
     struct epoll_event wanted = {EPOLLIN | EPOLLET, {.ptr = NULL}};
-    if (host->listener >= 0 && host->epoll >= 0 &&
-        bind(host->listener, (struct sockaddr *)&address, length) == 0 &&
-        listen(host->listener, SOMAXCONN) == 0 &&
-        epoll_ctl(host->epoll, EPOLL_CTL_ADD, host->listener, &wanted) == 0)
-        return host;
-    relay_host_close(host);
+    if (server->listener >= 0 && server->epoll >= 0 &&
+        bind(server->listener, (struct sockaddr *)&address, length) == 0 &&
+        listen(server->listener, SOMAXCONN) == 0 &&
+        epoll_ctl(server->epoll, EPOLL_CTL_ADD, server->listener, &wanted) == 0)
+        return server;
+    relay_server_close(server);
     return NULL;
 }
 
-void relay_host_set_channels(struct relay_host *host, const struct channel_table *table)
+void relay_server_set_channels(struct relay_server *server, const struct channel_table *table)
 {
-    host->table = table;
-    for (struct guest *guest = host->guests; guest; guest = guest->next)
-        for (int i = 0; i < guest->parser.channel_count; i++)
-            match_channel(host, guest, i);
+    server->table = table;
+    for (struct client *client = server->clients; client; client = client->next)
+        for (int i = 0; i < client->parser.channel_count; i++)
+            match_channel(server, client, i);
 }
 
-int relay_host_fd(const struct relay_host *host)
+int relay_server_fd(const struct relay_server *server)
 {
-    return host->epoll;
+    return server->epoll;
 }
 
-bool relay_host_serve(struct relay_host *host)
+bool relay_server_serve(struct relay_server *server)
 {
     struct epoll_event events[EVENTS_PER_ROUND];
     for (int round = 0, count = 1; round < MAX_ROUNDS && count > 0; round++) {
-        count = epoll_wait(host->epoll, events, EVENTS_PER_ROUND, 0);
+        count = epoll_wait(server->epoll, events, EVENTS_PER_ROUND, 0);
         for (int i = 0; i < count; i++) {
             if (events[i].data.ptr)
-                listen_to(host, events[i].data.ptr);
+                read_client(server, events[i].data.ptr);
             else
-                admit(host);
+                accept_clients(server);
         }
     }
-    return host->had_guest;
+    return server->had_client;
 }
 
-void relay_host_close(struct relay_host *host)
+void relay_server_close(struct relay_server *server)
 {
-    if (!host)
+    if (!server)
         return;
-    while (host->guests)
-        dismiss(host, host->guests);
-    if (host->listener >= 0)
-        close(host->listener);
-    if (host->epoll >= 0)
-        close(host->epoll);
-    names_free(&host->names);
-    free(host->shell_windows.items);
-    free(host);
+    while (server->clients)
+        drop_client(server, server->clients);
+    if (server->listener >= 0)
+        close(server->listener);
+    if (server->epoll >= 0)
+        close(server->epoll);
+    names_free(&server->names);
+    free(server->shell_windows.items);
+    free(server);
 }

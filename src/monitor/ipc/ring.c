@@ -32,42 +32,44 @@ void ring_want_interval(struct ring *ring, int64_t interval_ns)
         continue;
 }
 
-void ring_post(struct ring *ring, const struct posting *posting)
+void ring_write(struct ring *ring, const struct ring_entry *entry)
 {
-    uint64_t words[POSTING_WORDS];
-    memcpy(words, posting, sizeof words);
-    uint64_t number = ++ring->posted;
+    uint64_t words[ENTRY_WORDS];
+    memcpy(words, entry, sizeof words);
+    uint64_t number = ++ring->written;
     struct ring_slot *slot = &ring->slots[(number - 1) % RING_SLOTS];
     slot->number = 0;
-    for (size_t i = 0; i < POSTING_WORDS; i++)
+    for (size_t i = 0; i < ENTRY_WORDS; i++)
         atomic_store_explicit(&slot->words[i], words[i], memory_order_release);
     slot->number = number;
 }
 
-static bool read_slot(struct ring *ring, uint64_t number, struct posting *posting)
+static bool read_slot(struct ring *ring, uint64_t number, struct ring_entry *entry)
 {
     struct ring_slot *slot = &ring->slots[(number - 1) % RING_SLOTS];
     if (slot->number != number)
         return false;
-    uint64_t words[POSTING_WORDS];
-    for (size_t i = 0; i < POSTING_WORDS; i++)
+    uint64_t words[ENTRY_WORDS];
+    for (size_t i = 0; i < ENTRY_WORDS; i++)
         words[i] = atomic_load_explicit(&slot->words[i], memory_order_acquire);
-    memcpy(posting, words, sizeof words);
+    memcpy(entry, words, sizeof words);
+    entry->sample.present &= ALL_QUANTITIES;
     return slot->number == number;
 }
 
-bool ring_take(struct ring *ring, uint64_t *cursor, struct posting *posting)
+bool ring_read(struct ring *ring, uint64_t *cursor, struct ring_entry *entry)
 {
-    uint64_t posted = ring->posted;
-    if (posted - *cursor > RING_SLOTS)
-        *cursor = posted - RING_SLOTS;
-    for (; *cursor < posted; ++*cursor) {
-        if (read_slot(ring, *cursor + 1, posting)) {
+    uint64_t written = ring->written;
+    if (written - *cursor > RING_SLOTS)
+        *cursor = written - RING_SLOTS;
+    for (; *cursor < written; ++*cursor) {
+        bool is_whole = read_slot(ring, *cursor + 1, entry);
+        if (is_whole && entry->sample.present) {
             ++*cursor;
             return true;
         }
         /* The newest may still be being written. An older one's writer died. */
-        if (*cursor + 1 == posted)
+        if (!is_whole && *cursor + 1 == written)
             break;
     }
     return false;

@@ -1,6 +1,9 @@
 /*
  * One channel's newest samples, and who polls it. It may lie in memory that a job's processes
  * share, so it has no locks: any of them can be stopped or killed at any moment. Zeroed at first.
+ *
+ * They may be of different releases. So nothing here ever moves, and a reader skips the quantities
+ * that it does not know.
  */
 #pragma once
 
@@ -11,17 +14,20 @@
 #define RING_SLOTS 256
 #define RING_TIME_UNIT_NS INT64_C(100000000)
 
-struct posting {
-    struct sample sample;
-    uint64_t poller_id;  /* who read it */
-    uint64_t folder_tag; /* where that process records it, or 0 */
+struct ring_entry {
+    uint64_t poller_id;   /* who read it */
+    uint64_t folder_tag;  /* where that process records it, or 0 */
+    struct sample sample; /* last, since its values grow in number from release to release */
 };
 
-#define POSTING_WORDS (sizeof(struct posting) / sizeof(uint64_t))
+/* Room for a quantity for each letter of a recording. */
+#define RING_QUANTITIES 26
+#define ENTRY_WORDS (sizeof(struct ring_entry) / sizeof(uint64_t))
+#define SLOT_WORDS (ENTRY_WORDS - QUANTITY_COUNT + RING_QUANTITIES)
 
 struct ring_slot {
-    _Atomic uint64_t number; /* of the posting that it holds, from 1; 0 while it is being written */
-    _Atomic uint64_t words[POSTING_WORDS];
+    _Atomic uint64_t number; /* of the entry that it holds, from 1; 0 while it is being written */
+    _Atomic uint64_t words[SLOT_WORDS];
 };
 
 struct ring {
@@ -32,7 +38,7 @@ struct ring {
     /* What the readers want. */
     _Atomic int64_t interval_ns;    /* the shortest that any asked for */
     _Atomic int64_t full_wanted_ns; /* a reading of everything, from this time or later */
-    _Atomic bool sharp_wanted, instant_forbidden;
+    _Atomic bool instant_wanted, instant_forbidden;
 
     /* A slow driver's times, in RING_TIME_UNIT_NS: to read all of its devices, and this one's
      * energy. */
@@ -41,9 +47,12 @@ struct ring {
     _Atomic int recorders; /* how many processes have come to record it */
 
     _Atomic int64_t full_read_ns; /* the time of the newest reading of everything */
-    _Atomic uint64_t posted;
+    _Atomic uint64_t written;
+    _Atomic uint64_t spare[16]; /* for later releases, to which 0 must mean "not set" */
     struct ring_slot slots[RING_SLOTS];
 };
+
+_Static_assert(sizeof(struct ring) == 63672, "another layout needs another name in /dev/shm");
 
 /* Takes or renews the lease, unless another poller holds it. */
 bool ring_lease(struct ring *ring, uint64_t poller_id, int64_t now_ns, int64_t end_ns);
@@ -51,6 +60,6 @@ void ring_release(struct ring *ring, uint64_t poller_id);
 bool ring_is_leased(struct ring *ring, int64_t now_ns);
 void ring_want_interval(struct ring *ring, int64_t interval_ns);
 
-void ring_post(struct ring *ring, const struct posting *posting);
-/* Takes the posting after *cursor, which starts at 0, skipping those already overwritten. */
-bool ring_take(struct ring *ring, uint64_t *cursor, struct posting *posting);
+void ring_write(struct ring *ring, const struct ring_entry *entry);
+/* Takes the entry after *cursor, which starts at 0, skipping those already overwritten. */
+bool ring_read(struct ring *ring, uint64_t *cursor, struct ring_entry *entry);

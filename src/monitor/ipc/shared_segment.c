@@ -17,17 +17,17 @@
 
 #define FOLDER "/dev/shm"
 /* Part of the name, so that releases with different layouts never share. */
-#define LAYOUT 1
+#define LAYOUT 2
 #define MAX_OPEN_TRIES 20
 
 /* The file is sparse: only the rings in use take memory. */
-struct layout {
+struct segment_layout {
     _Atomic uint64_t uid_hashes[MAX_CHANNELS];
     struct ring rings[MAX_CHANNELS];
 };
 
-struct board {
-    struct layout *shared;
+struct shared_segment {
+    struct segment_layout *shared;
     int fd; /* every member holds a shared lock on it */
     char path[80];
     LIST(struct ring *) private_rings;
@@ -44,7 +44,7 @@ static bool is_linked(int fd)
     return fstat(fd, &status) == 0 && status.st_nlink > 0;
 }
 
-/* Only SIGKILL leaves a board behind, and then nobody holds a lock on it. */
+/* Only SIGKILL leaves a segment behind, and then nobody holds a lock on it. */
 static void remove_abandoned(const char *prefix)
 {
     DIR *folder = opendir(FOLDER);
@@ -90,34 +90,35 @@ static int join(const char *path)
 }
 
 /* Memory is reserved before it is touched, since touching a full /dev/shm raises SIGBUS. */
-static bool reserve(const struct board *board, size_t offset, size_t size)
+static bool reserve(const struct shared_segment *segment, size_t offset, size_t size)
 {
-    return fallocate(board->fd, 0, (off_t)offset, (off_t)size) == 0;
+    return fallocate(segment->fd, 0, (off_t)offset, (off_t)size) == 0;
 }
 
-static void share(struct board *board, uint64_t key)
+static void share(struct shared_segment *segment, uint64_t key)
 {
     char prefix[32];
     name_prefix(prefix, sizeof prefix);
     remove_abandoned(prefix);
-    snprintf(board->path, sizeof board->path, FOLDER "/%s%016" PRIx64, prefix, key);
-    board->fd = join(board->path);
-    if (board->fd < 0 || !reserve(board, 0, offsetof(struct layout, rings)))
+    snprintf(segment->path, sizeof segment->path, FOLDER "/%s%016" PRIx64, prefix, key);
+    segment->fd = join(segment->path);
+    if (segment->fd < 0 || !reserve(segment, 0, offsetof(struct segment_layout, rings)))
         return;
-    void *memory =
-        mmap(NULL, sizeof(struct layout), PROT_READ | PROT_WRITE, MAP_SHARED, board->fd, 0);
-    board->shared = memory == MAP_FAILED ? NULL : memory;
+    void *memory = mmap(NULL, sizeof(struct segment_layout), PROT_READ | PROT_WRITE, MAP_SHARED,
+                        segment->fd, 0);
+    segment->shared = memory == MAP_FAILED ? NULL : memory;
 }
 
-static struct ring *shared_ring(struct board *board, const char *uid)
+static struct ring *shared_ring(struct shared_segment *segment, const char *uid)
 {
     uint64_t hash = hash_string(uid) | 1;
     for (size_t i = 0; i < MAX_CHANNELS; i++) {
         uint64_t found = 0;
-        if (atomic_compare_exchange_strong(&board->shared->uid_hashes[i], &found, hash) ||
+        if (atomic_compare_exchange_strong(&segment->shared->uid_hashes[i], &found, hash) ||
             found == hash) {
-            size_t offset = offsetof(struct layout, rings) + i * sizeof(struct ring);
-            return reserve(board, offset, sizeof(struct ring)) ? &board->shared->rings[i] : NULL;
+            size_t offset = offsetof(struct segment_layout, rings) + i * sizeof(struct ring);
+            return reserve(segment, offset, sizeof(struct ring)) ? &segment->shared->rings[i]
+                                                                 : NULL;
         }
     }
     return NULL;
@@ -127,49 +128,49 @@ static struct ring *shared_ring(struct board *board, const char *uid)
 static bool file_limit_allows_sharing(void)
 {
     struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= sizeof(struct layout);
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= sizeof(struct segment_layout);
 }
 
-struct board *board_open(uint64_t key)
+struct shared_segment *shared_segment_open(uint64_t key)
 {
-    struct board *board = calloc(1, sizeof *board);
-    if (!board)
+    struct shared_segment *segment = calloc(1, sizeof *segment);
+    if (!segment)
         return NULL;
-    board->fd = -1;
+    segment->fd = -1;
     if (key != 0 && file_limit_allows_sharing())
-        share(board, key);
-    return board;
+        share(segment, key);
+    return segment;
 }
 
-void board_close(struct board *board)
+void shared_segment_close(struct shared_segment *segment)
 {
-    if (!board)
+    if (!segment)
         return;
-    if (board->shared)
-        munmap(board->shared, sizeof(struct layout));
-    if (board->fd >= 0) {
-        if (flock(board->fd, LOCK_EX | LOCK_NB) == 0 && is_linked(board->fd))
-            unlink(board->path);
-        flock(board->fd, LOCK_UN); /* a forked child would keep it */
-        close(board->fd);
+    if (segment->shared)
+        munmap(segment->shared, sizeof(struct segment_layout));
+    if (segment->fd >= 0) {
+        if (flock(segment->fd, LOCK_EX | LOCK_NB) == 0 && is_linked(segment->fd))
+            unlink(segment->path);
+        flock(segment->fd, LOCK_UN); /* a forked child would keep it */
+        close(segment->fd);
     }
-    for (size_t i = 0; i < board->private_rings.count; i++)
-        free(board->private_rings.items[i]);
-    free(board->private_rings.items);
-    free(board);
+    for (size_t i = 0; i < segment->private_rings.count; i++)
+        free(segment->private_rings.items[i]);
+    free(segment->private_rings.items);
+    free(segment);
 }
 
-bool board_is_shared(const struct board *board)
+bool shared_segment_is_shared(const struct shared_segment *segment)
 {
-    return board->shared != NULL;
+    return segment->shared != NULL;
 }
 
-struct ring *board_ring(struct board *board, const char *uid)
+struct ring *shared_segment_ring(struct shared_segment *segment, const char *uid)
 {
-    struct ring *ring = board->shared ? shared_ring(board, uid) : NULL;
+    struct ring *ring = segment->shared ? shared_ring(segment, uid) : NULL;
     if (ring)
         return ring;
-    struct ring **slot = LIST_ADD(&board->private_rings);
+    struct ring **slot = LIST_ADD(&segment->private_rings);
     if (slot)
         *slot = calloc(1, sizeof **slot);
     return slot ? *slot : NULL;

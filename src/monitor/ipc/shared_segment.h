@@ -3,13 +3,13 @@
 
 #include "monitor/ipc/ring.h"
 
-struct board;
+struct shared_segment;
 
 /* With a key of 0, or where memory cannot be shared, it is this monitor's alone. */
-struct board *board_open(uint64_t key);
+struct shared_segment *shared_segment_open(uint64_t key);
 /* The last process to leave removes the shared memory. */
-void board_close(struct board *board);
+void shared_segment_close(struct shared_segment *segment);
 
-bool board_is_shared(const struct board *board);
+bool shared_segment_is_shared(const struct shared_segment *segment);
 /* The ring of the channel with this uid. NULL when memory runs out. */
-struct ring *board_ring(struct board *board, const char *uid);
+struct ring *shared_segment_ring(struct shared_segment *segment, const char *uid);

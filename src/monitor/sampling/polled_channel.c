@@ -2,27 +2,33 @@
 
 #include "base/clock.h"
 #include "formats/recording/format.h"
-#include "monitor/sampling/poller.h"
 
 /* A read that took longer cannot say when its values were true, unless they all take that long. */
 #define LONGEST_READ_NS NS_PER_S
 #define LONGEST_FIRST_READ_NS (5 * NS_PER_S)
-#define LONGEST_SLOW_READ_NS (20 * NS_PER_S)
 /* A read of everything makes up to three calls for energy, where the last may have made one. */
 #define SLOWER_THAN_USUAL 4
 /* Healthy drivers are reported to take up to 27 ms over a call. */
 #define SLOW_READ_NS (50 * NS_PER_MS)
 
-static bool took_too_long(const struct read_times *earlier, int64_t took_ns)
+/* Well past its own timeout, so that a source has the chance to say what went wrong. */
+static int64_t longest_slow_read_ns(const struct source *source)
+{
+    return s_to_ns(2 * source_read_timeout_s(source));
+}
+
+static bool took_too_long(const struct source *source, const struct read_times *earlier,
+                          int64_t took_ns)
 {
     if (earlier->whole_ns == 0)
         return took_ns > LONGEST_FIRST_READ_NS;
-    int64_t usual_ns = earlier_ns(SLOWER_THAN_USUAL * earlier->energy_ns, LONGEST_SLOW_READ_NS);
+    int64_t usual_ns =
+        earlier_ns(SLOWER_THAN_USUAL * earlier->energy_ns, longest_slow_read_ns(source));
     return took_ns > later_ns(LONGEST_READ_NS, usual_ns);
 }
 
 /* Status has seven calls to energy's two, so a slow driver is asked for some of it at a time. */
-static void read_status_in_turns(struct device_read *read, int64_t deadline_ns)
+static void read_status_round_robin(struct device_read *read, int64_t deadline_ns)
 {
     enum quantity *next = &read->times.next_status;
     for (unsigned left = read->wanted & STATUS_QUANTITIES; left;) {
@@ -30,17 +36,17 @@ static void read_status_in_turns(struct device_read *read, int64_t deadline_ns)
         *next = (*next + 1) % QUANTITY_COUNT;
         if (!wanted)
             continue;
-        read->source->read(read->device, wanted, &read->posting.sample);
+        read->source->read(read->device, wanted, &read->entry.sample);
         left &= ~wanted;
         if (monotonic_ns() > deadline_ns)
             return;
     }
 }
 
-/* Energy is read apart from status, whose calls can be slow, so that its time is sharp. */
+/* Energy is read apart from status, whose calls can be slow, so that its time is exact. */
 void read_device(struct device_read *read)
 {
-    struct sample *sample = &read->posting.sample;
+    struct sample *sample = &read->entry.sample;
     struct read_times *times = &read->times;
     unsigned energy = read->wanted & ENERGY_QUANTITIES;
     const char *cause = energy ? read->source->read(read->device, energy, sample) : NULL;
@@ -51,12 +57,12 @@ void read_device(struct device_read *read)
     /* A slow driver's counter may be from any moment of the read, which is one more staleness. */
     bool is_slow = took_ns > SLOW_READ_NS && (times->energy_ns > SLOW_READ_NS || !times->whole_ns);
     sample->time_ns = is_slow && (energy & BIT(COUNTER_J)) ? now_ns : read->began_ns + took_ns / 2;
-    if (took_too_long(times, took_ns))
+    if (took_too_long(read->source, times, took_ns))
         sample->present = 0;
     times->energy_ns = took_ns;
     if (read->wanted & STATUS_QUANTITIES) {
         if (read->source->call_per_quantity)
-            read_status_in_turns(read, now_ns + SLOW_READ_NS);
+            read_status_round_robin(read, now_ns + SLOW_READ_NS);
         else
             read->source->read(read->device, read->wanted & STATUS_QUANTITIES, sample);
         now_ns = monotonic_ns();
@@ -66,9 +72,9 @@ void read_device(struct device_read *read)
     sample_round(sample);
 }
 
-void polled_post(struct polled *polled, const struct device_read *read)
+void polled_publish(struct polled *polled, const struct device_read *read)
 {
-    const struct sample *sample = &read->posting.sample;
+    const struct sample *sample = &read->entry.sample;
     polled->times = read->times;
     if (polled->stalled_read_ns && polled->stalled_read_ns < read->began_ns) {
         polled->has_hung |= read->times.earlier_whole_ns > SLOWER_THAN_USUAL * read->times.whole_ns;
@@ -77,7 +83,7 @@ void polled_post(struct polled *polled, const struct device_read *read)
     if (*read->failure.message && !*polled->failure.message)
         polled->failure = read->failure;
     if (sample->present)
-        ring_post(polled->ring, &read->posting);
+        ring_write(polled->ring, &read->entry);
     if ((read->wanted | BIT(INSTANT_POWER_W)) ==
         (polled->channel.quantities | BIT(INSTANT_POWER_W)))
         polled->ring->full_read_ns = later_ns(read->began_ns, sample->time_ns);
@@ -101,8 +107,9 @@ bool polled_is_hung(const struct polled *polled, int64_t now_ns, int64_t patienc
     int64_t usual_ns =
         later_ns(later_ns(times->whole_ns, times->earlier_whole_ns), polled->schedule.min_step_ns);
     usual_ns = times->whole_ns ? SLOWER_THAN_USUAL * usual_ns : FIRST_READING_PATIENCE_NS;
-    return polled_is_stuck(polled, now_ns,
-                           later_ns(patience_ns, earlier_ns(usual_ns, LONGEST_SLOW_READ_NS)));
+    return polled_is_stuck(
+        polled, now_ns,
+        later_ns(patience_ns, earlier_ns(usual_ns, longest_slow_read_ns(polled->driver->source))));
 }
 
 void polled_note_stall(struct polled *polled, int64_t now_ns, bool is_last_chance)
@@ -111,17 +118,17 @@ void polled_note_stall(struct polled *polled, int64_t now_ns, bool is_last_chanc
     polled->has_hung |= is_last_chance || polled_is_stuck(polled, now_ns, LONGEST_FIRST_READ_NS);
 }
 
-void polled_tell_troubles(struct polled *polled, struct sink notes, int channel_index)
+void polled_emit_notes(struct polled *polled, struct sink notes, int channel_index)
 {
-    if (polled->has_hung && !polled->hang_told)
+    if (polled->has_hung && !polled->hang_noted)
         emit_note(notes, channel_index, NOTE_DRIVER_HUNG,
                   "The driver stopped answering, and the device was not read for as long as that "
                   "lasted. Look in the kernel log for a failed device.");
-    if (*polled->failure.message && !polled->failure_told) {
+    if (*polled->failure.message && !polled->failure_noted) {
         struct error text;
         fail(&text, "A read failed: %s.", polled->failure.message);
         emit_note(notes, channel_index, NOTE_READ_FAILED, text.message);
     }
-    polled->hang_told = polled->has_hung;
-    polled->failure_told |= *polled->failure.message != '\0';
+    polled->hang_noted = polled->has_hung;
+    polled->failure_noted |= *polled->failure.message != '\0';
 }

@@ -1,10 +1,14 @@
 /* One channel as a poller sees it: its device, its ring, and what has gone wrong with it. */
 #pragma once
 
+#include "base/clock.h"
 #include "model/event.h"
 #include "monitor/ipc/ring.h"
 #include "monitor/sampling/schedule.h"
 #include "sensors/inventory.h"
+
+/* A first read that takes longer is taken for a hung one, and the job starts without it. */
+#define FIRST_READING_PATIENCE_NS (3 * NS_PER_S)
 
 /* How long its reads have taken. 0 before the first. */
 struct read_times {
@@ -25,7 +29,7 @@ struct polled {
     struct worker *reader;
     struct error failure;
     int64_t stalled_read_ns; /* when a read began that was seen to take far too long; or 0 */
-    bool has_hung, failure_told, hang_told;
+    bool has_hung, failure_noted, hang_noted;
 };
 
 /* One read, which needs nothing that the poller's lock guards. */
@@ -35,7 +39,7 @@ struct device_read {
     unsigned wanted;
     int64_t began_ns;
     struct read_times times;
-    struct posting posting;
+    struct ring_entry entry;
     struct error failure; /* empty unless an energy read failed */
 };
 
@@ -43,7 +47,7 @@ struct device_read {
 void read_device(struct device_read *read);
 
 /* Gives the ring's readers what a read brought. */
-void polled_post(struct polled *polled, const struct device_read *read);
+void polled_publish(struct polled *polled, const struct device_read *read);
 
 /* What a read costs as a rule: one slow read among quick ones says nothing of the driver. */
 int64_t polled_cost_ns(const struct polled *polled);
@@ -56,4 +60,4 @@ bool polled_is_hung(const struct polled *polled, int64_t now_ns, int64_t patienc
 void polled_note_stall(struct polled *polled, int64_t now_ns, bool is_last_chance);
 
 /* Emits a note on its first failure, and one on its first hang. */
-void polled_tell_troubles(struct polled *polled, struct sink notes, int channel_index);
+void polled_emit_notes(struct polled *polled, struct sink notes, int channel_index);

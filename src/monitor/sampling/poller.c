@@ -9,7 +9,7 @@
 #define STUCK_AFTER_NS (400 * NS_PER_MS)
 #define HUNG_AFTER_NS (2 * NS_PER_S)
 #define LEASE_NS (500 * NS_PER_MS)
-/* How soon another process's wish, or its death, is noticed. */
+/* How soon another process's request, or its death, is noticed. */
 #define SHARED_LOOK_NS (100 * NS_PER_MS)
 #define AWAIT_LOOK_NS (5 * NS_PER_MS)
 #define STOP_PATIENCE_NS (100 * NS_PER_MS)
@@ -29,7 +29,7 @@ struct worker {
 struct poller {
     pthread_mutex_t lock;
     pthread_cond_t wake, progress;
-    uint64_t id, folder_tag, wishes;
+    uint64_t id, folder_tag, requests;
     int64_t epoch_ns;
     bool shared, started, stopping, stopped;
     size_t users;                 /* the owner and every thread; the last frees it */
@@ -85,7 +85,7 @@ static void poll_once(struct poller *poller, struct polled *polled, unsigned wan
     read.device = polled->device;
     read.wanted = wanted;
     read.times = polled->times;
-    read.posting = (struct posting){.poller_id = poller->id, .folder_tag = poller->folder_tag};
+    read.entry = (struct ring_entry){.poller_id = poller->id, .folder_tag = poller->folder_tag};
     read.began_ns = polled->reading_since_ns = polled->last_read_ns = now_ns;
     pthread_mutex_unlock(&poller->lock);
     read_device(&read);
@@ -93,7 +93,7 @@ static void poll_once(struct poller *poller, struct polled *polled, unsigned wan
     polled->reading_since_ns = 0;
     if (poller->stopped)
         return; /* the ring is gone */
-    polled_post(polled, &read);
+    polled_publish(polled, &read);
     publish_round(poller, polled);
 }
 
@@ -113,7 +113,7 @@ static int64_t serve(struct poller *poller, struct polled *polled)
         !ring_lease(ring, poller->id, now_ns,
                     now_ns + LEASE_NS + ring->round_time * RING_TIME_UNIT_NS))
         return look_ns;
-    struct demand demand = {ring->interval_ns, ring->sharp_wanted, ring->instant_forbidden,
+    struct demand demand = {ring->interval_ns, ring->instant_wanted, ring->instant_forbidden,
                             ring->full_wanted_ns > ring->full_read_ns};
     unsigned wanted = schedule_take(&polled->schedule, &polled->channel, demand, now_ns);
     if (wanted)
@@ -127,7 +127,7 @@ static void *work(void *argument)
     struct poller *poller = worker->poller;
     pthread_mutex_lock(&poller->lock);
     while (!poller->stopping && !worker->replaced) {
-        uint64_t wishes = poller->wishes;
+        uint64_t requests = poller->requests;
         int64_t next_ns = monotonic_ns() + NS_PER_S;
         for (size_t i = 0; i < poller->polled.count && !poller->stopping && !worker->replaced;
              i++) {
@@ -139,7 +139,7 @@ static void *work(void *argument)
             next_ns = earlier_ns(next_ns, serve(poller, polled));
         }
         pthread_cond_broadcast(&poller->progress);
-        if (wishes == poller->wishes && !worker->replaced)
+        if (requests == poller->requests && !worker->replaced)
             condition_wait_until(&poller->wake, &poller->lock, next_ns);
     }
     worker->ended = true;
@@ -257,7 +257,7 @@ bool poller_set(struct poller *poller, size_t index, const struct inventory_entr
                               .from_outer_run = entry->sensor->from_outer_run};
     if (poller->started && !poller->stopping)
         ensure_worker(poller, polled); /* with no thread it has no readings, and says so */
-    poller->wishes++;
+    poller->requests++;
     pthread_cond_broadcast(&poller->wake);
     pthread_mutex_unlock(&poller->lock);
     return true;
@@ -281,7 +281,7 @@ void poller_stop(struct poller *poller)
     int64_t deadline_ns = monotonic_ns() + STOP_PATIENCE_NS;
     bool first = !poller->stopping;
     poller->stopping = true;
-    poller->wishes++;
+    poller->requests++;
     pthread_cond_broadcast(&poller->wake);
     while (first && !all_ended(poller) && monotonic_ns() < deadline_ns)
         condition_wait_until(&poller->progress, &poller->lock, deadline_ns);
@@ -319,7 +319,7 @@ void poller_await_full(struct poller *poller, int64_t since_ns, int64_t patience
         if (ring->full_wanted_ns < since_ns)
             ring->full_wanted_ns = since_ns;
     }
-    poller->wishes++;
+    poller->requests++;
     pthread_cond_broadcast(&poller->wake);
     for (int64_t now_ns; (now_ns = monotonic_ns()) < deadline_ns + extra_patience_ns(poller);) {
         replace_stuck_workers(poller, now_ns);
@@ -359,7 +359,7 @@ void poller_check(struct poller *poller, struct sink notes)
                                              polled->reader && polled->reader->replaced;
         if (stalled)
             polled_note_stall(polled, now_ns, poller->stopped);
-        polled_tell_troubles(polled, notes, (int)i);
+        polled_emit_notes(polled, notes, (int)i);
     }
     replace_stuck_workers(poller, now_ns);
     pthread_mutex_unlock(&poller->lock);

@@ -8,12 +8,10 @@
 #include "monitor/ipc/ring.h"
 #include "sensors/inventory.h"
 
-/* A first read that takes longer is taken for a hung one, and the job starts without it. */
-#define FIRST_READING_PATIENCE_NS (3 * NS_PER_S)
-
 struct poller;
 
-/* NULL when memory runs out. With `shared` rings it also looks out for other processes' wishes. */
+/* NULL when memory runs out. With `shared` rings it also looks out for other processes' requests.
+ */
 struct poller *poller_new(uint64_t id, uint64_t folder_tag, bool shared);
 /*
  * Gives channel `index` its device: the next channel, or one that had nothing to read. It may be

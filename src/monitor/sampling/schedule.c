@@ -6,7 +6,7 @@
 
 #define SLOW_PERIOD_NS NS_PER_S
 /* Sensors update every 100 ms or so, and polling faster than this gains nothing. */
-#define SHARP_PERIOD_NS (50 * NS_PER_MS)
+#define INSTANT_PERIOD_NS (50 * NS_PER_MS)
 /* Longer than it takes to replace a poller that has hung or died. */
 #define MIN_MAX_STEP_S 1.5
 
@@ -34,15 +34,15 @@ unsigned schedule_take(struct schedule *schedule, const struct channel *channel,
                        struct demand demand, int64_t now_ns)
 {
     bool has_instant = channel->quantities & BIT(INSTANT_POWER_W);
-    bool sharp = demand.sharp && !(has_instant && demand.instant_forbidden);
+    bool instant = demand.instant && !(has_instant && demand.instant_forbidden);
     int64_t interval_ns = later_ns(demand.interval_ns, schedule->min_step_ns);
     int64_t tick_ns = interval_ns;
-    if (sharp && interval_ns / 2 >= later_ns(SHARP_PERIOD_NS, schedule->min_step_ns))
+    if (instant && interval_ns / 2 >= later_ns(INSTANT_PERIOD_NS, schedule->min_step_ns))
         tick_ns = interval_ns / 2;
     if (!is_due(&schedule->next_tick_ns, schedule->epoch_ns, tick_ns, now_ns) && !demand.full)
         return 0;
 
-    unsigned wanted = sharp ? BIT(INSTANT_POWER_W) : 0;
+    unsigned wanted = instant ? BIT(INSTANT_POWER_W) : 0;
     if (is_due(&schedule->next_power_ns, schedule->epoch_ns, interval_ns, now_ns) || !has_instant)
         wanted |= BIT(POWER_W);
     if (counter_gives_shape(channel))

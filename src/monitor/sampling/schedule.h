@@ -11,7 +11,7 @@
 
 struct demand {
     int64_t interval_ns;
-    bool sharp;             /* windows are in use, or the counter is not */
+    bool instant;           /* windows are in use, or the counter is not */
     bool instant_forbidden; /* it has been seen to harm the counter */
     bool full;              /* everything, now */
 };

@@ -25,108 +25,120 @@ struct name_state {
 
 typedef LIST(struct mark) mark_list;
 
-struct lane {
+struct thread_buffer {
     pthread_mutex_t lock;
-    struct names names, units;
+    struct names names, units, parents;
     LIST(struct name_state) states;
-    LIST(int) binning; /* names that have had a bin since the last drain */
-    mark_list marks, spare;
+    LIST(int) binning;      /* names that have had a bin since the last drain */
+    mark_list marks, spare; /* they own their tags */
     struct rate rate;
     size_t open_count;
     bool stopped, freed, lost_marks;
 };
 
-static void destroy(struct lane *lane)
+static void clear_marks(mark_list *marks)
 {
-    for (size_t i = 0; i < lane->states.count; i++)
-        free(lane->states.items[i].bin);
-    names_free(&lane->names);
-    names_free(&lane->units);
-    free(lane->states.items);
-    free(lane->binning.items);
-    free(lane->marks.items);
-    free(lane->spare.items);
-    pthread_mutex_destroy(&lane->lock);
-    free(lane);
+    for (size_t i = 0; i < marks->count; i++)
+        free((void *)marks->items[i].tags);
+    marks->count = 0;
 }
 
-static struct lane *own_lane(struct lanes *lanes)
+static void destroy(struct thread_buffer *buffer)
+{
+    for (size_t i = 0; i < buffer->states.count; i++)
+        free(buffer->states.items[i].bin);
+    names_free(&buffer->names);
+    names_free(&buffer->units);
+    names_free(&buffer->parents);
+    clear_marks(&buffer->marks);
+    free(buffer->states.items);
+    free(buffer->binning.items);
+    free(buffer->marks.items);
+    free(buffer->spare.items);
+    pthread_mutex_destroy(&buffer->lock);
+    free(buffer);
+}
+
+static struct thread_buffer *own_buffer(struct thread_buffers *buffers)
 {
     static _Atomic unsigned thread_count;
     static _Thread_local unsigned thread_number;
     if (thread_number == 0)
         thread_number = ++thread_count;
-    _Atomic(struct lane *) *slot = &lanes->items[thread_number % LANE_COUNT];
-    struct lane *lane = *slot;
-    if (lane)
-        return lane;
-    struct lane *made = calloc(1, sizeof *made);
+    _Atomic(struct thread_buffer *) *slot = &buffers->items[thread_number % BUFFER_COUNT];
+    struct thread_buffer *buffer = *slot;
+    if (buffer)
+        return buffer;
+    struct thread_buffer *made = calloc(1, sizeof *made);
     if (!made)
         return NULL;
     pthread_mutex_init(&made->lock, NULL);
-    if (atomic_compare_exchange_strong(slot, &lane, made))
+    if (atomic_compare_exchange_strong(slot, &buffer, made))
         return made;
     destroy(made);
-    return lane;
+    return buffer;
 }
 
-static void push(struct lane *lane, const struct mark *mark, enum mark_type type)
+static void push(struct thread_buffer *buffer, const struct mark *mark, enum mark_type type)
 {
-    struct mark *slot = LIST_ADD(&lane->marks);
+    struct mark *slot = LIST_ADD(&buffer->marks);
     if (!slot) {
-        lane->lost_marks = true;
+        buffer->lost_marks = true;
         return;
     }
     *slot = *mark;
     slot->type = type;
+    slot->tags = type == MARK_END && mark->tags ? tags_copy(mark->tags) : NULL;
 }
 
-static int name_index(struct lane *lane, const char *name)
+static int name_index(struct thread_buffer *buffer, const char *name)
 {
-    int index = names_find(&lane->names, name);
+    int index = names_find(&buffer->names, name);
     if (index >= 0)
         return index;
-    if (lane->states.count == lane->names.strings.count && !LIST_ADD(&lane->states))
+    if (buffer->states.count == buffer->names.strings.count && !LIST_ADD(&buffer->states))
         return -1;
-    return names_add(&lane->names,
-                     lane->names.strings.count < MAX_WINDOW_NAMES ? name : OTHER_WINDOWS);
+    return names_add(&buffer->names,
+                     buffer->names.strings.count < MAX_WINDOW_NAMES ? name : OTHER_WINDOWS);
 }
 
-static bool is_backlogged(const struct lane *lane)
+static bool is_backlogged(const struct thread_buffer *buffer)
 {
-    return lane->marks.count >= MAX_BACKLOG;
+    return buffer->marks.count >= MAX_BACKLOG;
 }
 
-static void close_bin(struct lane *lane, struct mark *bin)
+static void close_bin(struct thread_buffer *buffer, struct mark *bin)
 {
     if (bin->count > 0)
-        push(lane, bin, MARK_BIN);
+        push(buffer, bin, MARK_BIN);
     bin->count = 0;
 }
 
-static bool fits_bin(const struct lane *lane, const struct mark *bin, const struct mark *window)
+static bool fits_bin(const struct thread_buffer *buffer, const struct mark *bin,
+                     const struct mark *window)
 {
-    if (bin->work.count != window->work.count ||
+    if (bin->work.count != window->work.count || bin->parent != window->parent ||
+        bin->thread_id != window->thread_id ||
         memcmp(&bin->channels, &window->channels, sizeof bin->channels) != 0)
         return false;
     for (unsigned i = 0; i < bin->work.count; i++)
         if (bin->work.items[i].unit != window->work.items[i].unit)
             return false;
-    return window->end_ns - bin->begin_ns < BIN_NS || is_backlogged(lane);
+    return window->end_ns - bin->begin_ns < BIN_NS || is_backlogged(buffer);
 }
 
-static bool add_to_bin(struct lane *lane, int index, const struct mark *window)
+static bool add_to_bin(struct thread_buffer *buffer, int index, const struct mark *window)
 {
-    struct name_state *state = &lane->states.items[index];
+    struct name_state *state = &buffer->states.items[index];
     if (!state->bin) {
-        if (!LIST_APPEND(&lane->binning, index))
+        if (!LIST_APPEND(&buffer->binning, index))
             return false;
         state->bin = calloc(1, sizeof *state->bin);
         if (!state->bin)
             return false;
     }
     struct mark *bin = state->bin;
-    if (bin->count > 0 && fits_bin(lane, bin, window)) {
+    if (bin->count > 0 && fits_bin(buffer, bin, window)) {
         for (unsigned i = 0; i < bin->work.count; i++)
             bin->work.items[i].amount += window->work.items[i].amount;
         /* Where windows overlap, only the time after the last one's end is new. */
@@ -135,7 +147,7 @@ static bool add_to_bin(struct lane *lane, int index, const struct mark *window)
         bin->count++;
         return true;
     }
-    close_bin(lane, bin);
+    close_bin(buffer, bin);
     *bin = *window;
     bin->count = 1;
     bin->busy_ns = window->end_ns - window->begin_ns;
@@ -149,148 +161,165 @@ static int count_so_far(struct rate *rate, int64_t now_ns)
     return rate->exact_count;
 }
 
-static bool must_bin(struct lane *lane, struct name_state *state, int64_t now_ns)
+static bool must_bin(struct thread_buffer *buffer, struct name_state *state, int64_t now_ns)
 {
     int of_name = count_so_far(&state->rate, now_ns);
-    int of_all = count_so_far(&lane->rate, now_ns);
+    int of_all = count_so_far(&buffer->rate, now_ns);
     /* A name that comes less often than bins do gains nothing from them. */
-    return of_name >= MAX_WINDOWS_PER_S || is_backlogged(lane) ||
+    return of_name >= MAX_WINDOWS_PER_S || is_backlogged(buffer) ||
            (of_all >= MAX_THREAD_WINDOWS_PER_S && of_name >= NS_PER_S / BIN_NS);
 }
 
-bool window_begin(struct window *window, struct lanes *lanes, const char *name,
-                  const struct channel_set *channels)
+bool window_begin(struct window *window, struct thread_buffers *buffers,
+                  const struct window_start *start)
 {
-    struct lane *lane = own_lane(lanes);
-    if (!lane)
+    struct thread_buffer *buffer = own_buffer(buffers);
+    if (!buffer)
         return false;
-    pthread_mutex_lock(&lane->lock);
-    int index = name_index(lane, name);
+    pthread_mutex_lock(&buffer->lock);
+    const char *parent = start->parent ? names_intern(&buffer->parents, start->parent) : NULL;
+    int index = parent || !start->parent ? name_index(buffer, start->name) : -1;
     if (index >= 0) {
         struct mark *mark = &window->mark;
-        struct name_state *state = &lane->states.items[index];
+        struct name_state *state = &buffer->states.items[index];
         mark->type = MARK_END;
-        mark->name = lane->names.strings.items[index];
-        mark->channels = *channels;
+        mark->name = buffer->names.strings.items[index];
+        mark->channels = *start->channels;
         mark->count = mark->busy_ns = mark->work.count = 0;
-        mark->begin_ns = mark->end_ns = monotonic_ns();
-        window->lane = lane;
+        mark->thread_id = start->thread_id;
+        mark->parent = parent;
+        mark->tags = NULL;
+        mark->begin_ns = mark->end_ns = start->time_ns ? start->time_ns : monotonic_ns();
+        window->buffer = buffer;
         window->name_index = index;
-        window->binned = must_bin(lane, state, mark->begin_ns);
-        lane->open_count++;
+        window->binned = must_bin(buffer, state, mark->begin_ns);
+        buffer->open_count++;
         if (!window->binned) {
             state->rate.exact_count++;
-            lane->rate.exact_count++;
-            push(lane, mark, MARK_BEGIN);
+            buffer->rate.exact_count++;
+            push(buffer, mark, MARK_BEGIN);
         }
     }
-    pthread_mutex_unlock(&lane->lock);
+    pthread_mutex_unlock(&buffer->lock);
     return index >= 0;
 }
 
 bool window_add_work(struct window *window, const char *unit, double amount)
 {
-    struct lane *lane = window->lane;
-    pthread_mutex_lock(&lane->lock);
-    unit = names_intern(&lane->units, unit);
-    pthread_mutex_unlock(&lane->lock);
+    struct thread_buffer *buffer = window->buffer;
+    pthread_mutex_lock(&buffer->lock);
+    unit = names_intern(&buffer->units, unit);
+    pthread_mutex_unlock(&buffer->lock);
     return unit && work_add(&window->mark.work, unit, amount);
 }
 
-static void mark_end(struct lane *lane, const struct window *window)
+bool window_set_tag(struct window *window, struct tag tag)
 {
-    const struct mark *mark = &window->mark;
-    bool is_short = mark->end_ns - mark->begin_ns < BIN_NS || is_backlogged(lane);
-    if (window->binned && is_short && add_to_bin(lane, window->name_index, mark))
-        return;
-    if (window->binned)
-        push(lane, mark, MARK_BEGIN);
-    push(lane, mark, MARK_END);
+    struct tags tags = window->mark.tags ? *window->mark.tags : (struct tags){0};
+    struct tags *copy = tags_set(&tags, tag) ? tags_copy(&tags) : NULL;
+    if (copy) {
+        free((void *)window->mark.tags);
+        window->mark.tags = copy;
+    }
+    return copy;
 }
 
-bool window_end(struct window *window)
+static void mark_end(struct thread_buffer *buffer, const struct window *window)
 {
-    window->mark.end_ns = monotonic_ns();
-    struct lane *lane = window->lane;
-    window->lane = NULL;
-    pthread_mutex_lock(&lane->lock);
-    bool running = !lane->stopped;
+    const struct mark *mark = &window->mark;
+    bool is_short = mark->end_ns - mark->begin_ns < BIN_NS || is_backlogged(buffer);
+    if (window->binned && is_short && add_to_bin(buffer, window->name_index, mark))
+        return;
+    if (window->binned)
+        push(buffer, mark, MARK_BEGIN);
+    push(buffer, mark, MARK_END);
+}
+
+bool window_end(struct window *window, int64_t time_ns)
+{
+    window->mark.end_ns = later_ns(time_ns ? time_ns : monotonic_ns(), window->mark.begin_ns);
+    struct thread_buffer *buffer = window->buffer;
+    window->buffer = NULL;
+    pthread_mutex_lock(&buffer->lock);
+    bool running = !buffer->stopped;
     if (running)
-        mark_end(lane, window);
-    bool last = --lane->open_count == 0 && lane->freed;
-    pthread_mutex_unlock(&lane->lock);
+        mark_end(buffer, window);
+    bool last = --buffer->open_count == 0 && buffer->freed;
+    pthread_mutex_unlock(&buffer->lock);
+    free((void *)window->mark.tags);
+    window->mark.tags = NULL;
     if (last)
-        destroy(lane);
+        destroy(buffer);
     return running;
 }
 
-static void drain(struct lane *lane, struct sink sink)
+static void drain(struct thread_buffer *buffer, struct sink sink)
 {
-    pthread_mutex_lock(&lane->lock);
-    for (; lane->binning.count > 0; lane->binning.count--) {
+    pthread_mutex_lock(&buffer->lock);
+    for (; buffer->binning.count > 0; buffer->binning.count--) {
         struct name_state *state =
-            &lane->states.items[lane->binning.items[lane->binning.count - 1]];
+            &buffer->states.items[buffer->binning.items[buffer->binning.count - 1]];
         if (state->bin)
-            close_bin(lane, state->bin);
+            close_bin(buffer, state->bin);
         free(state->bin);
         state->bin = NULL;
     }
-    mark_list taken = lane->marks;
-    lane->marks = lane->spare;
-    bool lost_marks = lane->lost_marks;
-    lane->lost_marks = false;
-    pthread_mutex_unlock(&lane->lock);
+    mark_list taken = buffer->marks;
+    buffer->marks = buffer->spare;
+    bool lost_marks = buffer->lost_marks;
+    buffer->lost_marks = false;
+    pthread_mutex_unlock(&buffer->lock);
 
     for (size_t i = 0; i < taken.count; i++)
         emit_mark(sink, &taken.items[i]);
     if (lost_marks)
         emit_note(sink, NO_CHANNEL, NOTE_WINDOWS_LOST,
                   "Memory ran out, so some windows are missing.");
-    taken.count = 0;
-    lane->spare = taken;
+    clear_marks(&taken);
+    buffer->spare = taken;
 }
 
-void lanes_drain(struct lanes *lanes, struct sink sink)
+void thread_buffers_drain(struct thread_buffers *buffers, struct sink sink)
 {
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        if (lanes->items[i])
-            drain(lanes->items[i], sink);
+    for (size_t i = 0; i < BUFFER_COUNT; i++)
+        if (buffers->items[i])
+            drain(buffers->items[i], sink);
 }
 
-bool lanes_come_free(struct lanes *lanes, int64_t deadline_ns)
+bool thread_buffers_come_free(struct thread_buffers *buffers, int64_t deadline_ns)
 {
-    for (size_t i = 0; i < LANE_COUNT; i++) {
-        struct lane *lane = lanes->items[i];
-        if (lane && !comes_free(&lane->lock, deadline_ns))
+    for (size_t i = 0; i < BUFFER_COUNT; i++) {
+        struct thread_buffer *buffer = buffers->items[i];
+        if (buffer && !comes_free(&buffer->lock, deadline_ns))
             return false;
     }
     return true;
 }
 
-void lanes_stop(struct lanes *lanes)
+void thread_buffers_stop(struct thread_buffers *buffers)
 {
-    lanes->stopped = true;
-    for (size_t i = 0; i < LANE_COUNT; i++) {
-        struct lane *lane = lanes->items[i];
-        if (lane) {
-            pthread_mutex_lock(&lane->lock);
-            lane->stopped = true;
-            pthread_mutex_unlock(&lane->lock);
+    buffers->stopped = true;
+    for (size_t i = 0; i < BUFFER_COUNT; i++) {
+        struct thread_buffer *buffer = buffers->items[i];
+        if (buffer) {
+            pthread_mutex_lock(&buffer->lock);
+            buffer->stopped = true;
+            pthread_mutex_unlock(&buffer->lock);
         }
     }
 }
 
-void lanes_free(struct lanes *lanes)
+void thread_buffers_free(struct thread_buffers *buffers)
 {
-    for (size_t i = 0; i < LANE_COUNT; i++) {
-        struct lane *lane = atomic_exchange(&lanes->items[i], NULL);
-        if (!lane)
+    for (size_t i = 0; i < BUFFER_COUNT; i++) {
+        struct thread_buffer *buffer = atomic_exchange(&buffers->items[i], NULL);
+        if (!buffer)
             continue;
-        pthread_mutex_lock(&lane->lock);
-        lane->stopped = lane->freed = true;
-        bool unused = lane->open_count == 0;
-        pthread_mutex_unlock(&lane->lock);
+        pthread_mutex_lock(&buffer->lock);
+        buffer->stopped = buffer->freed = true;
+        bool unused = buffer->open_count == 0;
+        pthread_mutex_unlock(&buffer->lock);
         if (unused)
-            destroy(lane);
+            destroy(buffer);
     }
 }

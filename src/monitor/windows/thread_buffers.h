@@ -1,6 +1,6 @@
 /*
- * Where windows begin and end. Each thread writes marks to a lane of its own, so that threads do
- * not contend. A lane's lock is never held over a driver call or I/O.
+ * Where windows begin and end. Each thread writes marks to a buffer of its own, so that threads do
+ * not contend. A buffer's lock is never held over a driver call or I/O.
  */
 #pragma once
 
@@ -8,36 +8,48 @@
 
 #include <stdatomic.h>
 
-#define LANE_COUNT 32
+#define BUFFER_COUNT 32
 
-struct lane;
+struct thread_buffer;
 
 /* Empty when zeroed. */
-struct lanes {
-    _Atomic(struct lane *) items[LANE_COUNT];
+struct thread_buffers {
+    _Atomic(struct thread_buffer *) items[BUFFER_COUNT];
     _Atomic bool stopped;
 };
 
-/* A window belongs to its caller. Its strings belong to its lane. */
+/* A window belongs to its caller. Its strings belong to its buffer, and its tags to it. */
 struct window {
     struct mark mark;
-    struct lane *lane; /* NULL once it has ended */
+    struct thread_buffer *buffer; /* NULL once it has ended */
     int name_index;
     unsigned generation; /* of the process that began it */
     bool binned;
 };
 
-/* These two return false when memory runs out. */
-bool window_begin(struct window *window, struct lanes *lanes, const char *name,
-                  const struct channel_set *channels);
+/* All but the name and the channels may be zeroed. */
+struct window_start {
+    const char *name;
+    const struct channel_set *channels;
+    const char *parent;
+    int32_t thread_id;
+    int64_t time_ns; /* on the monotonic clock, and at most two seconds ago; 0 for now */
+};
+
+/* These return false when memory runs out, or a window has no room for another unit or tag. */
+bool window_begin(struct window *window, struct thread_buffers *buffers,
+                  const struct window_start *start);
 bool window_add_work(struct window *window, const char *unit, double amount);
-/* It may outlive its lanes. Returns whether they still take marks. */
-bool window_end(struct window *window);
+/* A window that is added up in a bin loses its tags. */
+bool window_set_tag(struct window *window, struct tag tag);
+/* The time is as for its start. It may outlive its buffers. Returns whether they still take marks.
+ */
+bool window_end(struct window *window, int64_t time_ns);
 
 /* Emits the marks made since the last call. One thread at a time. */
-void lanes_drain(struct lanes *lanes, struct sink sink);
-/* Whether nobody holds on to a lane until the deadline. */
-bool lanes_come_free(struct lanes *lanes, int64_t deadline_ns);
+void thread_buffers_drain(struct thread_buffers *buffers, struct sink sink);
+/* Whether nobody holds on to a buffer until the deadline. */
+bool thread_buffers_come_free(struct thread_buffers *buffers, int64_t deadline_ns);
 /* Windows that end from now on make no mark. */
-void lanes_stop(struct lanes *lanes);
-void lanes_free(struct lanes *lanes);
+void thread_buffers_stop(struct thread_buffers *buffers);
+void thread_buffers_free(struct thread_buffers *buffers);

@@ -1,4 +1,12 @@
-#include "monitor/state.h"
+#include "monitor/windows/windows.h"
+
+#include "monitor/collector.h"
+#include "monitor/windows/fork.h"
+
+unsigned current_generation(void)
+{
+    return process_generation;
+}
 
 bool monitor_is_inherited(const struct monitor *monitor)
 {
@@ -7,7 +15,7 @@ bool monitor_is_inherited(const struct monitor *monitor)
 
 bool monitor_has_stopped(const struct monitor *monitor)
 {
-    return monitor->lanes.stopped;
+    return monitor->buffers.stopped;
 }
 
 size_t monitor_gpu_count(const struct monitor *monitor)
@@ -35,21 +43,20 @@ bool monitor_gpu_set(const struct monitor *monitor, const int *gpus, size_t coun
     return true;
 }
 
-bool monitor_begin_window(struct monitor *monitor, struct window *window, const char *name,
-                          const struct channel_set *channels)
+bool monitor_begin_window(struct monitor *monitor, struct window *window, struct window_start start)
 {
-    channels = channels ? channels : &monitor->table->all;
+    start.channels = start.channels ? start.channels : &monitor->table->all;
     window->generation = process_generation;
     if (is_inherited(monitor)) {
-        struct lanes *lanes = stub_lanes(monitor);
-        bool begun = lanes && window_begin(window, lanes, name, channels);
+        struct thread_buffers *buffers = stub_buffers(monitor);
+        bool begun = buffers && window_begin(window, buffers, &start);
         stub_send(monitor);
         return begun;
     }
     if (monitor->threaded)
-        return window_begin(window, &monitor->lanes, name, channels);
+        return window_begin(window, &monitor->buffers, &start);
     sample_at_edge(monitor, false);
-    bool begun = window_begin(window, &monitor->lanes, name, channels);
+    bool begun = window_begin(window, &monitor->buffers, &start);
     /* A mark that waited for the next edge would come too late to be merged with other ranks'. */
     if (monitor->parent.id || monitor->options.output_folder)
         collect_and_write(monitor, &(struct error){""});
@@ -61,13 +68,13 @@ bool window_is_inherited(const struct window *window)
     return window->generation != process_generation;
 }
 
-void monitor_end_window(struct monitor *monitor, struct window *window)
+void monitor_end_window(struct monitor *monitor, struct window *window, int64_t time_ns)
 {
     if (window_is_inherited(window)) {
-        window->lane = NULL; /* the parent will end it */
+        window->buffer = NULL; /* the parent will end it */
         return;
     }
-    if (!window_end(window))
+    if (!window_end(window, time_ns))
         return; /* the monitor may be gone */
     if (is_inherited(monitor))
         stub_send(monitor);

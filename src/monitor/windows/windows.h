@@ -4,8 +4,8 @@
 #include "monitor/monitor.h"
 #include "monitor/windows/thread_buffers.h"
 
-extern _Atomic unsigned process_generation; /* rises in the child of each fork */
-
+/* Rises in the child of each fork. */
+unsigned current_generation(void);
 /* Whether it was opened, or begun, before a fork that led to this process. */
 bool monitor_is_inherited(const struct monitor *monitor);
 bool window_is_inherited(const struct window *window);
@@ -18,11 +18,11 @@ int monitor_gpu_channel(const struct monitor *monitor, int gpu);
 bool monitor_gpu_set(const struct monitor *monitor, const int *gpus, size_t count,
                      struct channel_set *set, struct error *error);
 
-/* NULL channels means all. False when memory runs out. */
-bool monitor_begin_window(struct monitor *monitor, struct window *window, const char *name,
-                          const struct channel_set *channels);
-/* The monitor may have been closed. */
-void monitor_end_window(struct monitor *monitor, struct window *window);
+/* As window_begin(), where NULL channels means all. */
+bool monitor_begin_window(struct monitor *monitor, struct window *window,
+                          struct window_start start);
+/* As window_end(). The monitor may have been closed. */
+void monitor_end_window(struct monitor *monitor, struct window *window, int64_t time_ns);
 
 /* Whether later readings can no longer change the figures up to time_ns, and a wait for that. */
 bool monitor_is_final(struct monitor *monitor, int64_t time_ns);

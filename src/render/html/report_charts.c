@@ -8,7 +8,7 @@
 
 #define MAX_LINES 16
 
-struct columns {
+struct grid_columns {
     double mean[MAX_BINS], low[MAX_BINS], high[MAX_BINS];
     double throttled_percent[MAX_BINS], reasons[MAX_BINS];
 };
@@ -17,28 +17,29 @@ struct canvas {
     const struct summary *summary;
     const struct curves *curves;
     struct text *out;
-    struct columns columns;
+    struct grid_columns columns;
 };
 
 /* The tracks of one chart. */
-struct group {
+struct track_group {
     const struct tracks *tracks;
     bool of_hosts, in_total;
     size_t count;
 };
 
-static bool is_member(const struct canvas *canvas, const struct group *group,
+static bool is_member(const struct canvas *canvas, const struct track_group *group,
                       const struct track *track)
 {
     return group->of_hosts ||
            canvas->summary->channels.items[track->index].in_total == group->in_total;
 }
 
-static struct group group_of(const struct canvas *canvas, bool in_total)
+static struct track_group group_of(const struct canvas *canvas, bool in_total)
 {
     const struct curves *curves = canvas->curves;
     bool of_hosts = in_total && curves->channels.list.count == 0;
-    struct group group = {of_hosts ? &curves->hosts : &curves->channels, of_hosts, in_total, 0};
+    struct track_group group = {of_hosts ? &curves->hosts : &curves->channels, of_hosts, in_total,
+                                0};
     for (size_t i = 0; i < group.tracks->list.count; i++)
         group.count += is_member(canvas, &group, &group.tracks->list.items[i]);
     return group;
@@ -60,7 +61,8 @@ static bool has_any_power(const struct curves *curves)
     return has_measure(&curves->job, MEASURE_POWER_W);
 }
 
-static bool group_has(const struct canvas *canvas, const struct group *group, enum measure measure)
+static bool group_has(const struct canvas *canvas, const struct track_group *group,
+                      enum measure measure)
 {
     for (size_t i = 0; i < group->tracks->list.count; i++) {
         const struct track *track = &group->tracks->list.items[i];
@@ -70,7 +72,7 @@ static bool group_has(const struct canvas *canvas, const struct group *group, en
     return false;
 }
 
-static struct chart_series line_of(struct columns *columns, const struct series *series,
+static struct chart_series line_of(struct grid_columns *columns, const struct series *series,
                                    enum measure measure)
 {
     bool throttled = false;
@@ -104,8 +106,8 @@ static void begin_chart(const struct canvas *canvas, struct chart chart)
     html_chart_begin(canvas->out, &chart);
 }
 
-static void add_track(struct canvas *canvas, const struct group *group, const struct track *track,
-                      enum measure measure, int colour)
+static void add_track(struct canvas *canvas, const struct track_group *group,
+                      const struct track *track, enum measure measure, int colour)
 {
     struct text name = {0};
     if (group->of_hosts)
@@ -126,8 +128,8 @@ static void add_track(struct canvas *canvas, const struct group *group, const st
     text_free(&name);
 }
 
-static void add_group_chart(struct canvas *canvas, const struct group *group, enum measure measure,
-                            struct chart chart)
+static void add_group_chart(struct canvas *canvas, const struct track_group *group,
+                            enum measure measure, struct chart chart)
 {
     if (!group_has(canvas, group, measure))
         return;
@@ -183,8 +185,8 @@ static void add_total_chart(struct canvas *canvas)
 
 static void add_charts(struct canvas *canvas)
 {
-    const struct group job = group_of(canvas, true);
-    const struct group others = group_of(canvas, false);
+    const struct track_group job = group_of(canvas, true);
+    const struct track_group others = group_of(canvas, false);
     const char *caption = job.of_hosts || job.count > MAX_LINES
                               ? "A line is the mean over devices. Its band runs from the lowest "
                                 "device to the highest."

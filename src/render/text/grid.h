@@ -16,7 +16,7 @@ enum column_type {
     COLUMN_NUMBER, /* set to the right */
 };
 
-struct column {
+struct grid_column {
     const char *title; /* NULL ends the columns */
     enum column_type type;
 };
@@ -29,7 +29,7 @@ struct grid_row {
 
 /* Start with the columns, and the rest zeroed. */
 struct grid {
-    struct column columns[MAX_GRID_COLUMNS + 1];
+    struct grid_column columns[MAX_GRID_COLUMNS + 1];
     LIST(struct grid_row) rows;
     bool failed;
 };

@@ -137,10 +137,10 @@ static void add_status_row(struct grid *grid, const struct summary *summary,
 static void add_status_table(const struct summary *summary, struct page page)
 {
     struct grid grid = {.columns = {{"Host", COLUMN_NAME}, {"Channel", COLUMN_ID}}};
-    struct column *column = &grid.columns[FIRST_MEAN_COLUMN];
+    struct grid_column *column = &grid.columns[FIRST_MEAN_COLUMN];
     FOR_EACH_QUANTITY (quantity, AVERAGED_QUANTITIES)
-        *column++ = (struct column){quantity_table[quantity].heading, COLUMN_NUMBER};
-    *column = (struct column){"Throttled", COLUMN_WORD};
+        *column++ = (struct grid_column){quantity_table[quantity].heading, COLUMN_NUMBER};
+    *column = (struct grid_column){"Throttled", COLUMN_WORD};
     for (size_t i = 0; i < summary->channels.count && i < MAX_ROWS; i++)
         add_status_row(&grid, summary, &summary->channels.items[i]);
     grid_finish(&grid, page);

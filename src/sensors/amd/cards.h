@@ -2,21 +2,12 @@
 #pragma once
 
 #include "base/array.h"
+#include "sensors/amd/family.h"
 
 #include <limits.h>
 #include <stdint.h>
 
 #define NO_ADDRESS (-1)
-
-enum amd_family {
-    AMD_OTHER,
-    AMD_RDNA3_OR_LATER,
-    AMD_MI100, /* this and the rest are Instinct */
-    AMD_MI210,
-    AMD_MI250,
-    AMD_MI300,
-    AMD_MI300A
-};
 
 /* One PCI device, or all the functions of one. */
 struct amd_device {

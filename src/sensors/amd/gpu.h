@@ -1,7 +1,7 @@
 /* The sysfs files of one amdgpu PCI device. */
 #pragma once
 
-#include "sensors/amd/cards.h"
+#include "sensors/amd/family.h"
 #include "sensors/amd/throttle.h"
 #include "sensors/source.h"
 

@@ -20,7 +20,7 @@
 #define IPU_QUANTITIES                                                                             \
     (BIT(POWER_W) | BIT(CLOCK_MHZ) | BIT(TEMPERATURE_C) | BIT(UTILISATION_PERCENT))
 
-struct survey {
+struct tool_output {
     char program[PATH_MAX];
     pthread_mutex_t lock;
     int64_t time_ns;
@@ -30,20 +30,20 @@ struct survey {
 };
 
 struct device {
-    struct survey *survey;
+    struct tool_output *output;
     struct ipu identity;
     bool whole_board; /* its power is the board's */
     struct error cause;
 };
 
-static void refresh(struct survey *survey)
+static void refresh(struct tool_output *output)
 {
     struct capture capture;
-    survey->succeeded =
-        capture_output(PROGRAM, (const char *[]){survey->program, NULL}, NULL, TIMEOUT_S, &capture);
-    survey->failure = capture.failure;
-    graphcore_parse(survey->succeeded ? text_string(&capture.output) : "", &survey->ipus);
-    survey->time_ns = monotonic_ns();
+    output->succeeded =
+        capture_output(PROGRAM, (const char *[]){output->program, NULL}, NULL, TIMEOUT_S, &capture);
+    output->failure = capture.failure;
+    graphcore_parse(output->succeeded ? text_string(&capture.output) : "", &output->ipus);
+    output->time_ns = monotonic_ns();
     text_free(&capture.output);
 }
 
@@ -55,7 +55,7 @@ static bool on_same_board(const struct ipu *one, const struct ipu *other)
 /* Any one of a board's IPUs may report its power. False if the device is no longer listed. */
 static bool look_up(const struct device *device, double *values, int32_t *holder_pid)
 {
-    const struct ipus *ipus = &device->survey->ipus;
+    const struct ipus *ipus = &device->output->ipus;
     bool listed = false;
     for (size_t i = 0; i < ipus->list.count; i++) {
         const struct ipu *ipu = &ipus->list.items[i];
@@ -79,22 +79,22 @@ static bool look_up(const struct device *device, double *values, int32_t *holder
 static const char *graphcore_read(void *self, unsigned wanted, struct sample *sample)
 {
     struct device *device = self;
-    struct survey *survey = device->survey;
+    struct tool_output *output = device->output;
     double values[QUANTITY_COUNT];
     for (size_t i = 0; i < QUANTITY_COUNT; i++)
         values[i] = NAN;
 
-    pthread_mutex_lock(&survey->lock);
-    if (monotonic_ns() - survey->time_ns > s_to_ns(FRESH_S))
-        refresh(survey);
-    if (!survey->succeeded)
-        device->cause = survey->failure;
+    pthread_mutex_lock(&output->lock);
+    if (monotonic_ns() - output->time_ns > s_to_ns(FRESH_S))
+        refresh(output);
+    if (!output->succeeded)
+        device->cause = output->failure;
     else if (!look_up(device, values, &sample->holder_pid))
         fail(&device->cause, PROGRAM " no longer lists this IPU");
     else
         fail(&device->cause, PROGRAM " gives N/A, as it does unless a program that was started "
                                      "with GCDA_MONITOR=1 is using the IPU");
-    pthread_mutex_unlock(&survey->lock);
+    pthread_mutex_unlock(&output->lock);
 
     for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
         if (wanted & BIT(quantity))
@@ -109,7 +109,7 @@ static struct sensor *add_device(struct discovery *found, const struct ipu *ipu,
     if (!sensor)
         return NULL;
     *(struct device *)sensor->device =
-        (struct device){.survey = found->state, .identity = *ipu, .whole_board = whole_board};
+        (struct device){.output = found->state, .identity = *ipu, .whole_board = whole_board};
     sensor->min_step_s = STEP_S;
     sensor->channel.remote = ipu->on_fabric;
     sensor->channel.quantities = kind == KIND_IPU ? IPU_QUANTITIES : BIT(POWER_W);
@@ -167,45 +167,47 @@ static bool is_repeat(const struct ipus *ipus, size_t index)
 static void graphcore_open(struct discovery *found)
 {
     char program[PATH_MAX];
-    struct survey *survey =
-        find_program(PROGRAM, program, sizeof program) ? calloc(1, sizeof *survey) : NULL;
-    if (!survey) {
+    struct tool_output *output =
+        find_program(PROGRAM, program, sizeof program) ? calloc(1, sizeof *output) : NULL;
+    if (!output) {
         discovery_set_absent(found, "Graphcore's " PROGRAM " is not on the PATH",
                              "On a machine with IPUs, source the Poplar SDK's enable.sh first.");
         return;
     }
-    found->state = survey;
-    COPY_STRING(survey->program, program);
-    pthread_mutex_init(&survey->lock, NULL);
-    refresh(survey);
-    for (size_t i = 0; i < survey->ipus.list.count; i++)
-        if (!is_repeat(&survey->ipus, i))
-            add_ipu(found, &survey->ipus, i);
+    found->state = output;
+    COPY_STRING(output->program, program);
+    pthread_mutex_init(&output->lock, NULL);
+    refresh(output);
+    for (size_t i = 0; i < output->ipus.list.count; i++)
+        if (!is_repeat(&output->ipus, i))
+            add_ipu(found, &output->ipus, i);
     if (found->sensors.count > 0)
         return;
     fail(&found->reason, "%s",
-         survey->succeeded ? PROGRAM " lists no IPU" : survey->failure.message);
+         output->succeeded ? PROGRAM " lists no IPU" : output->failure.message);
     fail(&found->remedy, "Run " PROGRAM " by hand. IPU-Machines need an active partition.");
-    if (!survey->succeeded)
+    if (!output->succeeded)
         notes_add(&found->notes, NOTE_SOURCE_FAILED, "IPUs are left out: %s. %s",
                   found->reason.message, found->remedy.message);
 }
 
 static void graphcore_close(struct discovery *found)
 {
-    struct survey *survey = found->state;
+    struct tool_output *output = found->state;
     discovery_free_devices(found);
-    if (!survey)
+    if (!output)
         return;
-    pthread_mutex_destroy(&survey->lock);
-    free(survey->ipus.list.items);
-    free(survey);
+    pthread_mutex_destroy(&output->lock);
+    free(output->ipus.list.items);
+    free(output);
 }
 
 const struct source graphcore_source = {
     .name = "graphcore",
     .kind = KIND_IPU,
     .pci_vendor = PCI_VENDOR_GRAPHCORE,
+    .read_timeout_s = TIMEOUT_S,
+    .job_variable = "GCDA_MONITOR=1",
     .open = graphcore_open,
     .read = graphcore_read,
     .close = graphcore_close,

@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define COUNTER_PERIOD_S 0.1
-
 /* From Yang, Adamek and Armour (arXiv:2312.02741). Later GPUs are taken to be like Hopper. */
 static void set_timing(struct channel *channel, const struct nvidia_gpu *gpu)
 {
@@ -32,31 +30,6 @@ static void set_timing(struct channel *channel, const struct nvidia_gpu *gpu)
     }
     if (channel->power.window_s < 1)
         channel->instant = (struct timing){0};
-}
-
-/* A failure that the driver cannot name may pass, and the reads will say if it does not. */
-static bool may_work(nv_status status)
-{
-    return status == NV_SUCCESS || (!nv_is_unsupported(status) && !nv_is_lasting(status));
-}
-
-nv_status nvidia_probe_energy(struct channel *channel, struct nvidia_meter *meter, bool has_counter)
-{
-    double value;
-    nv_status power = nvidia_measure(meter, POWER_W, &value);
-    has_counter = has_counter && meter->nvml->energy_mj;
-    if (has_counter && !may_work(power))
-        has_counter = may_work(nvidia_measure(meter, COUNTER_J, &value));
-    if (may_work(power)) {
-        channel->quantities |= BIT(POWER_W);
-        if (channel->instant.period_s > 0 && meter->nvml->fields)
-            channel->quantities |= BIT(INSTANT_POWER_W);
-    }
-    if (has_counter) {
-        channel->quantities |= BIT(COUNTER_J);
-        channel->counter_period_s = COUNTER_PERIOD_S;
-    }
-    return channel->quantities ? NV_SUCCESS : power;
 }
 
 static void describe_status(struct channel *channel, const struct nvidia_meter *meter)

@@ -178,6 +178,7 @@ const struct source nvidia_source = {
     .kind = KIND_GPU,
     .pci_vendor = PCI_VENDOR_NVIDIA,
     .call_per_quantity = true,
+    .start_timeout_s = 8, /* without persistence mode, waking eight GPUs takes seconds */
     .open = open_nvidia,
     .read = nvidia_read,
     .close = close_nvidia,

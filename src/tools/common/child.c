@@ -68,7 +68,7 @@ static bool refuse(struct child *child, int cause, struct error *error)
 }
 
 /* 0, or why exec failed. Success closes the pipe. Meanwhile the child may be stopped, or slow. */
-static int await_exec(struct relay *relay, int failure_pipe)
+static int await_exec(struct signal_relay *relay, int failure_pipe)
 {
     struct pollfd answer = {.fd = failure_pipe, .events = POLLIN};
     while (!relay->ended && poll(&answer, 1, RELAY_EVERY_MS) <= 0)
@@ -97,7 +97,7 @@ bool child_run(struct child *child, const struct inheritance *inheritance, struc
     int failure_pipe[2];
     if (pipe2(failure_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return refuse(child, errno, error);
-    struct relay *relay = &child->relay;
+    struct signal_relay *relay = &child->relay;
     relay->pid = start(child, inheritance, failure_pipe[1]);
     int cause = errno;
     close(failure_pipe[1]);
@@ -123,7 +123,7 @@ bool child_run(struct child *child, const struct inheritance *inheritance, struc
 
 void child_release_signals(const struct inheritance *inheritance)
 {
-    relay_take_pending(&(struct relay){0});
+    relay_take_pending(&(struct signal_relay){0});
     block_as_inherited(inheritance);
 }
 

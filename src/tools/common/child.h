@@ -21,7 +21,7 @@ struct child {
 
     /* Zeroed at first, and set by child_run(). */
     atomic_bool started; /* exec has succeeded. Any thread may ask while it runs */
-    struct relay relay;
+    struct signal_relay relay;
     struct outcome outcome;
 };
 

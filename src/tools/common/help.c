@@ -1,6 +1,7 @@
 #include "tools/common/help.h"
 
 #include "base/units.h"
+#include "tools/common/console.h"
 
 #include <string.h>
 #include <unistd.h>

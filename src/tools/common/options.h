@@ -1,23 +1,8 @@
 /* Command lines, described by tables. The same tables make --help. */
 #pragma once
 
-#include "base/option.h"
 #include "tools/common/console.h"
-
-/* A table of options, and the struct that they fill. */
-struct option_group {
-    const struct option_spec *options; /* NULL ends a list of groups */
-    void *values;
-};
-
-struct usage {
-    const char *command;  /* "run" */
-    const char *synopsis; /* what follows the command; one form per line */
-    const char *about;    /* one paragraph per line */
-    const char *examples; /* one per line */
-    bool wraps_command;   /* options end at the first operand */
-    bool passes_status;   /* it ends as that command does, so wrong usage gives 125 */
-};
+#include "tools/common/usage.h"
 
 /*
  * Leaves only the operands in `words`. False means that the command is done, having printed its

@@ -39,7 +39,7 @@ static bool reached_the_group(const siginfo_t *info)
     return number == SIGINT || number == SIGQUIT || number == SIGWINCH || is_stop(number);
 }
 
-static void note_signal(struct relay *relay, int number)
+static void note_signal(struct signal_relay *relay, int number)
 {
     sigset_t ending = ending_signals();
     if (sigismember(&ending, number) == 1)
@@ -64,7 +64,7 @@ static void pass_on(pid_t pid, const siginfo_t *info)
         kill(pid, info->si_signo);
 }
 
-static bool has_ended(struct relay *relay)
+static bool has_ended(struct signal_relay *relay)
 {
     while (!relay->ended) {
         pid_t changed = waitpid(relay->pid, &relay->status, WNOHANG | WUNTRACED | WCONTINUED);
@@ -82,7 +82,7 @@ static bool has_ended(struct relay *relay)
 }
 
 /* Until the command ends, or no signal has come for `patience`. NULL waits for ever. */
-static void relay_signals(struct relay *relay, const struct timespec *patience)
+static void relay_signals(struct signal_relay *relay, const struct timespec *patience)
 {
     sigset_t held = held_signals();
     while (!has_ended(relay)) {
@@ -114,7 +114,7 @@ void relay_hold_signals(void)
     pthread_sigmask(SIG_BLOCK, &held, NULL);
 }
 
-sigset_t relay_take_pending(struct relay *relay)
+sigset_t relay_take_pending(struct signal_relay *relay)
 {
     sigset_t held = held_signals();
     sigset_t taken;
@@ -128,12 +128,12 @@ sigset_t relay_take_pending(struct relay *relay)
     return taken;
 }
 
-void relay_pending(struct relay *relay)
+void relay_pending(struct signal_relay *relay)
 {
     relay_signals(relay, &(struct timespec){0});
 }
 
-void relay_until_exit(struct relay *relay)
+void relay_until_exit(struct signal_relay *relay)
 {
     relay_signals(relay, NULL);
 }

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* Zeroed at first. Set `pid` once there is a command. */
-struct relay {
+struct signal_relay {
     pid_t pid;
     int stop_signal; /* one that we were sent, and have yet to obey */
     bool stopped, ended;
@@ -18,10 +18,10 @@ struct relay {
 
 void relay_hold_signals(void);
 /* Takes the held signals that have come, and returns those that came from outside. */
-sigset_t relay_take_pending(struct relay *relay);
+sigset_t relay_take_pending(struct signal_relay *relay);
 /* Passes on the signals that have come, and waits for no more. */
-void relay_pending(struct relay *relay);
-void relay_until_exit(struct relay *relay);
+void relay_pending(struct signal_relay *relay);
+void relay_until_exit(struct signal_relay *relay);
 
 /* A held signal arrives even if it is ignored, as SIGHUP is under nohup, so this leaves it out. */
 void add_unless_ignored(sigset_t *signals, int number);

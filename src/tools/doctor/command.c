@@ -94,7 +94,7 @@ static int examine_machine(struct inventory *inventory, const char *output_folde
     bool examined = run_probes(&probes, inventory, &error) &&
                     (diagnose(&probes, &diagnoses) || fail_out_of_memory(&error));
     int status = examined ? show(&diagnoses, inventory, json) : STATUS_FAILED;
-    if (!examined || (output_folder && !keep_readings(&probes, &diagnoses, &inventory->notes,
+    if (!examined || (output_folder && !save_readings(&probes, &diagnoses, &inventory->notes,
                                                       output_folder, &error))) {
         complain("%s", error.message);
         status = STATUS_FAILED;

@@ -28,7 +28,7 @@ static void time_reads(const struct probe *probe, enum quantity quantity, double
                        struct behaviour *behaviour)
 {
     for (size_t i = 0; i < probe->readings.count; i++) {
-        const struct reading *reading = &probe->readings.items[i];
+        const struct probe_reading *reading = &probe->readings.items[i];
         bool given = !isnan(sample_value(&reading->sample, quantity));
         if (!sample_has(&reading->sample, quantity) || (!given && !reading->failed))
             continue;
@@ -46,7 +46,7 @@ static void time_changes(const struct probe *probe, enum quantity quantity, doub
     double changed_s = NAN;
     size_t count = 0;
     for (size_t i = 0; i < probe->readings.count; i++) {
-        const struct reading *reading = &probe->readings.items[i];
+        const struct probe_reading *reading = &probe->readings.items[i];
         double value = sample_value(&reading->sample, quantity);
         if (isnan(value))
             continue;
@@ -72,7 +72,7 @@ struct walk {
     const struct channel *channel;
     struct power_sum recent, all;
     double lowest_w, highest_w;
-    const struct reading *last_counter;
+    const struct probe_reading *last_counter;
 };
 
 static void take_power(struct walk *walk, const struct sample *sample,
@@ -96,10 +96,10 @@ static void take_power(struct walk *walk, const struct sample *sample,
     }
 }
 
-static void take_counter(struct walk *walk, const struct reading *reading,
+static void take_counter(struct walk *walk, const struct probe_reading *reading,
                          struct examination *examination)
 {
-    const struct reading *last = walk->last_counter;
+    const struct probe_reading *last = walk->last_counter;
     const struct channel *channel = walk->channel;
     double mean_w = walk->recent.count > 0 ? walk->recent.sum_w / walk->recent.count : NAN;
     walk->recent = (struct power_sum){0};
@@ -127,7 +127,7 @@ static void compare_counter_with_power(const struct probe *probe, struct examina
     const struct channel *channel = &probe->entry->sensor->channel;
     struct walk walk = {.channel = channel, .lowest_w = INFINITY};
     for (size_t i = 0; i < probe->readings.count; i++) {
-        const struct reading *reading = &probe->readings.items[i];
+        const struct probe_reading *reading = &probe->readings.items[i];
         take_power(&walk, &reading->sample, examination);
         if (!isnan(sample_value(&reading->sample, COUNTER_J)))
             take_counter(&walk, reading, examination);

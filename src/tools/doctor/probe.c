@@ -19,7 +19,7 @@
 static const double phase_ends_s[PHASE_COUNT] = {4, 7, 10};
 
 /* A worker that hangs is left with this, so it shares nothing else that will be freed. */
-struct worker {
+struct probe_thread {
     pthread_t thread;
     const struct source *source;
     struct sensor sensor;
@@ -38,7 +38,7 @@ static enum phase phase_at(double elapsed_s)
     return phase;
 }
 
-static void take_reading(struct worker *worker, unsigned wanted, enum phase phase)
+static void take_reading(struct probe_thread *worker, unsigned wanted, enum phase phase)
 {
     wanted &= worker->sensor.channel.quantities;
     pthread_mutex_lock(&worker->lock);
@@ -48,7 +48,7 @@ static void take_reading(struct worker *worker, unsigned wanted, enum phase phas
     if (abandoned || !wanted)
         return;
 
-    struct reading reading = {.phase = phase};
+    struct probe_reading reading = {.phase = phase};
     const char *cause = worker->source->read(worker->sensor.device, wanted, &reading.sample);
     int64_t ended_ns = monotonic_ns();
     reading.sample.time_ns = began_ns + (ended_ns - began_ns) / 2;
@@ -56,7 +56,7 @@ static void take_reading(struct worker *worker, unsigned wanted, enum phase phas
     reading.took_s = ns_to_s(ended_ns - began_ns);
 
     pthread_mutex_lock(&worker->lock);
-    struct reading *slot = worker->abandoned ? NULL : LIST_ADD(&worker->probe.readings);
+    struct probe_reading *slot = worker->abandoned ? NULL : LIST_ADD(&worker->probe.readings);
     if (slot)
         *slot = reading;
     worker->slowest_s = fmax(worker->slowest_s, reading.took_s);
@@ -67,7 +67,7 @@ static void take_reading(struct worker *worker, unsigned wanted, enum phase phas
 
 static void *work(void *self)
 {
-    struct worker *worker = self;
+    struct probe_thread *worker = self;
     const int64_t step_ns = s_to_ns(fmax(RAPID_STEP_S, worker->sensor.min_step_s));
     const int64_t end_ns = worker->start_ns + s_to_ns(phase_ends_s[PHASE_AFTER]);
     double gentle_due_s = 0;
@@ -94,9 +94,9 @@ static void *work(void *self)
     return NULL;
 }
 
-static struct worker *start_worker(const struct probe *probe, int64_t start_ns)
+static struct probe_thread *start_worker(const struct probe *probe, int64_t start_ns)
 {
-    struct worker *worker = calloc(1, sizeof *worker);
+    struct probe_thread *worker = calloc(1, sizeof *worker);
     if (!worker)
         return NULL;
     worker->source = probe->entry->driver->source;
@@ -111,7 +111,7 @@ static struct worker *start_worker(const struct probe *probe, int64_t start_ns)
 }
 
 /* Past the end, those that are left are given up on once none has moved on for too long. */
-static bool all_done(struct worker *const *workers, size_t count, bool past_end)
+static bool all_done(struct probe_thread *const *workers, size_t count, bool past_end)
 {
     bool done = true;
     int64_t moved_ns = 0;
@@ -129,7 +129,7 @@ static bool all_done(struct worker *const *workers, size_t count, bool past_end)
     return done || (past_end && ns_to_s(monotonic_ns() - moved_ns) > patience_s);
 }
 
-static void await_workers(struct worker *const *workers, size_t count, int64_t start_ns,
+static void await_workers(struct probe_thread *const *workers, size_t count, int64_t start_ns,
                           struct probe_progress progress)
 {
     const double length_s = phase_ends_s[PHASE_AFTER];
@@ -140,7 +140,7 @@ static void await_workers(struct worker *const *workers, size_t count, int64_t s
     }
 }
 
-static void collect(struct worker *worker, struct probe *probe)
+static void collect(struct probe_thread *worker, struct probe *probe)
 {
     pthread_mutex_lock(&worker->lock);
     *probe = worker->probe;
@@ -180,7 +180,7 @@ bool probes_run(struct probes *probes, struct inventory *inventory, struct probe
     if (!list_probes(probes, inventory))
         return fail_out_of_memory(error);
 
-    struct worker *workers[MAX_CHANNELS] = {0};
+    struct probe_thread *workers[MAX_CHANNELS] = {0};
     bool started = true;
     for (size_t i = 0; started && i < probes->list.count; i++) {
         const struct probe *probe = &probes->list.items[i];

@@ -18,7 +18,7 @@ enum phase {
 };
 
 /* One call of the source: a single energy quantity, or all of the status. */
-struct reading {
+struct probe_reading {
     struct sample sample;
     double took_s;
     bool failed;      /* a NaN that is no failure means that the device lacks the quantity */
@@ -28,7 +28,7 @@ struct reading {
 struct probe {
     const struct inventory_entry *entry;
     bool is_part_of_cpu;
-    LIST(struct reading) readings;
+    LIST(struct probe_reading) readings;
     struct error cause; /* of the first failed read */
     double hung_s;      /* how long a read had been waiting when it was given up on; else 0 */
 };

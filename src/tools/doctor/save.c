@@ -61,7 +61,7 @@ static void emit_readings(struct sink sink, const struct probes *probes)
     }
 }
 
-bool keep_readings(const struct probes *probes, const struct diagnoses *diagnoses,
+bool save_readings(const struct probes *probes, const struct diagnoses *diagnoses,
                    const struct notes *notes, const char *folder, struct error *error)
 {
     static char *const command[] = {"joules", "doctor", NULL};

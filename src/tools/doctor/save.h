@@ -4,5 +4,5 @@
 #include "tools/doctor/diagnosis.h"
 
 /* The faults that were found go with the readings, as notes. */
-bool keep_readings(const struct probes *probes, const struct diagnoses *diagnoses,
+bool save_readings(const struct probes *probes, const struct diagnoses *diagnoses,
                    const struct notes *notes, const char *folder, struct error *error);

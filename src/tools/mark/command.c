@@ -1,5 +1,5 @@
 #include "base/number.h"
-#include "monitor/monitor.h"
+#include "monitor/ipc/relay_client.h"
 #include "tools/commands.h"
 #include "tools/common/options.h"
 

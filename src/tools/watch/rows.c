@@ -18,7 +18,7 @@
 #define SHORTEST_PERIOD_NS (50 * NS_PER_MS)
 #define LOOK_EVERY_S 1.0
 
-struct rows {
+struct watch_rows {
     struct live *live;
     size_t channel_count;
     unsigned revision; /* of the channels as they were described */
@@ -29,7 +29,7 @@ struct rows {
     LIST(struct sample) waiting;     /* for each period that is not final, every channel's status */
 };
 
-static void describe_channels(struct rows *rows)
+static void describe_channels(struct watch_rows *rows)
 {
     struct sink sink = reading_rows_sink(&rows->csv);
     size_t known_count = rows->channel_count;
@@ -48,7 +48,7 @@ static void describe_channels(struct rows *rows)
     }
 }
 
-static struct sample status_at(const struct rows *rows, size_t channel, int64_t time_ns)
+static struct sample status_at(const struct watch_rows *rows, size_t channel, int64_t time_ns)
 {
     struct sample sample = live_readings(rows->live->monitor, channel);
     sample.time_ns = time_ns;
@@ -56,7 +56,7 @@ static struct sample status_at(const struct rows *rows, size_t channel, int64_t 
     return sample;
 }
 
-static void add_first_rows(struct rows *rows)
+static void add_first_rows(struct watch_rows *rows)
 {
     for (size_t i = 0; i < rows->channel_count; i++) {
         struct sample sample = status_at(rows, i, rows->written_ns);
@@ -67,7 +67,7 @@ static void add_first_rows(struct rows *rows)
     }
 }
 
-static void end_period(struct rows *rows, int64_t time_ns)
+static void end_period(struct watch_rows *rows, int64_t time_ns)
 {
     if (rows->revision != monitor_channels_revision(rows->live->monitor)) {
         rows->waiting.count = 0; /* those periods join this one */
@@ -92,7 +92,7 @@ static double advance_counter(double counter_j, const struct figures *period)
     return isnan(counter_j) ? 0 : counter_j + period->energy_j;
 }
 
-static void add_period(struct rows *rows, struct sample *samples)
+static void add_period(struct watch_rows *rows, struct sample *samples)
 {
     struct summary period;
     rows->out.failed |= !monitor_summarise_between(rows->live->monitor, rows->written_ns,
@@ -108,7 +108,7 @@ static void add_period(struct rows *rows, struct sample *samples)
     summary_free(&period);
 }
 
-static bool print_final_periods(struct rows *rows)
+static bool print_final_periods(struct watch_rows *rows)
 {
     while (rows->waiting.count > 0 && !rows->out.failed) {
         struct sample *oldest = rows->waiting.items;
@@ -124,7 +124,7 @@ static bool print_final_periods(struct rows *rows)
 
 bool watch_as_rows(struct live *live)
 {
-    struct rows rows = {
+    struct watch_rows rows = {
         .live = live,
         .csv.out = &rows.out,
         .written_ns = live->tick_ns,

@@ -15,7 +15,7 @@
 #define TAKE_SCREEN "\033[?1049h\033[?25l\033[?7l"
 #define GIVE_SCREEN_BACK "\033[?7h\033[?25h\033[?1049l"
 
-struct screen {
+struct terminal {
     struct live *live;
     struct termios settings; /* as we found them */
     bool has_keys;
@@ -23,7 +23,7 @@ struct screen {
     struct live_view view;
 };
 
-static bool send_codes(struct screen *screen, const char *codes)
+static bool send_codes(struct terminal *screen, const char *codes)
 {
     struct text out = {0};
     text_add(&out, codes);
@@ -31,7 +31,7 @@ static bool send_codes(struct screen *screen, const char *codes)
 }
 
 /* In the background, the keyboard and its settings are someone else's. */
-static void take_keys(struct screen *screen)
+static void take_keys(struct terminal *screen)
 {
     if (tcgetpgrp(STDIN_FILENO) != getpgrp() ||
         (!screen->has_keys && tcgetattr(STDIN_FILENO, &screen->settings) != 0))
@@ -43,13 +43,13 @@ static void take_keys(struct screen *screen)
     screen->has_keys = tcsetattr(STDIN_FILENO, TCSANOW, &keys) == 0;
 }
 
-static bool take_terminal(struct screen *screen)
+static bool take_terminal(struct terminal *screen)
 {
     take_keys(screen);
     return send_codes(screen, TAKE_SCREEN);
 }
 
-static bool give_terminal_back(struct screen *screen)
+static bool give_terminal_back(struct terminal *screen)
 {
     if (screen->has_keys && tcgetpgrp(STDIN_FILENO) == getpgrp())
         tcsetattr(STDIN_FILENO, TCSANOW, &screen->settings);
@@ -57,7 +57,7 @@ static bool give_terminal_back(struct screen *screen)
     return send_codes(screen, GIVE_SCREEN_BACK);
 }
 
-static bool draw(struct screen *screen)
+static bool draw(struct terminal *screen)
 {
     struct winsize size = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
@@ -78,7 +78,7 @@ static bool draw(struct screen *screen)
     return live_print(screen->live, &out);
 }
 
-static bool update(struct screen *screen)
+static bool update(struct terminal *screen)
 {
     /* If memory is short, the last frame stays until the next tick. */
     if (!live_update(screen->live, &screen->snapshot, screen->live->every_s))
@@ -94,7 +94,7 @@ static bool asks_to_quit(void)
     return count <= 0 || memchr(keys, 'q', (size_t)count) || memchr(keys, 'Q', (size_t)count);
 }
 
-static bool suspend(struct screen *screen)
+static bool suspend(struct terminal *screen)
 {
     if (!give_terminal_back(screen))
         return false;
@@ -102,7 +102,7 @@ static bool suspend(struct screen *screen)
     return take_terminal(screen) && draw(screen);
 }
 
-static bool follow_events(struct screen *screen)
+static bool follow_events(struct terminal *screen)
 {
     for (bool shown = update(screen); shown;) {
         switch (live_wait(screen->live, screen->has_keys ? STDIN_FILENO : -1, INFINITY)) {
@@ -131,7 +131,7 @@ static bool follow_events(struct screen *screen)
 
 bool watch_on_screen(struct live *live)
 {
-    struct screen *screen = calloc(1, sizeof *screen);
+    struct terminal *screen = calloc(1, sizeof *screen);
     if (!screen) {
         complain("there is not enough memory for the screen");
         return false;

@@ -103,7 +103,7 @@ static void add_work(struct grid *grid, const struct sweep_result *result, size_
 
 void show_sweep_grids(const struct sweep_result *result, grid_viewer *show, void *self)
 {
-    const struct column limit = {"Limit", COLUMN_NUMBER};
+    const struct grid_column limit = {"Limit", COLUMN_NUMBER};
     struct grid means = {.columns = {limit,
                                      {"Runs", COLUMN_NUMBER},
                                      {energy_title(&result->sweep->first), COLUMN_NUMBER},

@@ -1,0 +1,22 @@
+/* What a monitor is to measure, and where its events go. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "sensors/inventory.h"
+
+/* Zero asks for the default in every field. */
+struct monitor_options {
+    struct selection selection;
+    double interval_s;
+    bool instant;       /* sample instant power from the start, as windows need */
+    bool edges_only;    /* no thread: read the sensors when windows begin and end */
+    bool hosts_command; /* take windows from descendants; see monitor_environment() */
+    char *const *command;
+    const char *output_folder; /* record there, creating it if need be */
+    /* Called with the monitor locked, from any of its threads. They must not block. */
+    struct sink observer;
+    struct analysis_options analysis; /* its rows come as the observer's events do */
+    /* Called a few times a second with no lock held: the place for an observer's I/O. */
+    void (*flush)(void *self);
+    void *flush_self;
+};
