@@ -1,5 +1,6 @@
 /* Recordings of simulated runs: written, cut, damaged and read back. */
 #include "unit/check.h"
+#include "unit/event_list.h"
 #include "unit/simulation.h"
 #include "unit/sysfs_tree.h"
 
@@ -129,6 +130,119 @@ static void a_later_format_is_refused(void **state)
     assert_non_null(strstr(error.message, "upgrade"));
 }
 
+/* 300 W for 2 s, with `channel` and `line` among its lines and `value` in a reading. */
+static struct summary replay_with(const char *channel, const char *line, const char *value)
+{
+    struct text text = {0};
+    text_printf(&text,
+                "joules-recording 1\norigin host=a user=b\n"
+                "channel 0 id=gpu uid=a kind=gpu quantities=65537 max_step_s=1.5 fans=2\n%s"
+                "clock 0\nstart 0\n0 0 p300\n%s1000000 0 %sp\n1000000 0 p\nstop 2000000000 0 0\n",
+                channel, line, value);
+    struct summary summary;
+    assert_true(replay(text.bytes, text.length, &summary, &(struct error){""}));
+    text_free(&text);
+    return summary;
+}
+
+static void what_a_later_release_adds_is_skipped_and_noted(void **state)
+{
+    (void)state;
+    static const char *const additions[][2] = {
+        {"", ""}, {"fan_curve 0 a=1 b\n", ""}, {"", "z4.5 "}, {"", "z "}, {"", "z? "}};
+    for (size_t i = 0; i < COUNT_OF(additions); i++) {
+        struct summary summary = replay_with("", additions[i][0], additions[i][1]);
+        assert_near(summary.total.energy_j, 600, 1e-6);
+        assert_true(summary.complete);
+        assert_int_equal(summary.notes.list.count, i > 0);
+        assert_int_equal(notes_have(&summary.notes, NOTE_UNKNOWN_LINES), i > 0);
+        summary_free(&summary);
+    }
+}
+
+static void what_no_release_would_write_is_damage(void **state)
+{
+    (void)state;
+    static const char *const lines[] = {"p\n",          "p300\n",          "<<<<<<< HEAD\n",
+                                        "0 0 P3\n",     "begin a 1 5 0\n", "detail tag=a\n",
+                                        "use 1 pid=7\n"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        struct summary summary = replay_with("", lines[i], "");
+        assert_true(!summary.complete && notes_have(&summary.notes, NOTE_DAMAGED));
+        summary_free(&summary);
+    }
+}
+
+static void a_channel_of_an_unknown_kind_is_left_out_alone(void **state)
+{
+    (void)state;
+    static const char *const channels[] = {
+        "channel 1 id=x uid=x kind=fpga quantities=1\nchannel 2 id=cpu uid=c kind=cpu\n",
+        "channel 1 id=x uid=x kind=gpu\nchannel 2 id=cpu uid=c kind=cpu\n"
+        "update 1 id=x uid=x kind=fpga quantities=1\n"};
+    for (size_t i = 0; i < COUNT_OF(channels); i++) {
+        struct summary summary = replay_with(channels[i], "0 1 p50\n", "");
+        assert_near(summary.total.energy_j, 600, 1e-6);
+        assert_string_equal(summary.channels.items[summary.channels.count - 1].channel.id, "cpu");
+        assert_true(!summary.complete && notes_have(&summary.notes, NOTE_UNKNOWN_CHANNEL));
+        summary_free(&summary);
+    }
+}
+
+/* Both ranks saw processes 7 and 8. */
+static char *record_rank(int rank, const struct mark *mark)
+{
+    struct record_writer *writer = calloc(1, sizeof *writer);
+    assert_non_null(writer);
+    struct sink sink = record_writer_sink(writer);
+    emit_origin(sink, &(struct origin){.job = "a", .rank = rank, .rank_count = 2});
+    emit_channel(sink, 0, &(struct channel){.uid = "GPU-a"});
+    emit_start(sink, 0);
+    emit_mark(sink, mark);
+    for (int64_t end_ns = 100; end_ns <= 200; end_ns += 100)
+        for (int pid = 7; pid <= 8; pid++)
+            emit_process_use(sink, 0, &(struct process_use){end_ns, 100, pid, (pid - 7) * 62.5});
+    emit_stop(sink, 300, (struct outcome){0});
+    const char *name = rank ? "1.joules" : "0.joules";
+    tree_write_bytes("run", name, writer->text.bytes, writer->text.length);
+    text_free(&writer->text);
+    free(writer);
+    return strdup(tree_path("run", name));
+}
+
+static void describe_row(void *lines, const struct window_row *row)
+{
+    describe_mark(lines, row->mark);
+}
+
+static void details_and_use_come_back_once_from_merged_ranks(void **state)
+{
+    (void)state;
+    const struct tags tags = {2, {{"id", "17"}, {"a b", "="}}};
+    struct mark mark = {MARK_END,          "step",       {{1}}, 10, 20, .thread_id = 5,
+                        .parent = "epoch", .tags = &tags};
+    char *paths[] = {record_rank(0, &mark),
+                     record_rank(1, &(struct mark){MARK_END, "step", {{1}}, 10, .end_ns = 30})};
+#define MARKS "end step 0x1 10-20 thread=5 parent=epoch id:17 a b:=\nend step 0x1 10-30\n"
+    struct text lines = {0};
+    struct error error;
+    assert_true(replay_recordings((const char *const *)paths, 2, event_list_sink(&lines), &error));
+    assert_string_equal(text_string(&lines),
+                        MARKS "use 0 pid=7 0+100 0%\nuse 0 pid=8 0+100 62.5%\n"
+                              "use 0 pid=7 100+100 0%\nuse 0 pid=8 100+100 62.5%\n");
+    text_free(&lines);
+
+    struct analysis *analysis =
+        analysis_new(&(struct analysis_options){.rows = {describe_row, &lines}});
+    assert_true(replay_recordings((const char *const *)paths, 2, analysis_sink(analysis), &error));
+    analysis_finish(analysis);
+    assert_string_equal(text_string(&lines), MARKS);
+    analysis_free(analysis);
+    text_free(&lines);
+    free(paths[0]);
+    free(paths[1]);
+}
+
 static void a_day_of_eight_gpus_fits_in_200_mb(void **state)
 {
     (void)state;
@@ -154,6 +268,10 @@ int main(void)
         TREE_TEST(a_cut_at_any_byte_loses_only_the_tail),
         TREE_TEST(a_hole_is_reported_and_the_rest_is_read),
         TREE_TEST(a_later_format_is_refused),
+        TREE_TEST(what_a_later_release_adds_is_skipped_and_noted),
+        TREE_TEST(what_no_release_would_write_is_damage),
+        TREE_TEST(a_channel_of_an_unknown_kind_is_left_out_alone),
+        TREE_TEST(details_and_use_come_back_once_from_merged_ranks),
         TREE_TEST(a_day_of_eight_gpus_fits_in_200_mb),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

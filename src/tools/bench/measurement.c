@@ -1,11 +1,11 @@
 #include "tools/bench/measurement.h"
 
 #include "base/escape.h"
+#include "base/scratch.h"
 #include "base/units.h"
 #include "tools/bench/pause.h"
 #include "tools/common/child.h"
 #include "tools/common/console.h"
-#include "base/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

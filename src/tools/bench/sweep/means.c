@@ -8,7 +8,7 @@
 struct sums {
     struct ratio energy_j, duration_s, power_w, above_idle_j, uncertainty_j;
     struct ratio work[MAX_WORK_UNITS], joules_per[MAX_WORK_UNITS], per_second[MAX_WORK_UNITS];
-    struct ratio clock_mhz, temperature_c, throttle[THROTTLE_REASON_COUNT];
+    struct ratio status[QUANTITY_COUNT], throttle[THROTTLE_REASON_COUNT];
     struct ratio costs[COST_COUNT];
 };
 
@@ -70,8 +70,8 @@ static void add_run(struct sums *sums, const struct sweep_run *run, int cost_uni
         ratio_add(&sums->joules_per[unit], energy_j, run->work[unit]);
         ratio_add(&sums->per_second[unit], run->work[unit], duration_s);
     }
-    ratio_add(&sums->clock_mhz, run->conditions.clock_mhz, 1);
-    ratio_add(&sums->temperature_c, run->conditions.temperature_c, 1);
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        ratio_add(&sums->status[quantity], run->conditions.means[quantity], 1);
     for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
         ratio_add(&sums->throttle[reason], run->conditions.throttle[reason], 1);
 
@@ -94,8 +94,8 @@ static void take_means(struct sweep_point *point, const struct sums *sums)
         point->joules_per[unit] = ratio_mean(&sums->joules_per[unit]);
         point->per_second[unit] = ratio_mean(&sums->per_second[unit]);
     }
-    point->conditions.clock_mhz = ratio_mean(&sums->clock_mhz).value;
-    point->conditions.temperature_c = ratio_mean(&sums->temperature_c).value;
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        point->conditions.means[quantity] = ratio_mean(&sums->status[quantity]).value;
     for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
         point->conditions.throttle[reason] = ratio_mean(&sums->throttle[reason]).value;
     for (enum cost cost = 0; cost < COST_COUNT; cost++)

@@ -19,7 +19,7 @@ static const struct {
 };
 
 struct gpu_means {
-    struct ratio clock_mhz, temperature_c, throttle[THROTTLE_REASON_COUNT];
+    struct ratio status[QUANTITY_COUNT], throttle[THROTTLE_REASON_COUNT];
 };
 
 static const struct window_summary *judged_window(const struct sweep *sweep,
@@ -49,8 +49,8 @@ static void add_if_known(struct ratio *ratio, double value)
 static void add_gpu(struct gpu_means *means, const struct channel *channel,
                     const struct figures *figures)
 {
-    add_if_known(&means->clock_mhz, figures->means[CLOCK_MHZ]);
-    add_if_known(&means->temperature_c, figures->means[TEMPERATURE_C]);
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        add_if_known(&means->status[quantity], figures->means[quantity]);
     for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
         if (channel->throttle_reasons & BIT(reason))
             add_if_known(&means->throttle[reason], figures->throttle[reason]);
@@ -73,8 +73,8 @@ static void take_channels(const struct sweep *sweep, struct sweep_run *run,
         if (kind_is_accelerator(entry->channel.kind))
             add_gpu(&means, &entry->channel, figures);
     }
-    run->conditions.clock_mhz = ratio_mean(&means.clock_mhz).value;
-    run->conditions.temperature_c = ratio_mean(&means.temperature_c).value;
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        run->conditions.means[quantity] = ratio_mean(&means.status[quantity]).value;
     for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
         run->conditions.throttle[reason] = ratio_mean(&means.throttle[reason]).value;
 }
@@ -112,7 +112,9 @@ static void take_figures(struct sweep *sweep, struct sweep_run *run, const struc
 static void clear_figures(struct sweep_run *run)
 {
     run->total = (struct total){NAN, NAN, NAN, NAN};
-    run->above_idle_j = run->conditions.clock_mhz = run->conditions.temperature_c = NAN;
+    run->above_idle_j = NAN;
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        run->conditions.means[quantity] = NAN;
     for (size_t i = 0; i < MAX_WORK_UNITS; i++)
         run->work[i] = NAN;
     for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)

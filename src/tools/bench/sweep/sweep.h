@@ -18,9 +18,9 @@ enum run_status {
     RUN_STATUS_COUNT
 };
 
-/* The GPUs' clock, temperature and throttling: means over time, and then over the GPUs. */
+/* The GPUs' status and throttling: means over time, and then over the GPUs. */
 struct conditions {
-    double clock_mhz, temperature_c;
+    double means[QUANTITY_COUNT]; /* of the charted quantities */
     double throttle[THROTTLE_REASON_COUNT];
 };
 

@@ -67,8 +67,8 @@ static struct mean figure_of(const struct sweep_point *point, enum figure figure
         [FIGURE_TIME] = point->costs[COST_TIME],
         [FIGURE_POWER] = point->power_w,
         [FIGURE_THROUGHPUT] = point->per_second[unit],
-        [FIGURE_TEMPERATURE] = {conditions->temperature_c, NAN},
-        [FIGURE_CLOCK] = {conditions->clock_mhz, NAN},
+        [FIGURE_TEMPERATURE] = {conditions->means[TEMPERATURE_C], NAN},
+        [FIGURE_CLOCK] = {conditions->means[CLOCK_MHZ], NAN},
         [FIGURE_CAPPED] = {100 * conditions->throttle[THROTTLE_SW_POWER_CAP], NAN},
         [FIGURE_HOT] = {100 * thermal_share(conditions), NAN},
     };

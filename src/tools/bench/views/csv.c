@@ -16,8 +16,10 @@ static void add_header(struct text *out, const struct names *units)
 {
     static const char *const prefixes[] = {"work_", "joules_per_", "per_second_"};
     text_add(out, "run,limit_w,status,exit_code,signal,start_unix_s,duration_s,energy_j,"
-                  "uncertainty_j,mean_power_w,energy_above_idle_j,estimated,clock_mhz,"
-                  "temperature_c,power_capped_share,thermal_share,notes");
+                  "uncertainty_j,mean_power_w,energy_above_idle_j,estimated");
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        text_printf(out, ",%s", quantity_name(quantity));
+    text_add(out, ",power_capped_share,thermal_share,notes");
     for (size_t unit = 0; unit < units->strings.count; unit++) {
         for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
             struct text name = {0};
@@ -44,8 +46,8 @@ static void add_row(struct text *out, const struct sweep *sweep, const struct sw
     add_cell(out, run->total.mean_power_w);
     add_cell(out, run->above_idle_j);
     text_add(out, sweep->first.estimated ? ",true" : ",false");
-    add_cell(out, run->conditions.clock_mhz);
-    add_cell(out, run->conditions.temperature_c);
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        add_cell(out, run->conditions.means[quantity]);
     add_cell(out, run->conditions.throttle[THROTTLE_SW_POWER_CAP]);
     add_cell(out, thermal_share(&run->conditions));
     text_add_char(out, ',');

@@ -6,6 +6,7 @@
 
 /* Status is read about once a second, and the first reading comes before the command starts. */
 #define ROUGH_STATUS_S 10
+#define FIRST_MEAN_COLUMN 2 /* of the conditions */
 
 static const struct label blank = {""};
 
@@ -61,26 +62,29 @@ static void add_conditions(struct grid *grid, const struct sweep_result *result,
     struct label above_idle =
         mean_energy_label(point->above_idle_j, least_energy_j(result, NO_UNIT));
     double hot = thermal_share(conditions);
-    if (isnan(point->above_idle_j.value) && isnan(conditions->clock_mhz) &&
-        isnan(conditions->temperature_c) && isnan(capped) && isnan(hot))
-        return;
-    grid_add_row(
-        grid, style_of(result, index),
-        (const char *[]){
-            limit_label(point->limit_w).text,
-            if_known(point->above_idle_j.value, above_idle).text,
-            if_known(conditions->clock_mhz, whole_label(conditions->clock_mhz, "MHz")).text,
-            if_known(conditions->temperature_c, whole_label(conditions->temperature_c, "°C")).text,
-            if_known(capped, percent_label(capped)).text,
-            if_known(hot, percent_label(hot)).text,
-        });
+    bool has_any = !isnan(point->above_idle_j.value) || !isnan(capped) || !isnan(hot);
+    struct label labels[MAX_GRID_COLUMNS] = {limit_label(point->limit_w),
+                                             if_known(point->above_idle_j.value, above_idle)};
+    size_t count = FIRST_MEAN_COLUMN;
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES) {
+        double mean = conditions->means[quantity];
+        labels[count++] = if_known(mean, quantity_label(quantity, mean));
+        has_any |= !isnan(mean);
+    }
+    labels[count++] = if_known(capped, percent_label(capped));
+    labels[count++] = if_known(hot, percent_label(hot));
+    const char *cells[MAX_GRID_COLUMNS];
+    for (size_t i = 0; i < count; i++)
+        cells[i] = labels[i].text;
+    if (has_any)
+        grid_add_row(grid, style_of(result, index), cells);
 }
 
 static bool has_rough_conditions(const struct sweep_result *result)
 {
     for (size_t i = 0; i < result->point_count; i++)
         if (result->points[i].duration_s.value < ROUGH_STATUS_S &&
-            isfinite(result->points[i].conditions.clock_mhz))
+            isfinite(result->points[i].conditions.means[CLOCK_MHZ]))
             return true;
     return false;
 }
@@ -125,12 +129,12 @@ void show_sweep_grids(const struct sweep_result *result, grid_viewer *show, void
             add_work(&work, result, i, unit);
     show(self, "Work", &work);
 
-    struct grid conditions = {.columns = {limit,
-                                          {"Above idle", COLUMN_NUMBER},
-                                          {"Clock", COLUMN_NUMBER},
-                                          {"Temperature", COLUMN_NUMBER},
-                                          {"Power-capped", COLUMN_NUMBER},
-                                          {"Too hot", COLUMN_NUMBER}}};
+    struct grid conditions = {.columns = {limit, {"Above idle", COLUMN_NUMBER}}};
+    struct grid_column *column = &conditions.columns[FIRST_MEAN_COLUMN];
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        *column++ = (struct grid_column){quantity_table[quantity].title, COLUMN_NUMBER};
+    *column++ = (struct grid_column){"Power-capped", COLUMN_NUMBER};
+    *column = (struct grid_column){"Too hot", COLUMN_NUMBER};
     for (size_t i = 0; i < result->point_count; i++)
         add_conditions(&conditions, result, i);
     if (has_rough_conditions(result))

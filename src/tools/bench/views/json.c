@@ -40,8 +40,8 @@ static void add_point(struct json *json, const struct sweep_point *point, const 
     json_number(json, "saving_percent", 100 * point->saving);
     json_number(json, "slowdown_percent", 100 * point->slowdown);
     json_bool(json, "on_frontier", point->on_frontier);
-    json_number(json, "clock_mhz", point->conditions.clock_mhz);
-    json_number(json, "temperature_c", point->conditions.temperature_c);
+    FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
+        json_number(json, quantity_name(quantity), point->conditions.means[quantity]);
     json_open_inline(json, "throttle", '{');
     for (enum throttle_reason reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
         json_number(json, throttle_reason_name(reason), point->conditions.throttle[reason]);

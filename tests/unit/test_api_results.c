@@ -1,0 +1,170 @@
+/* joules.h: loading recordings and logs, and walking a result. */
+#include "unit/check.h"
+#include "unit/sysfs_tree.h"
+
+#include "joules.h"
+
+#include <stdlib.h>
+
+/* Two simulated ranks, on GPUs that drew 300 W and 100 W, with a window of 500 tokens each. */
+#define RANKS TESTS_SOURCE_DIR "/compat/0.1"
+
+static joules_result *load(const char *path, const joules_options *options)
+{
+    joules_result *result;
+    if (joules_result_load(path, options, &result) != JOULES_OK)
+        fail_msg("%s", joules_error_message());
+    return result;
+}
+
+static void expect_refusal(const char *path, const joules_options *options, const char *words)
+{
+    joules_result *result;
+    assert_int_equal(joules_result_load(path, options, &result), JOULES_ERROR_OPEN);
+    assert_null(result);
+    if (!strstr(joules_error_message(), words))
+        fail_msg("no \"%s\" in: %s", words, joules_error_message());
+}
+
+/* SIZE_MAX if there is none. */
+static size_t find_note(const joules_result *result, const char *code)
+{
+    for (size_t i = 0; i < joules_result_note_count(result); i++)
+        if (strcmp(joules_result_note_code(result, i), code) == 0)
+            return i;
+    return SIZE_MAX;
+}
+
+/* For 10 s, two GPUs draw 300 W and 100 W, and the second has half the clock. */
+static void write_log(const char *name, const char *header)
+{
+    struct text log = {0};
+    text_add(&log, header);
+    for (int second = 0; second <= 10; second++)
+        text_printf(&log, "%d, 0, 300 W, 1800\n%d, 1, 100 W, 900\n", 1700000000 + second,
+                    1700000000 + second);
+    tree_write_bytes("logs", name, log.bytes, log.length);
+    text_free(&log);
+}
+
+static void a_folder_of_ranks_can_be_walked(void **state)
+{
+    (void)state;
+    joules_result *result = load(RANKS, NULL);
+    assert_true(joules_result_is_final(result) && joules_result_is_complete(result));
+    assert_string_equal(joules_result_text(result, "scope"), "accelerators");
+    assert_near(joules_result_number(result, "exit_code"), 0, 0);
+    assert_near(joules_result_number(result, "energy_by_kind_j.gpu"),
+                joules_result_energy_j(result), 1e-9);
+
+    assert_int_equal(joules_result_channel_count(result), 2);
+    assert_int_equal(joules_result_window_count(result), 1);
+    for (size_t i = 0; i < 2; i++) {
+        assert_string_equal(joules_result_channel_text(result, i, "id"),
+                            i ? "nvidia:1" : "nvidia:0");
+        assert_string_equal(joules_result_channel_text(result, i, "host"), "node1");
+        assert_near(joules_result_channel_number(result, i, "in_total"), 1, 0);
+        assert_near(joules_result_channel_number(result, i, "temperature_c"), 55, 1e-9);
+        assert_near(joules_result_channel_number(result, i, "throttle.sw_power_cap"), 0, 0);
+        assert_near(joules_result_window_channel_number(result, 0, i, "mean_power_w"),
+                    i ? 100 : 300, 0.5);
+    }
+    assert_string_equal(joules_result_window_text(result, 0, "name"), "a step");
+    assert_near(joules_result_window_number(result, 0, "count"), 2, 0);
+    assert_string_equal(joules_result_window_unit(result, 0, 0), "tokens");
+    assert_near(joules_result_window_number(result, 0, "work.tokens"), 1000, 0);
+    assert_near(joules_result_window_number(result, 0, "joules_per.tokens"),
+                0.4 * joules_result_window_number(result, 0, "duration_s"), 1e-3);
+    joules_result_free(result);
+}
+
+static void what_is_not_there_is_nan_or_null(void **state)
+{
+    (void)state;
+    joules_result *loaded = load(RANKS, NULL);
+    static const char *const keys[] = {NULL,   "",      "energy",      "cost",   "signal",
+                                       "work", "work.", "work.images", "count.x"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        assert_true(isnan(joules_result_number(loaded, keys[i])));
+        assert_true(isnan(joules_result_window_number(loaded, 0, keys[i])));
+        assert_null(joules_result_channel_text(loaded, 0, keys[i]));
+    }
+    assert_true(isnan(joules_result_channel_number(loaded, 0, "id")));
+    assert_null(joules_result_text(loaded, "energy_j"));
+    const joules_result *const results[] = {loaded, NULL};
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        const joules_result *result = results[i];
+        size_t notes = joules_result_note_count(result);
+        assert_true(isnan(joules_result_channel_number(result, 2, "energy_j")));
+        assert_true(isnan(joules_result_window_channel_number(result, 0, 2, "energy_j")));
+        assert_true(isnan(joules_result_window_channel_number(result, 1, 0, "energy_j")));
+        assert_null(joules_result_window_text(result, 1, "name"));
+        assert_null(joules_result_window_unit(result, 0, 1));
+        assert_true(!joules_result_note_code(result, notes) &&
+                    !joules_result_note_text(result, notes));
+        assert_int_equal(joules_result_note_channel(result, notes), -1);
+    }
+    joules_result_free(loaded);
+}
+
+static void a_log_has_notes_on_the_run_and_its_channels(void **state)
+{
+    (void)state;
+    write_log("smi.csv", "timestamp, index, power.draw [W], clocks.sm [MHz]\n");
+    joules_result *result = load(tree_path("logs", "smi.csv"), NULL);
+    assert_near(joules_result_energy_j(result), 4000, 1e-6);
+    size_t outlier = find_note(result, "slow_devices");
+    assert_non_null(strstr(joules_result_note_text(result, outlier), "900 MHz against 1800 MHz"));
+    assert_int_equal(joules_result_note_channel(result, outlier), -1);
+    joules_result_free(result);
+
+    tree_write("logs", "gap.joules",
+               "joules-recording 1\norigin\nchannel 0 uid=a kind=gpu\n"
+               "channel 1 uid=b kind=gpu\nnote 1 from_later a%%20text\nstart 0\nstop 5 0 0\n");
+    result = load(tree_path("logs", "gap.joules"), NULL);
+    assert_string_equal(joules_result_note_text(result, find_note(result, "from_later")), "a text");
+    assert_int_equal(joules_result_note_channel(result, find_note(result, "from_later")), 1);
+    joules_result_free(result);
+}
+
+static void report_options_say_how_to_read(void **state)
+{
+    (void)state;
+    joules_options *options;
+    assert_int_equal(joules_options_new(&options), JOULES_OK);
+    write_log("bare.csv", "");
+    tree_write("other", "windows.csv", "name,start,end\nmiddle,1700000004,1700000006\n");
+    char *columns = strdup("timestamp,index,power.draw,-");
+    assert_int_equal(joules_options_set_report_option(options, "columns", columns), JOULES_OK);
+    free(columns);
+    assert_int_equal(
+        joules_options_set_report_option(options, "windows", tree_path("other", "windows.csv")),
+        JOULES_OK);
+    static const char *const wrong[][2] = {
+        {"colums", "a"}, {"log-gpus", "0"}, {"columns", NULL}, {"add-logs", "no"}, {NULL, NULL}};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_int_equal(joules_options_set_report_option(options, wrong[i][0], wrong[i][1]),
+                         JOULES_ERROR_ARGUMENT);
+    joules_result *result = load(tree_path("logs", "bare.csv"), options);
+    assert_near(joules_result_window_number(result, 0, "energy_j"), 800, 1e-6);
+    joules_result_free(result);
+
+    expect_refusal(RANKS, options, "not for recordings");
+    write_log("copy.csv", "");
+    expect_refusal(tree_path("logs", ""), options, "separate logs");
+    assert_int_equal(joules_options_set_report_option(options, "add-logs", NULL), JOULES_OK);
+    expect_refusal(tree_path("logs", ""), options, "would count twice");
+    expect_refusal(tree_path("logs", "none.csv"), NULL, "No such file");
+    joules_options_free(options);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_folder_of_ranks_can_be_walked),
+        cmocka_unit_test(what_is_not_there_is_nan_or_null),
+        TREE_TEST(a_log_has_notes_on_the_run_and_its_channels),
+        TREE_TEST(report_options_say_how_to_read),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
