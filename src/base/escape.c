@@ -1,10 +1,9 @@
 #include "base/escape.h"
 
 #include "base/array.h"
+#include "base/utf8.h"
 
 #include <string.h>
-
-#define NOT_UTF8 UINT32_MAX
 
 struct range {
     uint32_t first, last;
@@ -30,27 +29,6 @@ static bool is_among(uint32_t code, const struct range *ranges, size_t count)
     return false;
 }
 
-/* Reads one character and returns its length. What is not UTF-8 is read a byte at a time. */
-static size_t decode(const char *string, uint32_t *code)
-{
-    static const uint32_t smallest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const unsigned char *bytes = (const unsigned char *)string;
-    *code = bytes[0] < 0x80 ? bytes[0] : NOT_UTF8;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 1;
-    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t value = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 1;
-        value = value << 6 | (bytes[i] & 0x3fU);
-    }
-    if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-        return 1;
-    *code = value;
-    return length;
-}
-
 static size_t width_of(uint32_t code)
 {
     return is_among(code, wide, COUNT_OF(wide)) ? 2 : 1;
@@ -61,7 +39,7 @@ void add_json_string(struct text *out, const char *string)
     text_add_char(out, '"');
     while (*string) {
         uint32_t code;
-        size_t length = decode(string, &code);
+        size_t length = utf8_decode(string, &code);
         if (code == NOT_UTF8)
             text_add(out, "\\ufffd");
         else if (is_among(code, controls, COUNT_OF(controls)))
@@ -79,7 +57,7 @@ void add_printable(struct text *out, const char *string)
 {
     while (*string) {
         uint32_t code;
-        size_t length = decode(string, &code);
+        size_t length = utf8_decode(string, &code);
         if (code != NOT_UTF8 && !is_among(code, controls, COUNT_OF(controls)))
             text_add_bytes(out, string, length);
         else if (code == '\n')
@@ -124,7 +102,7 @@ size_t printable_width(const char *string)
     size_t width = 0;
     while (*string) {
         uint32_t code;
-        string += decode(string, &code);
+        string += utf8_decode(string, &code);
         width += width_of(code);
     }
     return width;
@@ -135,7 +113,7 @@ size_t printable_prefix(const char *string, size_t width)
     size_t bytes = 0;
     while (string[bytes]) {
         uint32_t code;
-        size_t length = decode(string + bytes, &code);
+        size_t length = utf8_decode(string + bytes, &code);
         if (width_of(code) > width)
             break;
         width -= width_of(code);

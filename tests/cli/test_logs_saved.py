@@ -41,7 +41,10 @@ SAVED = {
     "bom": lambda rows: write(rows).encode("utf-8-sig"),
     "powershell": lambda rows: write(rows).replace("\n", "\r\n").encode("utf-16"),
     "utf-16 big-endian": lambda rows: ("\ufeff" + write(rows)).encode("utf-16-be"),
-    "utf-16 with no bom": lambda rows: write(rows).encode("utf-16-le"),
+    "utf-32": lambda rows: write(rows).encode("utf-32"),
+    "latin-1 title": lambda rows: ("Mesures d'été, salle à 20 °C\n" + write(rows)).encode(
+        "latin-1"
+    ),
     "tabs": lambda rows: write(rows, "\t"),
     "semicolons": lambda rows: write(rows, ";"),
     "decimal commas": lambda rows: write(rows, ";", decimal_comma),
@@ -81,6 +84,40 @@ def test_a_file_of_windows(joules, way):
     found = {window["name"]: window["energy_j"] for window in summary["windows"]}
     assert found == pytest.approx({"early": 302, "late": 615}, rel=1e-4)
     assert set(notes(summary)) == {"timing_assumed"}
+
+
+def test_utf16_with_no_byte_order_mark_is_refused(joules):
+    cause_and_remedy = "no byte order mark.*iconv -f UTF-16LE"
+    assert re.search(cause_and_remedy, refusal(joules, write([HEADER, *ROWS]).encode("utf-16-le")))
+    windows = save(joules, write(WINDOWS).encode("utf-16-le"), "windows.csv")
+    message = refusal(joules, write([HEADER, *ROWS]), "--windows", windows)
+    assert re.search(cause_and_remedy, message)
+
+
+def test_units_in_latin1(joules):
+    rows = (f"{second};40 °C;100\xa0000\xa0000" for second in range(11))
+    log = table("time_s;temperature;Power (µW)", *rows)
+    assert report(joules, log.encode("latin-1"))["energy_j"] == pytest.approx(1000)
+
+
+@pytest.mark.parametrize("column", ["hostname", "name"])
+def test_a_name_in_latin1_is_refused(joules, column):
+    log = write([[*HEADER, column], *([*row, "nœud"] for row in ROWS)]).encode("cp1252")
+    assert re.search("line 2: a name is not in UTF-8.*iconv", refusal(joules, log))
+
+
+def test_a_window_named_in_latin1_is_refused(joules):
+    windows = save(joules, write(WINDOWS).replace("early", "étape").encode("cp1252"), "windows.csv")
+    message = refusal(joules, write([HEADER, *ROWS]), "--windows", windows)
+    assert re.search("line 3: a name is not in UTF-8.*iconv", message)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_a_long_log_with_a_bad_sequence_and_a_cut_last_character(joules, encoding):
+    rows = [f"{second},100 W,🔋" for second in range(100_001)]
+    rows[90_000] = "90000,100 W,\ud83d"
+    log = (table("time_s,power,remark", *rows) + "🔋").encode(encoding, "surrogatepass")[:-1]
+    assert report(joules, log)["energy_j"] == pytest.approx(100 * 100_000)
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_windows_whose_header_says_utc(joules):
 
 
 def test_windows_given_as_dates(joules):
-    path = save(joules, f"name,start,end\nétape,{stamp(0)},{stamp(4)}\n".encode("cp1252"), "w.csv")
+    path = save(joules, f"name,start,end\nétape,{stamp(0)},{stamp(4)}\n", "w.csv")
     assert by_name(report(joules, LOG, "--windows", path)) == pytest.approx(
         {"étape": 480}, rel=0.01
     )

@@ -1,6 +1,6 @@
 /* The parsers of one cell: numbers, dates, stamps and column names. */
+#include "base/utf8.h"
 #include "formats/logs/column.h"
-#include "formats/logs/lines.h"
 #include "formats/logs/stamps.h"
 #include "support.h"
 
@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     describe_column(text, &column);
     require(column.slot < SLOT_COUNT);
     char label[7];
-    COPY_LABEL(label, text);
+    COPY_UTF8(label, text);
     check_stamps(text);
     free(text);
     return 0;

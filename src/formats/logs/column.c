@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/ascii.h"
 #include "base/text.h"
-#include "formats/logs/lines.h"
+#include "base/utf8.h"
 
 #include <string.h>
 
@@ -242,7 +242,7 @@ static void take_measure_name(const struct words *words, struct column *column)
 void describe_column(const char *name, struct column *column)
 {
     *column = (struct column){.subject = {.kind = KIND_UNKNOWN, .number = NO_NUMBER}};
-    COPY_LABEL(column->title, name + (*name == '#'));
+    COPY_UTF8(column->title, name + (*name == '#'));
     struct words words;
     split_words(name, &words);
     COPY_STRING(column->key, words.joined);

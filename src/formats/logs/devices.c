@@ -38,7 +38,7 @@ static bool is_of_whole_host(const struct layout *layout, size_t sensor)
 static int count_devices_of_host(const struct devices *devices, const struct rows *rows, int *first)
 {
     char host[sizeof devices->series.items->host];
-    COPY_LABEL(host, rows_cell(rows, ROLE_HOST));
+    COPY_UTF8(host, rows_cell(rows, ROLE_HOST));
     int count = 0;
     for (int device = (int)devices->keys.strings.count - 2; device >= 0; device--) {
         if (strcmp(devices_series(devices, rows, device, 0)->host, host) == 0) {
@@ -59,6 +59,9 @@ static bool refuse_more_devices(const struct rows *rows)
 
 static bool add_device(struct devices *devices, const struct rows *rows)
 {
+    if (!scanner_check_name(rows->scanner, rows_cell(rows, ROLE_HOST)) ||
+        !scanner_check_name(rows->scanner, rows_cell(rows, ROLE_NAME)))
+        return false;
     const struct layout *layout = rows->layout;
     int first = 0;
     int place = count_devices_of_host(devices, rows, &first);
@@ -146,7 +149,7 @@ static void name_channel(struct devices *devices, size_t index)
     char id[24];
     subject_write_id(&series->subject, id, sizeof id);
     char host[18];
-    COPY_LABEL(host, *devices_common_host(devices) ? "" : series->host);
+    COPY_UTF8(host, *devices_common_host(devices) ? "" : series->host);
     snprintf(channel->id, sizeof channel->id, "%s%s%s", host, *host ? "/" : "", id);
     if (id_is_taken(devices, index))
         snprintf(channel->id, sizeof channel->id, "%s%s%s#%u", host, *host ? "/" : "", id,

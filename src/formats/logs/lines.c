@@ -8,8 +8,20 @@
 #include <unistd.h>
 
 #define CHUNK_BYTES ((size_t)64 * 1024)
-#define SNIFF_BYTES 8
+#define MAGIC_BYTES 8
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 #define NUL_STAND_IN '\x7f' /* a crash leaves NULs, which must spoil the cell that they cut */
+
+/* A mark is one code unit long. UTF-32's begins like UTF-16's, and UTF-8 needs no conversion. */
+static const struct {
+    const char *encoding, *bytes;
+    size_t length;
+} byte_order_marks[] = {
+    {"UTF-32LE", "\xff\xfe\0\0", 4},
+    {"UTF-32BE", "\0\0\xfe\xff", 4},
+    {"UTF-16LE", "\xff\xfe", 2},
+    {"UTF-16BE", "\xfe\xff", 2},
+};
 
 static const struct {
     const char *magic, *what;
@@ -23,41 +35,6 @@ static const struct {
     {"\x89HDF", "is HDF5; save the table as CSV (for jpwr, --df-filetype csv)"},
     {"PAR1", "is Parquet; save the table as CSV"},
 };
-
-static size_t encode_utf8(uint32_t code, char *out)
-{
-    static const unsigned char leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = 1 + (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        out[i] = (char)(0x80 | (code & 0x3f));
-    out[0] = (char)(leads[length] | code);
-    return length;
-}
-
-static uint32_t utf16_unit(const struct lines *lines, size_t at)
-{
-    bool big = lines->encoding == ENCODING_UTF16_BE;
-    return (uint32_t)lines->raw[at + !big] << 8 | lines->raw[at + big];
-}
-
-/* Returns how many raw bytes it used: a character may straddle two reads. */
-static size_t decode_utf16(struct lines *lines)
-{
-    size_t at = 0;
-    for (; at + 2 <= lines->raw_length; at += 2) {
-        uint32_t code = utf16_unit(lines, at);
-        if ((code & 0xfc00) == 0xd800) {
-            if (at + 4 > lines->raw_length)
-                break;
-            if ((utf16_unit(lines, at + 2) & 0xfc00) == 0xdc00) {
-                at += 2;
-                code = 0x10000 + ((code & 0x3ff) << 10) + (utf16_unit(lines, at) & 0x3ff);
-            }
-        }
-        lines->end += encode_utf8(code, lines->bytes + lines->end);
-    }
-    return at;
-}
 
 static void unify_line_ends(struct lines *lines, size_t from)
 {
@@ -79,18 +56,27 @@ static void unify_line_ends(struct lines *lines, size_t from)
     lines->end = kept;
 }
 
+/* Turns raw bytes into text. A character that is cut short waits for the next read. */
 static void decode(struct lines *lines)
 {
-    size_t from = lines->end;
-    size_t used = lines->raw_length;
-    if (lines->encoding == ENCODING_BYTES) {
-        memcpy(lines->bytes + from, lines->raw, used);
-        lines->end += used;
-    } else {
-        used = decode_utf16(lines);
+    char *in = lines->raw;
+    char *out = lines->bytes + lines->end;
+    size_t room = 2 * CHUNK_BYTES;
+    if (!lines->code_unit_bytes) {
+        out = mempcpy(out, in, lines->raw_length);
+        lines->raw_length = 0;
     }
-    lines->raw_length -= used;
-    memmove(lines->raw, lines->raw + used, lines->raw_length);
+    while (lines->raw_length > 0 &&
+           iconv(lines->converter, &in, &lines->raw_length, &out, &room) == (size_t)-1 &&
+           errno == EILSEQ) {
+        out = stpcpy(out, REPLACEMENT_CHARACTER);
+        room -= strlen(REPLACEMENT_CHARACTER);
+        in += lines->code_unit_bytes;
+        lines->raw_length -= lines->code_unit_bytes;
+    }
+    memmove(lines->raw, in, lines->raw_length);
+    size_t from = lines->end;
+    lines->end = (size_t)(out - lines->bytes);
     unify_line_ends(lines, from);
 }
 
@@ -109,30 +95,37 @@ static bool read_raw(struct lines *lines)
     return true;
 }
 
-static bool read_chunk(struct lines *lines)
+static bool begins_with(const struct lines *lines, const char *bytes, size_t length)
 {
-    if (!read_raw(lines))
-        return false;
-    decode(lines);
-    return true;
+    return lines->raw_length >= length && memcmp(lines->raw, bytes, length) == 0;
 }
 
-static bool sniff_encoding(struct lines *lines)
+static bool check_is_text(const struct lines *lines)
 {
-    const unsigned char *raw = lines->raw;
     for (size_t i = 0; i < COUNT_OF(other_formats); i++)
-        if (memcmp(raw, other_formats[i].magic, strlen(other_formats[i].magic)) == 0)
+        if (begins_with(lines, other_formats[i].magic, strlen(other_formats[i].magic)))
             return fail(lines->error, "%s %s", lines->name, other_formats[i].what);
-    if (lines->raw_length < 4)
-        return true;
-    if ((raw[0] == 0xff && raw[1] == 0xfe && (raw[2] || raw[3])) ||
-        (raw[0] && !raw[1] && raw[2] && !raw[3]))
-        lines->encoding = ENCODING_UTF16_LE;
-    else if ((raw[0] == 0xfe && raw[1] == 0xff) || (!raw[0] && raw[1] && !raw[2] && raw[3]))
-        lines->encoding = ENCODING_UTF16_BE;
-    else if (memchr(raw, 0, lines->raw_length < SNIFF_BYTES ? lines->raw_length : SNIFF_BYTES))
-        return fail(lines->error, "%s is not text in UTF-8 or UTF-16; save the table as CSV",
-                    lines->name);
+    return !memchr(lines->raw, 0,
+                   lines->raw_length < MAGIC_BYTES ? lines->raw_length : MAGIC_BYTES) ||
+           fail(lines->error,
+                "%s is not text in UTF-8, and has no byte order mark to name another encoding; "
+                "save the table as CSV in UTF-8, or convert it, as with iconv -f UTF-16LE -t UTF-8",
+                lines->name);
+}
+
+static bool open_converter(struct lines *lines)
+{
+    for (size_t i = 0; i < COUNT_OF(byte_order_marks); i++) {
+        if (!begins_with(lines, byte_order_marks[i].bytes, byte_order_marks[i].length))
+            continue;
+        lines->converter = iconv_open("UTF-8", byte_order_marks[i].encoding);
+        if ((intptr_t)lines->converter == -1)
+            return fail(lines->error,
+                        "%s is in %s, which this system's iconv lacks; save it as UTF-8",
+                        lines->name, byte_order_marks[i].encoding);
+        lines->code_unit_bytes = byte_order_marks[i].length;
+        break;
+    }
     return true;
 }
 
@@ -140,23 +133,24 @@ bool lines_open(struct lines *lines, int fd, const char *name, struct error *err
 {
     *lines = (struct lines){.fd = fd, .name = name, .error = error, .in_head = true};
     lines->bytes = malloc(HEAD_BYTES + 2 * CHUNK_BYTES); /* a chunk grows by half at most */
-    lines->raw = calloc(CHUNK_BYTES, 1);
+    lines->raw = malloc(CHUNK_BYTES);
     if (!lines->bytes || !lines->raw)
         return fail_out_of_memory(error);
-    while (lines->raw_length < SNIFF_BYTES && !lines->at_eof)
+    while (lines->raw_length < MAGIC_BYTES && !lines->at_eof)
         if (!read_raw(lines))
             return false;
-    if (!sniff_encoding(lines))
+    if (!open_converter(lines) || (!lines->code_unit_bytes && !check_is_text(lines)))
         return false;
-    decode(lines);
-    while (lines->end < HEAD_BYTES && !lines->at_eof)
-        if (!read_chunk(lines))
+    for (decode(lines); lines->end < HEAD_BYTES && !lines->at_eof; decode(lines))
+        if (!read_raw(lines))
             return false;
     return true;
 }
 
 void lines_close(struct lines *lines)
 {
+    if (lines->code_unit_bytes)
+        iconv_close(lines->converter);
     free(lines->bytes);
     free(lines->raw);
 }
@@ -197,7 +191,8 @@ bool lines_next(struct lines *lines, struct line *line)
         memmove(lines->bytes, from, left);
         lines->start = 0;
         lines->end = left;
-        read_chunk(lines);
+        if (read_raw(lines))
+            decode(lines);
     }
     return false;
 }
@@ -212,34 +207,4 @@ void lines_commit(struct lines *lines)
 {
     lines_rewind(lines);
     lines->in_head = false;
-}
-
-/* The length of the UTF-8 character there, or 0 if it is not one. */
-static size_t utf8_length(const unsigned char *at)
-{
-    if (*at < 0x80)
-        return 1;
-    if (*at < 0xc2 || *at > 0xf4)
-        return 0;
-    size_t length = 2 + (size_t)(*at >= 0xe0) + (*at >= 0xf0);
-    for (size_t i = 1; i < length; i++)
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-    return length;
-}
-
-void copy_label(char *destination, size_t size, const char *string)
-{
-    size_t used = 0;
-    while (*string) {
-        char converted[4];
-        size_t valid = utf8_length((const unsigned char *)string);
-        size_t length = valid ? valid : encode_utf8((unsigned char)*string, converted);
-        if (used + length >= size)
-            break;
-        memcpy(destination + used, valid ? string : converted, length);
-        used += length;
-        string += valid ? valid : 1;
-    }
-    destination[used] = '\0';
 }

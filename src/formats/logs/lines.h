@@ -1,19 +1,14 @@
-/* The lines of a file or pipe as UTF-8, whatever its encoding and line ends. */
+/* The lines of a file or pipe as UTF-8, whatever its line ends and its byte order mark. */
 #pragma once
 
 #include "base/error.h"
 
+#include <iconv.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define MAX_LINE_BYTES ((size_t)256 * 1024)
 #define HEAD_BYTES ((size_t)1024 * 1024) /* the start of the file, which can be read many times */
-
-enum encoding {
-    ENCODING_BYTES,
-    ENCODING_UTF16_LE,
-    ENCODING_UTF16_BE,
-};
 
 struct lines {
     int fd;
@@ -25,8 +20,9 @@ struct lines {
     char *bytes; /* decoded, with \n ending every line */
     size_t start, end;
     bool in_head, at_eof, after_cr;
-    enum encoding encoding;
-    unsigned char *raw; /* read but not yet decoded */
+    size_t code_unit_bytes; /* of the encoding that `converter` reads; 0 for UTF-8 */
+    iconv_t converter;
+    char *raw; /* read but not yet decoded */
     size_t raw_length;
 };
 
@@ -52,7 +48,3 @@ static inline bool lines_all_read(const struct lines *lines)
 void lines_rewind(struct lines *lines);
 /* Goes back for the last time, to read the whole file. */
 void lines_commit(struct lines *lines);
-
-/* Copies into a char array as whole UTF-8 characters. Bytes that are not UTF-8 count as Latin-1. */
-#define COPY_LABEL(array, string) copy_label((array), sizeof(array), (string))
-void copy_label(char *destination, size_t size, const char *string);

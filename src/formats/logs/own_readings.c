@@ -157,8 +157,10 @@ static int find_channel(struct reader *reader, const struct sample *sample)
     const char *description = cell(reader, SENSOR);
     if (index >= 0 && !*description)
         return index;
+    if (!scanner_check_name(scanner, cell(reader, CHANNEL)))
+        return -1;
     struct channel channel = {0};
-    COPY_LABEL(channel.id, cell(reader, CHANNEL));
+    COPY_UTF8(channel.id, cell(reader, CHANNEL));
     reader->undescribed |= !*description;
     if ((index < 0 && reader->ids.strings.count == MAX_CHANNELS) ||
         !(*description ? read_description(description, &channel)
@@ -207,6 +209,8 @@ static bool enter_host(struct reader *reader, int64_t time_ns)
         return scanner_fail(reader->scanner, 0, "out of memory");
     if (host == reader->host)
         return true;
+    if (!scanner_check_name(reader->scanner, cell(reader, HOST)))
+        return false;
     if ((size_t)host < known)
         return scanner_fail(reader->scanner, reader->scanner->lines.number,
                             "the rows of several hosts are mixed; sort them by host, then by time");
@@ -214,7 +218,7 @@ static bool enter_host(struct reader *reader, int64_t time_ns)
     reader->host = host;
     reader->newest_ns = time_ns;
     struct origin origin = {.rank = -1, .undated = !*cell(reader, UNIX)};
-    COPY_LABEL(origin.host, cell(reader, HOST));
+    COPY_UTF8(origin.host, cell(reader, HOST));
     emit_origin(reader->sink, &origin);
     emit_start(reader->sink, time_ns);
     return true;

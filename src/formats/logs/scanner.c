@@ -237,3 +237,11 @@ bool scanner_fail(struct scanner *scanner, int64_t line, const char *format, ...
     return fail(scanner->lines.error, "%s, line %lld: %s", scanner->lines.name, (long long)line,
                 cause.message);
 }
+
+bool scanner_check_name(struct scanner *scanner, const char *name)
+{
+    return is_utf8(name) ||
+           scanner_fail(scanner, scanner->lines.number,
+                        "a name is not in UTF-8. Save the file as UTF-8, or convert it, as with "
+                        "iconv -f WINDOWS-1252 -t UTF-8");
+}

@@ -1,6 +1,7 @@
 /* A text file as rows of cells. It finds the separator, and removes quotes and padding. */
 #pragma once
 
+#include "base/utf8.h"
 #include "formats/logs/lines.h"
 
 #define MAX_COLUMNS 4096
@@ -38,3 +39,6 @@ bool is_value(const char *cell);
 
 /* Fails with a message that names the file and the line. */
 bool scanner_fail(struct scanner *scanner, int64_t line, const char *format, ...) PRINTF_LIKE(3);
+
+/* Fails unless a cell that results will show is UTF-8. Other cells may hold any bytes. */
+bool scanner_check_name(struct scanner *scanner, const char *name);

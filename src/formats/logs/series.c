@@ -38,8 +38,8 @@ static void find_identity(struct series *series, const struct rows *rows)
     struct channel *channel = &series->channel;
     if (!kind_is_accelerator(series->subject.kind) || series->subject.part[0])
         return;
-    COPY_LABEL(channel->uid, *uuid ? uuid : bus);
-    COPY_LABEL(channel->name, rows_cell(rows, ROLE_NAME));
+    COPY_UTF8(channel->uid, *uuid ? uuid : bus);
+    COPY_UTF8(channel->name, rows_cell(rows, ROLE_NAME));
     struct words words;
     split_words(channel->name, &words);
     if (!series->subject.vendor && words_have(&words, "nvidia tesla geforce quadro"))
@@ -61,7 +61,7 @@ void series_identify(struct series *series, const struct rows *rows, size_t sens
     if (is_digit(*rows_cell(rows, ROLE_TILE)))
         snprintf(subject->part, sizeof subject->part, "tile%ld",
                  strtol(rows_cell(rows, ROLE_TILE), NULL, 10) % 1000);
-    COPY_LABEL(series->host, rows_cell(rows, ROLE_HOST));
+    COPY_UTF8(series->host, rows_cell(rows, ROLE_HOST));
     find_identity(series, rows);
     series->channel.kind = subject->kind;
 

@@ -152,7 +152,7 @@ static bool find_date_order(struct scanner *scanner, struct layout *layout)
         order_evidence_add(&evidence, text);
         if (evidence.matters && !line) {
             line = scanner->lines.number;
-            COPY_LABEL(example, text);
+            COPY_UTF8(example, text);
         }
     }
     return order_evidence_decide(&evidence, lines_all_read(&scanner->lines),

@@ -162,7 +162,7 @@ static bool add_window(struct reader *reader, const char *cell, struct listed_wi
 {
     /* joules puts an apostrophe before a name that a spreadsheet would take for a formula. */
     char name[MAX_NAME_BYTES + 1];
-    COPY_LABEL(name, cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1])));
+    COPY_UTF8(name, cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1])));
     window.name = names_intern(&reader->file->names, name);
     struct listed_window *added = window.name ? LIST_ADD(&reader->file->windows) : NULL;
     if (added)
@@ -220,7 +220,7 @@ static bool read_row(struct reader *reader)
     if (!*name)
         return scanner_fail(scanner, window.line, "the window has no name; give it one");
     check_last_line(reader, end);
-    return add_window(reader, name, window);
+    return scanner_check_name(scanner, name) && add_window(reader, name, window);
 }
 
 static bool read_rows(struct reader *reader)
