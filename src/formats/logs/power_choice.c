@@ -2,43 +2,15 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "formats/logs/nvidia_timing.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #define LONG_WINDOW_S 1.0
 #define USUAL_PERIOD_S 0.1
 #define LONGEST_PERIOD_S 0.25 /* slower changes than this are the load's, not the sensor's */
 #define FEWEST_UPDATES 12
-
-/* Yang, Adamek and Armour, arXiv:2312.02741. The first row with a part of the name wins. */
-static const struct model {
-    const char *names[12];
-    struct timing instant;
-    bool draw_is_average;
-} models[] = {
-    {{"quadrortx"}, {0.1, 0.1}, false}, /* Turing, whatever its number */
-    {{"rtxa", "ada", "rtx30", "rtx40", "rtx50", "rtxpro"}, {0.1, 0.1}, true},
-    {{"h100", "h200", "h800", "h20", "b100", "b200", "b300"}, {0.1, 0.025}, true},
-    {{"a100", "a800", "a30"}, {0.1, 0.025}, false},
-    {{"a10", "a16", "a2", "a40", "l4", "l2"}, {0.1, 0.1}, true},
-    {{"t4", "rtx20", "gtx16", "titanrtx"}, {0.1, 0.1}, false},
-    {{"v100", "titanv", "p100", "p4", "gtx10", "titanxp"}, {0.02, 0.01}, false},
-};
-
-static const struct model *find_model(const char *name)
-{
-    struct words words;
-    split_words(name, &words);
-    /* The vendor's name ends in an "a", which must not begin "a10". */
-    const char *product = words.joined + (strncmp(words.joined, "nvidia", 6) == 0 ? 6 : 0);
-    for (size_t i = 0; i < COUNT_OF(models); i++)
-        for (const char *const *part = models[i].names; *part; part++)
-            if (strstr(product, *part))
-                return &models[i];
-    return NULL;
-}
 
 static double value_w(const struct survey *survey, size_t index, unsigned slot)
 {
@@ -145,7 +117,7 @@ static struct timing infer_timing(const struct survey *survey, unsigned useful, 
                                   const struct power_choice *choice, const char *name,
                                   const char **grounds)
 {
-    const struct model *model = find_model(name);
+    const struct nvidia_timing *model = nvidia_timing_by_name(name);
     double measured_s = find_update_period_s(survey, slot);
     double period_s = model ? model->instant.period_s : USUAL_PERIOD_S;
     period_s = measured_s > 0 ? measured_s : period_s;
@@ -154,7 +126,7 @@ static struct timing infer_timing(const struct survey *survey, unsigned useful, 
     if (slot == AVERAGE_POWER_W)
         return (struct timing){period_s, LONG_WINDOW_S};
     *grounds = "the GPU's name";
-    if (model && slot == POWER_W && alone && model->draw_is_average)
+    if (model && slot == POWER_W && alone && model->power.window_s == LONG_WINDOW_S)
         return (struct timing){period_s, LONG_WINDOW_S};
     if (model)
         return (struct timing){period_s, fmin(period_s, model->instant.window_s)};

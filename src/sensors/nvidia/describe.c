@@ -5,31 +5,23 @@
 #include "sensors/nvidia/nvidia.h"
 
 #include "base/text.h"
+#include "formats/logs/nvidia_timing.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* From Yang, Adamek and Armour (arXiv:2312.02741). Later GPUs are taken to be like Hopper. */
 static void set_timing(struct channel *channel, const struct nvidia_gpu *gpu)
 {
-    int capability = gpu->capability;
-    if (capability == 0 || capability >= 90) {
-        channel->power = (struct timing){0.1, 1};
-        channel->instant = (struct timing){0.1, 0.025};
-    } else if (capability > 80) { /* Ada, and Ampere but for the A100 and A30 */
+    const struct nvidia_timing *timing = nvidia_timing_by_capability(gpu->capability);
+    channel->power = timing->power;
+    if (timing->instant_driver) {
         char version[NV_STRING_BYTES] = "";
         NV_CALL(gpu->meter.nvml, driver_version, version, sizeof version);
-        channel->power = (struct timing){0.1, strncmp(version, "530.", 4) == 0 ? 0.1 : 1};
-        channel->instant = (struct timing){0.1, 0.1};
-    } else if (capability == 80) {
-        channel->power = (struct timing){0.1, 0.025};
-    } else if (capability == 75) { /* Turing */
-        channel->power = (struct timing){0.1, 0.1};
-    } else {
-        channel->power = (struct timing){0.02, 0.01};
+        if (strncmp(version, timing->instant_driver, strlen(timing->instant_driver)) == 0)
+            channel->power = timing->instant;
     }
-    if (channel->power.window_s < 1)
-        channel->instant = (struct timing){0};
+    bool is_long_average = channel->power.window_s > timing->instant.window_s;
+    channel->instant = is_long_average ? timing->instant : (struct timing){0};
 }
 
 static void describe_status(struct channel *channel, const struct nvidia_meter *meter)
