@@ -1,6 +1,6 @@
 /* The parsers of one cell: numbers, dates, stamps and column names. */
 #include "base/utf8.h"
-#include "formats/logs/column.h"
+#include "formats/logs/column_names.h"
 #include "formats/logs/stamps.h"
 #include "support.h"
 
@@ -36,8 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct date date;
         require(!parse_date(text, order, &date) || date.wall_ns >= 0);
     }
-    struct column column;
-    describe_column(text, &column);
+    struct column column = describe_column(text);
     require(column.slot < SLOT_COUNT);
     char label[7];
     COPY_UTF8(label, text);

@@ -1,7 +1,7 @@
 /* The readers of one cell: numbers, dates, stamps and column names. */
 #include "base/array.h"
 #include "base/clock.h"
-#include "formats/logs/column.h"
+#include "formats/logs/column_names.h"
 #include "formats/logs/stamps.h"
 #include "unit/check.h"
 
@@ -169,8 +169,7 @@ static void names_of_readings_give_their_unit_and_subject(void **state)
         {"Total Power (W)", 1, POWER_W, KIND_NODE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct column column;
-        describe_column(cases[i].name, &column);
+        struct column column = describe_column(cases[i].name);
         assert_true(is_measure(&column));
         assert_int_equal(column.slot, cases[i].slot);
         assert_near(column.unit.scale, cases[i].scale, 0);
@@ -198,8 +197,7 @@ static void names_about_power_are_not_readings_of_it(void **state)
         "peak_power_w",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct column column;
-        describe_column(names[i], &column);
+        struct column column = describe_column(names[i]);
         if (is_measure(&column))
             fail_msg("took %s for a reading", names[i]);
     }

@@ -166,8 +166,7 @@ static bool read_suffix(const char *suffix, struct unit *unit)
         return true;
     if (!strchr(" %", *suffix) && !is_letter(*suffix) && (unsigned char)*suffix < 0x80)
         return false;
-    struct words words;
-    split_words(suffix, &words);
+    struct words words = split_words(suffix);
     if (words.count == 1)
         *unit = find_spelt_unit(&words, 0, true);
     return unit->dimension != DIMENSION_NONE && !strchr(suffix, '\x7f');

@@ -1,8 +1,10 @@
-/* What a column holds, as far as its name tells. */
+/* What a column of a log holds. */
 #pragma once
 
 #include "formats/logs/amount.h"
 #include "formats/logs/subject.h"
+
+#include <string.h>
 
 enum role {
     ROLE_NONE,
@@ -26,9 +28,14 @@ enum role {
 #define POWER_SLOTS (BIT(POWER_W) | BIT(INSTANT_POWER_W) | BIT(AVERAGE_POWER_W))
 #define ENERGY_SLOTS (BIT(COUNTER_J) | BIT(STEP_ENERGY_J))
 
+#define NO_SENSOR (-1)
+#define POWER_WORDS "power pwr wattage"
+
 struct column {
     enum role role;
-    unsigned slot; /* of a value; the reason, of a throttle flag */
+    unsigned slot;             /* from ROLE_VALUE on */
+    unsigned throttle_reasons; /* BIT(reason) for each one that it tells */
+    int sensor; /* whose reading it is, of the layout's; NO_SENSOR if it is not read */
     struct unit unit;
     struct subject subject;
     enum vendor dialect; /* whose tool gives a column this name */
@@ -38,13 +45,16 @@ struct column {
     char key[96]; /* its words, joined */
 };
 
-void describe_column(const char *name, struct column *column);
-
 /* Whether it holds power or energy. */
 static inline bool is_measure(const struct column *column)
 {
     return column->role == ROLE_VALUE && (BIT(column->slot) & (POWER_SLOTS | ENERGY_SLOTS));
 }
 
-/* The dimension that a slot's unit must have. */
-enum dimension slot_dimension(unsigned slot);
+/* The dimension that a slot's unit must have. A quantity's name ends in its unit. */
+static inline enum dimension slot_dimension(unsigned slot)
+{
+    if (BIT(slot) & (POWER_SLOTS | ENERGY_SLOTS))
+        return BIT(slot) & POWER_SLOTS ? DIMENSION_POWER : DIMENSION_ENERGY;
+    return find_unit(strrchr(quantity_name((enum quantity)slot), '_') + 1).dimension;
+}

@@ -256,3 +256,10 @@ bool parse_date(const char *text, enum date_order order, struct date *date)
     date->wall_ns = (60 * pieces.hour + pieces.minute) * MINUTE_NS + date->seconds_ns;
     return assemble_day(&pieces, order);
 }
+
+bool is_day(const char *cell)
+{
+    struct date date;
+    return (parse_date(cell, DATE_ORDER_DMY, &date) || parse_date(cell, DATE_ORDER_MDY, &date)) &&
+           !date.has_time;
+}

@@ -29,5 +29,8 @@ struct date {
 /* A day, a time of day, or both. An unknown order counts as DMY. */
 bool parse_date(const char *text, enum date_order order, struct date *date);
 
+/* Whether the cell is a date with no time. */
+bool is_day(const char *cell);
+
 /* Reads SS or SS.fff at *cursor and moves past it. */
 bool scan_seconds(const char **cursor, int64_t *seconds_ns);

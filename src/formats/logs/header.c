@@ -1,13 +1,16 @@
 /* Finds the header among titles and remarks, and takes an excerpt of the rows under it. */
-#include "formats/logs/layout.h"
+#include "formats/logs/find_layout.h"
 
 #include "base/names.h"
+#include "formats/logs/column_names.h"
+#include "formats/logs/known_formats.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SEARCHED_LINES 1000
+#define MAX_EXCERPT_ROWS 400
 #define MAX_EXCERPT_CELLS 100000
 
 static size_t count_values(const struct scanner *scanner)
@@ -38,8 +41,7 @@ static size_t score_header(const struct scanner *scanner, bool *has_measure)
         return 0;
     size_t score = 0;
     for (size_t i = 0; i < scanner->filled; i++) {
-        struct column column;
-        describe_column(scanner->cells[i], &column);
+        struct column column = describe_column(scanner->cells[i]);
         *has_measure |= is_measure(&column);
         score +=
             (size_t)(column.role != ROLE_NONE) + is_measure(&column) + (column.role == ROLE_TIME);
@@ -51,8 +53,7 @@ static uint64_t hash_names(const struct scanner *scanner)
 {
     uint64_t hash = 1;
     for (size_t i = 0; i < scanner->filled; i++) {
-        struct words words;
-        split_words(column_name(scanner, i), &words);
+        struct words words = split_words(column_name(scanner, i));
         hash = 31 * hash + hash_string(words.joined);
     }
     return hash | 1;
@@ -95,11 +96,14 @@ static bool find_width(struct scanner *scanner, size_t *width, size_t *filled)
     return !scanner->lines.failed;
 }
 
-/* dcgmi's header is a cell short, and the row of units under it can look more like one. */
-static bool is_dcgmi_header(const struct scanner *scanner)
+/* Such a header is a cell short, and the row of units under it can look more like one. */
+static bool is_entity_header(const struct scanner *scanner)
 {
     const char *first = scanner_cell(scanner, begins_with_stamp(scanner));
-    return scanner->separator == ' ' && strcmp(first + (*first == '#'), "Entity") == 0;
+    for (const struct log_format *format = known_formats; format->name; format++)
+        if (format->entity.heading && strcmp(first + (*first == '#'), format->entity.heading) == 0)
+            return scanner->separator == ' ';
+    return false;
 }
 
 /* Titles have too few cells to be it. Of the others, the first that is most like one. */
@@ -110,7 +114,7 @@ static int64_t find_header_line(struct scanner *scanner, size_t filled)
     size_t data_rows = 0;
     for (lines_rewind(&scanner->lines);
          scanner_next(scanner) && scanner->lines.number < SEARCHED_LINES;) {
-        if (is_dcgmi_header(scanner))
+        if (is_entity_header(scanner))
             return scanner->lines.number;
         bool has_measure;
         size_t score = 2 * scanner->filled > filled ? score_header(scanner, &has_measure) : 0;
@@ -136,14 +140,13 @@ static void take_units_row(const struct scanner *scanner, struct layout *layout)
     if (scanner->separator == ' ' && scanner->filled < layout->header_filled)
         return;
     for (size_t i = 0; i < layout->width; i++) {
-        struct words words;
-        split_words(scanner_cell(scanner, i), &words);
+        struct words words = split_words(scanner_cell(scanner, i));
         if (words.count != 1 || !find_unit(words.items[0]).dimension)
             continue;
         char name[128];
         snprintf(name, sizeof name, "%s [%s]", layout->columns[i].title, scanner->cells[i]);
         if (!layout->columns[i].unit.dimension || is_measure(&layout->columns[i]))
-            describe_column(name, &layout->columns[i]);
+            layout->columns[i] = describe_column(name);
     }
 }
 
@@ -156,8 +159,8 @@ static void take_header(struct scanner *scanner, struct layout *layout)
     layout->header_width = scanner->count;
     layout->header_filled = scanner->filled;
     for (size_t i = 0; i < layout->width; i++)
-        describe_column(column_name(scanner, i), &layout->columns[i]);
-    if (!is_dcgmi_header(scanner) && scanner_next(scanner))
+        layout->columns[i] = describe_column(column_name(scanner, i));
+    if (!is_entity_header(scanner) && scanner_next(scanner))
         take_units_row(scanner, layout);
 }
 
@@ -165,7 +168,7 @@ static bool take_excerpt(struct scanner *scanner, const struct layout *layout,
                          struct excerpt *excerpt)
 {
     excerpt->width = layout->width;
-    for (lines_rewind(&scanner->lines); excerpt->row_count < MAX_SAMPLED_ROWS &&
+    for (lines_rewind(&scanner->lines); excerpt->row_count < MAX_EXCERPT_ROWS &&
                                         excerpt->cells.count < MAX_EXCERPT_CELLS &&
                                         scanner_next(scanner);) {
         if (scanner->lines.number <= layout->header_line || !fits_layout(scanner, layout) ||
@@ -194,7 +197,7 @@ bool find_header(struct scanner *scanner, struct layout *layout, struct excerpt 
     if (!layout->columns)
         return fail_out_of_memory(scanner->lines.error);
     for (size_t i = 0; i < layout->width; i++)
-        describe_column("", &layout->columns[i]);
+        layout->columns[i] = describe_column("");
     layout->filled_width = filled;
     layout->header_line = find_header_line(scanner, filled);
     if (layout->header_line)

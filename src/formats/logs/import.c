@@ -7,7 +7,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "formats/logs/devices.h"
-#include "formats/logs/own_readings.h"
+#include "formats/logs/find_layout.h"
+#include "formats/logs/known_formats.h"
 #include "formats/logs/read_ahead.h"
 
 #include <math.h>
@@ -246,7 +247,7 @@ static bool check_whole(struct import *import)
             scanner, import->layout.header_line,
             "no row has a number under \"%s\". If the device does not report power, "
             "the log has no energy; otherwise name the columns with --columns",
-            import->layout.columns[import->layout.fields.items[0].column].title);
+            import->layout.columns[import->layout.first_measure].title);
     if (!has_times(import) && import->options->log_step_s <= 0)
         return scanner_fail(scanner, import->layout.header_line,
                             "the log has no timestamps. It holds %lld readings, mean %.2f W. For "
@@ -297,15 +298,19 @@ static bool import_table(void *self, struct sink sink)
     return true;
 }
 
+static bool read_log(struct import *import, struct sink sink)
+{
+    for (const struct log_format *format = known_formats; format->name; format++)
+        if (!import->options->columns && format->recognise && format->recognise(&import->scanner))
+            return format->read(&import->scanner, sink);
+    return read_ahead(import_table, import, sink);
+}
+
 bool import_log(int fd, const char *name, const struct import_options *options, struct sink sink,
                 struct error *error)
 {
     struct import import = {.options = options};
-    bool ok = scanner_open(&import.scanner, fd, name, error);
-    if (ok && !options->columns && holds_own_readings(&import.scanner))
-        ok = import_own_readings(&import.scanner, sink);
-    else if (ok)
-        ok = read_ahead(import_table, &import, sink);
+    bool ok = scanner_open(&import.scanner, fd, name, error) && read_log(&import, sink);
     free(import.waiting.items);
     rows_close(&import.rows);
     devices_free(&import.devices);

@@ -1,299 +1,45 @@
 #include "formats/logs/layout.h"
 
-#include "base/ascii.h"
-#include "base/number.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-static bool name_columns(struct scanner *scanner, const struct excerpt *excerpt, const char *list,
-                         struct layout *layout)
+struct column_statistics excerpt_statistics(const struct excerpt *excerpt, size_t column)
 {
-    for (size_t i = 0; i < layout->width; i++)
-        describe_column("-", &layout->columns[i]);
-    size_t count = 0;
-    for (const char *at = list; at; count++) {
-        size_t length = strcspn(at, ",");
-        char name[96] = {0};
-        memcpy(name, at, length < sizeof name ? length : sizeof name - 1);
-        at = at[length] ? at + length + 1 : NULL;
-        if (count < layout->width)
-            describe_column(name, &layout->columns[count]);
-    }
-    if (count > layout->width)
-        return scanner_fail(scanner, excerpt->first_line,
-                            "it has %zu columns, but --columns names %zu; give one name for each",
-                            layout->width, count);
-    if (count < layout->filled_width)
-        notes_add(&layout->notes, NOTE_COLUMN_IGNORED,
-                  "--columns names the first %zu of the log's %zu columns. The others were left "
-                  "out.",
-                  count, layout->filled_width);
-    return true;
-}
-
-/* dcgmi's short names have fixed units, whether or not it prints them. */
-static void translate_dcgmi_names(struct layout *layout)
-{
-    static const char *const names[][2] = {
-        {"power", "power.draw"},  {"powinst", "power.draw.instant"}, {"totec", "GPU energy [mJ]"},
-        {"pmlmt", "power.limit"}, {"tmptr", "temperature.gpu"},      {"gputl", "utilization.gpu"},
-        {"smclk", "clocks.sm"},
-    };
-    for (size_t i = 0; i < layout->width; i++)
-        for (size_t name = 0; name < COUNT_OF(names); name++)
-            if (strcmp(layout->columns[i].key, names[name][0]) == 0)
-                describe_column(names[name][1], &layout->columns[i]);
-}
-
-/* Among spaces, "2024-01-02 03:04:05" and dcgmi's "GPU 0" are two cells under one name. */
-static void widen_header(const struct excerpt *excerpt, struct layout *layout)
-{
-    for (size_t i = 0; layout->header_width + 1 == layout->width && i < layout->header_width; i++) {
-        struct column *column = &layout->columns[i];
-        bool is_entity = strcmp(excerpt_cell(excerpt, 0, i), "GPU") == 0;
-        if (!is_entity && !(column->role == ROLE_TIME && is_day(excerpt_cell(excerpt, 0, i))))
-            continue;
-        memmove(column + 1, column, (layout->header_width++ - i) * sizeof *column);
-        if (is_entity) {
-            layout->entity_column = (int)i;
-            describe_column("gpu", column + 1);
-            translate_dcgmi_names(layout);
-        }
-    }
-}
-
-static bool check_header_width(struct scanner *scanner, const struct excerpt *excerpt,
-                               const struct layout *layout)
-{
-    if (layout->header_width >= layout->filled_width && layout->header_filled <= layout->width)
-        return true;
-    return scanner_fail(
-        scanner, excerpt->first_line,
-        "it has %zu cells, but the header on line %lld has %zu. If the numbers have "
-        "decimal commas, separate the cells with semicolons; otherwise name the "
-        "columns with --columns",
-        layout->filled_width, (long long)layout->header_line, layout->header_filled);
-}
-
-/* jpwr's energy.*.csv and energy_from_counter.*.csv, in watt-hours. */
-static bool holds_jpwr_totals(const struct excerpt *excerpt, const struct layout *layout)
-{
-    struct column column;
-    describe_column(excerpt_cell(excerpt, excerpt->row_count - 1, 0), &column);
-    if (!layout->header_line)
-        return layout->width == 2 && is_measure(&column) && strchr(column.title, ':');
-    return excerpt->row_count == 1 && layout->width > 1 && !layout->columns[0].title[0] &&
-           strncmp(layout->columns[1].title, "rocm:", 5) == 0;
-}
-
-static bool holds_codecarbon_totals(const struct layout *layout)
-{
-    int signs = 0;
-    for (size_t i = 0; i < layout->width; i++)
-        signs += word_in(layout->columns[i].key, "emissions energyconsumed duration");
-    return signs == 3;
-}
-
-static bool is_not_a_table(const struct excerpt *excerpt)
-{
-    for (size_t i = 0; i < excerpt->width; i++)
-        if (excerpt_cell(excerpt, 0, i)[0] == '{' || strcmp(excerpt_cell(excerpt, 0, i), ":") == 0)
-            return true;
-    return false;
-}
-
-static bool identify_columns(struct scanner *scanner, const struct excerpt *excerpt,
-                             const char *list, struct layout *layout)
-{
-    if (list)
-        return name_columns(scanner, excerpt, list, layout);
-    if (holds_jpwr_totals(excerpt, layout))
-        return scanner_fail(
-            scanner, 0,
-            "it holds jpwr's totals, not its readings; report on the power.*.csv beside it");
-    if (holds_codecarbon_totals(layout))
-        return scanner_fail(scanner, layout->header_line,
-                            "it holds CodeCarbon's totals for each run, not readings over time; "
-                            "a run's energy is its last energy_consumed, in kWh");
-    if (is_not_a_table(excerpt))
-        return scanner_fail(
-            scanner, excerpt->first_line,
-            "it holds JSON or lines of \"name : value\", not a table; log as CSV, as with "
-            "nvidia-smi --query-gpu=timestamp,index,power.draw --format=csv");
-    if (layout->header_line && scanner->separator == ' ')
-        widen_header(excerpt, layout);
-    if (layout->header_line)
-        return check_header_width(scanner, excerpt, layout);
-    return guess_columns(scanner, excerpt, layout);
-}
-
-/* The mark that some cell proves, going by columns of power and energy or by all. */
-static char find_proven_mark(const struct excerpt *excerpt, const struct layout *layout,
-                             bool measures_only, const char **doubtful)
-{
-    for (size_t i = 0; i < excerpt->cells.count; i++) {
-        struct amount amount;
-        const struct column *column = &layout->columns[i % excerpt->width];
-        if ((measures_only && !is_measure(column)) ||
-            !read_amount(excerpt->cells.items[i], '.', &amount))
-            continue;
-        if (amount.proven_mark)
-            return amount.proven_mark;
-        if (amount.doubtful_mark && !*doubtful && (measures_only || column->role == ROLE_TIME))
-            *doubtful = excerpt->cells.items[i];
-    }
-    return 0;
-}
-
-static bool find_decimal_mark(struct scanner *scanner, const struct excerpt *excerpt,
-                              struct layout *layout)
-{
-    const char *doubtful = NULL;
-    if (!layout->decimal_mark)
-        layout->decimal_mark = find_proven_mark(excerpt, layout, true, &doubtful);
-    if (!layout->decimal_mark)
-        layout->decimal_mark = find_proven_mark(excerpt, layout, false, &doubtful);
-    if (layout->decimal_mark)
-        return true;
-    bool comma = doubtful && strchr(doubtful, ',');
-    layout->decimal_mark = comma ? ',' : '.';
-    /* Semicolons are what a spreadsheet uses where the comma is the decimal mark. */
-    if (!doubtful || comma == (scanner->separator == ';'))
-        return true;
-    if (comma)
-        return scanner_fail(scanner, excerpt->first_line,
-                            "the comma in \"%.40s\" may mark decimals or thousands. Say which with "
-                            "--decimal-mark comma or --decimal-mark point",
-                            doubtful);
-    notes_add(&layout->notes, NOTE_DECIMAL_MARK_ASSUMED,
-              "The point in \"%.40s\" was read as a decimal point. If it marks thousands, give "
-              "--decimal-mark comma.",
-              doubtful);
-    return true;
-}
-
-/* As pandas writes under the name "index". */
-static bool numbers_the_rows(const struct excerpt *excerpt, const struct layout *layout,
-                             size_t column)
-{
-    int64_t first = 0;
+    struct column_statistics cells = {.least = INFINITY, .most = -INFINITY, .only_digits = true};
     for (size_t row = 0; row < excerpt->row_count; row++) {
-        int64_t number;
-        if (!parse_integer(excerpt_cell(excerpt, row, column), &number) || number < 0)
-            return false;
-        first = row ? first : number;
-        if (number - first != (int64_t)row)
-            return false;
-    }
-    /* Eight rows may be one look at eight GPUs. */
-    return excerpt->row_count > 16 || (!layout->dialect && excerpt->row_count > 1 &&
-                                       word_in(layout->columns[column].key, "index idx"));
-}
-
-static bool check_indices(struct scanner *scanner, const struct excerpt *excerpt,
-                          const struct layout *layout, size_t column)
-{
-    for (size_t row = 0; row < excerpt->row_count; row++) {
-        struct amount amount;
         const char *cell = excerpt_cell(excerpt, row, column);
-        if (!read_amount(cell, layout->decimal_mark, &amount))
+        cells.changes += row > 0 && strcmp(cell, excerpt_cell(excerpt, row - 1, column)) != 0;
+        cells.only_digits &= !cell[strspn(cell, "0123456789-")];
+        struct amount amount;
+        if (!read_amount(cell, '.', &amount))
             continue;
-        if (amount.value < 0 || amount.value > HIGHEST_INDEX || amount.unit.dimension ||
-            amount.value != (int)amount.value ||
-            (amount.value > 63 && strcmp(layout->columns[column].key, "gpu") == 0))
-            return scanner_fail(
-                scanner, layout->header_line,
-                "column %zu (\"%s\") holds \"%.40s\", which is not a device's index. "
-                "Say what the columns are with --columns",
-                column + 1, layout->columns[column].title, cell);
+        if (cells.numbers++ == 0)
+            cells.first_unit = amount.unit;
+        cells.last_unit = amount.unit;
+        cells.least = fmin(cells.least, amount.value);
+        cells.most = fmax(cells.most, amount.value);
     }
-    return true;
-}
-
-static bool mostly_numbers(const struct excerpt *excerpt, size_t column)
-{
-    size_t numbers = 0;
-    for (size_t row = 0; row < excerpt->row_count; row++)
-        numbers += read_amount(excerpt_cell(excerpt, row, column), '.', &(struct amount){0});
-    return 2 * numbers > excerpt->row_count;
-}
-
-static bool gpu_names_differ(const struct excerpt *excerpt, int column)
-{
-    for (size_t row = 1; column != NO_COLUMN && row < excerpt->row_count; row++) {
-        const char *above = excerpt_cell(excerpt, row - 1, (size_t)column);
-        const char *name = excerpt_cell(excerpt, row, (size_t)column);
-        if (strcmp(above, name) != 0 && names_a_gpu(above) && names_a_gpu(name))
-            return true;
-    }
-    return false;
-}
-
-/* rocm-smi gives "N/A" or "0x0" for every card that has no unique id. */
-static bool has_blank_ids(const struct excerpt *excerpt, int column)
-{
-    for (size_t row = 0; column != NO_COLUMN && row < excerpt->row_count; row++) {
-        const char *cell = excerpt_cell(excerpt, row, (size_t)column);
-        if (strcmp(cell, "N/A") == 0 || (*cell && !cell[strspn(cell, "0x")]))
-            return true;
-    }
-    return false;
-}
-
-static bool find_device_columns(struct scanner *scanner, const struct excerpt *excerpt,
-                                struct layout *layout)
-{
-    for (size_t i = 0; i < layout->width; i++) {
-        enum role role = layout->columns[i].role;
-        const char *cell = excerpt_cell(excerpt, 0, i);
-        if (role == ROLE_INDEX && names_a_gpu(cell))
-            role = ROLE_NAME;
-        if (role < ROLE_HOST || role > ROLE_NAME || layout->where[role] != NO_COLUMN ||
-            ((role == ROLE_UUID || role == ROLE_BUS) && !has_digit(cell)) ||
-            (role == ROLE_INDEX && numbers_the_rows(excerpt, layout, i)))
-            continue;
-        if (role == ROLE_INDEX && !check_indices(scanner, excerpt, layout, i))
-            return false;
-        layout->where[role] = (int)i;
-    }
-    if (layout->where[ROLE_INDEX] != NO_COLUMN && has_blank_ids(excerpt, layout->where[ROLE_UUID]))
-        layout->where[ROLE_UUID] = NO_COLUMN;
-    for (enum role role = ROLE_UUID; role <= ROLE_INDEX && layout->key_column == NO_COLUMN; role++)
-        layout->key_column = layout->where[role];
-    layout->gpu_names_differ = gpu_names_differ(excerpt, layout->where[ROLE_NAME]);
-    layout->keys_are_numbers = layout->key_column != NO_COLUMN &&
-                               layout->key_column == layout->where[ROLE_INDEX] &&
-                               mostly_numbers(excerpt, (size_t)layout->key_column);
-    return true;
-}
-
-bool find_layout(struct scanner *scanner, const struct import_options *options,
-                 struct layout *layout)
-{
-    *layout = (struct layout){.date_column = NO_COLUMN,
-                              .entity_column = NO_COLUMN,
-                              .key_column = NO_COLUMN,
-                              .decimal_mark = options->decimal_mark};
-    for (size_t role = 0; role < ROLE_COUNT; role++)
-        layout->where[role] = NO_COLUMN;
-    struct excerpt excerpt = {0};
-    bool found = find_header(scanner, layout, &excerpt) &&
-                 identify_columns(scanner, &excerpt, options->columns, layout) &&
-                 find_sensors(scanner, &excerpt, layout) &&
-                 find_decimal_mark(scanner, &excerpt, layout) &&
-                 find_device_columns(scanner, &excerpt, layout) &&
-                 find_time_columns(scanner, &excerpt, options, layout);
-    for (size_t i = 0; i < excerpt.cells.count; i++)
-        free(excerpt.cells.items[i]);
-    free(excerpt.cells.items);
-    return found && !scanner->lines.failed;
+    return cells;
 }
 
 void layout_free(struct layout *layout)
 {
     free(layout->columns);
     free(layout->sensors.items);
-    free(layout->fields.items);
     notes_free(&layout->notes);
+}
+
+const char *stamp_text(const struct scanner *scanner, const struct layout *layout, char room[96])
+{
+    const char *time = scanner->cells[layout->times_on_own_lines ? 0 : layout->where[ROLE_TIME]];
+    if (layout->date_column == NO_COLUMN)
+        return time;
+    const char *date = scanner->cells[layout->date_column];
+    size_t date_length = strlen(date);
+    size_t time_size = strlen(time) + 1;
+    if (date_length + 1 + time_size > 96)
+        return "";
+    *stpcpy(room, date) = ' ';
+    memcpy(room + date_length + 1, time, time_size);
+    return room;
 }

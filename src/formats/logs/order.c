@@ -87,11 +87,8 @@ bool order_finish(const struct order *order, struct scanner *scanner, struct not
 {
     if (order->late_rows.count >= order->count && order->late_rows.count)
         return refuse(scanner, order->late_rows.first_line);
-    if (order->late_rows.count)
-        notes_add(notes, NOTE_ROWS_OUT_OF_ORDER,
-                  "Rows that are older than the row before them were dropped: %lld, from line "
-                  "%lld.",
-                  (long long)order->late_rows.count, (long long)order->late_rows.first_line);
+    incidents_note(&order->late_rows, NOTE_ROWS_OUT_OF_ORDER,
+                   "Rows that are older than the row before them were dropped", notes);
     if (order->steps_back.count)
         notes_add(
             notes, NOTE_CLOCK_STEPPED,

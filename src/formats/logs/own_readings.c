@@ -4,7 +4,8 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "formats/logs/amount.h"
-#include "formats/logs/rows.h"
+#include "formats/logs/incidents.h"
+#include "formats/logs/stamps.h"
 #include "formats/recording/words.h"
 
 #include <math.h>
@@ -263,7 +264,7 @@ static bool finish(struct reader *reader)
                             "this table of joules' own has few whole rows or none; write it again "
                             "with --csv");
     struct notes notes = {0};
-    note_skipped_lines(damaged, &notes);
+    incidents_note(damaged, NOTE_LINES_SKIPPED, LINES_SKIPPED_TEXT, &notes);
     emit_notes(reader->sink, NO_CHANNEL, &notes);
     notes_free(&notes);
     end_host(reader);

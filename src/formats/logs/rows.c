@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "formats/logs/find_layout.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -16,15 +17,15 @@ bool rows_open(struct rows *rows, struct scanner *scanner, const struct layout *
         .scanner = scanner, .layout = layout, .key = "", .stamps.format = layout->stamp_format};
     lines_rewind(&scanner->lines);
     rows->readings = calloc(layout->sensors.count, sizeof *rows->readings);
-    rows->readers = calloc(layout->fields.count, sizeof *rows->readers);
+    rows->readers = calloc(layout->width, sizeof *rows->readers);
     if (!rows->readings || !rows->readers)
         return fail_out_of_memory(scanner->lines.error);
-    for (size_t i = 0; i < layout->fields.count; i++) {
-        struct column_use use = layout->fields.items[i];
-        const struct column *column = &layout->columns[use.column];
-        rows->readers[i] =
-            (struct column_reader){use.column, column->role, column->slot,
-                                   &rows->readings[use.sensor], .scale = column->unit.scale};
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (column->sensor != NO_SENSOR)
+            rows->readers[rows->reader_count++] =
+                (struct column_reader){i, column, &rows->readings[column->sensor],
+                                       .dimension = slot_dimension(column->slot)};
     }
     return true;
 }
@@ -41,12 +42,12 @@ static double read_unusual_number(struct rows *rows, struct column_reader *reade
     if (!has_digit(cell))
         return NAN;
     if (!read_amount(cell, rows->layout->decimal_mark, &amount) ||
-        (amount.unit.dimension && amount.unit.dimension != slot_dimension(reader->slot))) {
-        if (is_measure(&rows->layout->columns[reader->column]))
+        (amount.unit.dimension && amount.unit.dimension != reader->dimension)) {
+        if (is_measure(reader->column))
             incidents_add(&rows->damaged_cells, rows->scanner->lines.number);
         return NAN;
     }
-    double scale = amount.unit.dimension ? amount.unit.scale : reader->scale;
+    double scale = amount.unit.dimension ? amount.unit.scale : reader->column->unit.scale;
     double plain;
     if (scan_decimal(&cell, &plain) && plain == amount.value && !has_digit(cell) &&
         strlen(cell) < sizeof reader->suffix) {
@@ -63,7 +64,7 @@ static double read_number(struct rows *rows, struct column_reader *reader, const
     if (rows->layout->decimal_mark == '.' &&
         (scan_plain_decimal(&rest, &value) || scan_decimal(&rest, &value))) {
         if (!*rest)
-            return value * reader->scale;
+            return value * reader->column->unit.scale;
         if (strcmp(rest, reader->suffix) == 0)
             return value * reader->suffix_scale;
     }
@@ -78,24 +79,21 @@ static void set_value(struct reading *reading, unsigned slot, double value)
     reading->present |= BIT(slot);
 }
 
-static void add_throttle_bits(struct reading *reading, unsigned bits)
-{
-    if (reading->present & BIT(THROTTLE_BITS))
-        bits |= (unsigned)reading->values[THROTTLE_BITS];
-    reading->values[THROTTLE_BITS] = bits;
-    reading->present |= BIT(THROTTLE_BITS);
-}
-
+/* Adds to the reasons that the row's other columns give. False if the cell does not say. */
 static bool read_throttling(const struct column_reader *reader, const char *cell)
 {
-    if (reader->role == ROLE_THROTTLE_MASK && is_digit(*cell))
-        add_throttle_bits(reader->reading, strtoull(cell, NULL, 16) & ALL_THROTTLE_REASONS);
-    else if (reader->role == ROLE_THROTTLE_FLAG && strcasecmp(cell, "Active") == 0)
-        add_throttle_bits(reader->reading, BIT(reader->slot));
-    else if (reader->role == ROLE_THROTTLE_FLAG && strcasecmp(cell, "Not Active") == 0)
-        add_throttle_bits(reader->reading, 0);
-    else
+    const struct column *column = reader->column;
+    bool is_mask = column->role == ROLE_THROTTLE_MASK;
+    bool is_active = !is_mask && strcasecmp(cell, "Active") == 0;
+    if (is_mask ? !is_digit(*cell) : !is_active && strcasecmp(cell, "Not Active") != 0)
         return false;
+    unsigned bits = is_active ? column->throttle_reasons : 0;
+    if (is_mask)
+        bits = strtoull(cell, NULL, 16) & column->throttle_reasons;
+    if (reader->reading->present & BIT(column->slot))
+        bits |= (unsigned)reader->reading->values[column->slot];
+    reader->reading->values[column->slot] = bits;
+    reader->reading->present |= BIT(column->slot);
     return true;
 }
 
@@ -105,15 +103,15 @@ static bool read_fields(struct rows *rows)
     for (size_t i = 0; i < rows->layout->sensors.count; i++)
         rows->readings[i].present = 0;
     char **cells = rows->scanner->cells;
-    struct column_reader *end = rows->readers + rows->layout->fields.count;
+    struct column_reader *end = rows->readers + rows->reader_count;
     bool any_known = false;
     for (struct column_reader *reader = rows->readers; reader < end; reader++) {
-        if (reader->role == ROLE_VALUE) {
-            double value = read_number(rows, reader, cells[reader->column]);
-            set_value(reader->reading, reader->slot, value);
+        if (reader->column->role == ROLE_VALUE) {
+            double value = read_number(rows, reader, cells[reader->index]);
+            set_value(reader->reading, reader->column->slot, value);
             any_known |= !isnan(value);
         } else {
-            any_known |= read_throttling(reader, cells[reader->column]);
+            any_known |= read_throttling(reader, cells[reader->index]);
         }
     }
     return any_known;
@@ -186,24 +184,23 @@ static bool is_row_of_gaps(const struct rows *rows)
         return false;
     if (layout->where[ROLE_TIME] != NO_COLUMN)
         return true;
-    const char *cell = rows->scanner->cells[layout->fields.items[0].column];
+    const char *cell = rows->scanner->cells[layout->first_measure];
     return layout->key_column == NO_COLUMN ? *cell == '[' || strpbrk(cell, "-/")
                                            : has_digit(rows->key);
 }
 
-/* dcgmi repeats a GPU's power for each of its MIG instances, under "GPU-I" and "GPU-CI". */
-static bool is_of_an_instance(const struct rows *rows)
+static bool is_of_skipped_entity(const struct rows *rows)
 {
-    int column = rows->layout->entity_column;
-    return column != NO_COLUMN &&
-           strncmp(scanner_cell(rows->scanner, (size_t)column), "GPU-", 4) == 0;
+    const char *skipped = rows->layout->skipped_entity;
+    return skipped && strncmp(scanner_cell(rows->scanner, rows->layout->entity_column), skipped,
+                              strlen(skipped)) == 0;
 }
 
 static bool read_row(struct rows *rows)
 {
     const struct layout *layout = rows->layout;
     const struct scanner *scanner = rows->scanner;
-    if (!fits_layout(scanner, layout) || scanner->comment || is_of_an_instance(rows) ||
+    if (!fits_layout(scanner, layout) || scanner->comment || is_of_skipped_entity(rows) ||
         (!scanner->ended && !looks_whole(rows)) || !read_time(rows))
         return false;
     /* Above the header, only a time or dmon's many numbers tell a row from a remark. */
@@ -232,7 +229,7 @@ static bool is_decoration(const struct rows *rows)
         for (const char *at = scanner->cells[i]; *at && !has_text; at++)
             has_text = is_letter(*at) || is_digit(*at) || *at == '\x7f';
     }
-    return scanner->comment || is_of_an_instance(rows) || !has_text ||
+    return scanner->comment || is_of_skipped_entity(rows) || !has_text ||
            (!has_digits && rows->after_header) ||
            scanner->lines.number <= rows->layout->header_line || (!has_digits && !rows->count);
 }
@@ -298,14 +295,6 @@ double reading_power_w(const struct reading *reading)
     return NAN;
 }
 
-void note_skipped_lines(const struct incidents *lines, struct notes *notes)
-{
-    if (lines->count)
-        notes_add(notes, NOTE_LINES_SKIPPED,
-                  "Lines of the log that are not whole rows were skipped: %lld, from line %lld.",
-                  (long long)lines->count, (long long)lines->first_line);
-}
-
 void rows_add_notes(const struct rows *rows, struct notes *notes)
 {
     if (rows->cut_lines.count)
@@ -313,10 +302,7 @@ void rows_add_notes(const struct rows *rows, struct notes *notes)
                   "The log's last line (%lld) has no line end and may be cut short, so it was "
                   "dropped.",
                   (long long)rows->cut_lines.first_line);
-    note_skipped_lines(&rows->damaged_lines, notes);
-    if (rows->damaged_cells.count)
-        notes_add(notes, NOTE_CELLS_UNREADABLE,
-                  "Cells of power or energy that are not numbers count as gaps: %lld, from line "
-                  "%lld.",
-                  (long long)rows->damaged_cells.count, (long long)rows->damaged_cells.first_line);
+    incidents_note(&rows->damaged_lines, NOTE_LINES_SKIPPED, LINES_SKIPPED_TEXT, notes);
+    incidents_note(&rows->damaged_cells, NOTE_CELLS_UNREADABLE,
+                   "Cells of power or energy that are not numbers count as gaps", notes);
 }

@@ -1,6 +1,7 @@
 /* A log's rows as times and readings. Lines that are not whole rows are counted and passed over. */
 #pragma once
 
+#include "formats/logs/incidents.h"
 #include "formats/logs/layout.h"
 
 /* One sensor's cells in one row. */
@@ -9,23 +10,11 @@ struct reading {
     double values[SLOT_COUNT]; /* NaN where the cell holds no number */
 };
 
-/* How often something happened, and where first. */
-struct incidents {
-    int64_t count, first_line;
-};
-
-static inline void incidents_add(struct incidents *incidents, int64_t line)
-{
-    if (incidents->count++ == 0)
-        incidents->first_line = line;
-}
-
 struct column_reader {
-    size_t column;
-    enum role role;
-    unsigned slot;
+    size_t index;
+    const struct column *column;
     struct reading *reading;
-    double scale;        /* of a bare number */
+    enum dimension dimension;
     char suffix[8];      /* what followed its last number with a unit, such as " W", */
     double suffix_scale; /* and what that meant */
 };
@@ -44,7 +33,8 @@ struct rows {
     struct incidents damaged_lines, damaged_cells, cut_lines;
     struct stamps stamps;
     bool has_time;
-    struct column_reader *readers;    /* in step with the layout's fields */
+    struct column_reader *readers; /* of the columns that have a sensor */
+    size_t reader_count;
     char last_cell[CELL_SLACK_BYTES]; /* the start of the last cell of the row before */
     char key_room[8];
 };
@@ -68,4 +58,3 @@ double reading_power_w(const struct reading *reading);
 
 /* Says what was passed over. */
 void rows_add_notes(const struct rows *rows, struct notes *notes);
-void note_skipped_lines(const struct incidents *lines, struct notes *notes);

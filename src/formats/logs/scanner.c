@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "base/ascii.h"
-#include "formats/logs/amount.h"
 #include "formats/logs/stamps.h"
 
 #include <stdarg.h>
@@ -149,12 +148,6 @@ static bool split(struct scanner *scanner, const struct line *line)
     while (at && scanner->count < MAX_COLUMNS)
         at = take_cell(scanner, at);
     return !at;
-}
-
-bool is_value(const char *cell)
-{
-    double scale_s;
-    return has_digit(cell) && stamp_form_of(cell, '.', &scale_s) != STAMP_NONE;
 }
 
 static int count_rows_with_values(struct scanner *scanner)

@@ -34,9 +34,6 @@ static inline const char *scanner_cell(const struct scanner *scanner, size_t ind
     return index < scanner->count ? scanner->cells[index] : "";
 }
 
-/* Whether the cell is a number or a time. */
-bool is_value(const char *cell);
-
 /* Fails with a message that names the file and the line. */
 bool scanner_fail(struct scanner *scanner, int64_t line, const char *format, ...) PRINTF_LIKE(3);
 

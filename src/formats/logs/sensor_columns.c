@@ -1,40 +1,40 @@
 /* Groups a log's columns by the sensor that they read, so that nothing is counted twice. */
-#include "formats/logs/layout.h"
+#include "formats/logs/column_names.h"
+#include "formats/logs/find_layout.h"
+#include "formats/logs/known_formats.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define HIGHEST_RAIL_NUMBER 16 /* "a100_w" and "power_p95_w" are not numbered rails */
 
-static bool holds_numbers(const struct excerpt *excerpt, size_t column, struct unit *unit)
+static bool is_known_to_lack_its_unit(const struct column *column, enum vendor vendor)
 {
-    struct amount amount = {0};
-    size_t row = 0;
-    while (row < excerpt->row_count &&
-           !read_amount(excerpt_cell(excerpt, row, column), '.', &amount))
-        row++;
-    *unit = amount.unit;
-    return row < excerpt->row_count;
+    for (const struct log_format *format = known_formats; format->name; format++)
+        if (format->unitless_keys && format->vendor == vendor &&
+            word_in(column->key, format->unitless_keys))
+            return true;
+    return false;
 }
 
 /* A unit that the name lacks may be in the cells, or be one that the tool always uses. */
 static void complete_unit(const struct excerpt *excerpt, struct layout *layout, size_t index)
 {
     struct column *column = &layout->columns[index];
-    struct unit unit;
-    if (column->unit.dimension || !holds_numbers(excerpt, index, &unit))
+    struct column_statistics cells = excerpt_statistics(excerpt, index);
+    struct unit unit = cells.first_unit;
+    if (column->unit.dimension || cells.numbers == 0)
         return;
     if (column->role == ROLE_NONE && unit.dimension == DIMENSION_POWER && column->title[0]) {
         char name[sizeof column->title + 8];
         snprintf(name, sizeof name, "%s [W]", column->title);
-        describe_column(name, column);
+        *column = describe_column(name);
     }
     if (!is_measure(column))
         return;
     if (unit.dimension == slot_dimension(column->slot))
         column->unit = unit;
-    else if (layout->dialect == VENDOR_AMD &&
-             word_in(column->key, "powerusage totalenergyconsumption"))
+    else if (is_known_to_lack_its_unit(column, layout->dialect))
         column->unit = plain_unit(slot_dimension(column->slot));
 }
 
@@ -42,8 +42,8 @@ static void complete_unit(const struct excerpt *excerpt, struct layout *layout, 
 static void note_assumed_prefix(const struct excerpt *excerpt, struct layout *layout, size_t index)
 {
     const struct column *column = &layout->columns[index];
-    struct unit unit;
-    bool in_cells = holds_numbers(excerpt, index, &unit) && unit.dimension;
+    struct unit unit = excerpt_statistics(excerpt, index).first_unit;
+    bool in_cells = unit.dimension;
     const char *prefix = in_cells ? unit.assumed_prefix : column->unit.assumed_prefix;
     if (prefix)
         notes_add(&layout->notes, NOTE_UNIT_ASSUMED,
@@ -128,10 +128,9 @@ static void leave_out_doubtful(const struct excerpt *excerpt, struct layout *lay
 {
     for (size_t i = 0; i < layout->width; i++) {
         struct column *column = &layout->columns[i];
-        struct unit unit;
         if (!is_measure(column) || column->unit.dimension || !find_measure(layout, has_unit, NULL))
             continue;
-        if (holds_numbers(excerpt, i, &unit))
+        if (excerpt_statistics(excerpt, i).numbers > 0)
             leave_out(layout, column, "it has no unit");
         column->role = ROLE_NONE;
     }
@@ -184,24 +183,18 @@ static void settle_kind(const struct layout *layout, struct column *column, bool
     column->subject.assumed = true;
 }
 
-static bool add_field(struct layout *layout, size_t column, size_t sensor)
+static bool assign_sensor(struct layout *layout, struct column *column)
 {
-    return LIST_APPEND(&layout->fields, (struct column_use){column, sensor});
-}
-
-static bool add_measure(struct layout *layout, size_t column)
-{
-    const struct subject *subject = &layout->columns[column].subject;
     size_t sensor = 0;
-    while (sensor < layout->sensors.count && !same_subject(&layout->sensors.items[sensor], subject))
+    while (sensor < layout->sensors.count &&
+           !same_subject(&layout->sensors.items[sensor], &column->subject))
         sensor++;
-    if (sensor == layout->sensors.count && !LIST_APPEND(&layout->sensors, *subject))
-        return false;
-    return add_field(layout, column, sensor);
+    column->sensor = (int)sensor;
+    return sensor < layout->sensors.count || LIST_APPEND(&layout->sensors, column->subject);
 }
 
 /* Clocks, temperature and the like go to the log's one GPU sensor, if it has just one. */
-static bool add_status_fields(struct layout *layout)
+static void assign_status_columns(struct layout *layout)
 {
     size_t gpus = 0;
     size_t owner = 0;
@@ -211,12 +204,9 @@ static bool add_status_fields(struct layout *layout)
             owner = i;
         }
     }
-    for (size_t i = 0; (gpus == 1 || layout->sensors.count == 1) && i < layout->width; i++) {
-        const struct column *column = &layout->columns[i];
-        if (column->role >= ROLE_VALUE && !is_measure(column) && !add_field(layout, i, owner))
-            return false;
-    }
-    return true;
+    for (size_t i = 0; (gpus == 1 || layout->sensors.count == 1) && i < layout->width; i++)
+        if (layout->columns[i].role >= ROLE_VALUE && !is_measure(&layout->columns[i]))
+            layout->columns[i].sensor = (int)owner;
 }
 
 static bool is_of_jetson(struct subject subject, bool input)
@@ -232,8 +222,7 @@ static bool names_jetson(const struct excerpt *excerpt, const struct layout *lay
         if (is_measure(column) && is_of_jetson(column->subject, input))
             return true;
         for (size_t row = 0; column->role == ROLE_INDEX && row < excerpt->row_count; row++) {
-            struct words words;
-            split_words(excerpt_cell(excerpt, row, i), &words);
+            struct words words = split_words(excerpt_cell(excerpt, row, i));
             if (is_of_jetson(find_subject(&words), input))
                 return true;
         }
@@ -249,11 +238,11 @@ bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct
         if (layout->columns[i].dialect > layout->dialect)
             layout->dialect = layout->columns[i].dialect;
     }
-    for (size_t i = 0; i < layout->width; i++)
-        complete_unit(excerpt, layout, i);
     size_t measures = 0;
-    for (size_t i = 0; i < layout->width; i++)
+    for (size_t i = 0; i < layout->width; i++) {
+        complete_unit(excerpt, layout, i);
         measures += is_measure(&layout->columns[i]);
+    }
     if (measures > (size_t)2 * MAX_CHANNELS)
         return scanner_fail(scanner, layout->header_line,
                             "it has more than %d columns of power or energy; split it by host",
@@ -266,12 +255,14 @@ bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct
             continue;
         settle_kind(layout, &layout->columns[i], about_gpus);
         note_assumed_prefix(excerpt, layout, i);
-        if (!add_measure(layout, i))
+        layout->first_measure = layout->sensors.count ? layout->first_measure : i;
+        if (!assign_sensor(layout, &layout->columns[i]))
             return fail_out_of_memory(scanner->lines.error);
     }
     if (names_jetson(excerpt, layout, false) && !names_jetson(excerpt, layout, true))
         notes_add(&layout->notes, NOTE_RAILS_ADDED,
                   "The log has rails of a Jetson module but not its input, VDD_IN. The total adds "
                   "up those rails, which may not be all that the module draws.");
-    return add_status_fields(layout) || fail_out_of_memory(scanner->lines.error);
+    assign_status_columns(layout);
+    return true;
 }

@@ -16,8 +16,7 @@
 /* The cell under "gpu" or "device": "3", "card3", "package-0", "left". */
 static void take_index_cell(struct subject *subject, const char *cell, const char *column_key)
 {
-    struct words words;
-    split_words(cell, &words);
+    struct words words = split_words(cell);
     struct subject named = find_subject(&words);
     if (subject->assumed && word_in(column_key, "socket package"))
         subject->kind = KIND_CPU;
@@ -40,9 +39,8 @@ static void find_identity(struct series *series, const struct rows *rows)
         return;
     COPY_UTF8(channel->uid, *uuid ? uuid : bus);
     COPY_UTF8(channel->name, rows_cell(rows, ROLE_NAME));
-    struct words words;
-    split_words(channel->name, &words);
-    if (!series->subject.vendor && words_have(&words, "nvidia tesla geforce quadro"))
+    struct words words = split_words(channel->name);
+    if (!series->subject.vendor && words_have(&words, NVIDIA_BRANDS))
         series->subject.vendor = VENDOR_NVIDIA;
 }
 
@@ -65,15 +63,11 @@ void series_identify(struct series *series, const struct rows *rows, size_t sens
     find_identity(series, rows);
     series->channel.kind = subject->kind;
 
-    for (size_t i = 0; i < layout->fields.count; i++) {
-        const struct column *column = &layout->columns[layout->fields.items[i].column];
-        if (layout->fields.items[i].sensor != sensor)
-            continue;
-        series->slots |= BIT(column->role == ROLE_VALUE ? column->slot : THROTTLE_BITS);
-        if (column->role == ROLE_THROTTLE_MASK)
-            series->channel.throttle_reasons = ALL_THROTTLE_REASONS;
-        else if (column->role == ROLE_THROTTLE_FLAG)
-            series->channel.throttle_reasons |= BIT(column->slot);
+    for (size_t i = 0; i < layout->width; i++) {
+        if (layout->columns[i].sensor == (int)sensor) {
+            series->slots |= BIT(layout->columns[i].slot);
+            series->channel.throttle_reasons |= layout->columns[i].throttle_reasons;
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 /* One sensor of one device through a log, from the survey of its head to its channel's samples. */
 #pragma once
 
+#include "formats/logs/options.h"
 #include "formats/logs/order.h"
 #include "formats/logs/power_choice.h"
 

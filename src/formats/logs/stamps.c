@@ -1,7 +1,7 @@
 #include "formats/logs/stamps.h"
 
+#include "base/ascii.h"
 #include "base/clock.h"
-#include "formats/logs/amount.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,6 +30,27 @@ enum stamp_form stamp_form_of(const char *text, char decimal_mark, double *scale
         }
     }
     return STAMP_ELAPSED;
+}
+
+void find_time_form(const char *cell, struct unit named, struct stamp_format *format)
+{
+    format->form = stamp_form_of(cell, format->decimal_mark, &format->scale_s);
+    struct amount amount;
+    if (format->form == STAMP_ELAPSED && read_amount(cell, format->decimal_mark, &amount)) {
+        struct unit unit = amount.unit.dimension ? amount.unit : named;
+        format->scale_s = unit.dimension == DIMENSION_TIME ? unit.scale : 0;
+    } else if (format->form == STAMP_UNIX && named.dimension == DIMENSION_TIME &&
+               named.scale < format->scale_s) {
+        /* Uptime in ns can be as large as Unix time in ms. */
+        format->form = STAMP_ELAPSED;
+        format->scale_s = named.scale;
+    }
+}
+
+bool is_value(const char *cell)
+{
+    double scale_s;
+    return has_digit(cell) && stamp_form_of(cell, '.', &scale_s) != STAMP_NONE;
 }
 
 static bool read_number(const struct stamp_format *format, const char *text, int64_t *time_ns)

@@ -1,6 +1,7 @@
 /* A column of timestamps as nanoseconds. It follows the column through midnight and summer time. */
 #pragma once
 
+#include "formats/logs/amount.h"
 #include "formats/logs/dates.h"
 
 #define LATEST_TIME_NS INT64_C(4102444800000000000) /* the year 2100 */
@@ -38,6 +39,14 @@ struct stamps {
 
 /* The form of one stamp, with the scale that its size implies if it is Unix time. */
 enum stamp_form stamp_form_of(const char *text, char decimal_mark, double *scale_s);
+
+/*
+ * Sets the format's form and scale from one cell, and from the unit that its column's name gives.
+ * The scale of an elapsed time is 0 if neither has a unit.
+ */
+void find_time_form(const char *cell, struct unit named, struct stamp_format *format);
+/* Whether the cell is a number or a time. */
+bool is_value(const char *cell);
 
 bool stamps_read(struct stamps *stamps, const char *text, int64_t *time_ns);
 

@@ -167,3 +167,10 @@ void subject_write_id(const struct subject *subject, char *id, size_t size)
     snprintf(id, size, "%s:%d%s%s", subject->label[0] ? subject->label : source,
              subject->number == NO_NUMBER ? 0 : subject->number, *part ? ":" : "", part);
 }
+
+bool names_a_gpu(const char *cell)
+{
+    struct words words = split_words(cell);
+    return words.count > 1 && strchr(cell, ' ') &&
+           words_have(&words, NVIDIA_BRANDS " radeon instinct");
+}

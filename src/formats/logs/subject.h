@@ -6,6 +6,7 @@
 
 #define KIND_UNKNOWN KIND_COUNT
 #define NO_NUMBER (-1)
+#define NVIDIA_BRANDS "nvidia tesla geforce quadro"
 
 enum vendor {
     VENDOR_UNKNOWN,
@@ -36,3 +37,6 @@ int subject_containment(const struct subject *outer, const struct subject *inner
 
 /* A channel's id: "nvidia:0", "grace:1:module". */
 void subject_write_id(const struct subject *subject, char *id, size_t size);
+
+/* Whether the cell is a product name, such as "Tesla T4". */
+bool names_a_gpu(const char *cell);

@@ -1,48 +1,7 @@
 /* Finds where a log keeps its times, and how it spells them. */
-#include "formats/logs/time_columns.h"
+#include "formats/logs/find_layout.h"
 
 #include "base/ascii.h"
-#include "formats/logs/layout.h"
-
-#include <stdio.h>
-#include <string.h>
-
-const char *stamp_text(const struct scanner *scanner, const struct layout *layout, char room[96])
-{
-    const char *time = scanner->cells[layout->times_on_own_lines ? 0 : layout->where[ROLE_TIME]];
-    if (layout->date_column == NO_COLUMN)
-        return time;
-    const char *date = scanner->cells[layout->date_column];
-    size_t date_length = strlen(date);
-    size_t time_size = strlen(time) + 1;
-    if (date_length + 1 + time_size > 96)
-        return "";
-    *stpcpy(room, date) = ' ';
-    memcpy(room + date_length + 1, time, time_size);
-    return room;
-}
-
-bool is_day(const char *cell)
-{
-    struct date date;
-    return (parse_date(cell, DATE_ORDER_DMY, &date) || parse_date(cell, DATE_ORDER_MDY, &date)) &&
-           !date.has_time;
-}
-
-void find_time_form(const char *cell, struct unit named, struct stamp_format *format)
-{
-    format->form = stamp_form_of(cell, format->decimal_mark, &format->scale_s);
-    struct amount amount;
-    if (format->form == STAMP_ELAPSED && read_amount(cell, format->decimal_mark, &amount)) {
-        struct unit unit = amount.unit.dimension ? amount.unit : named;
-        format->scale_s = unit.dimension == DIMENSION_TIME ? unit.scale : 0;
-    } else if (format->form == STAMP_UNIX && named.dimension == DIMENSION_TIME &&
-               named.scale < format->scale_s) {
-        /* Uptime in ns can be as large as Unix time in ms. */
-        format->form = STAMP_ELAPSED;
-        format->scale_s = named.scale;
-    }
-}
 
 /* By the first cell that has one, since a row may be damaged. */
 static struct stamp_format find_format(const struct excerpt *excerpt, const struct layout *layout,
@@ -53,15 +12,6 @@ static struct stamp_format find_format(const struct excerpt *excerpt, const stru
     for (size_t row = 0; row < excerpt->row_count && !format.form; row++)
         find_time_form(excerpt_cell(excerpt, row, index), column->unit, &format);
     return format;
-}
-
-static size_t count_changes(const struct excerpt *excerpt, size_t column)
-{
-    size_t changes = 0;
-    for (size_t row = 1; row < excerpt->row_count; row++)
-        changes +=
-            strcmp(excerpt_cell(excerpt, row, column), excerpt_cell(excerpt, row - 1, column)) != 0;
-    return changes;
 }
 
 /* "time_ms" may be how long each step took, which falls about as often as it rises. */
@@ -75,7 +25,7 @@ static bool often_falls(const struct excerpt *excerpt, size_t column, char decim
                  read_amount(excerpt_cell(excerpt, row, column), decimal_mark, &now) &&
                  now.value < before.value;
     }
-    return 5 * falls > count_changes(excerpt, column);
+    return 5 * falls > excerpt_statistics(excerpt, column).changes;
 }
 
 /* Of several time columns, one that resolves the rows, and then one that gives the date. */
@@ -91,7 +41,7 @@ static size_t rank_time_column(const struct excerpt *excerpt, const struct colum
         return 1;
     if (format->form == STAMP_ELAPSED && often_falls(excerpt, index, format->decimal_mark))
         return 2;
-    return 2 + 16 * count_changes(excerpt, index) + 8 * named + format->form;
+    return 2 + 16 * excerpt_statistics(excerpt, index).changes + 8 * named + format->form;
 }
 
 static void choose_columns(const struct excerpt *excerpt, bool named_by_user, struct layout *layout)

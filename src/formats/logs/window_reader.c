@@ -2,7 +2,7 @@
 
 #include "base/ascii.h"
 #include "formats/logs/scanner.h"
-#include "formats/logs/time_columns.h"
+#include "formats/logs/stamps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,8 +41,7 @@ static bool match_header(const struct scanner *scanner, size_t columns[COLUMN_CO
 {
     unsigned found = 0;
     for (size_t i = 0; i < scanner->filled; i++) {
-        struct words words;
-        split_words(scanner->cells[i], &words);
+        struct words words = split_words(scanner->cells[i]);
         size_t column = find_column(&words);
         bool is_exact = word_in(words.joined, "name start end");
         if (column < COLUMN_COUNT && (!(found & BIT(column)) || is_exact)) {
@@ -63,8 +62,7 @@ static bool has_times(const struct reader *reader)
 static void take_units(struct reader *reader)
 {
     for (size_t column = START; column <= END; column++) {
-        struct words words;
-        split_words(scanner_cell(&reader->scanner, reader->columns[column]), &words);
+        struct words words = split_words(scanner_cell(&reader->scanner, reader->columns[column]));
         reader->utc[column] |= words_have(&words, "utc");
         for (size_t i = 0; i < words.count; i++) {
             bool is_country = words.has_small_letters && strcmp(words.spelt[i], "US") == 0;

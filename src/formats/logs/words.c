@@ -52,32 +52,33 @@ static void join_unit_to_prefix(struct words *words)
     words->count--;
 }
 
-void split_words(const char *name, struct words *words)
+struct words split_words(const char *name)
 {
-    *words = (struct words){0};
+    struct words words = {0};
     char previous = ' ';
     enum joint joint = JOINT_GAP;
     for (; *name; name++) {
         char character = (char)(is_micro(name) ? 'u' : *name);
         if (is_letter(character) || is_digit(character) || character == '%' || character == '/') {
-            if (!words->count ||
-                !continues_word(words->items[words->count - 1], previous, character)) {
-                join_unit_to_prefix(words);
-                if (words->count == MAX_WORDS)
-                    return;
-                words->joints[words->count++] = joint;
+            if (!words.count ||
+                !continues_word(words.items[words.count - 1], previous, character)) {
+                join_unit_to_prefix(&words);
+                if (words.count == MAX_WORDS)
+                    return words;
+                words.joints[words.count++] = joint;
             }
             joint = JOINT_NONE;
-            append(words->items[words->count - 1], sizeof words->items[0], to_lower(character));
-            append(words->spelt[words->count - 1], sizeof words->spelt[0], character);
-            append(words->joined, sizeof words->joined, to_lower(character));
-            words->has_small_letters |= is_lower(character);
+            append(words.items[words.count - 1], sizeof words.items[0], to_lower(character));
+            append(words.spelt[words.count - 1], sizeof words.spelt[0], character);
+            append(words.joined, sizeof words.joined, to_lower(character));
+            words.has_small_letters |= is_lower(character);
         } else if (joint != JOINT_BRACKET) {
             joint = strchr("()[]{}", character) ? JOINT_BRACKET : JOINT_GAP;
         }
         previous = character;
     }
-    join_unit_to_prefix(words);
+    join_unit_to_prefix(&words);
+    return words;
 }
 
 bool word_in(const char *word, const char *list)

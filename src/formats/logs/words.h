@@ -23,7 +23,7 @@ struct words {
     bool has_small_letters;
 };
 
-void split_words(const char *name, struct words *words);
+struct words split_words(const char *name);
 
 /* In these, `list` is words with spaces between them. */
 bool word_in(const char *word, const char *list);
