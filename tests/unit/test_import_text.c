@@ -31,7 +31,7 @@ static void check_cells(const char *bytes, size_t length, const char *expected)
     for (lines_commit(&scanner.lines); scanner_next(&scanner);) {
         for (size_t i = 0; i < scanner.count; i++)
             text_printf(&seen, "%s%s", i ? "|" : "", scanner.cells[i]);
-        text_add(&seen, scanner.ended ? "\n" : "");
+        text_add(&seen, scanner.lines.ended ? "\n" : "");
     }
     assert_string_equal(text_string(&seen), expected);
     text_free(&seen);

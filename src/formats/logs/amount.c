@@ -59,14 +59,14 @@ static const char *prefix_name(char letter)
     return letter == 'm' ? "milli" : "micro";
 }
 
-struct unit find_spelt_unit(const struct words *words, size_t index, bool trust_case)
+struct unit find_spelt_unit(const struct words *words, size_t index)
 {
     struct unit unit = find_unit(words->items[index]);
     if (words->was_split[index])
         unit.assumed_prefix = prefix_name(words->items[index][0]);
     if (words->spelt[index][0] != 'M' || !word_in(words->items[index], "mw mj mwh"))
         return unit;
-    bool mega = trust_case && word_in(words->spelt[index], "MW MJ MWh");
+    bool mega = words->has_small_letters && word_in(words->spelt[index], "MW MJ MWh");
     unit.scale *= mega ? 1e9 : 1;
     unit.assumed_prefix = mega ? "mega" : "milli";
     return unit;
@@ -75,8 +75,7 @@ struct unit find_spelt_unit(const struct words *words, size_t index, bool trust_
 /* The length of a space or apostrophe that groups thousands there, or 0. */
 static size_t group_gap_length(const char *at)
 {
-    static const char *const gaps[] = {" ",           "'", "\xa0", "\xc2\xa0", "\xe2\x80\xaf",
-                                       "\xe2\x80\x99"};
+    static const char *const gaps[] = {" ", "'", "\xa0", "\u00a0", "\u202f", "\u2019"};
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
         size_t length = strlen(gaps[i]);
         if (strncmp(at, gaps[i], length) == 0 && strspn(at + length, "0123456789") == 3)
@@ -102,11 +101,6 @@ static void take_digits(const char **cursor, char *digits)
     digits[length] = '\0';
 }
 
-static char other_mark(char mark)
-{
-    return mark == '.' ? ',' : '.';
-}
-
 /* Which of the two marks is the decimal one, in this number. */
 static char judge_marks(const char *digits, char decimal_mark, struct amount *amount)
 {
@@ -124,7 +118,7 @@ static char judge_marks(const char *digits, char decimal_mark, struct amount *am
     }
     amount->proven_mark = *last;
     if (first != last && *first == *last)
-        amount->proven_mark = other_mark(*last);
+        amount->proven_mark = *last == '.' ? ',' : '.';
     return amount->proven_mark;
 }
 
@@ -167,8 +161,9 @@ static bool read_suffix(const char *suffix, struct unit *unit)
     if (!strchr(" %", *suffix) && !is_letter(*suffix) && (unsigned char)*suffix < 0x80)
         return false;
     struct words words = split_words(suffix);
+    words.has_small_letters = true; /* a unit alone keeps its case */
     if (words.count == 1)
-        *unit = find_spelt_unit(&words, 0, true);
+        *unit = find_spelt_unit(&words, 0);
     return unit->dimension != DIMENSION_NONE && !strchr(suffix, '\x7f');
 }
 

@@ -35,8 +35,8 @@ static inline struct unit plain_unit(enum dimension dimension)
 
 /* The unit that a lower-case word names, or zero. */
 struct unit find_unit(const char *word);
-/* The same for a word whose case is known. "MW" is mega only if its case is to be trusted. */
-struct unit find_spelt_unit(const struct words *words, size_t index, bool trust_case);
+/* The same for a word of a name. "MW" is mega only if the name has kept its small letters. */
+struct unit find_spelt_unit(const struct words *words, size_t index);
 
 /* `decimal_mark` settles only a doubtful spelling. False if the cell is not a number. */
 bool read_amount(const char *cell, char decimal_mark, struct amount *amount);

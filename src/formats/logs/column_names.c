@@ -19,12 +19,6 @@ static const char time_words[] = "time times timestamp timestamps datetime date 
 static const char time_qualifiers[] = "stamp local wall clock rel relative since start iso sample "
                                       "posix in of day 8601 / system current run";
 
-/* A name that is all in capitals may have lost the small m of "mW". */
-static struct unit unit_in_name(const struct words *words, size_t index)
-{
-    return find_spelt_unit(words, index, words->has_small_letters);
-}
-
 /* BIT(reason) for the reason whose name follows the prefix, or 0. */
 static unsigned find_throttle_reason(const char *key, const char *prefix)
 {
@@ -65,7 +59,8 @@ static bool take_known_name(const struct words *words, struct column *column)
     char key[sizeof words->joined];
     COPY_STRING(key, words->joined);
     const char *last = words->items[words->count - 1];
-    struct unit unit = words->count > 1 ? unit_in_name(words, words->count - 1) : (struct unit){0};
+    struct unit unit =
+        words->count > 1 ? find_spelt_unit(words, words->count - 1) : (struct unit){0};
     if (unit.dimension && strlen(key) > strlen(last))
         key[strlen(key) - strlen(last)] = '\0';
     for (const struct log_format *format = known_formats; format->name; format++) {
@@ -116,7 +111,7 @@ static struct unit find_measure_unit(const struct words *words, bool named)
 {
     for (size_t i = words->count; i-- > 0;) {
         const char *word = words->items[i];
-        struct unit unit = unit_in_name(words, i);
+        struct unit unit = find_spelt_unit(words, i);
         if (unit.dimension != DIMENSION_POWER && unit.dimension != DIMENSION_ENERGY)
             continue;
         bool last = i + 1 == words->count;
@@ -140,7 +135,7 @@ static struct subject find_measured_subject(struct words words, bool is_energy)
     for (size_t i = 0; is_energy && i < words.count; i++)
         if (strcmp(words.items[i], "total") == 0)
             COPY_STRING(words.items[i], "cumulative");
-    return find_subject(&words);
+    return find_subject(words);
 }
 
 /* "p95" is no device, though "p40" and "p100" are. */
@@ -194,7 +189,7 @@ struct column describe_column(const char *name)
         return column;
     if (!take_time_name(&words, &column) && !take_known_name(&words, &column))
         take_measure_name(&words, &column);
-    column.about_gpus = column.dialect || find_subject(&words).kind == KIND_GPU ||
+    column.about_gpus = column.dialect || find_subject(words).kind == KIND_GPU ||
                         word_in(column.key, "index uuid device");
     return column;
 }

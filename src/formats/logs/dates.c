@@ -62,14 +62,9 @@ bool scan_seconds(const char **cursor, int64_t *seconds_ns)
     if (seconds > 60 || is_digit(*at))
         return false;
     *seconds_ns = seconds * NS_PER_S;
-    if ((*at == '.' || *at == ',' || *at == ':') && is_digit(at[1])) {
-        static const int32_t places_ns[] = {100000000, 10000000, 1000000, 100000, 10000,
-                                            1000,      100,      10,      1};
-        size_t place = 0;
-        for (at++; is_digit(*at); at++, place++)
-            if (place < COUNT_OF(places_ns))
-                *seconds_ns += (int64_t)places_ns[place] * (*at - '0');
-    }
+    if ((*at == '.' || *at == ',' || *at == ':') && is_digit(at[1]))
+        for (int64_t place_ns = NS_PER_S / 10; is_digit(*++at); place_ns /= 10)
+            *seconds_ns += place_ns * (*at - '0');
     *cursor = at;
     return true;
 }

@@ -17,7 +17,7 @@ void devices_free(struct devices *devices)
 
 void devices_restart(struct devices *devices)
 {
-    devices->keeper = (struct turn_keeper){.turns = devices->turns};
+    devices->turns.at = (struct turn_position){0};
     devices->round = 0;
     for (size_t i = 0; i < MAX_CHANNELS; i++)
         devices->last_rounds[i] = -1;
@@ -49,14 +49,6 @@ static int count_devices_of_host(const struct devices *devices, const struct row
     return count;
 }
 
-static bool refuse_more_devices(const struct rows *rows)
-{
-    return scanner_fail(rows->scanner, rows->scanner->lines.number,
-                        "the log has more than %d sensors. Split it by host; or, if a column was "
-                        "mistaken for the device's index, name the columns with --columns",
-                        MAX_CHANNELS);
-}
-
 static bool add_device(struct devices *devices, const struct rows *rows)
 {
     if (!scanner_check_name(rows->scanner, rows_cell(rows, ROLE_HOST)) ||
@@ -64,26 +56,30 @@ static bool add_device(struct devices *devices, const struct rows *rows)
         return false;
     const struct layout *layout = rows->layout;
     int first = 0;
-    int place = count_devices_of_host(devices, rows, &first);
-    bool several = layout->key_column != NO_COLUMN || devices->turns.count > 1;
+    int on_host = count_devices_of_host(devices, rows, &first);
+    int place = layout->key_column == NO_COLUMN ? NO_NUMBER : on_host;
     if (devices->turns.count > 1)
-        place = (devices->keeper.next + devices->turns.count - 1) % devices->turns.count;
+        place = (devices->turns.at.next + devices->turns.count - 1) % devices->turns.count;
     for (size_t sensor = 0; sensor < layout->sensors.count; sensor++) {
         size_t *index = LIST_ADD(&devices->series_of);
         if (!index)
             return scanner_fail(rows->scanner, 0, "out of memory");
         bool shared = is_of_whole_host(layout, sensor);
-        if (shared && count_devices_of_host(devices, rows, &first) > 0) {
+        if (shared && on_host > 0) {
             *index = devices->series_of.items[(size_t)first * layout->sensors.count + sensor];
             continue;
         }
         if (devices->series.count == MAX_CHANNELS)
-            return refuse_more_devices(rows);
+            return scanner_fail(
+                rows->scanner, rows->scanner->lines.number,
+                "the log has more than %d sensors. Split it by host; or, if a column was mistaken "
+                "for the device's index, name the columns with --columns",
+                MAX_CHANNELS);
         *index = devices->series.count;
         struct series *series = LIST_ADD(&devices->series);
         if (!series)
             return scanner_fail(rows->scanner, 0, "out of memory");
-        series_identify(series, rows, sensor, several && !shared ? place : NO_NUMBER);
+        series_identify(series, rows, sensor, shared ? NO_NUMBER : place);
         series->is_own = !shared;
     }
     return true;
@@ -95,7 +91,7 @@ int devices_find(struct devices *devices, const struct rows *rows)
     const char *key = rows->key;
     char room[256];
     if (devices->turns.count > 1) {
-        int turn = take_turn(&devices->keeper, rows);
+        int turn = take_turn(&devices->turns, rows);
         if (turn == TURN_UNKNOWN)
             return -1;
         room[0] = (char)('A' + turn / 16);
@@ -133,11 +129,10 @@ const char *devices_common_host(const struct devices *devices)
     return devices->series.count ? devices->series.items[0].host : "";
 }
 
-static bool id_is_taken(const struct devices *devices, size_t index)
+static bool id_is_taken(const struct series *series, size_t index)
 {
     for (size_t i = 0; i < index; i++)
-        if (strcmp(devices->series.items[i].channel.id, devices->series.items[index].channel.id) ==
-            0)
+        if (strcmp(series[i].channel.id, series[index].channel.id) == 0)
             return true;
     return false;
 }
@@ -151,7 +146,7 @@ static void name_channel(struct devices *devices, size_t index)
     char host[18];
     COPY_UTF8(host, *devices_common_host(devices) ? "" : series->host);
     snprintf(channel->id, sizeof channel->id, "%s%s%s", host, *host ? "/" : "", id);
-    if (id_is_taken(devices, index))
+    if (id_is_taken(devices->series.items, index))
         snprintf(channel->id, sizeof channel->id, "%s%s%s#%u", host, *host ? "/" : "", id,
                  (unsigned char)index);
     /* A bus id is unique only within its host. */

@@ -8,11 +8,10 @@
 /* Zero it and set `turns` to begin. */
 struct devices {
     struct turns turns;
-    struct names keys;          /* what tells each device's rows from the others' */
-    LIST(size_t) series_of;     /* by device, then by the layout's sensor */
-    LIST(struct series) series; /* in the order of their channels */
-    size_t latest;              /* the device of the row before */
-    struct turn_keeper keeper;
+    struct names keys;                        /* what tells each device's rows from the others' */
+    LIST(size_t) series_of;                   /* by device, then by the layout's sensor */
+    LIST(struct series) series;               /* in the order of their channels */
+    size_t latest;                            /* the device of the row before */
     int64_t round, last_rounds[MAX_CHANNELS]; /* for a log with no times */
 };
 

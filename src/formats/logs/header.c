@@ -73,27 +73,21 @@ static bool is_data(const struct scanner *scanner)
     return values > 0;
 }
 
-/* The commonest number of cells in a row of data, less a last column that is always empty. */
-static bool find_width(struct scanner *scanner, size_t *width, size_t *filled)
+/* The commonest number of cells in a row of data, and how many of those are ever filled. */
+static void find_width(struct scanner *scanner, struct layout *layout)
 {
-    struct {
-        uint16_t rows, filled;
-    } *widths = calloc(MAX_COLUMNS + 1, sizeof *widths);
-    if (!widths)
-        return fail_out_of_memory(scanner->lines.error);
-    *width = 0;
+    uint16_t rows[MAX_COLUMNS + 1] = {0}; /* both by width */
+    uint16_t filled[MAX_COLUMNS + 1] = {0};
     for (lines_rewind(&scanner->lines);
          scanner_next(scanner) && scanner->lines.number < SEARCHED_LINES;) {
-        if (!is_data(scanner) || (!scanner->ended && *width))
+        if (!is_data(scanner) || (!scanner->lines.ended && layout->width))
             continue;
-        if (++widths[scanner->count].rows >= widths[*width].rows)
-            *width = scanner->count;
-        if (scanner->filled > widths[scanner->count].filled)
-            widths[scanner->count].filled = (uint16_t)scanner->filled;
+        if (++rows[scanner->count] >= rows[layout->width])
+            layout->width = scanner->count;
+        if (scanner->filled > filled[scanner->count])
+            filled[scanner->count] = (uint16_t)scanner->filled;
     }
-    *filled = widths[*width].filled;
-    free(widths);
-    return !scanner->lines.failed;
+    layout->filled_width = filled[layout->width];
 }
 
 /* Such a header is a cell short, and the row of units under it can look more like one. */
@@ -172,7 +166,7 @@ static bool take_excerpt(struct scanner *scanner, const struct layout *layout,
                                         excerpt->cells.count < MAX_EXCERPT_CELLS &&
                                         scanner_next(scanner);) {
         if (scanner->lines.number <= layout->header_line || !fits_layout(scanner, layout) ||
-            !is_data(scanner) || (!scanner->ended && excerpt->row_count > 1))
+            !is_data(scanner) || (!scanner->lines.ended && excerpt->row_count > 1))
             continue;
         if (excerpt->row_count++ == 0)
             excerpt->first_line = scanner->lines.number;
@@ -187,8 +181,8 @@ static bool take_excerpt(struct scanner *scanner, const struct layout *layout,
 
 bool find_header(struct scanner *scanner, struct layout *layout, struct excerpt *excerpt)
 {
-    size_t filled = 0;
-    if (!find_width(scanner, &layout->width, &filled))
+    find_width(scanner, layout);
+    if (scanner->lines.failed)
         return false;
     if (layout->width == 0)
         return scanner_fail(scanner, 0, "%s; give a log with rows of time and power",
@@ -198,8 +192,7 @@ bool find_header(struct scanner *scanner, struct layout *layout, struct excerpt 
         return fail_out_of_memory(scanner->lines.error);
     for (size_t i = 0; i < layout->width; i++)
         layout->columns[i] = describe_column("");
-    layout->filled_width = filled;
-    layout->header_line = find_header_line(scanner, filled);
+    layout->header_line = find_header_line(scanner, layout->filled_width);
     if (layout->header_line)
         take_header(scanner, layout);
     if (!take_excerpt(scanner, layout, excerpt))

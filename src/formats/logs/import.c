@@ -34,44 +34,6 @@ struct import {
     double power_sum_w;
 };
 
-static bool has_times(const struct import *import)
-{
-    return import->layout.stamp_format.form != STAMP_NONE;
-}
-
-static bool out_of_memory(struct import *import)
-{
-    return scanner_fail(&import->scanner, 0, "out of memory");
-}
-
-static bool settle_turns(struct import *import)
-{
-    const struct layout *layout = &import->layout;
-    struct turns *turns = &import->devices.turns;
-    *turns = (struct turns){.count = 1, .pause_ns = -1};
-    if (layout->key_column != NO_COLUMN || layout->sensors.items[0].number != NO_NUMBER)
-        return true;
-    if (import->options->gpu_count > 0) {
-        turns->count = import->options->gpu_count;
-        return true;
-    }
-    if (!find_turns(&import->scanner, layout, turns))
-        return false;
-    if (turns->count > 1)
-        notes_add(&import->layout.notes, NOTE_GPUS_BY_BURST,
-                  "No column tells GPUs apart. The rows come in bursts of %d, and were read as "
-                  "that many GPUs. --log-gpus overrides this.",
-                  turns->count);
-    if (turns->in_doubt)
-        notes_add(
-            &import->layout.notes, NOTE_ONE_GPU_ASSUMED,
-            "No column tells GPUs apart, and the times do not rule out that there are several. The "
-            "rows were read as one GPU's; if more take turns, give --log-gpus N.");
-    if (turns->count > 1 && layout->sensors.count == 1 && layout->sensors.items[0].assumed)
-        layout->sensors.items[0].kind = KIND_GPU;
-    return true;
-}
-
 /* The next row whose device is known, with its time. -1 at the end, and on failure. */
 static int next_row(struct import *import, int64_t *time_ns)
 {
@@ -82,7 +44,7 @@ static int next_row(struct import *import, int64_t *time_ns)
             continue;
         }
         *time_ns = import->rows.time_ns;
-        if (!has_times(import)) {
+        if (!has_times(&import->layout)) {
             double step_s = import->options->log_step_s > 0 ? import->options->log_step_s : 1;
             double round = (double)devices_count_round(&import->devices, device);
             *time_ns = s_to_ns(fmin(round * step_s, ns_to_s(LATEST_TIME_NS) - 1));
@@ -108,7 +70,7 @@ static bool take_survey(struct import *import)
         for (size_t i = 0; i < import->layout.sensors.count; i++)
             if (!survey_add(&devices_series(&import->devices, &import->rows, device, i)->survey,
                             time_ns, &import->rows.readings[i]))
-                return out_of_memory(import);
+                return scanner_fail(&import->scanner, 0, "out of memory");
     import->layout.stamp_format.second_round = import->rows.stamps.format.second_round;
 
     struct pace *pace = &import->order.pace;
@@ -173,7 +135,7 @@ static bool take_reading(struct import *import, struct series *series, int64_t t
         if (time_ns < series->last_ns || (time_ns == series->last_ns && !series->is_own))
             return true;
         if (!LIST_APPEND(&import->waiting, (size_t)(series - import->devices.series.items)))
-            return out_of_memory(import);
+            return scanner_fail(&import->scanner, 0, "out of memory");
     }
     series_take(series, time_ns, reading);
     double power_w = reading_power_w(reading);
@@ -248,7 +210,7 @@ static bool check_whole(struct import *import)
             "no row has a number under \"%s\". If the device does not report power, "
             "the log has no energy; otherwise name the columns with --columns",
             import->layout.columns[import->layout.first_measure].title);
-    if (!has_times(import) && import->options->log_step_s <= 0)
+    if (!has_times(&import->layout) && import->options->log_step_s <= 0)
         return scanner_fail(scanner, import->layout.header_line,
                             "the log has no timestamps. It holds %lld readings, mean %.2f W. For "
                             "energy, give the time between readings with --log-step MS (nvidia-smi "
@@ -291,7 +253,9 @@ static bool import_table(void *self, struct sink sink)
 {
     struct import *import = self;
     import->sink = sink;
-    if (!find_layout(&import->scanner, import->options, &import->layout) || !settle_turns(import) ||
+    if (!find_layout(&import->scanner, import->options, &import->layout) ||
+        !find_turns(&import->scanner, &import->layout, import->options->gpu_count,
+                    &import->devices.turns) ||
         !take_survey(import) || !stream(import) || !check_whole(import))
         return false;
     finish(import);

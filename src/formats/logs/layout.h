@@ -57,6 +57,11 @@ struct layout {
 
 void layout_free(struct layout *layout);
 
+static inline bool has_times(const struct layout *layout)
+{
+    return layout->stamp_format.form != STAMP_NONE;
+}
+
 /* Whether the scanner's row has the layout's columns. */
 static inline bool fits_layout(const struct scanner *scanner, const struct layout *layout)
 {

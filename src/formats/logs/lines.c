@@ -155,7 +155,7 @@ void lines_close(struct lines *lines)
     free(lines->raw);
 }
 
-static bool take_line(struct lines *lines, size_t length, bool ended, struct line *line)
+static bool take_line(struct lines *lines, size_t length, bool ended)
 {
     lines->number++;
     if (length > MAX_LINE_BYTES) {
@@ -168,12 +168,14 @@ static bool take_line(struct lines *lines, size_t length, bool ended, struct lin
     /* Files that were joined have byte order marks in the middle too. */
     const char *bytes = lines->bytes + lines->start;
     size_t mark = length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    *line = (struct line){bytes + mark, length - mark, ended};
+    lines->line = bytes + mark;
+    lines->length = length - mark;
+    lines->ended = ended;
     lines->start += length + ended;
     return true;
 }
 
-bool lines_next(struct lines *lines, struct line *line)
+bool lines_next(struct lines *lines)
 {
     while (!lines->failed) {
         const char *from = lines->bytes + lines->start;
@@ -183,9 +185,9 @@ bool lines_next(struct lines *lines, struct line *line)
             return false;
         const char *end = memchr(from, '\n', left);
         if (end)
-            return take_line(lines, (size_t)(end - from), true, line);
+            return take_line(lines, (size_t)(end - from), true);
         if (lines->at_eof || left > MAX_LINE_BYTES)
-            return left > 0 && take_line(lines, left, false, line);
+            return left > 0 && take_line(lines, left, false);
         if (lines->in_head)
             return false;
         memmove(lines->bytes, from, left);

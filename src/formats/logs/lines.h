@@ -14,8 +14,13 @@ struct lines {
     int fd;
     const char *name;
     struct error *error;
-    bool failed;    /* `error` says why */
-    int64_t number; /* of the last line given, from 1 */
+    bool failed; /* `error` says why */
+
+    /* The current line. */
+    int64_t number;   /* from 1 */
+    const char *line; /* not terminated */
+    size_t length;
+    bool ended; /* false for a last line that has no line end */
 
     char *bytes; /* decoded, with \n ending every line */
     size_t start, end;
@@ -26,18 +31,12 @@ struct lines {
     size_t raw_length;
 };
 
-struct line {
-    const char *bytes; /* not terminated, and valid until the next call */
-    size_t length;
-    bool ended; /* false for a last line that has no line end */
-};
-
 /* Reads the head. Close it even if this fails. */
 bool lines_open(struct lines *lines, int fd, const char *name, struct error *error);
 void lines_close(struct lines *lines);
 
 /* False at the end, and on failure. Until lines_commit(), the head's end counts as the end. */
-bool lines_next(struct lines *lines, struct line *line);
+bool lines_next(struct lines *lines);
 /* Whether the last line given was the file's last. */
 static inline bool lines_all_read(const struct lines *lines)
 {

@@ -69,6 +69,7 @@ static bool match_header(const struct scanner *scanner, size_t columns[COLUMN_CO
 
 static bool seek_header(struct scanner *scanner, size_t columns[COLUMN_COUNT])
 {
+    lines_rewind(&scanner->lines);
     while (scanner_next(scanner) && scanner->lines.number <= HEADER_WITHIN_LINES)
         if (match_header(scanner, columns))
             return true;
@@ -77,9 +78,7 @@ static bool seek_header(struct scanner *scanner, size_t columns[COLUMN_COUNT])
 
 bool holds_own_readings(struct scanner *scanner)
 {
-    size_t columns[COLUMN_COUNT];
-    lines_rewind(&scanner->lines);
-    return seek_header(scanner, columns);
+    return seek_header(scanner, (size_t[COLUMN_COUNT]){0});
 }
 
 static const char *cell(const struct reader *reader, size_t column)
@@ -120,8 +119,7 @@ static bool read_sample(const struct reader *reader, struct sample *sample)
         else if (*text)
             sample_set(sample, quantity, read_number(text, &value) ? value : NAN);
     }
-    /* An empty cell was mostly not asked for, but a row with nothing in it is a read that failed.
-     */
+    /* An empty cell was mostly not asked for, but an empty row is a read that failed. */
     if (!sample->present)
         sample_set(sample, POWER_W, NAN);
     return true;
@@ -151,41 +149,32 @@ static bool describe_from_row(const struct reader *reader, const struct sample *
     return false;
 }
 
-static int find_channel(struct reader *reader, const struct sample *sample)
+/* Announces the row's channel, or describes it anew. `index` is -1 for a new one, and is set. */
+static bool take_channel(struct reader *reader, const struct sample *sample, int *index)
 {
     struct scanner *scanner = reader->scanner;
-    int index = names_find(&reader->ids, cell(reader, CHANNEL));
     const char *description = cell(reader, SENSOR);
-    if (index >= 0 && !*description)
-        return index;
-    if (!scanner_check_name(scanner, cell(reader, CHANNEL)))
-        return -1;
+    bool is_new = *index < 0;
     struct channel channel = {0};
     COPY_UTF8(channel.id, cell(reader, CHANNEL));
     reader->undescribed |= !*description;
-    if ((index < 0 && reader->ids.strings.count == MAX_CHANNELS) ||
+    if ((is_new && reader->ids.strings.count == MAX_CHANNELS) ||
         !(*description ? read_description(description, &channel)
-                       : describe_from_row(reader, sample, &channel))) {
-        scanner_fail(scanner, scanner->lines.number,
-                     "this row's channel is not as joules writes them; write the table again with "
-                     "--csv");
-        return -1;
+                       : describe_from_row(reader, sample, &channel)))
+        return scanner_fail(
+            scanner, scanner->lines.number,
+            "this row's channel is not as joules writes them; write the table again with --csv");
+    *index = names_add(&reader->ids, cell(reader, CHANNEL));
+    if (*index < 0)
+        return scanner_fail(scanner, 0, "out of memory");
+    reader->counter_only[*index] = (channel.quantities & ENERGY_QUANTITIES) == BIT(COUNTER_J);
+    if (is_new) {
+        reader->last_ns[*index] = INT64_MIN;
+        emit_channel(reader->sink, *index, &channel);
+    } else {
+        emit_update(reader->sink, *index, &channel);
     }
-    bool counter_only = (channel.quantities & ENERGY_QUANTITIES) == BIT(COUNTER_J);
-    if (index >= 0) {
-        reader->counter_only[index] = counter_only;
-        emit_update(reader->sink, index, &channel);
-        return index;
-    }
-    index = names_add(&reader->ids, cell(reader, CHANNEL));
-    if (index < 0) {
-        scanner_fail(scanner, 0, "out of memory");
-        return -1;
-    }
-    reader->last_ns[index] = INT64_MIN;
-    reader->counter_only[index] = counter_only;
-    emit_channel(reader->sink, index, &channel);
-    return index;
+    return scanner_check_name(scanner, cell(reader, CHANNEL));
 }
 
 static void end_host(struct reader *reader)
@@ -210,8 +199,6 @@ static bool enter_host(struct reader *reader, int64_t time_ns)
         return scanner_fail(reader->scanner, 0, "out of memory");
     if (host == reader->host)
         return true;
-    if (!scanner_check_name(reader->scanner, cell(reader, HOST)))
-        return false;
     if ((size_t)host < known)
         return scanner_fail(reader->scanner, reader->scanner->lines.number,
                             "the rows of several hosts are mixed; sort them by host, then by time");
@@ -222,7 +209,7 @@ static bool enter_host(struct reader *reader, int64_t time_ns)
     COPY_UTF8(origin.host, cell(reader, HOST));
     emit_origin(reader->sink, &origin);
     emit_start(reader->sink, time_ns);
-    return true;
+    return scanner_check_name(reader->scanner, cell(reader, HOST));
 }
 
 static bool take_row(struct reader *reader)
@@ -231,15 +218,17 @@ static bool take_row(struct reader *reader)
     struct sample sample;
     size_t columns[COLUMN_COUNT];
     /* The last cell of a whole row is seldom filled, so any text there may have been cut. */
-    bool may_be_cut = !scanner->ended && scanner->filled == scanner->count;
+    bool may_be_cut = !scanner->lines.ended && scanner->filled == scanner->count;
     if (may_be_cut || !read_sample(reader, &sample)) {
         if (!match_header(scanner, columns) ||
             memcmp(columns, reader->columns, sizeof columns) != 0)
             incidents_add(&reader->damaged_lines, scanner->lines.number);
         return true;
     }
-    int index = enter_host(reader, sample.time_ns) ? find_channel(reader, &sample) : -1;
-    if (index < 0)
+    if (!enter_host(reader, sample.time_ns))
+        return false;
+    int index = names_find(&reader->ids, cell(reader, CHANNEL));
+    if ((index < 0 || *cell(reader, SENSOR)) && !take_channel(reader, &sample, &index))
         return false;
     if (sample.time_ns < reader->last_ns[index])
         return scanner_fail(scanner, scanner->lines.number,

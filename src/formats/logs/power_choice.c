@@ -14,7 +14,7 @@
 
 static double value_w(const struct survey *survey, size_t index, unsigned slot)
 {
-    const struct point *point = &survey->points.items[index];
+    const struct point *point = &survey->items[index];
     if (slot == POWER_W)
         return point->power_w;
     return slot == INSTANT_POWER_W ? point->instant_w : point->average_w;
@@ -26,13 +26,12 @@ static double find_update_period_s(const struct survey *survey, unsigned slot)
     double intervals_s[MAX_SURVEY_POINTS];
     size_t count = 0;
     size_t changed = 0;
-    for (size_t i = 1; i < survey->points.count; i++) {
+    for (size_t i = 1; i < survey->count; i++) {
         if (!(fabs(value_w(survey, i, slot) - value_w(survey, i - 1, slot)) > 0))
             continue;
         if (changed)
             intervals_s[count++] =
-                (double)(survey->points.items[i].time_ns - survey->points.items[changed].time_ns) /
-                1e9;
+                ns_to_s(survey->items[i].time_ns - survey->items[changed].time_ns);
         changed = i;
     }
     /* An update may repeat the value, so intervals are whole numbers of periods. */
@@ -60,9 +59,8 @@ static double count_ramp_updates(const struct survey *survey, unsigned slot)
     double ramp_w = 0;
     double peak_w = 0;
     size_t second_ago = 0;
-    for (size_t i = 1; i < survey->points.count; i++) {
-        while (survey->points.items[i].time_ns - survey->points.items[second_ago].time_ns >
-                   NS_PER_S &&
+    for (size_t i = 1; i < survey->count; i++) {
+        while (survey->items[i].time_ns - survey->items[second_ago].time_ns > NS_PER_S &&
                second_ago < i)
             second_ago++;
         jump_w = fmax(jump_w, fabs(value_w(survey, i, slot) - value_w(survey, i - 1, slot)));
@@ -77,7 +75,7 @@ static bool say_the_same(const struct survey *survey, unsigned a, unsigned b)
 {
     size_t same = 0;
     size_t both = 0;
-    for (size_t i = 0; i < survey->points.count; i++) {
+    for (size_t i = 0; i < survey->count; i++) {
         double difference_w = value_w(survey, i, a) - value_w(survey, i, b);
         same += difference_w == 0;
         both += !isnan(difference_w);
@@ -90,8 +88,7 @@ static unsigned find_useful_slots(const struct survey *survey, unsigned slots)
 {
     unsigned useful = 0;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-        for (size_t i = 0; (BIT(slot) & slots & POWER_SLOTS & ~useful) && i < survey->points.count;
-             i++)
+        for (size_t i = 0; (BIT(slot) & slots & POWER_SLOTS & ~useful) && i < survey->count; i++)
             useful |= isnan(value_w(survey, i, slot)) ? 0 : BIT(slot);
     return useful ? useful : slots & POWER_SLOTS;
 }

@@ -24,7 +24,7 @@ struct conveyor {
     pthread_mutex_t lock;
     pthread_cond_t moved;
     size_t filled, emptied; /* batches so far */
-    struct batch batches[BATCHES];
+    struct batch *batches;
 };
 
 static struct batch *batch_being_filled(struct conveyor *conveyor)
@@ -94,25 +94,19 @@ static bool unload(struct conveyor *conveyor, struct sink sink)
 
 bool read_ahead(reader_function *read, void *self, struct sink sink)
 {
-    struct conveyor *conveyor = calloc(1, sizeof *conveyor);
-    if (!conveyor)
-        return read(self, sink);
-    conveyor->read = read;
-    conveyor->reader = self;
-    pthread_mutex_init(&conveyor->lock, NULL);
-    pthread_cond_init(&conveyor->moved, NULL);
-
+    struct conveyor conveyor = {.read = read,
+                                .reader = self,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .moved = PTHREAD_COND_INITIALIZER,
+                                .batches = calloc(BATCHES, sizeof(struct batch))};
     pthread_t thread;
-    if (start_quiet_thread(&thread, run_reader, conveyor)) {
-        while (unload(conveyor, sink))
+    if (conveyor.batches && start_quiet_thread(&thread, run_reader, &conveyor)) {
+        while (unload(&conveyor, sink))
             continue;
         pthread_join(thread, NULL);
     } else {
-        conveyor->succeeded = read(self, sink);
+        conveyor.succeeded = read(self, sink);
     }
-    bool succeeded = conveyor->succeeded;
-    pthread_cond_destroy(&conveyor->moved);
-    pthread_mutex_destroy(&conveyor->lock);
-    free(conveyor);
-    return succeeded;
+    free(conveyor.batches);
+    return conveyor.succeeded;
 }

@@ -201,7 +201,7 @@ static bool read_row(struct rows *rows)
     const struct layout *layout = rows->layout;
     const struct scanner *scanner = rows->scanner;
     if (!fits_layout(scanner, layout) || scanner->comment || is_of_skipped_entity(rows) ||
-        (!scanner->ended && !looks_whole(rows)) || !read_time(rows))
+        (!scanner->lines.ended && !looks_whole(rows)) || !read_time(rows))
         return false;
     /* Above the header, only a time or dmon's many numbers tell a row from a remark. */
     if (scanner->lines.number < layout->header_line && layout->where[ROLE_TIME] == NO_COLUMN &&
@@ -250,12 +250,12 @@ static void pass_over(struct rows *rows)
     struct scanner *scanner = rows->scanner;
     const struct layout *layout = rows->layout;
     int64_t line = scanner->lines.number;
-    if (layout->times_on_own_lines && scanner->filled == 1 && scanner->ended &&
+    if (layout->times_on_own_lines && scanner->filled == 1 && scanner->lines.ended &&
         stamps_read(&rows->stamps, scanner->cells[0], &rows->time_ns)) {
         rows->has_time = true;
         return;
     }
-    if (!scanner->ended) {
+    if (!scanner->lines.ended) {
         if (!is_decoration(rows))
             incidents_add(&rows->cut_lines, line);
         return;

@@ -26,26 +26,16 @@ static bool is_no_break_space(const char *at)
 
 static char *skip_padding(char *at, char separator)
 {
-    for (;;) {
-        if (is_padding(*at, separator))
-            at++;
-        else if (is_no_break_space(at))
-            at += 2;
-        else
-            return at;
-    }
+    while (is_padding(*at, separator) || is_no_break_space(at))
+        at += is_no_break_space(at) ? 2 : 1;
+    return at;
 }
 
 static void trim(const char *cell, char *end)
 {
-    for (;;) {
-        if (end > cell && is_padding(end[-1], 0))
-            end--;
-        else if (end - cell >= 2 && is_no_break_space(end - 2))
-            end -= 2;
-        else
-            break;
-    }
+    while ((end > cell && is_padding(end[-1], 0)) ||
+           (end - cell >= 2 && is_no_break_space(end - 2)))
+        end -= is_padding(end[-1], 0) ? 1 : 2;
     *end = '\0';
 }
 
@@ -136,13 +126,12 @@ static char *take_plain_cells(struct scanner *scanner)
 }
 
 /* False if there are too many cells. */
-static bool split(struct scanner *scanner, const struct line *line)
+static bool split(struct scanner *scanner)
 {
-    memcpy(scanner->text, line->bytes, line->length);
-    scanner->text[line->length] = '\0';
+    memcpy(scanner->text, scanner->lines.line, scanner->lines.length);
+    scanner->text[scanner->lines.length] = '\0';
     scanner->count = scanner->filled = 0;
     scanner->comment = *skip_padding(scanner->text, 0) == '#';
-    scanner->ended = line->ended;
     scanner->open_quote = false;
     char *at = scanner->separator == ' ' ? scanner->text : take_plain_cells(scanner);
     while (at && scanner->count < MAX_COLUMNS)
@@ -153,9 +142,8 @@ static bool split(struct scanner *scanner, const struct line *line)
 static int count_rows_with_values(struct scanner *scanner)
 {
     int rows = 0;
-    struct line line;
-    while (scanner->lines.number < SNIFFED_LINES && lines_next(&scanner->lines, &line)) {
-        split(scanner, &line);
+    while (scanner->lines.number < SNIFFED_LINES && lines_next(&scanner->lines)) {
+        split(scanner);
         bool found = false;
         for (size_t i = 0; !found && scanner->count > 1 && i < scanner->count; i++)
             found = is_value(scanner->cells[i]);
@@ -202,9 +190,8 @@ void scanner_close(struct scanner *scanner)
 
 bool scanner_next(struct scanner *scanner)
 {
-    struct line line;
-    while (lines_next(&scanner->lines, &line)) {
-        if (!split(scanner, &line))
+    while (lines_next(&scanner->lines)) {
+        if (!split(scanner))
             return scanner_fail(scanner, scanner->lines.number,
                                 "it has more than %d columns; keep only those of time, device and "
                                 "power",

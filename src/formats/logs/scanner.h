@@ -16,7 +16,6 @@ struct scanner {
     size_t count;
     size_t filled; /* the count, less empty cells at the end */
     bool comment;  /* it begins with #, as some headers do too */
-    bool ended;    /* false for a last line that has no line end */
     bool open_quote;
     char *text;
 };

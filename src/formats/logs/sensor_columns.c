@@ -63,9 +63,9 @@ static void leave_out(struct layout *layout, struct column *column, const char *
     column->role = ROLE_NONE;
 }
 
-static const struct column *find_measure(const struct layout *layout,
-                                         bool (*matches)(const struct column *column,
-                                                         const struct column *other),
+typedef bool column_relation(const struct column *column, const struct column *other);
+
+static const struct column *find_measure(const struct layout *layout, column_relation *matches,
                                          const struct column *other)
 {
     for (size_t i = 0; i < layout->width; i++) {
@@ -209,25 +209,22 @@ static void assign_status_columns(struct layout *layout)
             layout->columns[i].sensor = (int)owner;
 }
 
-static bool is_of_jetson(struct subject subject, bool input)
+/* A Jetson's input and rails may be named in the header, or in a column of devices' names. */
+static bool has_rails_without_input(const struct excerpt *excerpt, const struct layout *layout)
 {
-    return subject.vendor == VENDOR_JETSON && input == !subject.part[0];
-}
-
-/* Whether the header, or a column of devices' names, names a Jetson's input or one of its rails. */
-static bool names_jetson(const struct excerpt *excerpt, const struct layout *layout, bool input)
-{
-    for (size_t i = 0; i < layout->width; i++) {
-        const struct column *column = &layout->columns[i];
-        if (is_measure(column) && is_of_jetson(column->subject, input))
-            return true;
-        for (size_t row = 0; column->role == ROLE_INDEX && row < excerpt->row_count; row++) {
-            struct words words = split_words(excerpt_cell(excerpt, row, i));
-            if (is_of_jetson(find_subject(&words), input))
-                return true;
-        }
+    bool has_rails = false;
+    for (size_t i = 0; i < excerpt->cells.count; i++) {
+        const struct column *column = &layout->columns[i % excerpt->width];
+        struct subject subject = column->subject;
+        if (column->role == ROLE_INDEX)
+            subject = find_subject(split_words(excerpt->cells.items[i]));
+        if (subject.vendor != VENDOR_JETSON || !(is_measure(column) || column->role == ROLE_INDEX))
+            continue;
+        if (!subject.part[0])
+            return false;
+        has_rails = true;
     }
-    return false;
+    return has_rails;
 }
 
 bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct layout *layout)
@@ -259,7 +256,7 @@ bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct
         if (!assign_sensor(layout, &layout->columns[i]))
             return fail_out_of_memory(scanner->lines.error);
     }
-    if (names_jetson(excerpt, layout, false) && !names_jetson(excerpt, layout, true))
+    if (has_rails_without_input(excerpt, layout))
         notes_add(&layout->notes, NOTE_RAILS_ADDED,
                   "The log has rails of a Jetson module but not its input, VDD_IN. The total adds "
                   "up those rails, which may not be all that the module draws.");

@@ -16,8 +16,7 @@
 /* The cell under "gpu" or "device": "3", "card3", "package-0", "left". */
 static void take_index_cell(struct subject *subject, const char *cell, const char *column_key)
 {
-    struct words words = split_words(cell);
-    struct subject named = find_subject(&words);
+    struct subject named = find_subject(split_words(cell));
     if (subject->assumed && word_in(column_key, "socket package"))
         subject->kind = KIND_CPU;
     if (subject->assumed && named.kind != KIND_UNKNOWN) {
@@ -78,8 +77,8 @@ static bool rises_like_a_counter(const struct survey *survey, bool may_be_stuck)
     size_t falls = 0;
     size_t count = 0;
     double previous_j = NAN;
-    for (size_t i = 0; i < survey->points.count; i++) {
-        double counter_j = survey->points.items[i].counter_j;
+    for (size_t i = 0; i < survey->count; i++) {
+        double counter_j = survey->items[i].counter_j;
         if (isnan(counter_j))
             continue;
         rises += counter_j > previous_j;
@@ -102,11 +101,11 @@ static const char *find_counter_flaw(const struct survey *survey)
     size_t steps = 0;
     size_t ticks = 0;
     double longest_s = find_pace(survey).max_step_s;
-    for (size_t i = 1; i < survey->points.count; i++) {
-        const struct point *point = &survey->points.items[i];
+    for (size_t i = 1; i < survey->count; i++) {
+        const struct point *point = &survey->items[i];
         double step_s = survey_step_s(survey, i);
         double rise_j = point->counter_j - point[-1].counter_j;
-        double power_w = fmin(point_power_w(point), point_power_w(point - 1));
+        double power_w = fmin(point->best_w, point[-1].best_w);
         if (!(rise_j >= 0 && power_w > 0 && step_s >= 0 && step_s <= longest_s))
             continue;
         by_power_j += power_w * step_s;

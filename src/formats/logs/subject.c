@@ -95,24 +95,24 @@ static enum kind find_kind(const struct words *words)
     return kinds[i].kind;
 }
 
-struct subject find_subject(const struct words *words)
+struct subject find_subject(struct words words)
 {
     for (size_t i = 0; i < COUNT_OF(jetson_rails); i++) {
-        if (words_have_phrase(words, jetson_rails[i].phrase)) {
+        if (words_have_phrase(&words, jetson_rails[i].phrase)) {
             struct subject rail = {.kind = KIND_MODULE, .vendor = VENDOR_JETSON};
             COPY_STRING(rail.part, jetson_rails[i].part);
             return rail;
         }
     }
-    struct subject subject = {.kind = find_kind(words), .number = NO_NUMBER};
+    struct subject subject = {.kind = find_kind(&words), .number = NO_NUMBER};
     for (size_t i = 0; i < COUNT_OF(vendor_words); i++)
-        if (words_have(words, vendor_words[i]))
+        if (words_have(&words, vendor_words[i]))
             subject.vendor = (enum vendor)i;
-    for (size_t i = words->count; i-- > 0;) {
-        const char *word = words->items[i];
-        if (is_device_number(words, i))
+    for (size_t i = words.count; i-- > 0;) {
+        const char *word = words.items[i];
+        if (is_device_number(&words, i))
             subject.number = (int)strtol(word, NULL, 10);
-        else if (word_in(word, parts_of(&subject, words)))
+        else if (word_in(word, parts_of(&subject, &words)))
             COPY_STRING(subject.part, word);
         else if (subject.kind == KIND_UNKNOWN && is_label(word))
             COPY_STRING(subject.label, word);

@@ -26,7 +26,7 @@ struct subject {
     bool assumed;   /* the name did not give the kind */
 };
 
-struct subject find_subject(const struct words *words);
+struct subject find_subject(struct words words);
 bool same_subject(const struct subject *a, const struct subject *b);
 
 /* Whether the name said nothing at all, as in "power_w". */

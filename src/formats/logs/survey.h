@@ -1,7 +1,7 @@
 /* The readings in a log's head, and the statistics that are taken from them. */
 #pragma once
 
-#include "base/array.h"
+#include "base/clock.h"
 #include "formats/logs/rows.h"
 
 #define MAX_SURVEY_POINTS 4096
@@ -9,25 +9,23 @@
 struct point {
     int64_t time_ns;
     double power_w, average_w, instant_w, counter_j; /* NaN where there is none */
+    double best_w;                                   /* the least smoothed of the three powers */
 };
 
-/* Empty when zeroed. */
+/* A list, empty when zeroed. */
 struct survey {
-    LIST(struct point) points;
+    struct point *items;
+    size_t count, capacity;
 };
 
 /* Keeps the first MAX_SURVEY_POINTS. False when memory runs out. */
 bool survey_add(struct survey *survey, int64_t time_ns, const struct reading *reading);
 void survey_free(struct survey *survey);
 
-/* The sharpest power that the point has, or NaN. */
-double point_power_w(const struct point *point);
-
 /* The time from the point before to this one. */
 static inline double survey_step_s(const struct survey *survey, size_t index)
 {
-    return (double)(survey->points.items[index].time_ns - survey->points.items[index - 1].time_ns) /
-           1e9;
+    return ns_to_s(survey->items[index].time_ns - survey->items[index - 1].time_ns);
 }
 
 /* How a survey was sampled. */

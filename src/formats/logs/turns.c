@@ -26,13 +26,13 @@ static struct bursts find_bursts(const struct survey *survey, double pause_s)
     size_t between = 0;
     int sizes[MOST_GPUS + 2] = {0};
     struct bursts bursts = {0};
-    for (size_t i = 1, size = 1; i <= survey->points.count; i++, size++) {
-        double step_s = i < survey->points.count ? fabs(survey_step_s(survey, i)) : INFINITY;
+    for (size_t i = 1, size = 1; i <= survey->count; i++, size++) {
+        double step_s = i < survey->count ? fabs(survey_step_s(survey, i)) : INFINITY;
         if (step_s <= pause_s) {
             within_s[within++] = step_s;
             continue;
         }
-        if (i < survey->points.count)
+        if (i < survey->count)
             between_s[between++] = step_s;
         bursts.last_size = size > MOST_GPUS ? MOST_GPUS + 1 : (int)size;
         if (bursts.count++ == 0)
@@ -69,9 +69,8 @@ static double mean_change_w(const struct survey *survey, size_t lag)
 {
     double sum_w = 0;
     size_t count = 0;
-    for (size_t i = lag; i < survey->points.count; i++) {
-        double change_w =
-            point_power_w(&survey->points.items[i]) - point_power_w(&survey->points.items[i - lag]);
+    for (size_t i = lag; i < survey->count; i++) {
+        double change_w = survey->items[i].best_w - survey->items[i - lag].best_w;
         sum_w += isnan(change_w) ? 0 : fabs(change_w);
         count += !isnan(change_w);
     }
@@ -81,7 +80,7 @@ static double mean_change_w(const struct survey *survey, size_t lag)
 /* Whether power is far more like that of `count` rows before than that of the row before. */
 static bool values_take_turns(const struct survey *survey, int count)
 {
-    return survey->points.count >= 2 * (size_t)count &&
+    return survey->count >= 2 * (size_t)count &&
            3 * mean_change_w(survey, (size_t)count) < mean_change_w(survey, 1);
 }
 
@@ -89,19 +88,18 @@ static bool values_take_turns(const struct survey *survey, int count)
 static double repeated_share(const struct survey *survey)
 {
     size_t repeats = 0;
-    for (size_t i = 1; i < survey->points.count; i++)
-        repeats +=
-            point_power_w(&survey->points.items[i]) == point_power_w(&survey->points.items[i - 1]);
-    return (double)repeats / fmax(1, (double)survey->points.count - 1);
+    for (size_t i = 1; i < survey->count; i++)
+        repeats += survey->items[i].best_w == survey->items[i - 1].best_w;
+    return (double)repeats / fmax(1, (double)survey->count - 1);
 }
 
 /* Power that changes between bursts and never within one is one sensor, read several times. */
 static bool bursts_repeat_themselves(const struct survey *survey, int64_t pause_ns)
 {
     bool changes = false;
-    for (size_t i = 1; i < survey->points.count; i++) {
-        const struct point *point = &survey->points.items[i];
-        bool changed = fabs(point_power_w(point) - point_power_w(point - 1)) > 0;
+    for (size_t i = 1; i < survey->count; i++) {
+        const struct point *point = &survey->items[i];
+        bool changed = fabs(point->best_w - point[-1].best_w) > 0;
         if (changed && point->time_ns - point[-1].time_ns <= pause_ns)
             return false;
         changes |= changed;
@@ -125,8 +123,7 @@ static bool judge_bursts(struct scanner *scanner, int64_t line, const struct sur
     if (bursts_repeat_themselves(survey, turns->pause_ns))
         return refuse(scanner, line, "rows come in bursts of equal readings", count);
     /* Rows that share a whole second or minute may be one GPU, read more often than that. */
-    bool may_be_coarse = bursts->step_within_s == 0 &&
-                         survey->points.items[0].time_ns % NS_PER_S == 0 &&
+    bool may_be_coarse = bursts->step_within_s == 0 && survey->items[0].time_ns % NS_PER_S == 0 &&
                          (bursts->step_between_s == 1 || bursts->step_between_s == 60);
     if (is_regular(bursts) && (!may_be_coarse || values_take_turns(survey, count))) {
         turns->count = count;
@@ -138,45 +135,76 @@ static bool judge_bursts(struct scanner *scanner, int64_t line, const struct sur
                   count);
 }
 
-static bool judge_survey(struct scanner *scanner, int64_t line, const struct survey *survey,
-                         const struct layout *layout, struct turns *turns)
+/* Sets the pause that gives the clearest bursts. Their count is 0 if none does. */
+static struct bursts choose_bursts(const struct survey *survey, int64_t *pause_ns)
 {
-    bool timed = layout->stamp_format.form != STAMP_NONE;
     static const double pauses_s[] = {0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5};
     struct bursts found = {0};
-    for (size_t i = 0; timed && i < COUNT_OF(pauses_s); i++) {
+    for (size_t i = 0; i < COUNT_OF(pauses_s); i++) {
         struct bursts bursts = find_bursts(survey, pauses_s[i]);
         if (!is_bursty(&bursts) || (!is_regular(&bursts) && repeated_share(survey) > 0.75))
             continue;
         /* A longer pause wins, since a millisecond stamp splits one burst at random. */
         if (!found.count || is_regular(&bursts) || !is_regular(&found)) {
             found = bursts;
-            turns->pause_ns = s_to_ns(pauses_s[i]);
+            *pause_ns = s_to_ns(pauses_s[i]);
         }
     }
-    if (found.count)
-        return judge_bursts(scanner, line, survey, &found, turns);
-    if (layout->gpu_names_differ && layout->where[ROLE_HOST] == NO_COLUMN)
+    return found;
+}
+
+static bool check_one_gpu(struct scanner *scanner, int64_t line, const struct survey *survey,
+                          struct layout *layout)
+{
+    bool has_hosts = layout->where[ROLE_HOST] != NO_COLUMN;
+    if (layout->gpu_names_differ && !has_hosts)
         return refuse(scanner, line, "the rows name different models", 2);
-    turns->in_doubt = layout->where[ROLE_HOST] != NO_COLUMN && layout->dialect;
     /* Evenly spaced rows can hide several GPUs only if they come as fast as GPUs are read. */
-    if (timed && find_pace(survey).step_s > QUICK_STEP_S && find_bursts(survey, 0).usual_size == 1)
-        return true;
-    for (int count = 2; count <= MOST_USUAL_GPUS; count++)
+    bool timed = has_times(layout);
+    bool slow =
+        timed && find_pace(survey).step_s > QUICK_STEP_S && find_bursts(survey, 0).usual_size == 1;
+    for (int count = 2; !slow && count <= MOST_USUAL_GPUS; count++)
         if (values_take_turns(survey, count))
             return refuse(scanner, line, "the readings alternate", count);
-    turns->in_doubt |= layout->dialect && (!timed || repeated_share(survey) < 0.1);
+    if (layout->dialect && (has_hosts || !timed || (!slow && repeated_share(survey) < 0.1)))
+        notes_add(
+            &layout->notes, NOTE_ONE_GPU_ASSUMED,
+            "No column tells GPUs apart, and the times do not rule out that there are several. The "
+            "rows were read as one GPU's; if more take turns, give --log-gpus N.");
     return true;
 }
 
-bool find_turns(struct scanner *scanner, const struct layout *layout, struct turns *turns)
+static bool judge_survey(struct scanner *scanner, int64_t line, const struct survey *survey,
+                         struct layout *layout, struct turns *turns)
 {
-    *turns = (struct turns){.count = 1, .pause_ns = -1};
+    struct bursts bursts = {0};
+    if (has_times(layout))
+        bursts = choose_bursts(survey, &turns->pause_ns);
+    if (!bursts.count)
+        return check_one_gpu(scanner, line, survey, layout);
+    if (!judge_bursts(scanner, line, survey, &bursts, turns))
+        return false;
+    notes_add(&layout->notes, NOTE_GPUS_BY_BURST,
+              "No column tells GPUs apart. The rows come in bursts of %d, and were read as "
+              "that many GPUs. --log-gpus overrides this.",
+              turns->count);
+    if (layout->sensors.count == 1 && layout->sensors.items[0].assumed)
+        layout->sensors.items[0].kind = KIND_GPU;
+    return true;
+}
+
+bool find_turns(struct scanner *scanner, struct layout *layout, int given_count,
+                struct turns *turns)
+{
+    bool named = layout->key_column != NO_COLUMN || layout->sensors.items[0].number != NO_NUMBER;
+    *turns = (struct turns){.count = !named && given_count > 0 ? given_count : 1, .pause_ns = -1};
+    if (named || given_count > 0)
+        return true;
     struct survey survey = {0};
     struct rows rows;
     int64_t line = 0;
     bool ok = rows_open(&rows, scanner, layout);
-    while (ok && survey.points.count < MAX_SURVEY_POINTS && rows_next(&rows)) {
+    while (ok && survey.count < MAX_SURVEY_POINTS && rows_next(&rows)) {
         line = line ? line : scanner->lines.number;
         ok = survey_add(&survey, rows.time_ns, &rows.readings[0]) ||
              fail_out_of_memory(scanner->lines.error);
@@ -187,48 +215,47 @@ bool find_turns(struct scanner *scanner, const struct layout *layout, struct tur
     return ok;
 }
 
-/* A stall may fall inside one burst. If burst after burst has its pause inside, a row is missing.
- */
-static bool check_round(struct turn_keeper *keeper, struct scanner *scanner)
+/* One burst with a pause inside is a stall. Several in a row mean that a row is missing. */
+static bool check_round(struct turns *turns, struct scanner *scanner)
 {
-    bool in_step = keeper->pause_before_ns >= keeper->longest_within_ns;
-    keeper->rounds_out_of_step = in_step ? 0 : keeper->rounds_out_of_step + 1;
-    return keeper->rounds_out_of_step < ROUNDS_OUT_OF_STEP ||
+    bool in_step = turns->at.pause_before_ns >= turns->at.longest_within_ns;
+    turns->at.rounds_out_of_step = in_step ? 0 : turns->at.rounds_out_of_step + 1;
+    return turns->at.rounds_out_of_step < ROUNDS_OUT_OF_STEP ||
            scanner_fail(scanner, scanner->lines.number,
                         "no column tells GPUs apart, and shortly before here the bursts of %d rows "
                         "change. Split the file there, or log with index in --query-gpu",
-                        keeper->turns.count);
+                        turns->count);
 }
 
-int take_turn(struct turn_keeper *keeper, const struct rows *rows)
+int take_turn(struct turns *turns, const struct rows *rows)
 {
-    int64_t step_ns = keeper->started ? llabs(rows->time_ns - keeper->previous_ns) : INT64_MAX;
-    bool sees_bursts = keeper->turns.pause_ns >= 0;
-    keeper->previous_ns = rows->time_ns;
-    if (!keeper->started)
-        keeper->next = keeper->turns.first;
+    int64_t step_ns = turns->at.started ? llabs(rows->time_ns - turns->at.previous_ns) : INT64_MAX;
+    bool sees_bursts = turns->pause_ns >= 0;
+    turns->at.previous_ns = rows->time_ns;
+    if (!turns->at.started)
+        turns->at.next = turns->first;
     else if (rows->after_header && !rows->layout->times_on_own_lines)
-        keeper->next = 0;
-    keeper->lost |= keeper->started && rows->after_damage;
-    keeper->started = true;
-    if (keeper->lost && !sees_bursts) {
+        turns->at.next = 0;
+    turns->at.lost |= turns->at.started && rows->after_damage;
+    turns->at.started = true;
+    if (turns->at.lost && !sees_bursts) {
         scanner_fail(
             rows->scanner, rows->scanner->lines.number,
             "the line above is not a whole row, so whose turn this is cannot be told; mend "
             "or remove that round of rows");
         return TURN_UNKNOWN;
     }
-    if (keeper->lost && step_ns <= keeper->turns.pause_ns)
+    if (turns->at.lost && step_ns <= turns->pause_ns)
         return TURN_UNKNOWN;
-    int turn = keeper->lost ? 0 : keeper->next;
-    keeper->lost = false;
-    keeper->next = turn + 1 == keeper->turns.count ? 0 : turn + 1;
+    int turn = turns->at.lost ? 0 : turns->at.next;
+    turns->at.lost = false;
+    turns->at.next = turn + 1 == turns->count ? 0 : turn + 1;
     if (turn == 0) {
-        keeper->pause_before_ns = step_ns;
-        keeper->longest_within_ns = 0;
-    } else if (step_ns > keeper->longest_within_ns) {
-        keeper->longest_within_ns = step_ns;
+        turns->at.pause_before_ns = step_ns;
+        turns->at.longest_within_ns = 0;
+    } else if (step_ns > turns->at.longest_within_ns) {
+        turns->at.longest_within_ns = step_ns;
     }
-    return keeper->next == 0 && sees_bursts && !check_round(keeper, rows->scanner) ? TURN_UNKNOWN
-                                                                                   : turn;
+    return turns->at.next == 0 && sees_bursts && !check_round(turns, rows->scanner) ? TURN_UNKNOWN
+                                                                                    : turn;
 }

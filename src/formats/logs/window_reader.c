@@ -26,6 +26,11 @@ struct reader {
     size_t last_decimals;
 };
 
+static const char *cell_of(const struct reader *reader, size_t column)
+{
+    return scanner_cell(&reader->scanner, reader->columns[column]);
+}
+
 /* COLUMN_COUNT if it is none of them. "window_start" is a start, so names come last. */
 static size_t find_column(const struct words *words)
 {
@@ -54,15 +59,14 @@ static bool match_header(const struct scanner *scanner, size_t columns[COLUMN_CO
 
 static bool has_times(const struct reader *reader)
 {
-    return is_value(scanner_cell(&reader->scanner, reader->columns[START])) &&
-           is_value(scanner_cell(&reader->scanner, reader->columns[END]));
+    return is_value(cell_of(reader, START)) && is_value(cell_of(reader, END));
 }
 
 /* From the header, as in "start_ms", or from a row of units under it. */
 static void take_units(struct reader *reader)
 {
     for (size_t column = START; column <= END; column++) {
-        struct words words = split_words(scanner_cell(&reader->scanner, reader->columns[column]));
+        struct words words = split_words(cell_of(reader, column));
         reader->utc[column] |= words_have(&words, "utc");
         for (size_t i = 0; i < words.count; i++) {
             bool is_country = words.has_small_letters && strcmp(words.spelt[i], "US") == 0;
@@ -74,10 +78,8 @@ static void take_units(struct reader *reader)
 
 static bool is_row_of_units(const struct reader *reader)
 {
-    const struct scanner *scanner = &reader->scanner;
-    return scanner->lines.number == reader->header_line + 1 &&
-           !has_digit(scanner_cell(scanner, reader->columns[START])) &&
-           !has_digit(scanner_cell(scanner, reader->columns[END]));
+    return reader->scanner.lines.number == reader->header_line + 1 &&
+           !has_digit(cell_of(reader, START)) && !has_digit(cell_of(reader, END));
 }
 
 static bool find_columns(struct reader *reader)
@@ -112,8 +114,8 @@ static bool find_date_order(struct reader *reader)
     for (lines_rewind(&scanner->lines); scanner_next(scanner);) {
         if (scanner->lines.number <= reader->header_line)
             continue;
-        order_evidence_add(&evidence, scanner_cell(scanner, reader->columns[START]));
-        order_evidence_add(&evidence, scanner_cell(scanner, reader->columns[END]));
+        order_evidence_add(&evidence, cell_of(reader, START));
+        order_evidence_add(&evidence, cell_of(reader, END));
         line = evidence.matters && !line ? scanner->lines.number : line;
     }
     return order_evidence_decide(&evidence, lines_all_read(&scanner->lines),
@@ -126,7 +128,7 @@ static bool find_date_order(struct reader *reader)
 /* Windows come in any order, so each time is read on its own. Returns what is wrong, or NULL. */
 static const char *read_time(const struct reader *reader, size_t column, int64_t *time_ns)
 {
-    const char *cell = scanner_cell(&reader->scanner, reader->columns[column]);
+    const char *cell = cell_of(reader, column);
     struct stamps stamps = {.format = reader->format};
     stamps.format.utc = reader->utc[column];
     find_time_form(cell, reader->units[column], &stamps.format);
@@ -147,7 +149,7 @@ static size_t count_decimals(const char *cell)
 static void check_last_line(struct reader *reader, const char *end)
 {
     const struct scanner *scanner = &reader->scanner;
-    if (!scanner->ended && reader->columns[END] + 1 == scanner->count &&
+    if (!scanner->lines.ended && reader->columns[END] + 1 == scanner->count &&
         count_decimals(end) < reader->last_decimals)
         notes_add(&reader->file->notes, NOTE_LAST_LINE_CUT,
                   "The last line of the windows (%lld) has no line end, and fewer decimals than "
@@ -162,10 +164,8 @@ static bool add_window(struct reader *reader, const char *cell, struct listed_wi
     char name[MAX_NAME_BYTES + 1];
     COPY_UTF8(name, cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1])));
     window.name = names_intern(&reader->file->names, name);
-    struct listed_window *added = window.name ? LIST_ADD(&reader->file->windows) : NULL;
-    if (added)
-        *added = window;
-    return added || scanner_fail(&reader->scanner, 0, "out of memory");
+    return (window.name && LIST_APPEND(&reader->file->windows, window)) ||
+           scanner_fail(&reader->scanner, 0, "out of memory");
 }
 
 static bool is_remark(const struct reader *reader)
@@ -189,9 +189,9 @@ static bool read_row(struct reader *reader)
 {
     struct scanner *scanner = &reader->scanner;
     struct listed_window window = {.line = scanner->lines.number};
-    const char *name = scanner_cell(scanner, reader->columns[NAME]);
-    const char *end = scanner_cell(scanner, reader->columns[END]);
-    const char *cell = scanner_cell(scanner, reader->columns[START]);
+    const char *name = cell_of(reader, NAME);
+    const char *end = cell_of(reader, END);
+    const char *cell = cell_of(reader, START);
     const char *fault = read_time(reader, START, &window.begin_ns);
     if (!fault) {
         cell = end;
@@ -199,7 +199,7 @@ static bool read_row(struct reader *reader)
     }
     if (!fault && window.end_ns < window.begin_ns)
         fault = "is before the window's start";
-    if (!scanner->ended && reader->file->windows.count > 0 &&
+    if (!scanner->lines.ended && reader->file->windows.count > 0 &&
         (fault || !*name || scanner->open_quote)) {
         notes_add(&reader->file->notes, NOTE_LAST_LINE_CUT,
                   "The last line of the windows (%lld) is cut short, so it was dropped.",

@@ -23,15 +23,13 @@ bool window_file_prepare(struct window_file *file)
 {
     file->earliest_ns = INT64_MAX;
     file->latest_ns = INT64_MIN;
-    for (size_t i = 0; i < 2 * file->windows.count; i++) {
-        const struct listed_window *window = &file->windows.items[i / 2];
-        bool is_end = i % 2;
-        if (is_end && window->end_ns == window->begin_ns)
-            continue; /* its beginning closes it too */
-        struct window_edge *edge = LIST_ADD(&file->edges);
-        if (!edge)
+    for (size_t i = 0; i < file->windows.count; i++) {
+        const struct listed_window *window = &file->windows.items[i];
+        bool needs_end = window->end_ns != window->begin_ns; /* or its beginning closes it too */
+        if (!LIST_APPEND(&file->edges, (struct window_edge){window->begin_ns, i, false}) ||
+            (needs_end &&
+             !LIST_APPEND(&file->edges, (struct window_edge){window->end_ns, i, true})))
             return false;
-        *edge = (struct window_edge){is_end ? window->end_ns : window->begin_ns, i / 2, is_end};
     }
     if (file->edges.count > 0)
         qsort(file->edges.items, file->edges.count, sizeof *file->edges.items, compare_edges);
@@ -70,8 +68,7 @@ static void emit_edges_before(struct window_file *file, int64_t until_ns)
 
 static void stop(struct window_file *file, int64_t stop_ns)
 {
-    if (stop_ns < file->start_ns)
-        stop_ns = file->start_ns;
+    stop_ns = later_ns(stop_ns, file->start_ns);
     emit_edges_before(file, stop_ns);
     for (size_t i = 0; i < file->windows.count; i++)
         if (file->windows.items[i].open)

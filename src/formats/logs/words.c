@@ -100,16 +100,9 @@ bool words_have(const struct words *words, const char *list)
 
 bool words_have_phrase(const struct words *words, const char *list)
 {
-    for (size_t first = 0; first < words->count; first++) {
-        const char *rest = list;
-        for (size_t i = first; i < words->count; i++) {
-            size_t length = strlen(words->items[i]);
-            if (strcspn(rest, " ") != length || strncmp(rest, words->items[i], length) != 0)
-                break;
-            if (!rest[length])
-                return true;
-            rest += length + 1;
-        }
-    }
-    return false;
+    char spaced[sizeof words->items + 1] = "";
+    char *end = spaced;
+    for (size_t i = 0; i < words->count; i++)
+        end = stpcpy(stpcpy(end, words->items[i]), " ");
+    return word_in(list, spaced);
 }
