@@ -1,26 +1,26 @@
-/* The parsers of one cell: numbers, dates, stamps and column names. */
+/* The parsers of one cell: numbers, dates, timestamps and column names. */
 #include "base/utf8.h"
-#include "formats/logs/column_names.h"
-#include "formats/logs/stamps.h"
+#include "formats/logs/cells/timestamps.h"
+#include "formats/logs/layout/column_names.h"
 #include "support.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The short cut for a stamp in the same minute as the last must agree with the long way. */
-static void check_stamps(char *text)
+/* The short cut for a timestamp in the same minute as the last must agree with the long way. */
+static void check_timestamps(char *text)
 {
-    struct stamps stamps = {.format = {.decimal_mark = '.', .scale_s = 1, .utc = true}};
+    struct time_reader times = {.format = {.decimal_mark = '.', .scale_s = 1, .utc = true}};
     char *next = strchr(text, '\n');
     if (next)
         *next++ = '\0';
-    stamps.format.form = stamp_form_of(text, '.', &stamps.format.scale_s);
-    struct stamps fresh = stamps;
+    times.format.form = time_form_of(text, '.', &times.format.scale_s);
+    struct time_reader fresh = times;
     int64_t time_ns;
     int64_t fresh_ns;
-    if (stamps_read(&stamps, text, &time_ns) && next && stamps.format.form == STAMP_DATE &&
-        stamps_read(&stamps, next, &time_ns) && stamps_read(&fresh, next, &fresh_ns))
+    if (read_timestamp(&times, text, &time_ns) && next && times.format.form == TIME_DATE &&
+        read_timestamp(&times, next, &time_ns) && read_timestamp(&fresh, next, &fresh_ns))
         require(time_ns == fresh_ns);
 }
 
@@ -29,18 +29,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = strndup((const char *)data, size);
     if (!text)
         return 0;
-    struct amount amount;
-    require(!read_amount(text, '.', &amount) || isfinite(amount.value));
-    require(!read_amount(text, ',', &amount) || isfinite(amount.value));
+    struct cell_number number;
+    require(!read_cell_number(text, '.', &number) || isfinite(number.value));
+    require(!read_cell_number(text, ',', &number) || isfinite(number.value));
     for (enum date_order order = DATE_ORDER_UNKNOWN; order <= DATE_ORDER_YMD; order++) {
         struct date date;
         require(!parse_date(text, order, &date) || date.wall_ns >= 0);
     }
-    struct column column = describe_column(text);
+    struct log_column column = describe_column(text);
     require(column.slot < SLOT_COUNT);
     char label[7];
     COPY_UTF8(label, text);
-    check_stamps(text);
+    check_timestamps(text);
     free(text);
     return 0;
 }

@@ -1,8 +1,8 @@
-/* The readers of one cell: numbers, dates, stamps and column names. */
+/* The readers of one cell: numbers, dates, timestamps and column names. */
 #include "base/array.h"
 #include "base/clock.h"
-#include "formats/logs/column_names.h"
-#include "formats/logs/stamps.h"
+#include "formats/logs/cells/timestamps.h"
+#include "formats/logs/layout/column_names.h"
 #include "unit/check.h"
 
 #include <stdlib.h>
@@ -25,9 +25,9 @@ static void numbers_are_read_however_they_are_spelt(void **state)
         {"2,5E+02", '.', 250},    {"(1700Mhz)", '.', 1700},    {"-5", '.', -5},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct amount amount;
-        assert_true(read_amount(cases[i].cell, cases[i].mark, &amount));
-        assert_near(amount.value, cases[i].value, 1e-9);
+        struct cell_number number;
+        assert_true(read_cell_number(cases[i].cell, cases[i].mark, &number));
+        assert_near(number.value, cases[i].value, 1e-9);
     }
 }
 
@@ -38,15 +38,15 @@ static void damaged_numbers_are_not_numbers(void **state)
                                         "1.2.3", "25\x7f", "1 2",   "1e999", "0x10",
                                         "12:30", "P0",     "inf"};
     for (size_t i = 0; i < COUNT_OF(cells); i++)
-        assert_false(read_amount(cells[i], '.', &(struct amount){0}));
+        assert_false(read_cell_number(cells[i], '.', &(struct cell_number){0}));
 }
 
-static int64_t read_stamp(struct stamps *stamps, const char *text)
+static int64_t read_time(struct time_reader *times, const char *text)
 {
-    if (!stamps->format.form)
-        stamps->format.form = stamp_form_of(text, '.', &stamps->format.scale_s);
+    if (!times->format.form)
+        times->format.form = time_form_of(text, '.', &times->format.scale_s);
     int64_t time_ns = 0;
-    if (!stamps_read(stamps, text, &time_ns))
+    if (!read_timestamp(times, text, &time_ns))
         fail_msg("cannot read %s", text);
     return time_ns;
 }
@@ -80,7 +80,7 @@ static void one_moment_has_many_spellings(void **state)
     };
     setenv("TZ", "UTC", 1);
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (read_stamp(&(struct stamps){0}, spellings[i]) != JULY_14_S * NS_PER_S)
+        if (read_time(&(struct time_reader){0}, spellings[i]) != JULY_14_S * NS_PER_S)
             fail_msg("misread %s", spellings[i]);
 }
 
@@ -108,9 +108,9 @@ static void every_day_agrees_with_the_c_library(void **state)
 
 static void assert_a_second_apart(const char *first, const char *second)
 {
-    struct stamps stamps = {0};
-    int64_t first_ns = read_stamp(&stamps, first);
-    assert_int_equal(read_stamp(&stamps, second) - first_ns, NS_PER_S);
+    struct time_reader times = {0};
+    int64_t first_ns = read_time(&times, first);
+    assert_int_equal(read_time(&times, second) - first_ns, NS_PER_S);
 }
 
 static void time_runs_on_where_the_clock_does_not(void **state)
@@ -127,11 +127,11 @@ static void time_runs_on_where_the_clock_does_not(void **state)
 
 static enum date_order decide_order(const char *first, const char *second)
 {
-    struct order_evidence evidence = {0};
+    struct date_evidence evidence = {0};
     enum date_order order = DATE_ORDER_UNKNOWN;
-    order_evidence_add(&evidence, first);
-    order_evidence_add(&evidence, second);
-    return order_evidence_decide(&evidence, true, &order) ? order : DATE_ORDER_UNKNOWN;
+    date_evidence_add(&evidence, first);
+    date_evidence_add(&evidence, second);
+    return date_evidence_decide(&evidence, true, &order) ? order : DATE_ORDER_UNKNOWN;
 }
 
 static void the_date_order_is_found_only_where_it_shows(void **state)
@@ -146,7 +146,7 @@ static void the_date_order_is_found_only_where_it_shows(void **state)
     assert_int_equal(decide_order("23-07-14 1:00", "23-07-14 2:00"), DATE_ORDER_UNKNOWN);
 }
 
-static void names_of_readings_give_their_unit_and_subject(void **state)
+static void names_of_readings_give_their_unit_and_component(void **state)
 {
     (void)state;
     static const struct {
@@ -169,11 +169,11 @@ static void names_of_readings_give_their_unit_and_subject(void **state)
         {"Total Power (W)", 1, POWER_W, KIND_NODE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct column column = describe_column(cases[i].name);
+        struct log_column column = describe_column(cases[i].name);
         assert_true(is_measure(&column));
         assert_int_equal(column.slot, cases[i].slot);
         assert_near(column.unit.scale, cases[i].scale, 0);
-        assert_int_equal(column.subject.kind, cases[i].kind);
+        assert_int_equal(column.component.kind, cases[i].kind);
     }
 }
 
@@ -197,7 +197,7 @@ static void names_about_power_are_not_readings_of_it(void **state)
         "peak_power_w",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct column column = describe_column(names[i]);
+        struct log_column column = describe_column(names[i]);
         if (is_measure(&column))
             fail_msg("took %s for a reading", names[i]);
     }
@@ -213,7 +213,7 @@ int main(void)
         cmocka_unit_test(every_day_agrees_with_the_c_library),
         cmocka_unit_test(time_runs_on_where_the_clock_does_not),
         cmocka_unit_test(the_date_order_is_found_only_where_it_shows),
-        cmocka_unit_test(names_of_readings_give_their_unit_and_subject),
+        cmocka_unit_test(names_of_readings_give_their_unit_and_component),
         cmocka_unit_test(names_about_power_are_not_readings_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,75 +6,76 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct script {
+struct event_plan {
     int sample_count;
     int samples_per_note;
     bool result;
 };
 
-struct audience {
+struct receiver {
     pthread_t thread;
     int samples, notes;
 };
 
 /* Each event says how many samples came before it, in storage that the next one overwrites. */
-static bool play(void *self, struct sink sink)
+static bool send_events(void *self, struct sink sink)
 {
-    const struct script *script = self;
-    for (int i = 0; i < script->sample_count; i++) {
+    const struct event_plan *plan = self;
+    for (int i = 0; i < plan->sample_count; i++) {
         char text[16];
         snprintf(text, sizeof text, "%d", i);
-        if (i % script->samples_per_note == 0)
+        if (i % plan->samples_per_note == 0)
             emit_note(sink, NO_CHANNEL, NOTE_GAP, text);
         struct sample sample = {.time_ns = i};
         sample_set(&sample, THROTTLE_BITS, i);
         emit_sample(sink, i % MAX_CHANNELS, &sample);
     }
-    return script->result;
+    return plan->result;
 }
 
-static void watch(void *self, const struct event *event)
+static void check_event(void *self, const struct event *event)
 {
-    struct audience *audience = self;
-    assert_true(pthread_equal(audience->thread, pthread_self()));
+    struct receiver *receiver = self;
+    assert_true(pthread_equal(receiver->thread, pthread_self()));
     if (event->type == EVENT_NOTE) {
-        assert_int_equal(strtol(event->note.text, NULL, 10), audience->samples);
-        audience->notes++;
+        assert_int_equal(strtol(event->note.text, NULL, 10), receiver->samples);
+        receiver->notes++;
         return;
     }
-    assert_int_equal(event->channel_index, audience->samples % MAX_CHANNELS);
-    assert_int_equal(event->sample->time_ns, audience->samples);
-    assert_near(sample_value(event->sample, THROTTLE_BITS), audience->samples, 0);
-    audience->samples++;
+    assert_int_equal(event->channel_index, receiver->samples % MAX_CHANNELS);
+    assert_int_equal(event->sample->time_ns, receiver->samples);
+    assert_near(sample_value(event->sample, THROTTLE_BITS), receiver->samples, 0);
+    receiver->samples++;
 }
 
-static void check(struct script script, int note_count)
+static void check(struct event_plan plan, int note_count)
 {
-    struct audience audience = {.thread = pthread_self()};
-    assert_int_equal(read_ahead(play, &script, (struct sink){watch, &audience}), script.result);
-    assert_int_equal(audience.samples, script.sample_count);
-    assert_int_equal(audience.notes, note_count);
+    struct receiver receiver = {.thread = pthread_self()};
+    assert_int_equal(read_ahead(send_events, &plan, (struct sink){check_event, &receiver}),
+                     plan.result);
+    assert_int_equal(receiver.samples, plan.sample_count);
+    assert_int_equal(receiver.notes, note_count);
 }
 
 static void every_event_arrives_in_order_on_the_callers_thread(void **state)
 {
     (void)state;
-    check((struct script){100000, 30011, true}, 4);
-    check((struct script){100, 1, true}, 100);
+    check((struct event_plan){100000, 30011, true}, 4);
+    check((struct event_plan){100, 1, true}, 100);
 }
 
 static void a_stream_may_end_at_the_edge_of_a_batch(void **state)
 {
     (void)state;
     for (int count = 1024; count <= 65536; count *= 2)
-        check((struct script){count, count, true}, 1);
+        check((struct event_plan){count, count, true}, 1);
 }
 
 static void a_reader_that_fails_is_heard(void **state)
 {
     (void)state;
-    check((struct script){0, 1, false}, 0);
-    check((struct script){5000, 5000, false}, 1);
+    check((struct event_plan){0, 1, false}, 0);
+    check((struct event_plan){5000, 5000, false}, 1);
 }
 
 int main(void)

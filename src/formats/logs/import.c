@@ -1,15 +1,15 @@
 /*
- * A log is read in passes. Its head is read for the layout, for the turns that GPUs take, and for
- * a survey of each series. Then the whole of it is read once, and nothing of it is kept.
+ * A log is read in passes. Its head is read for the layout, for the order of its GPUs, and for
+ * each sensor's timing. Then the whole of it is read once, and nothing of it is kept.
  */
 #include "formats/logs/import.h"
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "formats/logs/devices.h"
-#include "formats/logs/find_layout.h"
 #include "formats/logs/known_formats.h"
+#include "formats/logs/layout/find_layout.h"
 #include "formats/logs/read_ahead.h"
+#include "formats/logs/rows/devices.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,13 +21,13 @@ struct import {
     const struct import_options *options;
     struct sink sink;
     struct scanner scanner;
-    struct layout layout;
+    struct log_layout layout;
     struct devices devices;
-    struct rows rows;
-    struct order order;
+    struct row_reader rows;
+    struct time_order order;
 
-    size_t announced;     /* how many series have their channel */
-    LIST(size_t) waiting; /* the series with a sample at waiting_ns */
+    size_t announced;     /* how many channels have been emitted */
+    LIST(size_t) waiting; /* the channels with a sample at waiting_ns */
     int64_t waiting_ns;
     struct incidents shared_times;
     int64_t power_count, energy_count;
@@ -61,59 +61,59 @@ static bool begin_pass(struct import *import)
     return rows_open(&import->rows, &import->scanner, &import->layout);
 }
 
-static bool take_survey(struct import *import)
+static bool read_head(struct import *import)
 {
     if (!begin_pass(import))
         return false;
     int64_t time_ns;
     for (int device; (device = next_row(import, &time_ns)) >= 0;)
         for (size_t i = 0; i < import->layout.sensors.count; i++)
-            if (!survey_add(&devices_series(&import->devices, &import->rows, device, i)->survey,
-                            time_ns, &import->rows.readings[i]))
+            if (!head_add(&devices_builder(&import->devices, &import->rows, device, i)->head,
+                          time_ns, &import->rows.readings[i]))
                 return scanner_fail(&import->scanner, 0, "out of memory");
-    import->layout.stamp_format.second_round = import->rows.stamps.format.second_round;
+    import->layout.time_format.second_occurrence = import->rows.times.format.second_occurrence;
 
-    struct pace *pace = &import->order.pace;
-    *pace = find_pace(&(struct survey){0});
-    for (size_t i = 0; i < import->devices.series.count; i++) {
-        struct pace own = find_pace(&import->devices.series.items[i].survey);
-        pace->step_s = i ? pace->step_s : own.step_s;
-        pace->coarse |= own.coarse && import->devices.series.items[i].is_own;
-        pace->max_step_s = fmax(pace->max_step_s, own.max_step_s);
+    struct spacing *spacing = &import->order.spacing;
+    *spacing = find_spacing(&(struct head_readings){0});
+    for (size_t i = 0; i < import->devices.builders.count; i++) {
+        struct spacing own = find_spacing(&import->devices.builders.items[i].head);
+        spacing->step_s = i ? spacing->step_s : own.step_s;
+        spacing->coarse |= own.coarse && import->devices.builders.items[i].is_own;
+        spacing->max_step_s = fmax(spacing->max_step_s, own.max_step_s);
     }
-    pace->max_step_s = fmax(pace->max_step_s, 2 * import->options->log_step_s);
+    spacing->max_step_s = fmax(spacing->max_step_s, 2 * import->options->log_step_s);
     return !import->scanner.lines.failed;
 }
 
 /* A row's name that says nothing of its kind may be the node's supply, or one rail among many. */
-static bool is_doubtful_node(const struct devices *devices, const struct subject *subject)
+static bool is_assumed_node(const struct devices *devices, const struct component *component)
 {
     bool has_parts = false;
-    for (size_t i = 0; i < devices->series.count; i++)
-        has_parts |= devices->series.items[i].subject.kind != KIND_NODE;
-    return has_parts && subject->kind == KIND_NODE && subject->assumed && subject->label[0];
+    for (size_t i = 0; i < devices->builders.count; i++)
+        has_parts |= devices->builders.items[i].component.kind != KIND_NODE;
+    return has_parts && component->kind == KIND_NODE && component->assumed && component->label[0];
 }
 
 static bool announce_channels(struct import *import)
 {
     devices_name_channels(&import->devices, import->announced);
-    for (; import->announced < import->devices.series.count; import->announced++) {
-        struct series *series = &import->devices.series.items[import->announced];
-        if (!series_describe(series, &import->scanner, &import->layout, import->options))
+    for (; import->announced < import->devices.builders.count; import->announced++) {
+        struct channel_builder *builder = &import->devices.builders.items[import->announced];
+        if (!builder_describe(builder, &import->scanner, &import->layout, import->options))
             return false;
-        survey_free(&series->survey);
-        series->channel.max_step_s = import->order.pace.max_step_s;
-        emit_channel(import->sink, (int)import->announced, &series->channel);
-        if (series->power.assumption[0])
-            notes_add(&import->layout.notes, NOTE_TIMING_ASSUMED, "%s", series->power.assumption);
-        if (is_doubtful_node(&import->devices, &series->subject))
+        head_free(&builder->head);
+        builder->channel.max_step_s = import->order.spacing.max_step_s;
+        emit_channel(import->sink, (int)import->announced, &builder->channel);
+        if (builder->power.assumption[0])
+            notes_add(&import->layout.notes, NOTE_TIMING_ASSUMED, "%s", builder->power.assumption);
+        if (is_assumed_node(&import->devices, &builder->component))
             notes_add(&import->layout.notes, NOTE_NODE_ASSUMED,
                       "%s was taken to measure the whole node, with the other devices in it. If it "
                       "is only one rail, the system's figure is wrong: remove its rows.",
-                      series->channel.id);
-        if (series->energy_flaw)
+                      builder->channel.id);
+        if (builder->energy_flaw)
             notes_add(&import->layout.notes, NOTE_COLUMN_IGNORED,
-                      "The energy column %s, so it was left out.", series->energy_flaw);
+                      "The energy column %s, so it was left out.", builder->energy_flaw);
     }
     return true;
 }
@@ -121,57 +121,57 @@ static bool announce_channels(struct import *import)
 static void emit_waiting(struct import *import)
 {
     for (size_t i = 0; i < import->waiting.count; i++) {
-        struct series *series = &import->devices.series.items[import->waiting.items[i]];
-        emit_sample(import->sink, (int)import->waiting.items[i], &series->waiting);
-        series->is_waiting = false;
+        struct channel_builder *builder = &import->devices.builders.items[import->waiting.items[i]];
+        emit_sample(import->sink, (int)import->waiting.items[i], &builder->waiting);
+        builder->is_waiting = false;
     }
     import->waiting.count = 0;
 }
 
-static bool take_reading(struct import *import, struct series *series, int64_t time_ns,
-                         const struct reading *reading)
+static bool take_reading(struct import *import, struct channel_builder *builder, int64_t time_ns,
+                         const struct log_reading *reading)
 {
-    if (!series->is_waiting) {
-        if (time_ns < series->last_ns || (time_ns == series->last_ns && !series->is_own))
+    if (!builder->is_waiting) {
+        if (time_ns < builder->last_ns || (time_ns == builder->last_ns && !builder->is_own))
             return true;
-        if (!LIST_APPEND(&import->waiting, (size_t)(series - import->devices.series.items)))
+        if (!LIST_APPEND(&import->waiting, (size_t)(builder - import->devices.builders.items)))
             return scanner_fail(&import->scanner, 0, "out of memory");
     }
-    series_take(series, time_ns, reading);
+    builder_take(builder, time_ns, reading);
     double power_w = reading_power_w(reading);
     import->power_count += !isnan(power_w);
     import->power_sum_w += isnan(power_w) ? 0 : power_w;
     import->energy_count +=
-        series->energy_slot != NO_SLOT && !isnan(reading->values[series->energy_slot]);
+        builder->energy_slot != NO_SLOT && !isnan(reading->values[builder->energy_slot]);
     return true;
 }
 
 /* The sensor that is the device's own, rather than its host's. */
-static const struct series *own_series(const struct import *import, int device)
+static const struct channel_builder *own_builder(const struct import *import, int device)
 {
-    const struct series *own = devices_series(&import->devices, &import->rows, device, 0);
+    const struct channel_builder *own = devices_builder(&import->devices, &import->rows, device, 0);
     for (size_t i = 1; i < import->layout.sensors.count && !own->is_own; i++)
-        own = devices_series(&import->devices, &import->rows, device, i);
+        own = devices_builder(&import->devices, &import->rows, device, i);
     return own;
 }
 
 static bool take_row(struct import *import, int device, int64_t time_ns)
 {
-    if (import->announced < import->devices.series.count && !announce_channels(import))
+    if (import->announced < import->devices.builders.count && !announce_channels(import))
         return false;
-    int64_t last_ns = own_series(import, device)->last_ns;
-    if (!order_place(&import->order, &import->scanner, last_ns, &time_ns))
+    int64_t last_ns = own_builder(import, device)->last_ns;
+    if (!time_order_place(&import->order, &import->scanner, last_ns, &time_ns))
         return !import->scanner.lines.failed;
     if (import->order.count == 1)
         emit_start(import->sink, time_ns);
     if (time_ns == last_ns)
         incidents_add(&import->shared_times, import->scanner.lines.number);
     /* Among fine timestamps, two readings at one time are the two sides of a step. */
-    if (time_ns != import->waiting_ns || (time_ns == last_ns && !import->order.pace.coarse))
+    if (time_ns != import->waiting_ns || (time_ns == last_ns && !import->order.spacing.coarse))
         emit_waiting(import);
     import->waiting_ns = time_ns;
     for (size_t i = 0; i < import->layout.sensors.count; i++)
-        if (!take_reading(import, devices_series(&import->devices, &import->rows, device, i),
+        if (!take_reading(import, devices_builder(&import->devices, &import->rows, device, i),
                           time_ns, &import->rows.readings[i]))
             return false;
     return true;
@@ -179,7 +179,7 @@ static bool take_row(struct import *import, int device, int64_t time_ns)
 
 static bool stream(struct import *import)
 {
-    struct origin origin = {.rank = -1, .undated = import->layout.stamp_format.form < STAMP_UNIX};
+    struct origin origin = {.rank = -1, .undated = import->layout.time_format.form < TIME_UNIX};
     COPY_STRING(origin.host, devices_common_host(&import->devices));
     emit_origin(import->sink, &origin);
     lines_commit(&import->scanner.lines);
@@ -217,17 +217,17 @@ static bool check_whole(struct import *import)
                             "dmon's default is 1000)",
                             (long long)import->power_count,
                             import->power_sum_w / fmax(1, (double)import->power_count));
-    if (!order_finish(&import->order, scanner, &import->layout.notes))
+    if (!time_order_finish(&import->order, scanner, &import->layout.notes))
         return false;
     bool coarse = 2 * import->shared_times.count > import->order.count;
-    if (coarse && (import->order.pace.step_s == MINUTE_S || import->order.pace.step_s == 0))
+    if (coarse && (import->order.spacing.step_s == MINUTE_S || import->order.spacing.step_s == 0))
         return scanner_fail(
             scanner, import->shared_times.first_line,
             "the times have lost their seconds, as a spreadsheet does when it saves. "
             "Use the original log, or skip the time column with --columns and give "
             "--log-step MS");
     /* A GPU tool takes some milliseconds to go round the GPUs once. */
-    int64_t moment_ns = import->layout.dialect ? ONE_ROUND_NS : 0;
+    int64_t moment_ns = import->layout.tool_vendor ? ONE_ROUND_NS : 0;
     return import->order.newest_ns - import->order.first_ns > moment_ns ||
            scanner_fail(scanner, 0,
                         "all its readings are of one moment, which gives no energy; log over time, "
@@ -254,9 +254,9 @@ static bool import_table(void *self, struct sink sink)
     struct import *import = self;
     import->sink = sink;
     if (!find_layout(&import->scanner, import->options, &import->layout) ||
-        !find_turns(&import->scanner, &import->layout, import->options->gpu_count,
-                    &import->devices.turns) ||
-        !take_survey(import) || !stream(import) || !check_whole(import))
+        !find_round_robin(&import->scanner, &import->layout, import->options->gpu_count,
+                          &import->devices.round_robin) ||
+        !read_head(import) || !stream(import) || !check_whole(import))
         return false;
     finish(import);
     return true;

@@ -1,7 +1,7 @@
 #include "formats/logs/known_formats.h"
 
 #include "base/ascii.h"
-#include "formats/logs/own_readings.h"
+#include "formats/logs/joules_csv.h"
 
 #include <string.h>
 
@@ -40,7 +40,7 @@ static const struct known_column nvidia_smi_columns[] = {
     {0},
 };
 
-static bool is_module_power(const struct words *name)
+static bool is_module_power(const struct name_words *name)
 {
     return strncmp(name->joined, "modulepowerdraw", strlen("modulepowerdraw")) == 0;
 }
@@ -55,7 +55,7 @@ static const struct known_column dmon_columns[] = {
 };
 
 /* dmon -o T or DT prints the time and the index, then by default power and two temperatures. */
-static int find_dmon_columns(const struct excerpt *excerpt, const struct layout *layout)
+static int find_dmon_columns(const struct excerpt *excerpt, const struct log_layout *layout)
 {
     static const struct {
         double least, most;
@@ -118,7 +118,7 @@ static const struct known_column xpu_smi_columns[] = {
 };
 
 /* jpwr names a column for its method and its device: "rocm:0", "gh:Module Power Socket 0". */
-static bool is_jpwr_sensor(const struct words *name)
+static bool is_jpwr_sensor(const struct name_words *name)
 {
     return name->count > 1 && word_in(name->items[0], "pynvml rocm gc gh") &&
            (words_have(name, POWER_WORDS) || (name->count == 2 && is_digit(name->items[1][0])));
@@ -126,10 +126,10 @@ static bool is_jpwr_sensor(const struct words *name)
 
 /* Its energy.*.csv has a row for each sensor, and its energy_from_counter.*.csv a single row. */
 static bool refuse_jpwr_totals(struct scanner *scanner, const struct excerpt *excerpt,
-                               const struct layout *layout)
+                               const struct log_layout *layout)
 {
     const char *label = excerpt_cell(excerpt, excerpt->row_count - 1, 0);
-    struct words name = split_words(label);
+    struct name_words name = split_words(label);
     bool by_row = layout->width == 2 && is_jpwr_sensor(&name) && strchr(label, ':');
     bool one_row = excerpt->row_count == 1 && layout->width > 1 && !layout->columns[0].title[0] &&
                    strncmp(layout->columns[1].title, "rocm:", 5) == 0;
@@ -140,7 +140,7 @@ static bool refuse_jpwr_totals(struct scanner *scanner, const struct excerpt *ex
 }
 
 static bool refuse_codecarbon_totals(struct scanner *scanner, const struct excerpt *excerpt,
-                                     const struct layout *layout)
+                                     const struct log_layout *layout)
 {
     int signs = 0;
     for (size_t i = 0; i < excerpt->width; i++)
@@ -163,6 +163,6 @@ const struct log_format known_formats[] = {
     {"xpu-smi", .columns = xpu_smi_columns},
     {"jpwr", .is_in_watts = is_jpwr_sensor, .check = refuse_jpwr_totals},
     {"CodeCarbon", .check = refuse_codecarbon_totals},
-    {"joules", .recognise = holds_own_readings, .read = import_own_readings},
+    {"joules", .recognise = is_joules_csv, .read = read_joules_csv},
     {0},
 };

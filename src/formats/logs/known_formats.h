@@ -1,7 +1,7 @@
 /* The logs that joules knows by name. A table that none of them describes is read all the same. */
 #pragma once
 
-#include "formats/logs/layout.h"
+#include "formats/logs/layout/layout.h"
 #include "model/event.h"
 
 struct known_column {
@@ -18,7 +18,7 @@ struct log_format {
     const struct known_column *columns; /* recognised in any log, since scripts copy them */
 
     const char *unitless_keys; /* columns in W or J, in a log about this vendor's GPUs */
-    bool (*is_in_watts)(const struct words *name); /* the same, in any log */
+    bool (*is_in_watts)(const struct name_words *name); /* the same, in any log */
 
     /* All or none: rows begin with a kind and a number, "GPU 0", under one word of the header. */
     struct {
@@ -28,12 +28,12 @@ struct log_format {
     } entity;
 
     /* Where these columns begin in a log with no header; NO_COLUMN if it is of another format. */
-    int (*find_headerless)(const struct excerpt *excerpt, const struct layout *layout);
+    int (*find_headerless)(const struct excerpt *excerpt, const struct log_layout *layout);
     const char *headerless[3];
 
     /* Fails if the table is of this format and holds no readings. */
     bool (*check)(struct scanner *scanner, const struct excerpt *excerpt,
-                  const struct layout *layout);
+                  const struct log_layout *layout);
 
     /* For a format with a reader of its own. */
     bool (*recognise)(struct scanner *scanner);

@@ -1,7 +1,7 @@
 #include "formats/logs/nvidia_timing.h"
 
 #include "base/array.h"
-#include "formats/logs/words.h"
+#include "formats/logs/cells/name_words.h"
 
 enum {
     HOPPER,
@@ -44,7 +44,7 @@ const struct nvidia_timing *nvidia_timing_by_capability(int capability)
 
 const struct nvidia_timing *nvidia_timing_by_name(const char *name)
 {
-    struct words words = split_words(name);
+    struct name_words words = split_words(name);
     /* The vendor's name ends in an "a", which must not begin "a10". */
     const char *product = words.joined + (strncmp(words.joined, "nvidia", 6) == 0 ? 6 : 0);
     for (size_t i = 0; i < COUNT_OF(products); i++)

@@ -1,7 +1,7 @@
 /* What the user can say about a log that does not say it itself. */
 #pragma once
 
-#include "formats/logs/dates.h"
+#include "formats/logs/cells/dates.h"
 #include "model/channel.h"
 
 /* Zero means "work it out from the log". */

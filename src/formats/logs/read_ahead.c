@@ -7,7 +7,8 @@
 #define BATCH_SAMPLES 4096
 #define BATCHES 4
 
-/* Samples are copied. Any other event is only borrowed, so it ends a batch and the reader waits. */
+/* Samples are copied. Any other event is passed by address, so the reader waits until it is used.
+ */
 struct batch {
     size_t count;
     int channel_indices[BATCH_SAMPLES];
@@ -16,7 +17,7 @@ struct batch {
     bool is_last;
 };
 
-struct conveyor {
+struct batch_queue {
     reader_function *read;
     void *reader;
     bool succeeded;
@@ -27,54 +28,54 @@ struct conveyor {
     struct batch *batches;
 };
 
-static struct batch *batch_being_filled(struct conveyor *conveyor)
+static struct batch *batch_being_filled(struct batch_queue *queue)
 {
-    return &conveyor->batches[conveyor->filled % BATCHES];
+    return &queue->batches[queue->filled % BATCHES];
 }
 
 /* Sends a batch off, and waits until at most `most_waiting` are yet to be emptied. */
-static void hand_over(struct conveyor *conveyor, size_t most_waiting)
+static void hand_over(struct batch_queue *queue, size_t most_waiting)
 {
-    pthread_mutex_lock(&conveyor->lock);
-    conveyor->filled++;
-    pthread_cond_signal(&conveyor->moved);
-    while (conveyor->filled - conveyor->emptied > most_waiting)
-        pthread_cond_wait(&conveyor->moved, &conveyor->lock);
-    pthread_mutex_unlock(&conveyor->lock);
+    pthread_mutex_lock(&queue->lock);
+    queue->filled++;
+    pthread_cond_signal(&queue->moved);
+    while (queue->filled - queue->emptied > most_waiting)
+        pthread_cond_wait(&queue->moved, &queue->lock);
+    pthread_mutex_unlock(&queue->lock);
 }
 
-static void load(void *self, const struct event *event)
+static void enqueue(void *self, const struct event *event)
 {
-    struct conveyor *conveyor = self;
-    struct batch *batch = batch_being_filled(conveyor);
+    struct batch_queue *queue = self;
+    struct batch *batch = batch_being_filled(queue);
     if (event->type != EVENT_SAMPLE) {
         batch->borrowed = event;
-        hand_over(conveyor, 0);
+        hand_over(queue, 0);
         return;
     }
     batch->channel_indices[batch->count] = event->channel_index;
     batch->samples[batch->count++] = *event->sample;
     if (batch->count == BATCH_SAMPLES)
-        hand_over(conveyor, BATCHES - 1);
+        hand_over(queue, BATCHES - 1);
 }
 
 static void *run_reader(void *self)
 {
-    struct conveyor *conveyor = self;
-    conveyor->succeeded = conveyor->read(conveyor->reader, (struct sink){load, conveyor});
-    batch_being_filled(conveyor)->is_last = true;
-    hand_over(conveyor, BATCHES);
+    struct batch_queue *queue = self;
+    queue->succeeded = queue->read(queue->reader, (struct sink){enqueue, queue});
+    batch_being_filled(queue)->is_last = true;
+    hand_over(queue, BATCHES);
     return NULL;
 }
 
 /* Gives the next batch to the sink. False after the last. */
-static bool unload(struct conveyor *conveyor, struct sink sink)
+static bool dequeue(struct batch_queue *queue, struct sink sink)
 {
-    pthread_mutex_lock(&conveyor->lock);
-    while (conveyor->emptied == conveyor->filled)
-        pthread_cond_wait(&conveyor->moved, &conveyor->lock);
-    struct batch *batch = &conveyor->batches[conveyor->emptied % BATCHES];
-    pthread_mutex_unlock(&conveyor->lock);
+    pthread_mutex_lock(&queue->lock);
+    while (queue->emptied == queue->filled)
+        pthread_cond_wait(&queue->moved, &queue->lock);
+    struct batch *batch = &queue->batches[queue->emptied % BATCHES];
+    pthread_mutex_unlock(&queue->lock);
 
     for (size_t i = 0; i < batch->count; i++)
         emit_sample(sink, batch->channel_indices[i], &batch->samples[i]);
@@ -85,28 +86,28 @@ static bool unload(struct conveyor *conveyor, struct sink sink)
     batch->count = 0;
     batch->borrowed = NULL;
 
-    pthread_mutex_lock(&conveyor->lock);
-    conveyor->emptied++;
-    pthread_cond_signal(&conveyor->moved);
-    pthread_mutex_unlock(&conveyor->lock);
+    pthread_mutex_lock(&queue->lock);
+    queue->emptied++;
+    pthread_cond_signal(&queue->moved);
+    pthread_mutex_unlock(&queue->lock);
     return true;
 }
 
 bool read_ahead(reader_function *read, void *self, struct sink sink)
 {
-    struct conveyor conveyor = {.read = read,
+    struct batch_queue queue = {.read = read,
                                 .reader = self,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .moved = PTHREAD_COND_INITIALIZER,
                                 .batches = calloc(BATCHES, sizeof(struct batch))};
     pthread_t thread;
-    if (conveyor.batches && start_quiet_thread(&thread, run_reader, &conveyor)) {
-        while (unload(&conveyor, sink))
+    if (queue.batches && start_quiet_thread(&thread, run_reader, &queue)) {
+        while (dequeue(&queue, sink))
             continue;
         pthread_join(thread, NULL);
     } else {
-        conveyor.succeeded = read(self, sink);
+        queue.succeeded = read(self, sink);
     }
-    free(conveyor.batches);
-    return conveyor.succeeded;
+    free(queue.batches);
+    return queue.succeeded;
 }

@@ -1,0 +1,73 @@
+/* How a log is laid out: which columns give time, device and readings. */
+#pragma once
+
+#include "formats/logs/cells/timestamps.h"
+#include "formats/logs/layout/column.h"
+#include "formats/logs/text/cell_scanner.h"
+#include "model/notes.h"
+
+#define NO_COLUMN (-1)
+#define HIGHEST_INDEX 255
+
+/* The cells of some rows from the head, for judging columns by what they hold. */
+struct excerpt {
+    size_t row_count, width;
+    int64_t first_line;
+    LIST(char *) cells;
+};
+
+static inline const char *excerpt_cell(const struct excerpt *excerpt, size_t row, size_t column)
+{
+    return excerpt->cells.items[row * excerpt->width + column];
+}
+
+/* What the excerpt's cells of one column have in common. */
+struct column_statistics {
+    size_t numbers, changes; /* cells that are numbers; that differ from the one above */
+    double least, most;
+    struct unit first_unit, last_unit;
+    bool only_digits; /* and dashes */
+};
+
+struct column_statistics excerpt_statistics(const struct excerpt *excerpt, size_t column);
+
+struct log_layout {
+    struct log_column *columns;
+    size_t width;
+    int64_t header_line; /* 0 if there is none */
+    uint64_t header_hash;
+    size_t header_width;
+    size_t header_filled, filled_width; /* without empty cells at the end */
+
+    int where[ROLE_COUNT];      /* the column used for each role up to ROLE_NAME, or NO_COLUMN */
+    int date_column;            /* where the day stands apart from the time */
+    size_t entity_column;       /* which says what kind of thing a row is about */
+    const char *skipped_entity; /* how its cell begins in rows that are passed over, or NULL */
+    int key_column;             /* what tells devices apart */
+    bool keys_are_numbers, gpu_names_differ;
+    bool times_on_own_lines;
+    struct time_format time_format; /* its form is TIME_NONE if the log has no times */
+    char decimal_mark;
+
+    LIST(struct component) sensors; /* each row holds one reading of each */
+    size_t first_measure;           /* the first column of power or energy */
+    enum vendor tool_vendor;
+    struct notes notes;
+};
+
+void layout_free(struct log_layout *layout);
+
+static inline bool has_times(const struct log_layout *layout)
+{
+    return layout->time_format.form != TIME_NONE;
+}
+
+/* Whether the scanner's row has the layout's columns. */
+static inline bool fits_layout(const struct scanner *scanner, const struct log_layout *layout)
+{
+    return scanner->count >= layout->width && scanner->filled <= layout->width;
+}
+
+/* The row's timestamp, joined in `room` if it has two cells. */
+const char *timestamp_text(const struct scanner *scanner, const struct log_layout *layout,
+                           char room[96]);

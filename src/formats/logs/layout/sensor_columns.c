@@ -1,0 +1,269 @@
+/* Groups a log's columns by the sensor that they read, so that nothing is counted twice. */
+#include "formats/logs/known_formats.h"
+#include "formats/logs/layout/column_names.h"
+#include "formats/logs/layout/find_layout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define HIGHEST_RAIL_NUMBER 16 /* "a100_w" and "power_p95_w" are not numbered rails */
+
+static bool is_known_to_lack_its_unit(const struct log_column *column, enum vendor vendor)
+{
+    for (const struct log_format *format = known_formats; format->name; format++)
+        if (format->unitless_keys && format->vendor == vendor &&
+            word_in(column->key, format->unitless_keys))
+            return true;
+    return false;
+}
+
+/* A unit that the name lacks may be in the cells, or be one that the tool always uses. */
+static void complete_unit(const struct excerpt *excerpt, struct log_layout *layout, size_t index)
+{
+    struct log_column *column = &layout->columns[index];
+    struct column_statistics cells = excerpt_statistics(excerpt, index);
+    struct unit unit = cells.first_unit;
+    if (column->unit.dimension || cells.numbers == 0)
+        return;
+    if (column->role == ROLE_NONE && unit.dimension == DIMENSION_POWER && column->title[0]) {
+        char name[sizeof column->title + 8];
+        snprintf(name, sizeof name, "%s [W]", column->title);
+        *column = describe_column(name);
+    }
+    if (!is_measure(column))
+        return;
+    if (unit.dimension == slot_dimension(column->slot))
+        column->unit = unit;
+    else if (is_known_to_lack_its_unit(column, layout->tool_vendor))
+        column->unit = plain_unit(slot_dimension(column->slot));
+}
+
+/* A unit in the cells overrules the name's. */
+static void note_assumed_prefix(const struct excerpt *excerpt, struct log_layout *layout,
+                                size_t index)
+{
+    const struct log_column *column = &layout->columns[index];
+    struct unit unit = excerpt_statistics(excerpt, index).first_unit;
+    bool in_cells = unit.dimension;
+    const char *prefix = in_cells ? unit.assumed_prefix : column->unit.assumed_prefix;
+    if (prefix)
+        notes_add(&layout->notes, NOTE_UNIT_ASSUMED,
+                  "The letter before the unit of column %zu (\"%s\") was read as %s. If that is "
+                  "wrong, %s.",
+                  index + 1, column->title, prefix,
+                  in_cells ? "correct the unit in its cells: mW is milli and MW is mega"
+                           : "name the column with --columns: power_w has no prefix, power_mw is "
+                             "milli and power_MW is mega");
+}
+
+static void leave_out(struct log_layout *layout, struct log_column *column, const char *why)
+{
+    notes_add(&layout->notes, NOTE_COLUMN_IGNORED,
+              "The column \"%s\" was left out: %s. To use it, rename it with --columns.",
+              column->title, why);
+    column->role = ROLE_NONE;
+}
+
+typedef bool column_relation(const struct log_column *column, const struct log_column *other);
+
+static const struct log_column *find_measure(const struct log_layout *layout,
+                                             column_relation *matches,
+                                             const struct log_column *other)
+{
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct log_column *column = &layout->columns[i];
+        if (column != other && is_measure(column) && matches(column, other))
+            return column;
+    }
+    return NULL;
+}
+
+static bool has_unit(const struct log_column *column, const struct log_column *other)
+{
+    (void)other;
+    return column->unit.dimension;
+}
+
+static bool is_identified(const struct log_column *column, const struct log_column *other)
+{
+    (void)other;
+    return column->component.kind != KIND_UNKNOWN || component_is_blank(&column->component);
+}
+
+static bool is_alike(const struct log_column *column, const struct log_column *other)
+{
+    return slot_dimension(column->slot) == slot_dimension(other->slot);
+}
+
+static bool is_gpu_alike(const struct log_column *column, const struct log_column *other)
+{
+    return column->component.kind == KIND_GPU && !column->component.part[0] &&
+           is_alike(column, other) &&
+           (column->slot == other->slot || column->component.number != NO_NUMBER);
+}
+
+static bool is_numbered_sibling(const struct log_column *column, const struct log_column *other)
+{
+    struct component unnumbered = column->component;
+    unnumbered.number = NO_NUMBER;
+    return column->component.number != NO_NUMBER &&
+           same_component(&unnumbered, &other->component) && is_alike(column, other);
+}
+
+static bool is_earlier_in_other_unit(const struct log_column *column,
+                                     const struct log_column *other)
+{
+    return column < other && column->slot == other->slot &&
+           column->unit.scale != other->unit.scale &&
+           same_component(&column->component, &other->component);
+}
+
+static bool may_overlap(const struct log_column *column, const struct log_column *other)
+{
+    if (same_component(&column->component, &other->component))
+        return column->slot == other->slot;
+    return column->component.kind == KIND_UNKNOWN && other->component.kind == KIND_UNKNOWN &&
+           (strcmp(column->component.label, other->component.label) != 0 ||
+            column->component.number > HIGHEST_RAIL_NUMBER);
+}
+
+static void leave_out_ambiguous(const struct excerpt *excerpt, struct log_layout *layout)
+{
+    for (size_t i = 0; i < layout->width; i++) {
+        struct log_column *column = &layout->columns[i];
+        if (!is_measure(column) || column->unit.dimension || !find_measure(layout, has_unit, NULL))
+            continue;
+        if (excerpt_statistics(excerpt, i).numbers > 0)
+            leave_out(layout, column, "it has no unit");
+        column->role = ROLE_NONE;
+    }
+    for (size_t i = 0; i < layout->width; i++) {
+        struct log_column *column = &layout->columns[i];
+        if (!is_measure(column))
+            continue;
+        if (find_measure(layout, is_numbered_sibling, column))
+            leave_out(layout, column, "it seems to sum up the numbered ones");
+        else if (find_measure(layout, is_earlier_in_other_unit, column))
+            leave_out(layout, column, "it seems to repeat another in other units");
+        else if (!is_identified(column, NULL) && find_measure(layout, is_identified, column))
+            leave_out(layout, column, "its name does not say whether it overlaps the others");
+    }
+}
+
+static bool check_measures(struct scanner *scanner, const struct log_layout *layout)
+{
+    bool any = false;
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct log_column *column = &layout->columns[i];
+        if (!is_measure(column))
+            continue;
+        any = true;
+        if (!column->unit.dimension)
+            return scanner_fail(scanner, layout->header_line,
+                                "column %zu (\"%s\") has no unit. Name it with --columns as "
+                                "power_w, power_mw, energy_j or the like",
+                                i + 1, column->title);
+        const struct log_column *other = find_measure(layout, may_overlap, column);
+        if (other)
+            return scanner_fail(
+                scanner, layout->header_line,
+                "\"%s\" and \"%s\" may measure the same thing. Name the columns with "
+                "--columns: - to skip one, or gpu0_w, gpu1_w, cpu_w, node_w",
+                column->title, other->title);
+    }
+    return any || scanner_fail(scanner, layout->header_line,
+                               "no column is named as power or energy. If one holds it, name it "
+                               "with --columns as power_w, power_mw, energy_j or the like");
+}
+
+/* A column that does not say what it measures is a GPU's in a log about GPUs, or else a node's. */
+static void settle_kind(const struct log_layout *layout, struct log_column *column, bool about_gpus)
+{
+    if (column->component.kind != KIND_UNKNOWN)
+        return;
+    bool is_gpu = about_gpus && !find_measure(layout, is_gpu_alike, column);
+    column->component.kind = is_gpu ? KIND_GPU : KIND_NODE;
+    column->component.assumed = true;
+}
+
+static bool assign_sensor(struct log_layout *layout, struct log_column *column)
+{
+    size_t sensor = 0;
+    while (sensor < layout->sensors.count &&
+           !same_component(&layout->sensors.items[sensor], &column->component))
+        sensor++;
+    column->sensor = (int)sensor;
+    return sensor < layout->sensors.count || LIST_APPEND(&layout->sensors, column->component);
+}
+
+/* Clocks, temperature and the like go to the log's one GPU sensor, if it has just one. */
+static void assign_status_columns(struct log_layout *layout)
+{
+    size_t gpus = 0;
+    size_t owner = 0;
+    for (size_t i = 0; i < layout->sensors.count; i++) {
+        if (layout->sensors.items[i].kind == KIND_GPU && !layout->sensors.items[i].part[0]) {
+            gpus++;
+            owner = i;
+        }
+    }
+    for (size_t i = 0; (gpus == 1 || layout->sensors.count == 1) && i < layout->width; i++)
+        if (layout->columns[i].role >= ROLE_VALUE && !is_measure(&layout->columns[i]))
+            layout->columns[i].sensor = (int)owner;
+}
+
+/* A Jetson's input and rails may be named in the header, or in a column of devices' names. */
+static bool has_rails_without_input(const struct excerpt *excerpt, const struct log_layout *layout)
+{
+    bool has_rails = false;
+    for (size_t i = 0; i < excerpt->cells.count; i++) {
+        const struct log_column *column = &layout->columns[i % excerpt->width];
+        struct component component = column->component;
+        if (column->role == ROLE_INDEX)
+            component = find_component(split_words(excerpt->cells.items[i]));
+        if (component.vendor != VENDOR_JETSON ||
+            !(is_measure(column) || column->role == ROLE_INDEX))
+            continue;
+        if (!component.part[0])
+            return false;
+        has_rails = true;
+    }
+    return has_rails;
+}
+
+bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct log_layout *layout)
+{
+    bool about_gpus = false;
+    for (size_t i = 0; i < layout->width; i++) {
+        about_gpus |= layout->columns[i].about_gpus;
+        if (layout->columns[i].tool_vendor > layout->tool_vendor)
+            layout->tool_vendor = layout->columns[i].tool_vendor;
+    }
+    size_t measures = 0;
+    for (size_t i = 0; i < layout->width; i++) {
+        complete_unit(excerpt, layout, i);
+        measures += is_measure(&layout->columns[i]);
+    }
+    if (measures > (size_t)2 * MAX_CHANNELS)
+        return scanner_fail(scanner, layout->header_line,
+                            "it has more than %d columns of power or energy; split it by host",
+                            2 * MAX_CHANNELS);
+    leave_out_ambiguous(excerpt, layout);
+    if (!check_measures(scanner, layout))
+        return false;
+    for (size_t i = 0; i < layout->width; i++) {
+        if (!is_measure(&layout->columns[i]))
+            continue;
+        settle_kind(layout, &layout->columns[i], about_gpus);
+        note_assumed_prefix(excerpt, layout, i);
+        layout->first_measure = layout->sensors.count ? layout->first_measure : i;
+        if (!assign_sensor(layout, &layout->columns[i]))
+            return fail_out_of_memory(scanner->lines.error);
+    }
+    if (has_rails_without_input(excerpt, layout))
+        notes_add(&layout->notes, NOTE_RAILS_ADDED,
+                  "The log has rails of a Jetson module but not its input, VDD_IN. The total adds "
+                  "up those rails, which may not be all that the module draws.");
+    assign_status_columns(layout);
+    return true;
+}

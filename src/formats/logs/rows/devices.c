@@ -1,0 +1,179 @@
+#include "formats/logs/rows/devices.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void devices_free(struct devices *devices)
+{
+    for (size_t i = 0; i < devices->builders.count; i++)
+        head_free(&devices->builders.items[i].head);
+    free(devices->builders.items);
+    free(devices->builder_of.items);
+    names_free(&devices->keys);
+}
+
+void devices_restart(struct devices *devices)
+{
+    devices->round_robin.at = (struct round_robin_state){0};
+    devices->round = 0;
+    for (size_t i = 0; i < MAX_CHANNELS; i++)
+        devices->last_rounds[i] = -1;
+}
+
+/* Where every GPU's row also gives the CPU's power, that is one sensor and not one per GPU. */
+static bool is_of_whole_host(const struct log_layout *layout, size_t sensor)
+{
+    enum kind kind = layout->sensors.items[sensor].kind;
+    if (kind_is_accelerator(kind) || kind == KIND_MODULE)
+        return false;
+    for (size_t i = 0; i < layout->sensors.count; i++)
+        if (kind_is_accelerator(layout->sensors.items[i].kind))
+            return true;
+    return false;
+}
+
+static int count_devices_of_host(const struct devices *devices, const struct row_reader *rows,
+                                 int *first)
+{
+    char host[sizeof devices->builders.items->host];
+    COPY_UTF8(host, rows_cell(rows, ROLE_HOST));
+    int count = 0;
+    for (int device = (int)devices->keys.strings.count - 2; device >= 0; device--) {
+        if (strcmp(devices_builder(devices, rows, device, 0)->host, host) == 0) {
+            *first = device;
+            count++;
+        }
+    }
+    return count;
+}
+
+static bool add_device(struct devices *devices, const struct row_reader *rows)
+{
+    if (!scanner_check_name(rows->scanner, rows_cell(rows, ROLE_HOST)) ||
+        !scanner_check_name(rows->scanner, rows_cell(rows, ROLE_NAME)))
+        return false;
+    const struct log_layout *layout = rows->layout;
+    int first = 0;
+    int on_host = count_devices_of_host(devices, rows, &first);
+    int place = layout->key_column == NO_COLUMN ? NO_NUMBER : on_host;
+    if (devices->round_robin.count > 1)
+        place = (devices->round_robin.at.next + devices->round_robin.count - 1) %
+                devices->round_robin.count;
+    for (size_t sensor = 0; sensor < layout->sensors.count; sensor++) {
+        size_t *index = LIST_ADD(&devices->builder_of);
+        if (!index)
+            return scanner_fail(rows->scanner, 0, "out of memory");
+        bool shared = is_of_whole_host(layout, sensor);
+        if (shared && on_host > 0) {
+            *index = devices->builder_of.items[(size_t)first * layout->sensors.count + sensor];
+            continue;
+        }
+        if (devices->builders.count == MAX_CHANNELS)
+            return scanner_fail(
+                rows->scanner, rows->scanner->lines.number,
+                "the log has more than %d sensors. Split it by host; or, if a column was mistaken "
+                "for the device's index, name the columns with --columns",
+                MAX_CHANNELS);
+        *index = devices->builders.count;
+        struct channel_builder *builder = LIST_ADD(&devices->builders);
+        if (!builder)
+            return scanner_fail(rows->scanner, 0, "out of memory");
+        builder_identify(builder, rows, sensor, shared ? NO_NUMBER : place);
+        builder->is_own = !shared;
+    }
+    return true;
+}
+
+int devices_find(struct devices *devices, const struct row_reader *rows)
+{
+    const struct log_layout *layout = rows->layout;
+    const char *key = rows->key;
+    char room[256];
+    if (devices->round_robin.count > 1) {
+        int gpu = round_robin_next(&devices->round_robin, rows);
+        if (gpu == UNKNOWN_GPU)
+            return -1;
+        room[0] = (char)('A' + gpu / 16);
+        room[1] = (char)('A' + gpu % 16);
+        room[2] = '\0';
+        key = room;
+    } else if (layout->where[ROLE_HOST] != NO_COLUMN || layout->where[ROLE_TILE] != NO_COLUMN) {
+        snprintf(room, sizeof room, "%.120s\n%.8s\n%s", rows_cell(rows, ROLE_HOST),
+                 rows_cell(rows, ROLE_TILE), key);
+        key = room;
+    }
+    /* Devices mostly come in the same order in every round. */
+    size_t known = devices->keys.strings.count;
+    devices->latest = devices->latest + 1 < known ? devices->latest + 1 : 0;
+    if (known > 0 && strcmp(devices->keys.strings.items[devices->latest], key) == 0)
+        return (int)devices->latest;
+    int device = names_add(&devices->keys, key);
+    if (device < 0)
+        scanner_fail(rows->scanner, 0, "out of memory");
+    devices->latest = (size_t)device;
+    return (size_t)device == known && !add_device(devices, rows) ? -1 : device;
+}
+
+int64_t devices_count_round(struct devices *devices, int device)
+{
+    devices->round += devices->last_rounds[device] == devices->round;
+    return devices->last_rounds[device] = devices->round;
+}
+
+const char *devices_common_host(const struct devices *devices)
+{
+    for (size_t i = 1; i < devices->builders.count; i++)
+        if (strcmp(devices->builders.items[i].host, devices->builders.items[0].host) != 0)
+            return "";
+    return devices->builders.count ? devices->builders.items[0].host : "";
+}
+
+static bool id_is_taken(const struct channel_builder *builder, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(builder[i].channel.id, builder[index].channel.id) == 0)
+            return true;
+    return false;
+}
+
+static void name_channel(struct devices *devices, size_t index)
+{
+    struct channel_builder *builder = &devices->builders.items[index];
+    struct channel *channel = &builder->channel;
+    char id[24];
+    component_write_id(&builder->component, id, sizeof id);
+    char host[18];
+    COPY_UTF8(host, *devices_common_host(devices) ? "" : builder->host);
+    snprintf(channel->id, sizeof channel->id, "%s%s%s", host, *host ? "/" : "", id);
+    if (id_is_taken(devices->builders.items, index))
+        snprintf(channel->id, sizeof channel->id, "%s%s%s#%u", host, *host ? "/" : "", id,
+                 (unsigned char)index);
+    /* A bus id is unique only within its host. */
+    bool is_uuid = channel->uid[0] && !strchr(channel->uid, ':');
+    if (!channel->uid[0] || (*host && !is_uuid))
+        COPY_STRING(channel->uid, channel->id);
+}
+
+static void find_parent(const struct devices *devices, struct channel_builder *builder)
+{
+    int closest = 0;
+    for (size_t i = 0; i < devices->builders.count; i++) {
+        const struct channel_builder *outer = &devices->builders.items[i];
+        int closeness = component_containment(&outer->component, &builder->component);
+        if (closeness > closest && strcmp(outer->host, builder->host) == 0) {
+            closest = closeness;
+            COPY_STRING(builder->channel.parent_uid, outer->channel.uid);
+        }
+    }
+}
+
+void devices_name_channels(struct devices *devices, size_t first)
+{
+    for (size_t i = first; i < devices->builders.count; i++)
+        name_channel(devices, i);
+    for (size_t i = first; i < devices->builders.count; i++)
+        find_parent(devices, &devices->builders.items[i]);
+}

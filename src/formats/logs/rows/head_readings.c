@@ -1,0 +1,54 @@
+#include "formats/logs/rows/head_readings.h"
+
+#include "base/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_MAX_STEP_S 10.0 /* a busy machine can stall a logger for this long */
+#define HOLE_STEPS 5
+
+static double slot_value(const struct log_reading *reading, unsigned slot)
+{
+    return reading->present & BIT(slot) ? reading->values[slot] : NAN;
+}
+
+bool head_add(struct head_readings *head, int64_t time_ns, const struct log_reading *reading)
+{
+    if (head->count == MAX_HEAD_POINTS)
+        return true;
+    struct log_point point = {time_ns,
+                              slot_value(reading, POWER_W),
+                              slot_value(reading, AVERAGE_POWER_W),
+                              slot_value(reading, INSTANT_POWER_W),
+                              slot_value(reading, COUNTER_J),
+                              reading_power_w(reading)};
+    return LIST_APPEND(head, point);
+}
+
+void head_free(struct head_readings *head)
+{
+    free(head->items);
+    *head = (struct head_readings){0};
+}
+
+struct spacing find_spacing(const struct head_readings *head)
+{
+    double steps_s[MAX_HEAD_POINTS];
+    size_t count = 0;
+    double slowest_run_s = 0; /* three long steps together are slow sampling, not holes */
+    for (size_t i = 1; i < head->count; i++) {
+        if (head_step_s(head, i) <= 0)
+            continue;
+        steps_s[count++] = head_step_s(head, i);
+        if (count >= 3)
+            slowest_run_s = fmax(slowest_run_s, fmin(steps_s[count - 1],
+                                                     fmin(steps_s[count - 2], steps_s[count - 3])));
+    }
+    double long_step_s = quantile(steps_s, count, 0.75);
+    return (struct spacing){
+        .step_s = count > 0 ? quantile(steps_s, count, 0.5) : 0,
+        .coarse = 3 * (count + 1) < 2 * head->count,
+        .max_step_s = fmax(LEAST_MAX_STEP_S, fmax(HOLE_STEPS * long_step_s, 2 * slowest_run_s)),
+    };
+}

@@ -1,0 +1,262 @@
+#include "formats/logs/rows/round_robin.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MOST_GPUS 64
+#define MOST_USUAL_GPUS 16
+#define QUICK_STEP_S 0.035 /* nvidia-smi goes from one GPU to the next within this */
+#define ROUNDS_OUT_OF_STEP 3
+
+/* The rows, grouped wherever they follow each other within some time. */
+struct bursts {
+    int count, usual_size, with_usual_size;
+    int first_size, last_size;
+    double step_within_s, step_between_s; /* medians */
+};
+
+static struct bursts find_bursts(const struct head_readings *head, double pause_s)
+{
+    double within_s[MAX_HEAD_POINTS];
+    double between_s[MAX_HEAD_POINTS];
+    size_t within = 0;
+    size_t between = 0;
+    int sizes[MOST_GPUS + 2] = {0};
+    struct bursts bursts = {0};
+    for (size_t i = 1, size = 1; i <= head->count; i++, size++) {
+        double step_s = i < head->count ? fabs(head_step_s(head, i)) : INFINITY;
+        if (step_s <= pause_s) {
+            within_s[within++] = step_s;
+            continue;
+        }
+        if (i < head->count)
+            between_s[between++] = step_s;
+        bursts.last_size = size > MOST_GPUS ? MOST_GPUS + 1 : (int)size;
+        if (bursts.count++ == 0)
+            bursts.first_size = bursts.last_size;
+        if (++sizes[bursts.last_size] > sizes[bursts.usual_size])
+            bursts.usual_size = bursts.last_size;
+        size = 0;
+    }
+    bursts.with_usual_size = sizes[bursts.usual_size];
+    bursts.step_within_s = quantile(within_s, within, 0.5);
+    bursts.step_between_s = quantile(between_s, between, 0.5);
+    return bursts;
+}
+
+/* Only the first and the last burst may be short, where the file was cut. */
+static bool is_regular(const struct bursts *bursts)
+{
+    return bursts->with_usual_size + (bursts->first_size < bursts->usual_size) +
+               (bursts->last_size < bursts->usual_size) ==
+           bursts->count;
+}
+
+/* The longer a burst takes, the more of them it needs to be told from runs with holes between. */
+static bool is_bursty(const struct bursts *bursts)
+{
+    bool quick = bursts->step_within_s <= QUICK_STEP_S;
+    return bursts->usual_size > 1 && bursts->usual_size <= (quick ? MOST_GPUS : MOST_USUAL_GPUS) &&
+           bursts->with_usual_size >= (quick ? 2 : 4) &&
+           2 * bursts->with_usual_size >= bursts->count &&
+           bursts->step_between_s >= 2 * bursts->step_within_s;
+}
+
+static double mean_change_w(const struct head_readings *head, size_t lag)
+{
+    double sum_w = 0;
+    size_t count = 0;
+    for (size_t i = lag; i < head->count; i++) {
+        double change_w = head->items[i].best_w - head->items[i - lag].best_w;
+        sum_w += isnan(change_w) ? 0 : fabs(change_w);
+        count += !isnan(change_w);
+    }
+    return count ? sum_w / (double)count : NAN;
+}
+
+/* Whether power is far more like that of `count` rows before than that of the row before. */
+static bool values_alternate(const struct head_readings *head, int count)
+{
+    return head->count >= 2 * (size_t)count &&
+           3 * mean_change_w(head, (size_t)count) < mean_change_w(head, 1);
+}
+
+/* The share of rows whose power is that of the row before, as when a sensor is read too often. */
+static double repeated_share(const struct head_readings *head)
+{
+    size_t repeats = 0;
+    for (size_t i = 1; i < head->count; i++)
+        repeats += head->items[i].best_w == head->items[i - 1].best_w;
+    return (double)repeats / fmax(1, (double)head->count - 1);
+}
+
+/* Power that changes between bursts and never within one is one sensor, read several times. */
+static bool bursts_repeat_themselves(const struct head_readings *head, int64_t pause_ns)
+{
+    bool changes = false;
+    for (size_t i = 1; i < head->count; i++) {
+        const struct log_point *point = &head->items[i];
+        bool changed = fabs(point->best_w - point[-1].best_w) > 0;
+        if (changed && point->time_ns - point[-1].time_ns <= pause_ns)
+            return false;
+        changes |= changed;
+    }
+    return changes;
+}
+
+static bool refuse(struct scanner *scanner, int64_t line, const char *sign, int count)
+{
+    return scanner_fail(scanner, line,
+                        "no column tells GPUs apart, yet %s, as if from %d GPUs. Say how many take "
+                        "turns with --log-gpus N, which may be 1; or name an index column with "
+                        "--columns",
+                        sign, count);
+}
+
+static bool judge_bursts(struct scanner *scanner, int64_t line, const struct head_readings *head,
+                         const struct bursts *bursts, struct round_robin *gpus)
+{
+    int count = bursts->usual_size;
+    if (bursts_repeat_themselves(head, gpus->pause_ns))
+        return refuse(scanner, line, "rows come in bursts of equal readings", count);
+    /* Rows that share a whole second or minute may be one GPU, read more often than that. */
+    bool may_be_coarse = bursts->step_within_s == 0 && head->items[0].time_ns % NS_PER_S == 0 &&
+                         (bursts->step_between_s == 1 || bursts->step_between_s == 60);
+    if (is_regular(bursts) && (!may_be_coarse || values_alternate(head, count))) {
+        gpus->count = count;
+        gpus->first = count - bursts->first_size;
+        return true;
+    }
+    return refuse(scanner, line,
+                  may_be_coarse ? "rows share their timestamps" : "rows come in uneven bursts",
+                  count);
+}
+
+/* Sets the pause that gives the clearest bursts. Their count is 0 if none does. */
+static struct bursts choose_bursts(const struct head_readings *head, int64_t *pause_ns)
+{
+    static const double pauses_s[] = {0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5};
+    struct bursts found = {0};
+    for (size_t i = 0; i < COUNT_OF(pauses_s); i++) {
+        struct bursts bursts = find_bursts(head, pauses_s[i]);
+        if (!is_bursty(&bursts) || (!is_regular(&bursts) && repeated_share(head) > 0.75))
+            continue;
+        /* A longer pause wins, since times in whole milliseconds split a burst at random. */
+        if (!found.count || is_regular(&bursts) || !is_regular(&found)) {
+            found = bursts;
+            *pause_ns = s_to_ns(pauses_s[i]);
+        }
+    }
+    return found;
+}
+
+static bool check_one_gpu(struct scanner *scanner, int64_t line, const struct head_readings *head,
+                          struct log_layout *layout)
+{
+    bool has_hosts = layout->where[ROLE_HOST] != NO_COLUMN;
+    if (layout->gpu_names_differ && !has_hosts)
+        return refuse(scanner, line, "the rows name different models", 2);
+    /* Evenly spaced rows can hide several GPUs only if they come as fast as GPUs are read. */
+    bool timed = has_times(layout);
+    bool slow =
+        timed && find_spacing(head).step_s > QUICK_STEP_S && find_bursts(head, 0).usual_size == 1;
+    for (int count = 2; !slow && count <= MOST_USUAL_GPUS; count++)
+        if (values_alternate(head, count))
+            return refuse(scanner, line, "the readings alternate", count);
+    if (layout->tool_vendor && (has_hosts || !timed || (!slow && repeated_share(head) < 0.1)))
+        notes_add(
+            &layout->notes, NOTE_ONE_GPU_ASSUMED,
+            "No column tells GPUs apart, and the times do not rule out that there are several. The "
+            "rows were read as one GPU's; if more take turns, give --log-gpus N.");
+    return true;
+}
+
+static bool judge_head(struct scanner *scanner, int64_t line, const struct head_readings *head,
+                       struct log_layout *layout, struct round_robin *gpus)
+{
+    struct bursts bursts = {0};
+    if (has_times(layout))
+        bursts = choose_bursts(head, &gpus->pause_ns);
+    if (!bursts.count)
+        return check_one_gpu(scanner, line, head, layout);
+    if (!judge_bursts(scanner, line, head, &bursts, gpus))
+        return false;
+    notes_add(&layout->notes, NOTE_GPUS_BY_BURST,
+              "No column tells GPUs apart. The rows come in bursts of %d, and were read as "
+              "that many GPUs. --log-gpus overrides this.",
+              gpus->count);
+    if (layout->sensors.count == 1 && layout->sensors.items[0].assumed)
+        layout->sensors.items[0].kind = KIND_GPU;
+    return true;
+}
+
+bool find_round_robin(struct scanner *scanner, struct log_layout *layout, int given_count,
+                      struct round_robin *gpus)
+{
+    bool named = layout->key_column != NO_COLUMN || layout->sensors.items[0].number != NO_NUMBER;
+    *gpus =
+        (struct round_robin){.count = !named && given_count > 0 ? given_count : 1, .pause_ns = -1};
+    if (named || given_count > 0)
+        return true;
+    struct head_readings head = {0};
+    struct row_reader rows;
+    int64_t line = 0;
+    bool ok = rows_open(&rows, scanner, layout);
+    while (ok && head.count < MAX_HEAD_POINTS && rows_next(&rows)) {
+        line = line ? line : scanner->lines.number;
+        ok = head_add(&head, rows.time_ns, &rows.readings[0]) ||
+             fail_out_of_memory(scanner->lines.error);
+    }
+    ok = ok && !scanner->lines.failed && judge_head(scanner, line, &head, layout, gpus);
+    rows_close(&rows);
+    head_free(&head);
+    return ok;
+}
+
+/* One burst with a pause inside is a stall. Several in a row mean that a row is missing. */
+static bool check_round(struct round_robin *gpus, struct scanner *scanner)
+{
+    bool in_step = gpus->at.pause_before_ns >= gpus->at.longest_within_ns;
+    gpus->at.rounds_out_of_step = in_step ? 0 : gpus->at.rounds_out_of_step + 1;
+    return gpus->at.rounds_out_of_step < ROUNDS_OUT_OF_STEP ||
+           scanner_fail(scanner, scanner->lines.number,
+                        "no column tells GPUs apart, and shortly before here the bursts of %d rows "
+                        "change. Split the file there, or log with index in --query-gpu",
+                        gpus->count);
+}
+
+int round_robin_next(struct round_robin *gpus, const struct row_reader *rows)
+{
+    int64_t step_ns = gpus->at.started ? llabs(rows->time_ns - gpus->at.previous_ns) : INT64_MAX;
+    bool sees_bursts = gpus->pause_ns >= 0;
+    gpus->at.previous_ns = rows->time_ns;
+    if (!gpus->at.started)
+        gpus->at.next = gpus->first;
+    else if (rows->after_header && !rows->layout->times_on_own_lines)
+        gpus->at.next = 0;
+    gpus->at.lost |= gpus->at.started && rows->after_damage;
+    gpus->at.started = true;
+    if (gpus->at.lost && !sees_bursts) {
+        scanner_fail(
+            rows->scanner, rows->scanner->lines.number,
+            "the line above is not a whole row, so whose turn this is cannot be told; mend "
+            "or remove that round of rows");
+        return UNKNOWN_GPU;
+    }
+    if (gpus->at.lost && step_ns <= gpus->pause_ns)
+        return UNKNOWN_GPU;
+    int gpu = gpus->at.lost ? 0 : gpus->at.next;
+    gpus->at.lost = false;
+    gpus->at.next = gpu + 1 == gpus->count ? 0 : gpu + 1;
+    if (gpu == 0) {
+        gpus->at.pause_before_ns = step_ns;
+        gpus->at.longest_within_ns = 0;
+    } else if (step_ns > gpus->at.longest_within_ns) {
+        gpus->at.longest_within_ns = step_ns;
+    }
+    return gpus->at.next == 0 && sees_bursts && !check_round(gpus, rows->scanner) ? UNKNOWN_GPU
+                                                                                  : gpu;
+}
