@@ -12,7 +12,6 @@
 #include "formats/logs/rows/devices.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define MINUTE_S 60
 #define ONE_ROUND_NS (30 * NS_PER_MS)
@@ -26,32 +25,30 @@ struct import {
     struct row_reader rows;
     struct time_order order;
 
-    size_t announced;     /* how many channels have been emitted */
-    LIST(size_t) waiting; /* the channels with a sample at waiting_ns */
+    size_t announced;                            /* how many channels have been emitted */
+    size_t waiting[MAX_CHANNELS], waiting_count; /* the channels with a sample at waiting_ns */
     int64_t waiting_ns;
     struct incidents shared_times;
     int64_t power_count, energy_count;
     double power_sum_w;
 };
 
-/* The next row whose device is known, with its time. -1 at the end, and on failure. */
-static int next_row(struct import *import, int64_t *time_ns)
+/* Moves to the next row whose device is known, and gives it a time if the log has none. */
+static bool next_row(struct import *import)
 {
     while (rows_next(&import->rows)) {
-        int device = devices_find(&import->devices, &import->rows);
-        if (device < 0) {
+        if (!devices_find(&import->devices, &import->rows)) {
             incidents_add(&import->rows.damaged_lines, import->scanner.lines.number);
             continue;
         }
-        *time_ns = import->rows.time_ns;
         if (!has_times(&import->layout)) {
             double step_s = import->options->log_step_s > 0 ? import->options->log_step_s : 1;
-            double round = (double)devices_count_round(&import->devices, device);
-            *time_ns = s_to_ns(fmin(round * step_s, ns_to_s(LATEST_TIME_NS) - 1));
+            double round = (double)devices_count_round(&import->devices);
+            import->rows.time_ns = s_to_ns(fmin(round * step_s, ns_to_s(LATEST_TIME_NS) - 1));
         }
-        return device;
+        return true;
     }
-    return -1;
+    return false;
 }
 
 static bool begin_pass(struct import *import)
@@ -65,11 +62,10 @@ static bool read_head(struct import *import)
 {
     if (!begin_pass(import))
         return false;
-    int64_t time_ns;
-    for (int device; (device = next_row(import, &time_ns)) >= 0;)
+    while (next_row(import))
         for (size_t i = 0; i < import->layout.sensors.count; i++)
-            if (!head_add(&devices_builder(&import->devices, &import->rows, device, i)->head,
-                          time_ns, &import->rows.readings[i]))
+            if (!head_add(&devices_builder(&import->devices, i)->head, import->rows.time_ns,
+                          &import->rows.readings[i]))
                 return scanner_fail(&import->scanner, 0, "out of memory");
     import->layout.time_format.second_occurrence = import->rows.times.format.second_occurrence;
 
@@ -99,7 +95,7 @@ static bool announce_channels(struct import *import)
     devices_name_channels(&import->devices, import->announced);
     for (; import->announced < import->devices.builders.count; import->announced++) {
         struct channel_builder *builder = &import->devices.builders.items[import->announced];
-        if (!builder_describe(builder, &import->scanner, &import->layout, import->options))
+        if (!builder_describe(builder, &import->rows, import->options))
             return false;
         head_free(&builder->head);
         builder->channel.max_step_s = import->order.spacing.max_step_s;
@@ -120,22 +116,23 @@ static bool announce_channels(struct import *import)
 
 static void emit_waiting(struct import *import)
 {
-    for (size_t i = 0; i < import->waiting.count; i++) {
-        struct channel_builder *builder = &import->devices.builders.items[import->waiting.items[i]];
-        emit_sample(import->sink, (int)import->waiting.items[i], &builder->waiting);
+    for (size_t i = 0; i < import->waiting_count; i++) {
+        struct channel_builder *builder = &import->devices.builders.items[import->waiting[i]];
+        emit_sample(import->sink, (int)import->waiting[i], &builder->waiting);
         builder->is_waiting = false;
     }
-    import->waiting.count = 0;
+    import->waiting_count = 0;
 }
 
-static bool take_reading(struct import *import, struct channel_builder *builder, int64_t time_ns,
-                         const struct log_reading *reading)
+static void take_reading(struct import *import, size_t sensor, int64_t time_ns)
 {
+    struct channel_builder *builder = devices_builder(&import->devices, sensor);
+    const struct log_reading *reading = &import->rows.readings[sensor];
     if (!builder->is_waiting) {
         if (time_ns < builder->last_ns || (time_ns == builder->last_ns && !builder->is_own))
-            return true;
-        if (!LIST_APPEND(&import->waiting, (size_t)(builder - import->devices.builders.items)))
-            return scanner_fail(&import->scanner, 0, "out of memory");
+            return;
+        import->waiting[import->waiting_count++] =
+            (size_t)(builder - import->devices.builders.items);
     }
     builder_take(builder, time_ns, reading);
     double power_w = reading_power_w(reading);
@@ -143,23 +140,23 @@ static bool take_reading(struct import *import, struct channel_builder *builder,
     import->power_sum_w += isnan(power_w) ? 0 : power_w;
     import->energy_count +=
         builder->energy_slot != NO_SLOT && !isnan(reading->values[builder->energy_slot]);
-    return true;
 }
 
 /* The sensor that is the device's own, rather than its host's. */
-static const struct channel_builder *own_builder(const struct import *import, int device)
+static const struct channel_builder *own_builder(const struct import *import)
 {
-    const struct channel_builder *own = devices_builder(&import->devices, &import->rows, device, 0);
+    const struct channel_builder *own = devices_builder(&import->devices, 0);
     for (size_t i = 1; i < import->layout.sensors.count && !own->is_own; i++)
-        own = devices_builder(&import->devices, &import->rows, device, i);
+        own = devices_builder(&import->devices, i);
     return own;
 }
 
-static bool take_row(struct import *import, int device, int64_t time_ns)
+static bool take_row(struct import *import)
 {
+    int64_t time_ns = import->rows.time_ns;
     if (import->announced < import->devices.builders.count && !announce_channels(import))
         return false;
-    int64_t last_ns = own_builder(import, device)->last_ns;
+    int64_t last_ns = own_builder(import)->last_ns;
     if (!time_order_place(&import->order, &import->scanner, last_ns, &time_ns))
         return !import->scanner.lines.failed;
     if (import->order.count == 1)
@@ -171,9 +168,7 @@ static bool take_row(struct import *import, int device, int64_t time_ns)
         emit_waiting(import);
     import->waiting_ns = time_ns;
     for (size_t i = 0; i < import->layout.sensors.count; i++)
-        if (!take_reading(import, devices_builder(&import->devices, &import->rows, device, i),
-                          time_ns, &import->rows.readings[i]))
-            return false;
+        take_reading(import, i, time_ns);
     return true;
 }
 
@@ -185,9 +180,8 @@ static bool stream(struct import *import)
     lines_commit(&import->scanner.lines);
     if (!begin_pass(import))
         return false;
-    int64_t time_ns;
-    for (int device; (device = next_row(import, &time_ns)) >= 0;)
-        if (!take_row(import, device, time_ns))
+    while (next_row(import))
+        if (!take_row(import))
             return false;
     emit_waiting(import);
     return !import->scanner.lines.failed;
@@ -275,7 +269,6 @@ bool import_log(int fd, const char *name, const struct import_options *options, 
 {
     struct import import = {.options = options};
     bool ok = scanner_open(&import.scanner, fd, name, error) && read_log(&import, sink);
-    free(import.waiting.items);
     rows_close(&import.rows);
     devices_free(&import.devices);
     layout_free(&import.layout);

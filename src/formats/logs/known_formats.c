@@ -55,19 +55,19 @@ static const struct known_column dmon_columns[] = {
 };
 
 /* dmon -o T or DT prints the time and the index, then by default power and two temperatures. */
-static int find_dmon_columns(const struct excerpt *excerpt, const struct log_layout *layout)
+static int find_dmon_columns(const struct log_layout *layout)
 {
     static const struct {
         double least, most;
         size_t fewest_numbers;
     } expected[] = {{-INFINITY, 63, 0}, {1, 2000, 1}, {10, 110, 1}, {10, 110, 0}};
-    const char *first = excerpt_cell(excerpt, 0, 0);
+    const char *first = excerpt_cell(layout, 0, 0);
     size_t time = strlen(first) == 8 && strspn(first, "0123456789") == 8 ? 1 : 0;
     if (time + COUNT_OF(expected) >= layout->width || layout->columns[time].role != ROLE_TIME ||
-        strlen(excerpt_cell(excerpt, 0, time)) != 8)
+        strlen(excerpt_cell(layout, 0, time)) != 8)
         return NO_COLUMN;
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
-        struct column_statistics cells = excerpt_statistics(excerpt, time + 1 + i);
+        struct column_statistics cells = excerpt_statistics(layout, time + 1 + i);
         if (!cells.only_digits || cells.numbers < expected[i].fewest_numbers ||
             cells.least < expected[i].least || cells.most > expected[i].most)
             return NO_COLUMN;
@@ -125,13 +125,13 @@ static bool is_jpwr_sensor(const struct name_words *name)
 }
 
 /* Its energy.*.csv has a row for each sensor, and its energy_from_counter.*.csv a single row. */
-static bool refuse_jpwr_totals(struct scanner *scanner, const struct excerpt *excerpt,
-                               const struct log_layout *layout)
+static bool refuse_jpwr_totals(struct scanner *scanner, const struct log_layout *layout)
 {
-    const char *label = excerpt_cell(excerpt, excerpt->row_count - 1, 0);
+    const char *label = excerpt_cell(layout, layout->excerpt.row_count - 1, 0);
     struct name_words name = split_words(label);
     bool by_row = layout->width == 2 && is_jpwr_sensor(&name) && strchr(label, ':');
-    bool one_row = excerpt->row_count == 1 && layout->width > 1 && !layout->columns[0].title[0] &&
+    bool one_row = layout->excerpt.row_count == 1 && layout->width > 1 &&
+                   !layout->columns[0].title[0] &&
                    strncmp(layout->columns[1].title, "rocm:", 5) == 0;
     return !(layout->header_line ? one_row : by_row) ||
            scanner_fail(
@@ -139,11 +139,10 @@ static bool refuse_jpwr_totals(struct scanner *scanner, const struct excerpt *ex
                "it holds jpwr's totals, not its readings; report on the power.*.csv beside it");
 }
 
-static bool refuse_codecarbon_totals(struct scanner *scanner, const struct excerpt *excerpt,
-                                     const struct log_layout *layout)
+static bool refuse_codecarbon_totals(struct scanner *scanner, const struct log_layout *layout)
 {
     int signs = 0;
-    for (size_t i = 0; i < excerpt->width; i++)
+    for (size_t i = 0; i < layout->width; i++)
         signs += word_in(layout->columns[i].key, "emissions energyconsumed duration");
     return signs != 3 ||
            scanner_fail(scanner, layout->header_line,

@@ -28,12 +28,11 @@ struct log_format {
     } entity;
 
     /* Where these columns begin in a log with no header; NO_COLUMN if it is of another format. */
-    int (*find_headerless)(const struct excerpt *excerpt, const struct log_layout *layout);
+    int (*find_headerless)(const struct log_layout *layout);
     const char *headerless[3];
 
     /* Fails if the table is of this format and holds no readings. */
-    bool (*check)(struct scanner *scanner, const struct excerpt *excerpt,
-                  const struct log_layout *layout);
+    bool (*check)(struct scanner *scanner, const struct log_layout *layout);
 
     /* For a format with a reader of its own. */
     bool (*recognise)(struct scanner *scanner);

@@ -127,12 +127,6 @@ bool same_component(const struct component *a, const struct component *b)
            strcmp(a->part, b->part) == 0 && strcmp(a->label, b->label) == 0;
 }
 
-bool component_is_blank(const struct component *component)
-{
-    return component->kind == KIND_UNKNOWN && component->number == NO_NUMBER &&
-           !component->label[0];
-}
-
 static bool is_within_part(const struct component *outer, const struct component *inner)
 {
     size_t length = strlen(outer->part);

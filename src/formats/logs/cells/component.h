@@ -29,9 +29,6 @@ struct component {
 struct component find_component(struct name_words words);
 bool same_component(const struct component *a, const struct component *b);
 
-/* Whether the name said nothing at all, as in "power_w". */
-bool component_is_blank(const struct component *component);
-
 /* How closely `outer` contains `inner`: 0 if it does not, and more the closer it is. */
 int component_containment(const struct component *outer, const struct component *inner);
 

@@ -1,15 +1,12 @@
 #include "formats/logs/layout/find_layout.h"
 
 #include "base/ascii.h"
-#include "base/number.h"
 #include "formats/logs/known_formats.h"
 #include "formats/logs/layout/column_names.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static bool name_columns(struct scanner *scanner, const struct excerpt *excerpt, const char *list,
-                         struct log_layout *layout)
+static bool name_columns(struct scanner *scanner, const char *list, struct log_layout *layout)
 {
     for (size_t i = 0; i < layout->width; i++)
         layout->columns[i] = describe_column("-");
@@ -23,7 +20,7 @@ static bool name_columns(struct scanner *scanner, const struct excerpt *excerpt,
             layout->columns[count] = describe_column(name);
     }
     if (count > layout->width)
-        return scanner_fail(scanner, excerpt->first_line,
+        return scanner_fail(scanner, layout->excerpt.first_line,
                             "it has %zu columns, but --columns names %zu; give one name for each",
                             layout->width, count);
     if (count < layout->filled_width)
@@ -55,12 +52,12 @@ static void take_entity_column(const struct log_format *format, size_t column,
 }
 
 /* Among spaces, "2024-01-02 03:04:05" and "GPU 0" are two cells under one name. */
-static void widen_header(const struct excerpt *excerpt, struct log_layout *layout)
+static void widen_header(struct log_layout *layout)
 {
     for (size_t i = 0; layout->header_width + 1 == layout->width && i < layout->header_width; i++) {
         struct log_column *column = &layout->columns[i];
-        const struct log_format *format = find_entity_format(excerpt_cell(excerpt, 0, i));
-        if (!format && !(column->role == ROLE_TIME && is_day(excerpt_cell(excerpt, 0, i))))
+        const struct log_format *format = find_entity_format(excerpt_cell(layout, 0, i));
+        if (!format && !(column->role == ROLE_TIME && is_day(excerpt_cell(layout, 0, i))))
             continue;
         memmove(column + 1, column, (layout->header_width++ - i) * sizeof *column);
         if (format)
@@ -68,73 +65,70 @@ static void widen_header(const struct excerpt *excerpt, struct log_layout *layou
     }
 }
 
-static bool check_header_width(struct scanner *scanner, const struct excerpt *excerpt,
-                               const struct log_layout *layout)
+static bool check_header_width(struct scanner *scanner, const struct log_layout *layout)
 {
     if (layout->header_width >= layout->filled_width && layout->header_filled <= layout->width)
         return true;
     return scanner_fail(
-        scanner, excerpt->first_line,
+        scanner, layout->excerpt.first_line,
         "it has %zu cells, but the header on line %lld has %zu. If the numbers have "
         "decimal commas, separate the cells with semicolons; otherwise name the "
         "columns with --columns",
         layout->filled_width, (long long)layout->header_line, layout->header_filled);
 }
 
-static bool is_not_a_table(const struct excerpt *excerpt)
+static bool is_not_a_table(const struct log_layout *layout)
 {
-    for (size_t i = 0; i < excerpt->width; i++)
-        if (excerpt_cell(excerpt, 0, i)[0] == '{' || strcmp(excerpt_cell(excerpt, 0, i), ":") == 0)
+    for (size_t i = 0; i < layout->width; i++)
+        if (excerpt_cell(layout, 0, i)[0] == '{' || strcmp(excerpt_cell(layout, 0, i), ":") == 0)
             return true;
     return false;
 }
 
-static bool identify_columns(struct scanner *scanner, const struct excerpt *excerpt,
-                             const char *list, struct log_layout *layout)
+static bool identify_columns(struct scanner *scanner, const char *list, struct log_layout *layout)
 {
     if (list)
-        return name_columns(scanner, excerpt, list, layout);
+        return name_columns(scanner, list, layout);
     for (const struct log_format *format = known_formats; format->name; format++)
-        if (format->check && !format->check(scanner, excerpt, layout))
+        if (format->check && !format->check(scanner, layout))
             return false;
-    if (is_not_a_table(excerpt))
+    if (is_not_a_table(layout))
         return scanner_fail(
-            scanner, excerpt->first_line,
+            scanner, layout->excerpt.first_line,
             "it holds JSON or lines of \"name : value\", not a table; log as CSV, as with "
             "nvidia-smi --query-gpu=timestamp,index,power.draw --format=csv");
     if (layout->header_line && scanner->separator == ' ')
-        widen_header(excerpt, layout);
+        widen_header(layout);
     if (layout->header_line)
-        return check_header_width(scanner, excerpt, layout);
-    return guess_columns(scanner, excerpt, layout);
+        return check_header_width(scanner, layout);
+    return guess_columns(scanner, layout);
 }
 
 /* The mark that some cell proves, going by columns of power and energy or by all. */
-static char find_proven_mark(const struct excerpt *excerpt, const struct log_layout *layout,
-                             bool measures_only, const char **ambiguous)
+static char find_proven_mark(const struct log_layout *layout, bool measures_only,
+                             const char **ambiguous)
 {
-    for (size_t i = 0; i < excerpt->cells.count; i++) {
+    for (size_t i = 0; i < layout->excerpt.cells.count; i++) {
         struct cell_number number;
-        const struct log_column *column = &layout->columns[i % excerpt->width];
+        const struct log_column *column = &layout->columns[i % layout->width];
         if ((measures_only && !is_measure(column)) ||
-            !read_cell_number(excerpt->cells.items[i], '.', &number))
+            !read_cell_number(layout->excerpt.cells.items[i], '.', &number))
             continue;
         if (number.proven_mark)
             return number.proven_mark;
         if (number.ambiguous_mark && !*ambiguous && (measures_only || column->role == ROLE_TIME))
-            *ambiguous = excerpt->cells.items[i];
+            *ambiguous = layout->excerpt.cells.items[i];
     }
     return 0;
 }
 
-static bool find_decimal_mark(struct scanner *scanner, const struct excerpt *excerpt,
-                              struct log_layout *layout)
+static bool find_decimal_mark(struct scanner *scanner, struct log_layout *layout)
 {
     const char *ambiguous = NULL;
     if (!layout->decimal_mark)
-        layout->decimal_mark = find_proven_mark(excerpt, layout, true, &ambiguous);
+        layout->decimal_mark = find_proven_mark(layout, true, &ambiguous);
     if (!layout->decimal_mark)
-        layout->decimal_mark = find_proven_mark(excerpt, layout, false, &ambiguous);
+        layout->decimal_mark = find_proven_mark(layout, false, &ambiguous);
     if (layout->decimal_mark)
         return true;
     bool comma = ambiguous && strchr(ambiguous, ',');
@@ -143,7 +137,7 @@ static bool find_decimal_mark(struct scanner *scanner, const struct excerpt *exc
     if (!ambiguous || comma == (scanner->separator == ';'))
         return true;
     if (comma)
-        return scanner_fail(scanner, excerpt->first_line,
+        return scanner_fail(scanner, layout->excerpt.first_line,
                             "the comma in \"%.40s\" may mark decimals or thousands. Say which with "
                             "--decimal-mark comma or --decimal-mark point",
                             ambiguous);
@@ -155,29 +149,23 @@ static bool find_decimal_mark(struct scanner *scanner, const struct excerpt *exc
 }
 
 /* As pandas writes under the name "index". */
-static bool numbers_the_rows(const struct excerpt *excerpt, const struct log_layout *layout,
-                             size_t column)
+static bool numbers_the_rows(const struct log_layout *layout, size_t column)
 {
-    int64_t first = 0;
-    for (size_t row = 0; row < excerpt->row_count; row++) {
-        int64_t number;
-        if (!parse_integer(excerpt_cell(excerpt, row, column), &number) || number < 0)
-            return false;
-        first = row ? first : number;
-        if (number - first != (int64_t)row)
-            return false;
-    }
+    size_t rows = layout->excerpt.row_count;
+    struct column_statistics cells = excerpt_statistics(layout, column);
+    if (!cells.only_digits || cells.numbers < rows || cells.least < 0 || cells.falls > 0 ||
+        cells.changes < rows - 1 || cells.most - cells.least != (double)(rows - 1))
+        return false;
     /* Eight rows may be one look at eight GPUs. */
-    return excerpt->row_count > 16 || (!layout->tool_vendor && excerpt->row_count > 1 &&
-                                       word_in(layout->columns[column].key, "index idx"));
+    return rows > 16 ||
+           (!layout->tool_vendor && rows > 1 && word_in(layout->columns[column].key, "index idx"));
 }
 
-static bool check_indices(struct scanner *scanner, const struct excerpt *excerpt,
-                          const struct log_layout *layout, size_t column)
+static bool check_indices(struct scanner *scanner, const struct log_layout *layout, size_t column)
 {
-    for (size_t row = 0; row < excerpt->row_count; row++) {
+    for (size_t row = 0; row < layout->excerpt.row_count; row++) {
         struct cell_number number;
-        const char *cell = excerpt_cell(excerpt, row, column);
+        const char *cell = excerpt_cell(layout, row, column);
         if (!read_cell_number(cell, layout->decimal_mark, &number))
             continue;
         if (number.value < 0 || number.value > HIGHEST_INDEX || number.unit.dimension ||
@@ -192,11 +180,11 @@ static bool check_indices(struct scanner *scanner, const struct excerpt *excerpt
     return true;
 }
 
-static bool gpu_names_differ(const struct excerpt *excerpt, int column)
+static bool gpu_names_differ(const struct log_layout *layout, int column)
 {
-    for (size_t row = 1; column != NO_COLUMN && row < excerpt->row_count; row++) {
-        const char *above = excerpt_cell(excerpt, row - 1, (size_t)column);
-        const char *name = excerpt_cell(excerpt, row, (size_t)column);
+    for (size_t row = 1; column != NO_COLUMN && row < layout->excerpt.row_count; row++) {
+        const char *above = excerpt_cell(layout, row - 1, (size_t)column);
+        const char *name = excerpt_cell(layout, row, (size_t)column);
         if (strcmp(above, name) != 0 && names_a_gpu(above) && names_a_gpu(name))
             return true;
     }
@@ -204,40 +192,40 @@ static bool gpu_names_differ(const struct excerpt *excerpt, int column)
 }
 
 /* rocm-smi gives "N/A" or "0x0" for every card that has no unique id. */
-static bool has_blank_ids(const struct excerpt *excerpt, int column)
+static bool has_blank_ids(const struct log_layout *layout, int column)
 {
-    for (size_t row = 0; column != NO_COLUMN && row < excerpt->row_count; row++) {
-        const char *cell = excerpt_cell(excerpt, row, (size_t)column);
+    for (size_t row = 0; column != NO_COLUMN && row < layout->excerpt.row_count; row++) {
+        const char *cell = excerpt_cell(layout, row, (size_t)column);
         if (strcmp(cell, "N/A") == 0 || (*cell && !cell[strspn(cell, "0x")]))
             return true;
     }
     return false;
 }
 
-static bool find_device_columns(struct scanner *scanner, const struct excerpt *excerpt,
-                                struct log_layout *layout)
+static bool find_device_columns(struct scanner *scanner, struct log_layout *layout)
 {
     for (size_t i = 0; i < layout->width; i++) {
         enum role role = layout->columns[i].role;
-        const char *cell = excerpt_cell(excerpt, 0, i);
+        const char *cell = excerpt_cell(layout, 0, i);
         if (role == ROLE_INDEX && names_a_gpu(cell))
             role = ROLE_NAME;
         if (role < ROLE_HOST || role > ROLE_NAME || layout->where[role] != NO_COLUMN ||
             ((role == ROLE_UUID || role == ROLE_BUS) && !has_digit(cell)) ||
-            (role == ROLE_INDEX && numbers_the_rows(excerpt, layout, i)))
+            (role == ROLE_INDEX && numbers_the_rows(layout, i)))
             continue;
-        if (role == ROLE_INDEX && !check_indices(scanner, excerpt, layout, i))
+        if (role == ROLE_INDEX && !check_indices(scanner, layout, i))
             return false;
         layout->where[role] = (int)i;
     }
-    if (layout->where[ROLE_INDEX] != NO_COLUMN && has_blank_ids(excerpt, layout->where[ROLE_UUID]))
+    if (layout->where[ROLE_INDEX] != NO_COLUMN && has_blank_ids(layout, layout->where[ROLE_UUID]))
         layout->where[ROLE_UUID] = NO_COLUMN;
     for (enum role role = ROLE_UUID; role <= ROLE_INDEX && layout->key_column == NO_COLUMN; role++)
         layout->key_column = layout->where[role];
-    layout->gpu_names_differ = gpu_names_differ(excerpt, layout->where[ROLE_NAME]);
-    layout->keys_are_numbers =
-        layout->key_column != NO_COLUMN && layout->key_column == layout->where[ROLE_INDEX] &&
-        2 * excerpt_statistics(excerpt, (size_t)layout->key_column).numbers > excerpt->row_count;
+    layout->gpu_names_differ = gpu_names_differ(layout, layout->where[ROLE_NAME]);
+    layout->keys_are_numbers = layout->key_column != NO_COLUMN &&
+                               layout->key_column == layout->where[ROLE_INDEX] &&
+                               2 * excerpt_statistics(layout, (size_t)layout->key_column).numbers >
+                                   layout->excerpt.row_count;
     return true;
 }
 
@@ -248,15 +236,8 @@ bool find_layout(struct scanner *scanner, const struct import_options *options,
         .date_column = NO_COLUMN, .key_column = NO_COLUMN, .decimal_mark = options->decimal_mark};
     for (size_t role = 0; role < ROLE_COUNT; role++)
         layout->where[role] = NO_COLUMN;
-    struct excerpt excerpt = {0};
-    bool found = find_header(scanner, layout, &excerpt) &&
-                 identify_columns(scanner, &excerpt, options->columns, layout) &&
-                 find_sensors(scanner, &excerpt, layout) &&
-                 find_decimal_mark(scanner, &excerpt, layout) &&
-                 find_device_columns(scanner, &excerpt, layout) &&
-                 find_time_columns(scanner, &excerpt, options, layout);
-    for (size_t i = 0; i < excerpt.cells.count; i++)
-        free(excerpt.cells.items[i]);
-    free(excerpt.cells.items);
-    return found && !scanner->lines.failed;
+    return find_header(scanner, layout) && identify_columns(scanner, options->columns, layout) &&
+           find_sensors(scanner, layout) && find_decimal_mark(scanner, layout) &&
+           find_device_columns(scanner, layout) && find_time_columns(scanner, options, layout) &&
+           !scanner->lines.failed;
 }

@@ -52,10 +52,8 @@ static size_t score_header(const struct scanner *scanner, bool *has_measure)
 static uint64_t hash_names(const struct scanner *scanner)
 {
     uint64_t hash = 1;
-    for (size_t i = 0; i < scanner->filled; i++) {
-        struct name_words words = split_words(column_name(scanner, i));
-        hash = 31 * hash + hash_string(words.joined);
-    }
+    for (size_t i = 0; i < scanner->filled; i++)
+        hash = 31 * hash + hash_string(split_words(column_name(scanner, i)).joined);
     return hash | 1;
 }
 
@@ -158,32 +156,30 @@ static void take_header(struct scanner *scanner, struct log_layout *layout)
         take_units_row(scanner, layout);
 }
 
-static bool take_excerpt(struct scanner *scanner, const struct log_layout *layout,
-                         struct excerpt *excerpt)
+static bool take_excerpt(struct scanner *scanner, struct log_layout *layout)
 {
-    excerpt->width = layout->width;
-    for (lines_rewind(&scanner->lines); excerpt->row_count < MAX_EXCERPT_ROWS &&
-                                        excerpt->cells.count < MAX_EXCERPT_CELLS &&
+    for (lines_rewind(&scanner->lines); layout->excerpt.row_count < MAX_EXCERPT_ROWS &&
+                                        layout->excerpt.cells.count < MAX_EXCERPT_CELLS &&
                                         scanner_next(scanner);) {
         if (scanner->lines.number <= layout->header_line || !fits_layout(scanner, layout) ||
-            !is_data(scanner) || (!scanner->lines.ended && excerpt->row_count > 1))
+            !is_data(scanner) || (!scanner->lines.ended && layout->excerpt.row_count > 1))
             continue;
-        if (excerpt->row_count++ == 0)
-            excerpt->first_line = scanner->lines.number;
+        if (layout->excerpt.row_count++ == 0)
+            layout->excerpt.first_line = scanner->lines.number;
         for (size_t i = 0; i < layout->width; i++) {
-            char **cell = LIST_ADD(&excerpt->cells);
+            char **cell = LIST_ADD(&layout->excerpt.cells);
             if (!cell || !(*cell = strdup(scanner->cells[i])))
                 return fail_out_of_memory(scanner->lines.error);
         }
     }
-    return !scanner->lines.failed;
+    return layout->excerpt.row_count > 0 ||
+           scanner_fail(scanner, layout->header_line,
+                        "no rows of numbers follow this header; give a log with readings in it");
 }
 
-bool find_header(struct scanner *scanner, struct log_layout *layout, struct excerpt *excerpt)
+bool find_header(struct scanner *scanner, struct log_layout *layout)
 {
     find_width(scanner, layout);
-    if (scanner->lines.failed)
-        return false;
     if (layout->width == 0)
         return scanner_fail(scanner, 0, "%s; give a log with rows of time and power",
                             scanner->lines.number ? "it holds no rows of numbers" : "it is empty");
@@ -195,9 +191,5 @@ bool find_header(struct scanner *scanner, struct log_layout *layout, struct exce
     layout->header_line = find_header_line(scanner, layout->filled_width);
     if (layout->header_line)
         take_header(scanner, layout);
-    if (!take_excerpt(scanner, layout, excerpt))
-        return false;
-    return excerpt->row_count > 0 ||
-           scanner_fail(scanner, layout->header_line,
-                        "no rows of numbers follow this header; give a log with readings in it");
+    return take_excerpt(scanner, layout);
 }

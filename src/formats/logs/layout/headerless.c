@@ -9,14 +9,14 @@
 #include <string.h>
 
 /* 0, 1, 2, 0, 1, 2, ..., wherever it begins. */
-static bool counts_round_robin(const struct excerpt *excerpt, size_t column)
+static bool counts_round_robin(const struct log_layout *layout, size_t column)
 {
     int64_t previous = -1;
     int64_t first = -1;
     size_t rounds = 0;
-    for (size_t row = 0; row < excerpt->row_count; row++) {
+    for (size_t row = 0; row < layout->excerpt.row_count; row++) {
         int64_t index;
-        if (!parse_integer(excerpt_cell(excerpt, row, column), &index) || index < 0 || index > 63 ||
+        if (!parse_integer(excerpt_cell(layout, row, column), &index) || index < 0 || index > 63 ||
             index == previous)
             return false;
         if (index < previous) {
@@ -29,9 +29,9 @@ static bool counts_round_robin(const struct excerpt *excerpt, size_t column)
     return first == 0;
 }
 
-static const char *name_by_content(const struct excerpt *excerpt, size_t column)
+static const char *name_by_content(const struct log_layout *layout, size_t column)
 {
-    const char *cell = excerpt_cell(excerpt, 0, column);
+    const char *cell = excerpt_cell(layout, 0, column);
     double scale_s;
     enum time_form form = time_form_of(cell, '.', &scale_s);
     if (form == TIME_DATE || form == TIME_OF_DAY ||
@@ -45,13 +45,13 @@ static const char *name_by_content(const struct excerpt *excerpt, size_t column)
         return "device";
     if (names_a_gpu(cell))
         return "name";
-    return counts_round_robin(excerpt, column) ? "index" : "";
+    return counts_round_robin(layout, column) ? "index" : "";
 }
 
-static bool guess_format(const struct excerpt *excerpt, struct log_layout *layout)
+static bool guess_format(struct log_layout *layout)
 {
     for (const struct log_format *format = known_formats; format->name; format++) {
-        int first = format->find_headerless ? format->find_headerless(excerpt, layout) : NO_COLUMN;
+        int first = format->find_headerless ? format->find_headerless(layout) : NO_COLUMN;
         if (first == NO_COLUMN)
             continue;
         size_t power = 0;
@@ -69,12 +69,12 @@ static bool guess_format(const struct excerpt *excerpt, struct log_layout *layou
 }
 
 /* Of several columns in watts, those that never change are limits. */
-static bool guess_power(const struct excerpt *excerpt, struct log_layout *layout, size_t *in_watts)
+static bool guess_power(struct log_layout *layout, size_t *in_watts)
 {
     size_t varying = 0;
     size_t chosen = 0;
     for (size_t column = 0; column < layout->width; column++) {
-        struct column_statistics cells = excerpt_statistics(excerpt, column);
+        struct column_statistics cells = excerpt_statistics(layout, column);
         if (cells.last_unit.dimension != DIMENSION_POWER)
             continue;
         bool varies = cells.most > cells.least;
@@ -93,16 +93,15 @@ static bool guess_power(const struct excerpt *excerpt, struct log_layout *layout
     return true;
 }
 
-bool guess_columns(struct scanner *scanner, const struct excerpt *excerpt,
-                   struct log_layout *layout)
+bool guess_columns(struct scanner *scanner, struct log_layout *layout)
 {
     for (size_t column = 0; column < layout->width; column++)
-        layout->columns[column] = describe_column(name_by_content(excerpt, column));
+        layout->columns[column] = describe_column(name_by_content(layout, column));
     size_t in_watts = 0;
-    if (guess_power(excerpt, layout, &in_watts) || (!in_watts && guess_format(excerpt, layout)))
+    if (guess_power(layout, &in_watts) || (!in_watts && guess_format(layout)))
         return true;
     return scanner_fail(
-        scanner, excerpt->first_line,
+        scanner, layout->excerpt.first_line,
         "there is no header that names a power column, and %s. Name the %zu columns "
         "with --columns, such as --columns timestamp,index,power.draw,- where - "
         "skips one",

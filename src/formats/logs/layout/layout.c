@@ -3,15 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct column_statistics excerpt_statistics(const struct excerpt *excerpt, size_t column)
+struct column_statistics excerpt_statistics(const struct log_layout *layout, size_t column)
 {
     struct column_statistics cells = {.least = INFINITY, .most = -INFINITY, .only_digits = true};
-    for (size_t row = 0; row < excerpt->row_count; row++) {
-        const char *cell = excerpt_cell(excerpt, row, column);
-        cells.changes += row > 0 && strcmp(cell, excerpt_cell(excerpt, row - 1, column)) != 0;
+    double above = NAN;
+    for (size_t row = 0; row < layout->excerpt.row_count; row++) {
+        const char *cell = excerpt_cell(layout, row, column);
+        cells.changes += row > 0 && strcmp(cell, excerpt_cell(layout, row - 1, column)) != 0;
         cells.only_digits &= !cell[strspn(cell, "0123456789-")];
         struct cell_number number;
-        if (!read_cell_number(cell, '.', &number))
+        bool is_number = read_cell_number(cell, layout->decimal_mark == ',' ? ',' : '.', &number);
+        cells.falls += is_number && number.value < above;
+        above = is_number ? number.value : NAN;
+        if (!is_number)
             continue;
         if (cells.numbers++ == 0)
             cells.first_unit = number.unit;
@@ -24,6 +28,9 @@ struct column_statistics excerpt_statistics(const struct excerpt *excerpt, size_
 
 void layout_free(struct log_layout *layout)
 {
+    for (size_t i = 0; i < layout->excerpt.cells.count; i++)
+        free(layout->excerpt.cells.items[i]);
+    free(layout->excerpt.cells.items);
     free(layout->columns);
     free(layout->sensors.items);
     notes_free(&layout->notes);

@@ -9,28 +9,6 @@
 #define NO_COLUMN (-1)
 #define HIGHEST_INDEX 255
 
-/* The cells of some rows from the head, for judging columns by what they hold. */
-struct excerpt {
-    size_t row_count, width;
-    int64_t first_line;
-    LIST(char *) cells;
-};
-
-static inline const char *excerpt_cell(const struct excerpt *excerpt, size_t row, size_t column)
-{
-    return excerpt->cells.items[row * excerpt->width + column];
-}
-
-/* What the excerpt's cells of one column have in common. */
-struct column_statistics {
-    size_t numbers, changes; /* cells that are numbers; that differ from the one above */
-    double least, most;
-    struct unit first_unit, last_unit;
-    bool only_digits; /* and dashes */
-};
-
-struct column_statistics excerpt_statistics(const struct excerpt *excerpt, size_t column);
-
 struct log_layout {
     struct log_column *columns;
     size_t width;
@@ -38,6 +16,13 @@ struct log_layout {
     uint64_t header_hash;
     size_t header_width;
     size_t header_filled, filled_width; /* without empty cells at the end */
+
+    /* The cells of some rows from the head, for judging columns by what they hold. */
+    struct {
+        size_t row_count;
+        int64_t first_line;
+        LIST(char *) cells;
+    } excerpt;
 
     int where[ROLE_COUNT];      /* the column used for each role up to ROLE_NAME, or NO_COLUMN */
     int date_column;            /* where the day stands apart from the time */
@@ -56,6 +41,22 @@ struct log_layout {
 };
 
 void layout_free(struct log_layout *layout);
+
+static inline const char *excerpt_cell(const struct log_layout *layout, size_t row, size_t column)
+{
+    return layout->excerpt.cells.items[row * layout->width + column];
+}
+
+/* What the excerpt's cells of one column have in common. */
+struct column_statistics {
+    size_t numbers;
+    size_t changes, falls; /* from the cell above */
+    double least, most;
+    struct unit first_unit, last_unit;
+    bool only_digits; /* and dashes */
+};
+
+struct column_statistics excerpt_statistics(const struct log_layout *layout, size_t column);
 
 static inline bool has_times(const struct log_layout *layout)
 {

@@ -18,10 +18,10 @@ static bool is_known_to_lack_its_unit(const struct log_column *column, enum vend
 }
 
 /* A unit that the name lacks may be in the cells, or be one that the tool always uses. */
-static void complete_unit(const struct excerpt *excerpt, struct log_layout *layout, size_t index)
+static void complete_unit(struct log_layout *layout, size_t index)
 {
     struct log_column *column = &layout->columns[index];
-    struct column_statistics cells = excerpt_statistics(excerpt, index);
+    struct column_statistics cells = excerpt_statistics(layout, index);
     struct unit unit = cells.first_unit;
     if (column->unit.dimension || cells.numbers == 0)
         return;
@@ -39,11 +39,10 @@ static void complete_unit(const struct excerpt *excerpt, struct log_layout *layo
 }
 
 /* A unit in the cells overrules the name's. */
-static void note_assumed_prefix(const struct excerpt *excerpt, struct log_layout *layout,
-                                size_t index)
+static void note_assumed_prefix(struct log_layout *layout, size_t index)
 {
     const struct log_column *column = &layout->columns[index];
-    struct unit unit = excerpt_statistics(excerpt, index).first_unit;
+    struct unit unit = excerpt_statistics(layout, index).first_unit;
     bool in_cells = unit.dimension;
     const char *prefix = in_cells ? unit.assumed_prefix : column->unit.assumed_prefix;
     if (prefix)
@@ -78,16 +77,12 @@ static const struct log_column *find_measure(const struct log_layout *layout,
     return NULL;
 }
 
-static bool has_unit(const struct log_column *column, const struct log_column *other)
-{
-    (void)other;
-    return column->unit.dimension;
-}
-
+/* Its name gives its kind, or else says nothing at all, as "power_w" does. */
 static bool is_identified(const struct log_column *column, const struct log_column *other)
 {
     (void)other;
-    return column->component.kind != KIND_UNKNOWN || component_is_blank(&column->component);
+    const struct component *named = &column->component;
+    return named->kind != KIND_UNKNOWN || (named->number == NO_NUMBER && !named->label[0]);
 }
 
 static bool is_alike(const struct log_column *column, const struct log_column *other)
@@ -127,13 +122,16 @@ static bool may_overlap(const struct log_column *column, const struct log_column
             column->component.number > HIGHEST_RAIL_NUMBER);
 }
 
-static void leave_out_ambiguous(const struct excerpt *excerpt, struct log_layout *layout)
+static void leave_out_ambiguous(struct log_layout *layout)
 {
+    bool any_unit = false;
+    for (size_t i = 0; i < layout->width; i++)
+        any_unit |= is_measure(&layout->columns[i]) && layout->columns[i].unit.dimension;
     for (size_t i = 0; i < layout->width; i++) {
         struct log_column *column = &layout->columns[i];
-        if (!is_measure(column) || column->unit.dimension || !find_measure(layout, has_unit, NULL))
+        if (!is_measure(column) || column->unit.dimension || !any_unit)
             continue;
-        if (excerpt_statistics(excerpt, i).numbers > 0)
+        if (excerpt_statistics(layout, i).numbers > 0)
             leave_out(layout, column, "it has no unit");
         column->role = ROLE_NONE;
     }
@@ -213,14 +211,14 @@ static void assign_status_columns(struct log_layout *layout)
 }
 
 /* A Jetson's input and rails may be named in the header, or in a column of devices' names. */
-static bool has_rails_without_input(const struct excerpt *excerpt, const struct log_layout *layout)
+static bool has_rails_without_input(const struct log_layout *layout)
 {
     bool has_rails = false;
-    for (size_t i = 0; i < excerpt->cells.count; i++) {
-        const struct log_column *column = &layout->columns[i % excerpt->width];
+    for (size_t i = 0; i < layout->excerpt.cells.count; i++) {
+        const struct log_column *column = &layout->columns[i % layout->width];
         struct component component = column->component;
         if (column->role == ROLE_INDEX)
-            component = find_component(split_words(excerpt->cells.items[i]));
+            component = find_component(split_words(layout->excerpt.cells.items[i]));
         if (component.vendor != VENDOR_JETSON ||
             !(is_measure(column) || column->role == ROLE_INDEX))
             continue;
@@ -231,7 +229,7 @@ static bool has_rails_without_input(const struct excerpt *excerpt, const struct 
     return has_rails;
 }
 
-bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct log_layout *layout)
+bool find_sensors(struct scanner *scanner, struct log_layout *layout)
 {
     bool about_gpus = false;
     for (size_t i = 0; i < layout->width; i++) {
@@ -241,26 +239,26 @@ bool find_sensors(struct scanner *scanner, const struct excerpt *excerpt, struct
     }
     size_t measures = 0;
     for (size_t i = 0; i < layout->width; i++) {
-        complete_unit(excerpt, layout, i);
+        complete_unit(layout, i);
         measures += is_measure(&layout->columns[i]);
     }
     if (measures > (size_t)2 * MAX_CHANNELS)
         return scanner_fail(scanner, layout->header_line,
                             "it has more than %d columns of power or energy; split it by host",
                             2 * MAX_CHANNELS);
-    leave_out_ambiguous(excerpt, layout);
+    leave_out_ambiguous(layout);
     if (!check_measures(scanner, layout))
         return false;
     for (size_t i = 0; i < layout->width; i++) {
         if (!is_measure(&layout->columns[i]))
             continue;
         settle_kind(layout, &layout->columns[i], about_gpus);
-        note_assumed_prefix(excerpt, layout, i);
+        note_assumed_prefix(layout, i);
         layout->first_measure = layout->sensors.count ? layout->first_measure : i;
         if (!assign_sensor(layout, &layout->columns[i]))
             return fail_out_of_memory(scanner->lines.error);
     }
-    if (has_rails_without_input(excerpt, layout))
+    if (has_rails_without_input(layout))
         notes_add(&layout->notes, NOTE_RAILS_ADDED,
                   "The log has rails of a Jetson module but not its input, VDD_IN. The total adds "
                   "up those rails, which may not be all that the module draws.");

@@ -4,34 +4,20 @@
 #include "base/ascii.h"
 
 /* By the first cell that has one, since a row may be damaged. */
-static struct time_format find_format(const struct excerpt *excerpt,
-                                      const struct log_layout *layout, size_t index)
+static struct time_format find_format(const struct log_layout *layout, size_t index)
 {
     const struct log_column *column = &layout->columns[index];
     struct time_format format = {.decimal_mark = layout->decimal_mark, .utc = column->utc};
-    for (size_t row = 0; row < excerpt->row_count && !format.form; row++)
-        find_time_form(excerpt_cell(excerpt, row, index), column->unit, &format);
+    for (size_t row = 0; row < layout->excerpt.row_count && !format.form; row++)
+        find_time_form(excerpt_cell(layout, row, index), column->unit, &format);
     return format;
 }
 
-/* "time_ms" may be how long each step took, which falls about as often as it rises. */
-static bool often_falls(const struct excerpt *excerpt, size_t column, char decimal_mark)
-{
-    size_t falls = 0;
-    for (size_t row = 1; row < excerpt->row_count; row++) {
-        struct cell_number before;
-        struct cell_number now;
-        falls += read_cell_number(excerpt_cell(excerpt, row - 1, column), decimal_mark, &before) &&
-                 read_cell_number(excerpt_cell(excerpt, row, column), decimal_mark, &now) &&
-                 now.value < before.value;
-    }
-    return 5 * falls > excerpt_statistics(excerpt, column).changes;
-}
-
 /* Of several time columns, one that resolves the rows, and then one that gives the date. */
-static size_t rank_time_column(const struct excerpt *excerpt, const struct log_column *column,
-                               size_t index, const struct time_format *format)
+static size_t rank_time_column(const struct log_layout *layout, size_t index,
+                               const struct time_format *format)
 {
+    const struct log_column *column = &layout->columns[index];
     bool named = column->role == ROLE_TIME;
     bool plain = format->form == TIME_DATE || format->form == TIME_OF_DAY ||
                  (format->form == TIME_UNIX && !column->title[0]);
@@ -39,13 +25,14 @@ static size_t rank_time_column(const struct excerpt *excerpt, const struct log_c
         return 0;
     if (format->form == TIME_ELAPSED && format->scale_s == 0)
         return 1;
-    if (format->form == TIME_ELAPSED && often_falls(excerpt, index, format->decimal_mark))
+    /* "time_ms" may be how long each step took, which falls about as often as it rises. */
+    struct column_statistics cells = excerpt_statistics(layout, index);
+    if (format->form == TIME_ELAPSED && 5 * cells.falls > cells.changes)
         return 2;
-    return 2 + 16 * excerpt_statistics(excerpt, index).changes + 8 * named + format->form;
+    return 2 + 16 * cells.changes + 8 * named + format->form;
 }
 
-static void choose_columns(const struct excerpt *excerpt, bool named_by_user,
-                           struct log_layout *layout)
+static void choose_columns(struct log_layout *layout, bool named_by_user)
 {
     size_t best = 0;
     for (size_t i = 0; i < layout->width; i++) {
@@ -53,12 +40,12 @@ static void choose_columns(const struct excerpt *excerpt, bool named_by_user,
         if (named_by_user && column->role != ROLE_TIME)
             continue;
         if (column->role == ROLE_TIME && !column->unit.dimension &&
-            is_day(excerpt_cell(excerpt, 0, i))) {
+            is_day(excerpt_cell(layout, 0, i))) {
             layout->date_column = (int)i;
             continue;
         }
-        struct time_format format = find_format(excerpt, layout, i);
-        size_t rank = rank_time_column(excerpt, column, i, &format);
+        struct time_format format = find_format(layout, i);
+        size_t rank = rank_time_column(layout, i, &format);
         if (rank > best) {
             best = rank;
             layout->where[ROLE_TIME] = (int)i;
@@ -114,29 +101,28 @@ static bool find_date_order(struct scanner *scanner, struct log_layout *layout)
                         example);
 }
 
-static bool refuse_unreadable_times(struct scanner *scanner, const struct excerpt *excerpt,
-                                    const struct log_layout *layout)
+static bool refuse_unreadable_times(struct scanner *scanner, const struct log_layout *layout)
 {
     for (size_t i = 0; i < layout->width; i++)
-        if (layout->columns[i].role == ROLE_TIME && has_digit(excerpt_cell(excerpt, 0, i)))
+        if (layout->columns[i].role == ROLE_TIME && has_digit(excerpt_cell(layout, 0, i)))
             return scanner_fail(
-                scanner, excerpt->first_line,
+                scanner, layout->excerpt.first_line,
                 "\"%.40s\" is not a time that joules can read. Write times as "
                 "2024-12-31 23:59:59.9 or in Unix seconds, or give the time between "
                 "readings with --log-step MS",
-                excerpt_cell(excerpt, 0, i));
+                excerpt_cell(layout, 0, i));
     return true;
 }
 
-bool find_time_columns(struct scanner *scanner, const struct excerpt *excerpt,
-                       const struct import_options *options, struct log_layout *layout)
+bool find_time_columns(struct scanner *scanner, const struct import_options *options,
+                       struct log_layout *layout)
 {
     struct time_format *format = &layout->time_format;
-    choose_columns(excerpt, options->columns, layout);
+    choose_columns(layout, options->columns);
     if (format->form == TIME_ELAPSED && format->scale_s == 0) {
         if (options->log_step_s <= 0)
             return scanner_fail(
-                scanner, excerpt->first_line,
+                scanner, layout->excerpt.first_line,
                 "the times in column %d (\"%s\") have no unit. Name that column time_s or time_ms "
                 "with --columns; if they are a spreadsheet's day numbers, save them as dates; or "
                 "give the time between readings with --log-step MS",
@@ -147,7 +133,7 @@ bool find_time_columns(struct scanner *scanner, const struct excerpt *excerpt,
     if (format->form == TIME_NONE)
         find_times_on_own_lines(scanner, layout);
     if (format->form == TIME_NONE)
-        return options->log_step_s > 0 || refuse_unreadable_times(scanner, excerpt, layout);
+        return options->log_step_s > 0 || refuse_unreadable_times(scanner, layout);
     format->date_order = options->date_order;
     return format->form != TIME_DATE || format->date_order || find_date_order(scanner, layout);
 }

@@ -124,8 +124,7 @@ static const char *find_counter_flaw(const struct head_readings *head)
     return coarse ? "changes too seldom to follow the power beside it" : NULL;
 }
 
-static bool choose_energy(struct channel_builder *builder, struct scanner *scanner,
-                          const struct log_layout *layout)
+static bool choose_energy(struct channel_builder *builder, const struct row_reader *rows)
 {
     bool has_power = builder->power.usual_slot != NO_SLOT;
     builder->energy_slot = builder->slots & BIT(STEP_ENERGY_J) ? STEP_ENERGY_J : NO_SLOT;
@@ -140,19 +139,19 @@ static bool choose_energy(struct channel_builder *builder, struct scanner *scann
     }
     return has_power || builder->energy_slot != NO_SLOT ||
            scanner_fail(
-               scanner, layout->header_line,
+               rows->scanner, rows->layout->header_line,
                "the energy column does not rise as a running total does. If each cell is "
                "the energy since the row before, name it delta_energy_j (or _wh, ...) with "
                "--columns");
 }
 
-bool builder_describe(struct channel_builder *builder, struct scanner *scanner,
-                      const struct log_layout *layout, const struct import_options *options)
+bool builder_describe(struct channel_builder *builder, const struct row_reader *rows,
+                      const struct import_options *options)
 {
     struct channel *channel = &builder->channel;
     builder->power = choose_power(&builder->head, builder->slots, builder->component.vendor,
                                   channel->name, options->timing);
-    if (!choose_energy(builder, scanner, layout))
+    if (!choose_energy(builder, rows))
         return false;
     channel->power = builder->power.usual;
     channel->instant = builder->power.instant;

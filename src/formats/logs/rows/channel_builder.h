@@ -29,8 +29,8 @@ void builder_identify(struct channel_builder *builder, const struct row_reader *
                       int place);
 
 /* Chooses its columns and timing from `head`. Fails if its energy column makes no sense. */
-bool builder_describe(struct channel_builder *builder, struct scanner *scanner,
-                      const struct log_layout *layout, const struct import_options *options);
+bool builder_describe(struct channel_builder *builder, const struct row_reader *rows,
+                      const struct import_options *options);
 
 /* Makes the reading the waiting sample, or adds it to the one that waits. */
 void builder_take(struct channel_builder *builder, int64_t time_ns,

@@ -35,40 +35,34 @@ static bool is_of_whole_host(const struct log_layout *layout, size_t sensor)
     return false;
 }
 
+/* Of those before the current one. `first` is set to the first one's place in builder_of. */
 static int count_devices_of_host(const struct devices *devices, const struct row_reader *rows,
-                                 int *first)
+                                 size_t *first)
 {
     char host[sizeof devices->builders.items->host];
     COPY_UTF8(host, rows_cell(rows, ROLE_HOST));
     int count = 0;
-    for (int device = (int)devices->keys.strings.count - 2; device >= 0; device--) {
-        if (strcmp(devices_builder(devices, rows, device, 0)->host, host) == 0) {
-            *first = device;
-            count++;
-        }
-    }
+    for (size_t at = 0; at < devices->first_sensor; at += rows->layout->sensors.count)
+        if (strcmp(devices->builders.items[devices->builder_of.items[at]].host, host) == 0 &&
+            count++ == 0)
+            *first = at;
     return count;
 }
 
-static bool add_device(struct devices *devices, const struct row_reader *rows)
+/* `gpu` is its place in the round robin, or NO_NUMBER. */
+static bool add_device(struct devices *devices, const struct row_reader *rows, int gpu)
 {
-    if (!scanner_check_name(rows->scanner, rows_cell(rows, ROLE_HOST)) ||
-        !scanner_check_name(rows->scanner, rows_cell(rows, ROLE_NAME)))
-        return false;
     const struct log_layout *layout = rows->layout;
-    int first = 0;
+    size_t first = 0;
     int on_host = count_devices_of_host(devices, rows, &first);
-    int place = layout->key_column == NO_COLUMN ? NO_NUMBER : on_host;
-    if (devices->round_robin.count > 1)
-        place = (devices->round_robin.at.next + devices->round_robin.count - 1) %
-                devices->round_robin.count;
+    int place = layout->key_column == NO_COLUMN ? gpu : on_host;
     for (size_t sensor = 0; sensor < layout->sensors.count; sensor++) {
         size_t *index = LIST_ADD(&devices->builder_of);
         if (!index)
             return scanner_fail(rows->scanner, 0, "out of memory");
         bool shared = is_of_whole_host(layout, sensor);
         if (shared && on_host > 0) {
-            *index = devices->builder_of.items[(size_t)first * layout->sensors.count + sensor];
+            *index = devices->builder_of.items[first + sensor];
             continue;
         }
         if (devices->builders.count == MAX_CHANNELS)
@@ -83,19 +77,22 @@ static bool add_device(struct devices *devices, const struct row_reader *rows)
             return scanner_fail(rows->scanner, 0, "out of memory");
         builder_identify(builder, rows, sensor, shared ? NO_NUMBER : place);
         builder->is_own = !shared;
+        if (!scanner_check_name(rows->scanner, builder->channel.name))
+            return false;
     }
-    return true;
+    return scanner_check_name(rows->scanner, rows_cell(rows, ROLE_HOST));
 }
 
-int devices_find(struct devices *devices, const struct row_reader *rows)
+bool devices_find(struct devices *devices, const struct row_reader *rows)
 {
     const struct log_layout *layout = rows->layout;
     const char *key = rows->key;
     char room[256];
+    int gpu = NO_NUMBER;
     if (devices->round_robin.count > 1) {
-        int gpu = round_robin_next(&devices->round_robin, rows);
+        gpu = round_robin_next(&devices->round_robin, rows);
         if (gpu == UNKNOWN_GPU)
-            return -1;
+            return false;
         room[0] = (char)('A' + gpu / 16);
         room[1] = (char)('A' + gpu % 16);
         room[2] = '\0';
@@ -107,20 +104,20 @@ int devices_find(struct devices *devices, const struct row_reader *rows)
     }
     /* Devices mostly come in the same order in every round. */
     size_t known = devices->keys.strings.count;
-    devices->latest = devices->latest + 1 < known ? devices->latest + 1 : 0;
-    if (known > 0 && strcmp(devices->keys.strings.items[devices->latest], key) == 0)
-        return (int)devices->latest;
-    int device = names_add(&devices->keys, key);
+    int device = devices->current + 1 < known ? (int)devices->current + 1 : 0;
+    if (known == 0 || strcmp(devices->keys.strings.items[device], key) != 0)
+        device = names_add(&devices->keys, key);
     if (device < 0)
-        scanner_fail(rows->scanner, 0, "out of memory");
-    devices->latest = (size_t)device;
-    return (size_t)device == known && !add_device(devices, rows) ? -1 : device;
+        return scanner_fail(rows->scanner, 0, "out of memory");
+    devices->current = (size_t)device;
+    devices->first_sensor = devices->current * layout->sensors.count;
+    return devices->current < known || add_device(devices, rows, gpu);
 }
 
-int64_t devices_count_round(struct devices *devices, int device)
+int64_t devices_count_round(struct devices *devices)
 {
-    devices->round += devices->last_rounds[device] == devices->round;
-    return devices->last_rounds[device] = devices->round;
+    devices->round += devices->last_rounds[devices->current] == devices->round;
+    return devices->last_rounds[devices->current] = devices->round;
 }
 
 const char *devices_common_host(const struct devices *devices)

@@ -11,7 +11,7 @@ struct devices {
     struct names keys;                        /* what tells each device's rows from the others' */
     LIST(size_t) builder_of;                  /* by device, then by the layout's sensor */
     LIST(struct channel_builder) builders;    /* in the order of their channels */
-    size_t latest;                            /* the device of the row before */
+    size_t current, first_sensor;             /* the row's device, and its place in builder_of */
     int64_t round, last_rounds[MAX_CHANNELS]; /* for a log with no times */
 };
 
@@ -20,18 +20,16 @@ void devices_free(struct devices *devices);
 /* Begins a pass over the rows. */
 void devices_restart(struct devices *devices);
 
-/* The current row's device, added if it is new. -1 if that cannot be told, and on failure. */
-int devices_find(struct devices *devices, const struct row_reader *rows);
+/* Makes the row's device the current one, added if it is new. False if that cannot be told. */
+bool devices_find(struct devices *devices, const struct row_reader *rows);
 
 /* Counts the rounds of rows: one ends when a device has its second row. */
-int64_t devices_count_round(struct devices *devices, int device);
+int64_t devices_count_round(struct devices *devices);
 
-static inline struct channel_builder *devices_builder(const struct devices *devices,
-                                                      const struct row_reader *rows, int device,
-                                                      size_t sensor)
+/* Of one of the layout's sensors, on the current device. */
+static inline struct channel_builder *devices_builder(const struct devices *devices, size_t sensor)
 {
-    size_t place = (size_t)device * rows->layout->sensors.count + sensor;
-    return &devices->builders.items[devices->builder_of.items[place]];
+    return &devices->builders.items[devices->builder_of.items[devices->first_sensor + sensor]];
 }
 
 /* Gives ids, uids and parents to the channels from `first` on. */

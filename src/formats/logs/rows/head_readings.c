@@ -15,15 +15,13 @@ static double slot_value(const struct log_reading *reading, unsigned slot)
 
 bool head_add(struct head_readings *head, int64_t time_ns, const struct log_reading *reading)
 {
-    if (head->count == MAX_HEAD_POINTS)
-        return true;
-    struct log_point point = {time_ns,
-                              slot_value(reading, POWER_W),
-                              slot_value(reading, AVERAGE_POWER_W),
-                              slot_value(reading, INSTANT_POWER_W),
-                              slot_value(reading, COUNTER_J),
-                              reading_power_w(reading)};
-    return LIST_APPEND(head, point);
+    struct log_point point = {.time_ns = time_ns,
+                              .best_w = reading_power_w(reading),
+                              .counter_j = slot_value(reading, COUNTER_J),
+                              .power_w = slot_value(reading, POWER_W),
+                              .average_w = slot_value(reading, AVERAGE_POWER_W),
+                              .instant_w = slot_value(reading, INSTANT_POWER_W)};
+    return head->count == MAX_HEAD_POINTS || LIST_APPEND(head, point);
 }
 
 void head_free(struct head_readings *head)

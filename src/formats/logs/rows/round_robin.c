@@ -197,8 +197,8 @@ bool find_round_robin(struct scanner *scanner, struct log_layout *layout, int gi
                       struct round_robin *gpus)
 {
     bool named = layout->key_column != NO_COLUMN || layout->sensors.items[0].number != NO_NUMBER;
-    *gpus =
-        (struct round_robin){.count = !named && given_count > 0 ? given_count : 1, .pause_ns = -1};
+    int count = named || given_count <= 0 ? 1 : given_count;
+    *gpus = (struct round_robin){.count = count, .pause_ns = -1};
     if (named || given_count > 0)
         return true;
     struct head_readings head = {0};
@@ -257,6 +257,6 @@ int round_robin_next(struct round_robin *gpus, const struct row_reader *rows)
     } else if (step_ns > gpus->at.longest_within_ns) {
         gpus->at.longest_within_ns = step_ns;
     }
-    return gpus->at.next == 0 && sees_bursts && !check_round(gpus, rows->scanner) ? UNKNOWN_GPU
-                                                                                  : gpu;
+    bool ends_burst = gpus->at.next == 0 && sees_bursts;
+    return ends_burst && !check_round(gpus, rows->scanner) ? UNKNOWN_GPU : gpu;
 }

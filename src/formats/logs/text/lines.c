@@ -188,8 +188,6 @@ bool lines_next(struct lines *lines)
             return take_line(lines, (size_t)(end - from), true);
         if (lines->at_eof || left > MAX_LINE_BYTES)
             return left > 0 && take_line(lines, left, false);
-        if (lines->in_head)
-            return false;
         memmove(lines->bytes, from, left);
         lines->start = 0;
         lines->end = left;

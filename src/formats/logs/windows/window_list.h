@@ -29,6 +29,3 @@ struct window_file {
     int64_t offset_ns, start_ns;    /* of the current stream */
     int64_t earliest_ns, latest_ns; /* of all streams, in Unix time */
 };
-
-/* Lists the edges of the windows. False when memory runs out. */
-bool window_file_prepare(struct window_file *file);

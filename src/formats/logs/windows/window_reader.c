@@ -232,6 +232,32 @@ static bool read_rows(struct window_reader *reader)
     return !scanner->lines.failed;
 }
 
+static int compare_edges(const void *left, const void *right)
+{
+    const struct window_edge *a = left;
+    const struct window_edge *b = right;
+    if (a->time_ns != b->time_ns)
+        return a->time_ns < b->time_ns ? -1 : 1;
+    if (a->is_end != b->is_end)
+        return a->is_end ? -1 : 1;
+    return (a->window > b->window) - (a->window < b->window);
+}
+
+static bool list_edges(struct window_file *file)
+{
+    for (size_t i = 0; i < file->windows.count; i++) {
+        const struct listed_window *window = &file->windows.items[i];
+        bool needs_end = window->end_ns != window->begin_ns; /* or its beginning closes it too */
+        if (!LIST_APPEND(&file->edges, (struct window_edge){window->begin_ns, i, false}) ||
+            (needs_end &&
+             !LIST_APPEND(&file->edges, (struct window_edge){window->end_ns, i, true})))
+            return false;
+    }
+    if (file->edges.count > 0)
+        qsort(file->edges.items, file->edges.count, sizeof *file->edges.items, compare_edges);
+    return true;
+}
+
 struct window_file *window_file_read(int fd, const char *name, const struct import_options *options,
                                      struct error *error)
 {
@@ -240,6 +266,7 @@ struct window_file *window_file_read(int fd, const char *name, const struct impo
         fail_out_of_memory(error);
         return NULL;
     }
+    *reader.file = (struct window_file){.earliest_ns = INT64_MAX, .latest_ns = INT64_MIN};
     bool ok = scanner_open(&reader.scanner, fd, name, error);
     /* Unix seconds have too many digits for their mark to be ambiguous. */
     reader.format.decimal_mark = options->decimal_mark;
@@ -247,7 +274,7 @@ struct window_file *window_file_read(int fd, const char *name, const struct impo
         reader.format.decimal_mark = reader.scanner.separator == ';' ? ',' : '.';
     reader.format.date_order = options->date_order;
     ok = ok && find_columns(&reader) && (options->date_order || find_date_order(&reader)) &&
-         read_rows(&reader) && (window_file_prepare(reader.file) || fail_out_of_memory(error));
+         read_rows(&reader) && (list_edges(reader.file) || fail_out_of_memory(error));
     scanner_close(&reader.scanner);
     if (ok)
         return reader.file;

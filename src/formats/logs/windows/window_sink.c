@@ -2,39 +2,9 @@
 
 #include "base/clock.h"
 
-#include <stdlib.h>
-
 /* Samples may come a little past STOP before STOP does, and no window may begin out there. */
 #define EDGE_LAG_NS NS_PER_S
 #define EDGE_SLACK_NS NS_PER_MS /* times in a file are rounded */
-
-static int compare_edges(const void *left, const void *right)
-{
-    const struct window_edge *a = left;
-    const struct window_edge *b = right;
-    if (a->time_ns != b->time_ns)
-        return a->time_ns < b->time_ns ? -1 : 1;
-    if (a->is_end != b->is_end)
-        return a->is_end ? -1 : 1;
-    return (a->window > b->window) - (a->window < b->window);
-}
-
-bool window_file_prepare(struct window_file *file)
-{
-    file->earliest_ns = INT64_MAX;
-    file->latest_ns = INT64_MIN;
-    for (size_t i = 0; i < file->windows.count; i++) {
-        const struct listed_window *window = &file->windows.items[i];
-        bool needs_end = window->end_ns != window->begin_ns; /* or its beginning closes it too */
-        if (!LIST_APPEND(&file->edges, (struct window_edge){window->begin_ns, i, false}) ||
-            (needs_end &&
-             !LIST_APPEND(&file->edges, (struct window_edge){window->end_ns, i, true})))
-            return false;
-    }
-    if (file->edges.count > 0)
-        qsort(file->edges.items, file->edges.count, sizeof *file->edges.items, compare_edges);
-    return true;
-}
 
 static void emit_edge(struct window_file *file, struct listed_window *window, enum mark_type type,
                       int64_t end_ns)
