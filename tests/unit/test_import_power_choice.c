@@ -1,5 +1,6 @@
 /* What is inferred about a logged sensor: its columns, its period and its averaging. */
 #include "base/clock.h"
+#include "formats/logs/nvidia_timing.h"
 #include "formats/logs/rows/power_choice.h"
 #include "unit/check.h"
 
@@ -76,6 +77,20 @@ static void the_averaging_comes_from_the_name(void **state)
     }
 }
 
+static void a_name_and_its_compute_capability_give_the_same_timing(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *name;
+        int capability;
+    } cards[] = {{"NVIDIA B200", 100},     {"NVIDIA H100", 90}, {"NVIDIA L40S", 89},
+                 {"NVIDIA RTX A1000", 86}, {"NVIDIA A30", 80},  {"Quadro RTX 4000", 75},
+                 {"Tesla V100", 70},       {"Tesla P100", 60}};
+    for (size_t i = 0; i < COUNT_OF(cards); i++)
+        assert_ptr_equal(nvidia_timing_by_name(cards[i].name),
+                         nvidia_timing_by_capability(cards[i].capability));
+}
+
 static void with_no_name_a_ramp_shows_a_long_average(void **state)
 {
     (void)state;
@@ -133,6 +148,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_period_comes_from_the_readings),
         cmocka_unit_test(the_averaging_comes_from_the_name),
+        cmocka_unit_test(a_name_and_its_compute_capability_give_the_same_timing),
         cmocka_unit_test(with_no_name_a_ramp_shows_a_long_average),
         cmocka_unit_test(a_quick_sensor_may_ramp_too),
         cmocka_unit_test(with_no_name_a_slow_log_is_not_shifted),

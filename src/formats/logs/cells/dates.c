@@ -63,8 +63,8 @@ bool scan_seconds(const char **cursor, int64_t *seconds_ns)
         return false;
     *seconds_ns = seconds * NS_PER_S;
     if ((*at == '.' || *at == ',' || *at == ':') && is_digit(at[1]))
-        for (int64_t place_ns = NS_PER_S / 10; is_digit(*++at); place_ns /= 10)
-            *seconds_ns += place_ns * (*at - '0');
+        for (uint32_t place_ns = NS_PER_S / 10; is_digit(*++at); place_ns /= 10)
+            *seconds_ns += (int64_t)place_ns * (*at - '0');
     *cursor = at;
     return true;
 }

@@ -211,22 +211,20 @@ static void assign_status_columns(struct log_layout *layout)
 }
 
 /* A Jetson's input and rails may be named in the header, or in a column of devices' names. */
-static bool has_rails_without_input(const struct log_layout *layout)
+static bool names_jetson(const struct log_layout *layout, bool input)
 {
-    bool has_rails = false;
-    for (size_t i = 0; i < layout->excerpt.cells.count; i++) {
-        const struct log_column *column = &layout->columns[i % layout->width];
-        struct component component = column->component;
-        if (column->role == ROLE_INDEX)
-            component = find_component(split_words(layout->excerpt.cells.items[i]));
-        if (component.vendor != VENDOR_JETSON ||
-            !(is_measure(column) || column->role == ROLE_INDEX))
-            continue;
-        if (!component.part[0])
-            return false;
-        has_rails = true;
+    for (size_t i = 0; i < layout->width; i++) {
+        const struct log_column *column = &layout->columns[i];
+        size_t names = column->role == ROLE_INDEX ? layout->excerpt.row_count : is_measure(column);
+        for (size_t row = 0; row < names; row++) {
+            struct component named = column->component;
+            if (column->role == ROLE_INDEX)
+                named = find_component(split_words(excerpt_cell(layout, row, i)));
+            if (named.vendor == VENDOR_JETSON && input == !named.part[0])
+                return true;
+        }
     }
-    return has_rails;
+    return false;
 }
 
 bool find_sensors(struct scanner *scanner, struct log_layout *layout)
@@ -258,7 +256,7 @@ bool find_sensors(struct scanner *scanner, struct log_layout *layout)
         if (!assign_sensor(layout, &layout->columns[i]))
             return fail_out_of_memory(scanner->lines.error);
     }
-    if (has_rails_without_input(layout))
+    if (names_jetson(layout, false) && !names_jetson(layout, true))
         notes_add(&layout->notes, NOTE_RAILS_ADDED,
                   "The log has rails of a Jetson module but not its input, VDD_IN. The total adds "
                   "up those rails, which may not be all that the module draws.");

@@ -178,7 +178,7 @@ static bool judge_head(struct scanner *scanner, int64_t line, const struct head_
                        struct log_layout *layout, struct round_robin *gpus)
 {
     struct bursts bursts = {0};
-    if (has_times(layout))
+    if (has_times(layout) && head->count > 0)
         bursts = choose_bursts(head, &gpus->pause_ns);
     if (!bursts.count)
         return check_one_gpu(scanner, line, head, layout);

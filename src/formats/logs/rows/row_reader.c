@@ -107,9 +107,10 @@ static bool read_fields(struct row_reader *rows)
     struct column_reader *end = rows->readers + rows->reader_count;
     bool any_known = false;
     for (struct column_reader *reader = rows->readers; reader < end; reader++) {
+        unsigned slot = reader->column->slot;
         if (reader->column->role == ROLE_VALUE) {
             double value = read_number(rows, reader, cells[reader->index]);
-            set_value(reader->reading, reader->column->slot, value);
+            set_value(reader->reading, slot, value);
             any_known |= !isnan(value);
         } else {
             any_known |= read_throttling(reader, cells[reader->index]);
