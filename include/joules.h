@@ -74,7 +74,7 @@ JOULES_API joules_status joules_options_set_measured_only(joules_options *option
 /*
  * For joules_result_load(): an option of `joules report` that says how to read, without its dashes.
  * They are "windows", "columns", "log-step", "sensor-timing", "log-gpus", "date-order",
- * "decimal-mark", and "add-logs", whose value is NULL.
+ * "decimal-mark", "encoding", and "add-logs", whose value is NULL.
  */
 JOULES_API joules_status joules_options_set_report_option(joules_options *options, const char *name,
                                                           const char *value);

@@ -37,7 +37,7 @@ def _is_complete(summary: dict[str, Any], entry: dict[str, Any]) -> bool:
     return bool(summary["complete"]) and all(each["coverage"] == 1 for each in counted)
 
 
-def doubt_about(summary: dict[str, Any]) -> str | None:
+def warning_about(summary: dict[str, Any]) -> str | None:
     """Why its energy is not a whole measurement, if it is not."""
     if summary["energy_j"] is None:
         return "The energy is unknown, because no sensor gave a reading."
@@ -110,7 +110,7 @@ class Channel(_Figures):
 
 
 class Result(_Figures):
-    """The figures of a window, of all the windows of one name, or of a stretch of the run.
+    """The figures of a window, of all the windows of one name, or of a part of the run.
 
     An unknown figure is NaN. `uncertainty_j` is a half-width meant to cover the truth 95% of the
     time. `final` is False while later readings may still change the figures.

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Window:
-    """A named stretch of time: a context manager, or a decorator that makes one for each call.
+    """A named interval of time: a context manager, or a decorator that makes one for each call.
 
     Monitor.window() and Monitor.begin() make them.
     """

@@ -128,7 +128,7 @@ joules_status joules_monitor_result_between(joules_monitor *monitor, double begi
         return api_fail_null(__func__);
     *result = NULL;
     if (!(begin_s >= 0 && begin_s <= end_s))
-        return api_fail(JOULES_ERROR_ARGUMENT, "%g s to %g s is not an interval of time", begin_s,
+        return api_fail(JOULES_ERROR_ARGUMENT, "%g s to %g s is not a stretch of time", begin_s,
                         end_s);
     if (monitor_is_inherited(monitor->monitor))
         return api_fail_forked();

@@ -22,14 +22,6 @@ size_t utf8_decode(const char *string, uint32_t *code)
     return length;
 }
 
-bool is_utf8(const char *string)
-{
-    uint32_t code = 0;
-    while (*string && code != NOT_UTF8)
-        string += utf8_decode(string, &code);
-    return code != NOT_UTF8;
-}
-
 void copy_utf8(char *destination, size_t size, const char *string)
 {
     size_t length = 0;

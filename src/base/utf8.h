@@ -1,17 +1,13 @@
 /* The characters of a string that should be UTF-8, but may hold any bytes. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define NOT_UTF8 UINT32_MAX
 
-/* Reads one character and returns its length. A byte that begins none is read alone, as NOT_UTF8.
- */
+/* Reads a character and returns its length. A byte that begins none is read alone, as NOT_UTF8. */
 size_t utf8_decode(const char *string, uint32_t *code);
-
-bool is_utf8(const char *string);
 
 /* Copies into a char array. What does not fit is cut off between two characters. */
 #define COPY_UTF8(array, string) copy_utf8((array), sizeof(array), (string))

@@ -86,12 +86,16 @@ def test_a_file_of_windows(joules, way):
     assert set(notes(summary)) == {"timing_assumed"}
 
 
-def test_utf16_with_no_byte_order_mark_is_refused(joules):
-    cause_and_remedy = "no byte order mark.*iconv -f UTF-16LE"
-    assert re.search(cause_and_remedy, refusal(joules, write([HEADER, *ROWS]).encode("utf-16-le")))
+def test_utf16_with_no_byte_order_mark_must_be_named(joules):
+    log = write([HEADER, *ROWS]).encode("utf-16-le")
+    assert re.search("no byte order mark.*--encoding UTF-16LE", refusal(joules, log))
     windows = save(joules, write(WINDOWS).encode("utf-16-le"), "windows.csv")
-    message = refusal(joules, write([HEADER, *ROWS]), "--windows", windows)
-    assert re.search(cause_and_remedy, message)
+    summary = report(joules, log, "--encoding", "utf-16le", "--windows", windows)
+    assert energies(summary) == pytest.approx(ENERGIES)
+    assert (summary["start_unix_s"], summary["duration_s"]) == (START_S, 10)
+    found = {window["name"]: window["energy_j"] for window in summary["windows"]}
+    assert found == pytest.approx({"early": 302, "late": 615}, rel=1e-4)
+    assert set(notes(summary)) == {"timing_assumed"}
 
 
 def test_units_in_latin1(joules):
@@ -100,16 +104,30 @@ def test_units_in_latin1(joules):
     assert report(joules, log.encode("latin-1"))["energy_j"] == pytest.approx(1000)
 
 
-@pytest.mark.parametrize("column", ["hostname", "name"])
-def test_a_name_in_latin1_is_refused(joules, column):
-    log = write([[*HEADER, column], *([*row, "nœud"] for row in ROWS)]).encode("cp1252")
-    assert re.search("line 2: a name is not in UTF-8.*iconv", refusal(joules, log))
+@pytest.mark.parametrize(
+    ("encoding", "options", "name"),
+    [
+        ("cp1252", [], "n\ufffdud"),
+        ("cp1252", ["--encoding", "WINDOWS-1252"], "nœud"),
+        ("utf-16", ["--encoding", "WINDOWS-1252"], "nœud"),
+        ("utf-8-sig", ["--encoding", "WINDOWS-1252"], "nœud"),
+    ],
+)
+def test_a_name_with_an_accent(joules, encoding, options, name):
+    log = write([[*HEADER, "hostname"], *([*row, "nœud"] for row in ROWS)]).encode(encoding)
+    summary = report(joules, log, *options)
+    assert energies(summary) == pytest.approx(ENERGIES)
+    assert summary["hosts"][0]["name"] == name
 
 
-def test_a_window_named_in_latin1_is_refused(joules):
-    windows = save(joules, write(WINDOWS).replace("early", "étape").encode("cp1252"), "windows.csv")
-    message = refusal(joules, write([HEADER, *ROWS]), "--windows", windows)
-    assert re.search("line 3: a name is not in UTF-8.*iconv", message)
+def test_text_that_triples_in_length_is_read_to_its_end(joules):
+    log = table("time_s,power,remark", *(f"{second},100 W,{'€' * 999}" for second in range(2001)))
+    summary = report(joules, log.encode("cp1252"), "--encoding", "WINDOWS-1252")
+    assert summary["energy_j"] == pytest.approx(100 * 2000)
+
+
+def test_an_unknown_encoding_is_refused(joules):
+    assert "iconv -l" in refusal(joules, write([HEADER, *ROWS]), "--encoding", "morse")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])

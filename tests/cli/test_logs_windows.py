@@ -88,10 +88,10 @@ def test_windows_whose_header_says_utc(joules):
 
 
 def test_windows_given_as_dates(joules):
-    path = save(joules, f"name,start,end\nétape,{stamp(0)},{stamp(4)}\n", "w.csv")
-    assert by_name(report(joules, LOG, "--windows", path)) == pytest.approx(
-        {"étape": 480}, rel=0.01
-    )
+    path = save(joules, f"name,start,end\nétape,{stamp(0)},{stamp(4)}\n".encode("cp1252"), "w.csv")
+    assert by_name(
+        report(joules, LOG, "--windows", path, "--encoding", "WINDOWS-1252")
+    ) == pytest.approx({"étape": 480}, rel=0.01)
 
 
 def test_a_recording_takes_windows_and_its_readings_read_back(joules, nvml):

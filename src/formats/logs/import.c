@@ -268,7 +268,8 @@ bool import_log(int fd, const char *name, const struct import_options *options, 
                 struct error *error)
 {
     struct import import = {.options = options};
-    bool ok = scanner_open(&import.scanner, fd, name, error) && read_log(&import, sink);
+    bool ok = scanner_open(&import.scanner, fd, name, options->encoding, error) &&
+              read_log(&import, sink);
     rows_close(&import.rows);
     devices_free(&import.devices);
     layout_free(&import.layout);

@@ -174,7 +174,7 @@ static bool take_channel(struct joules_csv_reader *reader, const struct sample *
     } else {
         emit_update(reader->sink, *index, &channel);
     }
-    return scanner_check_name(scanner, cell(reader, CHANNEL));
+    return true;
 }
 
 static void end_host(struct joules_csv_reader *reader)
@@ -209,7 +209,7 @@ static bool enter_host(struct joules_csv_reader *reader, int64_t time_ns)
     COPY_UTF8(origin.host, cell(reader, HOST));
     emit_origin(reader->sink, &origin);
     emit_start(reader->sink, time_ns);
-    return scanner_check_name(reader->scanner, cell(reader, HOST));
+    return true;
 }
 
 static bool take_row(struct joules_csv_reader *reader)

@@ -12,4 +12,5 @@ struct import_options {
     int gpu_count;        /* how many GPUs take turns in a log that does not name them */
     enum date_order date_order;
     char decimal_mark;
+    const char *encoding; /* as iconv names it, where there is no byte order mark; NULL for UTF-8 */
 };

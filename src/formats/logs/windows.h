@@ -6,7 +6,7 @@
 
 struct window_file;
 
-/* Of the options, it uses the date order and the decimal mark. NULL on failure. */
+/* Of the options, it uses the date order, decimal mark and encoding. NULL on failure. */
 struct window_file *window_file_read(int fd, const char *name, const struct import_options *options,
                                      struct error *error);
 void window_file_free(struct window_file *file);

@@ -20,8 +20,8 @@
 /* Of one process. Any more that it leaves open are counted to the end of the run. */
 #define MAX_FOLLOWED_WINDOWS 4096
 
-struct client {
-    struct client *next;
+struct relay_connection {
+    struct relay_connection *next;
     int fd;
     struct line_buffer lines;
     struct record_parser parser;
@@ -37,7 +37,7 @@ struct relay_server {
     int listener, epoll;
     const struct channel_table *table;
     struct sink sink;
-    struct client *clients;
+    struct relay_connection *clients;
     bool had_client;
     struct names names;
     LIST(struct mark) shell_windows; /* open ones, oldest first */
@@ -61,9 +61,9 @@ static void note_loss(struct relay_server *server, const char *text)
     emit_note(server->sink, NO_CHANNEL, NOTE_WINDOWS_LOST, text);
 }
 
-static void drop_client(struct relay_server *server, struct client *client)
+static void drop_client(struct relay_server *server, struct relay_connection *client)
 {
-    struct client **link = &server->clients;
+    struct relay_connection **link = &server->clients;
     while (*link != client)
         link = &(*link)->next;
     *link = client->next;
@@ -80,7 +80,7 @@ static void drop_client(struct relay_server *server, struct client *client)
 static void accept_clients(struct relay_server *server)
 {
     for (int fd; (fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
-        struct client *client = is_own_user(fd) ? calloc(1, sizeof *client) : NULL;
+        struct relay_connection *client = is_own_user(fd) ? calloc(1, sizeof *client) : NULL;
         struct epoll_event wanted = {EPOLLIN, {.ptr = client}};
         if (!client || epoll_ctl(server->epoll, EPOLL_CTL_ADD, fd, &wanted) != 0) {
             if (client)
@@ -122,7 +122,8 @@ static bool keep_shell_window(struct relay_server *server, const struct mark *ma
     return open != NULL;
 }
 
-static void serve_shell_mark(struct relay_server *server, const struct client *client, char *cursor)
+static void serve_shell_mark(struct relay_server *server, const struct relay_connection *client,
+                             char *cursor)
 {
     const char *verb = next_word(&cursor);
     if (!verb || (strcmp(verb, "begin") != 0 && strcmp(verb, "end") != 0)) {
@@ -142,7 +143,7 @@ static void serve_shell_mark(struct relay_server *server, const struct client *c
     send(client->fd, &(char){known ? RELAY_ACCEPTED : RELAY_UNKNOWN_WINDOW}, 1, MSG_NOSIGNAL);
 }
 
-static void match_channel(struct relay_server *server, struct client *client, int index)
+static void match_channel(struct relay_server *server, struct relay_connection *client, int index)
 {
     client->map[index] = -1;
     for (size_t i = 0; i < server->table->channels.count; i++)
@@ -157,7 +158,7 @@ static void match_channel(struct relay_server *server, struct client *client, in
                           "windows here leave that device out. `--devices all` includes it.");
 }
 
-static void take_channel(struct relay_server *server, struct client *client, int index,
+static void take_channel(struct relay_server *server, struct relay_connection *client, int index,
                          const struct channel *channel)
 {
     client->uid_hashes[index] = hash_string(channel->uid);
@@ -177,7 +178,8 @@ static void take_channel(struct relay_server *server, struct client *client, int
  * to be.
  */
 static struct channel_set map_channels(const struct relay_server *server,
-                                       const struct client *client, const struct mark *mark)
+                                       const struct relay_connection *client,
+                                       const struct mark *mark)
 {
     struct channel_set set =
         channel_set_map(&mark->channels, client->map, client->parser.channel_count);
@@ -188,7 +190,7 @@ static struct channel_set map_channels(const struct relay_server *server,
     return on_accelerator ? channel_set_union(set, server->table->expected) : set;
 }
 
-static void follow_window(struct client *client, const struct mark *mark)
+static void follow_window(struct relay_connection *client, const struct mark *mark)
 {
     if (mark->type == MARK_BEGIN && client->open_windows.count < MAX_FOLLOWED_WINDOWS) {
         char *name = strdup(mark->name);
@@ -209,7 +211,8 @@ static void follow_window(struct client *client, const struct mark *mark)
 }
 
 /* Left open, they would swallow the rest of the run, and every later window of their name. */
-static void end_open_windows(struct relay_server *server, struct client *client, int64_t end_ns)
+static void end_open_windows(struct relay_server *server, struct relay_connection *client,
+                             int64_t end_ns)
 {
     if (client->open_windows.count > 0)
         emit_note(server->sink, NO_CHANNEL, NOTE_WINDOW_UNENDED,
@@ -222,7 +225,7 @@ static void end_open_windows(struct relay_server *server, struct client *client,
     }
 }
 
-static void note_unmeasured(struct relay_server *server, struct client *client)
+static void note_unmeasured(struct relay_server *server, struct relay_connection *client)
 {
     if (!client->unmeasured)
         note_loss(server,
@@ -232,7 +235,7 @@ static void note_unmeasured(struct relay_server *server, struct client *client)
 }
 
 /* Its driver answers after the run's; or never, in a worker that was forked before the answer. */
-static void note_if_late(struct relay_server *server, struct client *client,
+static void note_if_late(struct relay_server *server, struct relay_connection *client,
                          const struct mark *mark)
 {
     struct channel_set awaited = channel_set_intersection(mark->channels, client->awaited);
@@ -246,7 +249,7 @@ static void note_if_late(struct relay_server *server, struct client *client,
               "out. Raise JOULES_DRIVER_TIMEOUT_S, so that it waits for the driver.");
 }
 
-static void serve_line(struct relay_server *server, struct client *client, char *line)
+static void serve_line(struct relay_server *server, struct relay_connection *client, char *line)
 {
     if (strncmp(line, "mark ", strlen("mark ")) == 0) {
         serve_shell_mark(server, client, line + strlen("mark "));
@@ -275,7 +278,7 @@ static void serve_line(struct relay_server *server, struct client *client, char 
     }
 }
 
-static void read_client(struct relay_server *server, struct client *client)
+static void read_client(struct relay_server *server, struct relay_connection *client)
 {
     long length = line_buffer_fill(&client->lines, client->fd);
     bool gone = length == 0 || (length < 0 && errno != EAGAIN);
@@ -316,7 +319,7 @@ struct relay_server *relay_server_open(uint64_t run_id, const struct channel_tab
 void relay_server_set_channels(struct relay_server *server, const struct channel_table *table)
 {
     server->table = table;
-    for (struct client *client = server->clients; client; client = client->next)
+    for (struct relay_connection *client = server->clients; client; client = client->next)
         for (int i = 0; i < client->parser.channel_count; i++)
             match_channel(server, client, i);
 }

@@ -151,7 +151,7 @@ static void choose_all(const struct numbering *numbering, struct discovery *foun
 }
 
 /* Why CUDA may not number the GPUs in PCI order, or NULL. */
-static const char *doubt_about_order(const struct numbering *numbering)
+static const char *why_order_may_differ(const struct numbering *numbering)
 {
     const char *order = getenv("CUDA_DEVICE_ORDER");
     bool fastest_first = !order || strcmp(order, "PCI_BUS_ID") != 0;
@@ -185,8 +185,8 @@ void nvidia_choose_visible(const struct nvidia *nvidia, struct discovery *found)
     else
         choose_all(&numbering, found);
     bool by_index = !list || choose_listed(&numbering, list, found);
-    const char *doubt = by_index ? doubt_about_order(&numbering) : NULL;
-    if (doubt)
+    const char *cause = by_index ? why_order_may_differ(&numbering) : NULL;
+    if (cause)
         notes_add(&found->notes, NOTE_DEVICE_ORDER,
-                  "The GPUs are numbered in PCI order, which may not be CUDA's: %s.", doubt);
+                  "The GPUs are numbered in PCI order, which may not be CUDA's: %s.", cause);
 }

@@ -17,7 +17,7 @@ struct child {
     /* If set, runs between fork and exec, so it may make only async-signal-safe calls. */
     void (*set_up)(void *self);
     void *set_up_self;
-    struct monitor *monitor; /* if set, it is told whether the command started, and of doubts */
+    struct monitor *monitor; /* if set, it is told if the command never started, and gets notes */
 
     /* Zeroed at first, and set by child_run(). */
     atomic_bool started; /* exec has succeeded. Any thread may ask while it runs */

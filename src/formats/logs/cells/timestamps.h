@@ -20,8 +20,7 @@ struct time_format {
     char decimal_mark;
     enum date_order date_order;
     bool utc;               /* of dates with no zone, which are otherwise local */
-    bool second_occurrence; /* it starts in the repeat of the hour in which summer time ends
-                             */
+    bool second_occurrence; /* it starts in the repeat of the hour in which summer time ends */
 };
 
 /* Zero it and set `format` to begin. */

@@ -77,10 +77,8 @@ static bool add_device(struct devices *devices, const struct row_reader *rows, i
             return scanner_fail(rows->scanner, 0, "out of memory");
         builder_identify(builder, rows, sensor, shared ? NO_NUMBER : place);
         builder->is_own = !shared;
-        if (!scanner_check_name(rows->scanner, builder->channel.name))
-            return false;
     }
-    return scanner_check_name(rows->scanner, rows_cell(rows, ROLE_HOST));
+    return true;
 }
 
 bool devices_find(struct devices *devices, const struct row_reader *rows)

@@ -168,10 +168,11 @@ static void find_separator(struct scanner *scanner)
             scanner->separator = separators[i];
 }
 
-bool scanner_open(struct scanner *scanner, int fd, const char *name, struct error *error)
+bool scanner_open(struct scanner *scanner, int fd, const char *name, const char *encoding,
+                  struct error *error)
 {
     *scanner = (struct scanner){0};
-    if (!lines_open(&scanner->lines, fd, name, error))
+    if (!lines_open(&scanner->lines, fd, name, encoding, error))
         return false;
     scanner->cells = calloc(MAX_COLUMNS, sizeof *scanner->cells);
     scanner->text = calloc(MAX_LINE_BYTES + CELL_SLACK_BYTES, 1);
@@ -216,12 +217,4 @@ bool scanner_fail(struct scanner *scanner, int64_t line, const char *format, ...
         return fail(scanner->lines.error, "%s: %s", scanner->lines.name, cause.message);
     return fail(scanner->lines.error, "%s, line %lld: %s", scanner->lines.name, (long long)line,
                 cause.message);
-}
-
-bool scanner_check_name(struct scanner *scanner, const char *name)
-{
-    return is_utf8(name) ||
-           scanner_fail(scanner, scanner->lines.number,
-                        "a name is not in UTF-8. Save the file as UTF-8, or convert it, as with "
-                        "iconv -f WINDOWS-1252 -t UTF-8");
 }

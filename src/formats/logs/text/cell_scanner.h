@@ -21,7 +21,8 @@ struct scanner {
 };
 
 /* Close it even if this fails. */
-bool scanner_open(struct scanner *scanner, int fd, const char *name, struct error *error);
+bool scanner_open(struct scanner *scanner, int fd, const char *name, const char *encoding,
+                  struct error *error);
 void scanner_close(struct scanner *scanner);
 
 /* The next row that is not blank. False at the end, and once lines.failed is set. */
@@ -35,6 +36,3 @@ static inline const char *scanner_cell(const struct scanner *scanner, size_t ind
 
 /* Fails with a message that names the file and the line. */
 bool scanner_fail(struct scanner *scanner, int64_t line, const char *format, ...) PRINTF_LIKE(3);
-
-/* Fails unless a cell that results will show is UTF-8. Other cells may hold any bytes. */
-bool scanner_check_name(struct scanner *scanner, const char *name);

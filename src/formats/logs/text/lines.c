@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #define CHUNK_BYTES ((size_t)64 * 1024)
+#define TEXT_BYTES (4 * CHUNK_BYTES) /* of a chunk: a byte may become any one character */
 #define MAGIC_BYTES 8
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+#define UTF8_MARK "\xef\xbb\xbf"
 #define NUL_STAND_IN '\x7f' /* a crash leaves NULs, which must spoil the cell that they cut */
 
 /* A mark is one code unit long. UTF-32's begins like UTF-16's, and UTF-8 needs no conversion. */
@@ -61,14 +63,14 @@ static void decode(struct lines *lines)
 {
     char *in = lines->raw;
     char *out = lines->bytes + lines->end;
-    size_t room = 2 * CHUNK_BYTES;
+    size_t room = TEXT_BYTES;
     if (!lines->code_unit_bytes) {
         out = mempcpy(out, in, lines->raw_length);
         lines->raw_length = 0;
     }
     while (lines->raw_length > 0 &&
            iconv(lines->converter, &in, &lines->raw_length, &out, &room) == (size_t)-1 &&
-           errno == EILSEQ) {
+           errno == EILSEQ && room > strlen(REPLACEMENT_CHARACTER)) {
         out = stpcpy(out, REPLACEMENT_CHARACTER);
         room -= strlen(REPLACEMENT_CHARACTER);
         in += lines->code_unit_bytes;
@@ -109,37 +111,43 @@ static bool check_is_text(const struct lines *lines)
                    lines->raw_length < MAGIC_BYTES ? lines->raw_length : MAGIC_BYTES) ||
            fail(lines->error,
                 "%s is not text in UTF-8, and has no byte order mark to name another encoding; "
-                "save the table as CSV in UTF-8, or convert it, as with iconv -f UTF-16LE -t UTF-8",
+                "save the table as CSV in UTF-8, or name it, as with --encoding UTF-16LE",
                 lines->name);
 }
 
-static bool open_converter(struct lines *lines)
+/* A byte order mark outranks the encoding that the user names. */
+static bool open_converter(struct lines *lines, const char *encoding)
 {
-    for (size_t i = 0; i < COUNT_OF(byte_order_marks); i++) {
-        if (!begins_with(lines, byte_order_marks[i].bytes, byte_order_marks[i].length))
-            continue;
-        lines->converter = iconv_open("UTF-8", byte_order_marks[i].encoding);
-        if ((intptr_t)lines->converter == -1)
-            return fail(lines->error,
-                        "%s is in %s, which this system's iconv lacks; save it as UTF-8",
-                        lines->name, byte_order_marks[i].encoding);
-        lines->code_unit_bytes = byte_order_marks[i].length;
-        break;
+    size_t code_unit_bytes = 1;
+    for (size_t i = COUNT_OF(byte_order_marks); i-- > 0;) {
+        if (begins_with(lines, byte_order_marks[i].bytes, byte_order_marks[i].length))
+            encoding = byte_order_marks[i].encoding;
+        if (encoding && strcasecmp(encoding, byte_order_marks[i].encoding) == 0)
+            code_unit_bytes = byte_order_marks[i].length;
     }
-    return true;
+    if (!encoding || begins_with(lines, UTF8_MARK, strlen(UTF8_MARK)))
+        return true;
+    lines->converter = iconv_open("UTF-8", encoding);
+    lines->code_unit_bytes = (intptr_t)lines->converter == -1 ? 0 : code_unit_bytes;
+    return lines->code_unit_bytes ||
+           fail(lines->error,
+                "cannot read %s as %s, which `iconv -l` lacks; name another with "
+                "--encoding, or save it as UTF-8",
+                lines->name, encoding);
 }
 
-bool lines_open(struct lines *lines, int fd, const char *name, struct error *error)
+bool lines_open(struct lines *lines, int fd, const char *name, const char *encoding,
+                struct error *error)
 {
     *lines = (struct lines){.fd = fd, .name = name, .error = error, .in_head = true};
-    lines->bytes = malloc(HEAD_BYTES + 2 * CHUNK_BYTES); /* a chunk grows by half at most */
+    lines->bytes = malloc(HEAD_BYTES + TEXT_BYTES);
     lines->raw = malloc(CHUNK_BYTES);
     if (!lines->bytes || !lines->raw)
         return fail_out_of_memory(error);
     while (lines->raw_length < MAGIC_BYTES && !lines->at_eof)
         if (!read_raw(lines))
             return false;
-    if (!open_converter(lines) || (!lines->code_unit_bytes && !check_is_text(lines)))
+    if (!open_converter(lines, encoding) || (!lines->code_unit_bytes && !check_is_text(lines)))
         return false;
     for (decode(lines); lines->end < HEAD_BYTES && !lines->at_eof; decode(lines))
         if (!read_raw(lines))
@@ -167,7 +175,7 @@ static bool take_line(struct lines *lines, size_t length, bool ended)
     }
     /* Files that were joined have byte order marks in the middle too. */
     const char *bytes = lines->bytes + lines->start;
-    size_t mark = length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t mark = length >= 3 && memcmp(bytes, UTF8_MARK, 3) == 0 ? 3 : 0;
     lines->line = bytes + mark;
     lines->length = length - mark;
     lines->ended = ended;

@@ -32,7 +32,8 @@ struct lines {
 };
 
 /* Reads the head. Close it even if this fails. */
-bool lines_open(struct lines *lines, int fd, const char *name, struct error *error);
+bool lines_open(struct lines *lines, int fd, const char *name, const char *encoding,
+                struct error *error);
 void lines_close(struct lines *lines);
 
 /* False at the end, and on failure. Until lines_commit(), the head's end counts as the end. */

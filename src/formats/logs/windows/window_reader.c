@@ -218,7 +218,7 @@ static bool read_row(struct window_reader *reader)
     if (!*name)
         return scanner_fail(scanner, window.line, "the window has no name; give it one");
     check_last_line(reader, end);
-    return scanner_check_name(scanner, name) && add_window(reader, name, window);
+    return add_window(reader, name, window);
 }
 
 static bool read_rows(struct window_reader *reader)
@@ -267,7 +267,7 @@ struct window_file *window_file_read(int fd, const char *name, const struct impo
         return NULL;
     }
     *reader.file = (struct window_file){.earliest_ns = INT64_MAX, .latest_ns = INT64_MIN};
-    bool ok = scanner_open(&reader.scanner, fd, name, error);
+    bool ok = scanner_open(&reader.scanner, fd, name, options->encoding, error);
     /* Unix seconds have too many digits for their mark to be ambiguous. */
     reader.format.decimal_mark = options->decimal_mark;
     if (!options->decimal_mark)

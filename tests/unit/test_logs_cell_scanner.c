@@ -27,7 +27,7 @@ static void check_cells(const char *bytes, size_t length, const char *expected)
     struct error error;
     struct text seen = {0};
     int fd = open_trickle(bytes, length);
-    assert_true(scanner_open(&scanner, fd, "file", &error));
+    assert_true(scanner_open(&scanner, fd, "file", NULL, &error));
     for (lines_commit(&scanner.lines); scanner_next(&scanner);) {
         for (size_t i = 0; i < scanner.count; i++)
             text_printf(&seen, "%s%s", i ? "|" : "", scanner.cells[i]);
@@ -74,7 +74,7 @@ static void utf16_with_no_mark_is_refused(void **state)
     struct scanner scanner;
     struct error error;
     int fd = open_trickle("a\0,\0\x31\0\n\0", 8);
-    assert_false(scanner_open(&scanner, fd, "file", &error));
+    assert_false(scanner_open(&scanner, fd, "file", NULL, &error));
     assert_non_null(strstr(error.message, "no byte order mark"));
     scanner_close(&scanner);
     close(fd);
