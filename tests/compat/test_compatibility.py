@@ -59,3 +59,29 @@ def test_its_c_program_runs_and_its_abi_holds(nvml, build_dir, tmp_path, release
 def test_its_python_script_runs(nvml, python, release):
     nvml(Gpu("H100", 300), Gpu("H100", 100))
     assert python(release / "script.py").stdout == "100 300\n"
+
+
+def test_its_librarys_windows_reach_a_run(joules, nvml, python, release):
+    def send_as_if_just_made(path):
+        import os
+        import re
+        import socket
+        import time
+        from pathlib import Path
+
+        time.sleep(0.5)
+        lines = Path(path).read_text()
+        shift_ns = time.monotonic_ns() - int(re.search(r"^stop (\d+)", lines, re.M)[1])
+        times = re.compile(r"^(start|stop|begin \S+ \S+|end \S+ \S+) (\d+)", re.M)
+        lines = times.sub(lambda found: f"{found[1]} {int(found[2]) + shift_ns}", lines)
+        with socket.socket(socket.AF_UNIX) as relay:
+            relay.connect("\0joules-" + os.environ["JOULES_RUN"].partition(".")[0])
+            relay.sendall(lines.encode())
+
+    nvml(Gpu("H100", 300), Gpu("H100", 100))
+    script = python.script(send_as_if_just_made, str(release / "relay.txt"))
+    summary = joules.json("run", python.path, script)
+    (step,) = summary["windows"]
+    assert (step["name"], step["count"], step["work"]) == ("a step", 2, {"tokens": 1000})
+    assert step["energy_j"] == pytest.approx(100 * 0.4, rel=0.02)
+    assert summary["notes"] == []
