@@ -62,15 +62,13 @@ def test_its_python_script_runs(nvml, python, release):
 
 
 def test_its_librarys_windows_reach_a_run(joules, nvml, python, release):
-    def send_as_if_just_made(path):
+    def send_as_if_just_made(lines):
         import os
         import re
         import socket
         import time
-        from pathlib import Path
 
         time.sleep(0.5)
-        lines = Path(path).read_text()
         shift_ns = time.monotonic_ns() - int(re.search(r"^stop (\d+)", lines, re.M)[1])
         times = re.compile(r"^(start|stop|begin \S+ \S+|end \S+ \S+) (\d+)", re.M)
         lines = times.sub(lambda found: f"{found[1]} {int(found[2]) + shift_ns}", lines)
@@ -79,7 +77,9 @@ def test_its_librarys_windows_reach_a_run(joules, nvml, python, release):
             relay.sendall(lines.encode())
 
     nvml(Gpu("H100", 300), Gpu("H100", 100))
-    script = python.script(send_as_if_just_made, str(release / "relay.txt"))
+    uids = (channel["uid"] for channel in joules.json("list")["channels"])
+    lines = re.sub(r"GPU-\S+", lambda _: next(uids), (release / "relay.txt").read_text())
+    script = python.script(send_as_if_just_made, lines)
     summary = joules.json("run", python.path, script)
     (step,) = summary["windows"]
     assert (step["name"], step["count"], step["work"]) == ("a step", 2, {"tokens": 1000})
