@@ -26,7 +26,7 @@ static void set_timing(struct channel *channel, const struct nvidia_gpu *gpu)
 
 static void describe_status(struct channel *channel, const struct nvidia_meter *meter)
 {
-    channel->quantities |= STATUS_QUANTITIES;
+    channel->quantities |= nvidia_status_quantities();
     unsigned long long reasons = 0;
     if (NV_CALL(meter->nvml, known_reasons, meter->handle, &reasons) != NV_SUCCESS &&
         NV_CALL(meter->nvml, old_known_reasons, meter->handle, &reasons) != NV_SUCCESS)

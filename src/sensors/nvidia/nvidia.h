@@ -41,13 +41,14 @@ extern const struct source nvidia_source;
 /* read.c */
 nv_status nvidia_measure(struct nvidia_meter *meter, enum quantity quantity, double *value);
 const char *nvidia_read(void *device, unsigned wanted, struct sample *sample);
-
-/* describe.c: adds the sensors of every GPU. False when memory runs out. */
-bool nvidia_describe(struct nvidia *nvidia, struct discovery *found);
-
 /* Sets the energy quantities. Returns why there are none, if so. */
 nv_status nvidia_probe_energy(struct channel *channel, struct nvidia_meter *meter,
                               bool has_counter);
+/* Those that there is a call for, which a given GPU may still lack. */
+unsigned nvidia_status_quantities(void);
+
+/* describe.c: adds the sensors of every GPU. False when memory runs out. */
+bool nvidia_describe(struct nvidia *nvidia, struct discovery *found);
 
 /* module.c: Grace-Hopper and Grace-Blackwell superchips. */
 bool nvidia_is_in_module(struct nvidia_gpu *gpu);

@@ -129,6 +129,14 @@ static reader *const readers[QUANTITY_COUNT] = {
     [THROTTLE_BITS] = read_throttle,
 };
 
+unsigned nvidia_status_quantities(void)
+{
+    unsigned quantities = 0;
+    FOR_EACH_QUANTITY (quantity, STATUS_QUANTITIES)
+        quantities |= readers[quantity] ? BIT(quantity) : 0;
+    return quantities;
+}
+
 nv_status nvidia_measure(struct nvidia_meter *meter, enum quantity quantity, double *value)
 {
     nv_status status = NV_ERROR_NOT_SUPPORTED;
