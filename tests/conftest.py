@@ -12,6 +12,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from fake_clock import speed_up
 from fake_node import STAND_IN_FOLDER, FakeNode
 from fake_nvml import FakeNvml
 
@@ -59,6 +60,14 @@ def isolated(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("JOULES_SYSFS_ROOT", str(OWN_TREES[0]))
     monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests/fakes/nvml"), prepend=os.pathsep)
     monkeypatch.setenv("TZ", "UTC")
+
+
+@pytest.fixture(autouse=True)
+def clock(request, monkeypatch):
+    """A test marked clock_speed(N) runs on a clock N times as fast, with its fakes and children."""
+    marker = request.node.get_closest_marker("clock_speed")
+    if marker and marker.args[0] != 1:
+        speed_up(monkeypatch, marker.args[0])
 
 
 @pytest.fixture(scope="session")

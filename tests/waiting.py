@@ -5,10 +5,10 @@ from pathlib import Path
 
 
 def wait_until(condition, timeout_s=30):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + timeout_s
+    """Returns the condition's first true value. A test's fast clock leaves the timeout as it is."""
+    deadline = time.perf_counter() + timeout_s
     while not (value := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
+        assert time.perf_counter() < deadline, "gave up waiting"
         time.sleep(0.01)
     return value
 

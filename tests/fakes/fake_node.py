@@ -362,7 +362,8 @@ class FakeNode:
         # Real sensors do not fall behind on a busy machine.
         with contextlib.suppress(PermissionError):
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -15)
-        while not self._stopping.wait(STEP_S):
+        while not self._stopping.is_set():
+            time.sleep(STEP_S)  # which follows a fast clock, as the event's wait would not
             with self._lock:
                 for path, content in self._files.items():
                     self._replace(path, content(self.now_s()))
