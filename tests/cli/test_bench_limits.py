@@ -15,6 +15,7 @@ from summaries import codes
 NOBODY = 65534
 
 
+@pytest.mark.clock_speed(2)
 def test_the_best_limit_is_that_of_all_the_gpus(joules, nvml):
     """
     The first GPU draws its limit, and the other two 100 W at any limit.

@@ -30,6 +30,8 @@ from summaries import codes
 
 RIPPLE = square(200, 210, period_s=0.37)
 
+pytestmark = pytest.mark.clock_speed(2)
+
 
 def examine(joules, *options):
     result = joules("doctor", "--json", "doctor.json", *options)

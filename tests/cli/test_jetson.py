@@ -33,6 +33,7 @@ def test_thors_input_replaces_nvmls_gpu_rail(joules, node, nvml):
     assert measure(joules, "--devices", "nvidia:0", seconds=1)[0]["mean_power_w"] == near(2)
 
 
+@pytest.mark.clock_speed(4)
 def test_orins_nvml_which_refuses_every_read_is_no_fault(joules, node, nvml):
     nvml(Gpu(rules=[NO_COUNTER, fails(POWER, NOT_SUPPORTED)]))
     node.jetson(ORIN_NANO)

@@ -106,6 +106,7 @@ def test_files_are_like_jpwrs_own_from_amd(
         assert structure(read(ours)) == structure(read(real))
 
 
+@pytest.mark.clock_speed(2)
 def test_the_first_command_line_of_jpwrs_readme(joules, node, tmp_path):
     """Its stress-ng loads a GPU, which a simulated one cannot stand in for."""
     node.amd(100)
@@ -216,6 +217,7 @@ def test_an_interrupted_command_gives_its_files(joules, gpus, tmp_path, number):
     check_steady(tables_in(tmp_path / "out"), {"pynvml:0": 100, "pynvml:1": 200})
 
 
+@pytest.mark.clock_speed(2)
 def test_a_lost_gpu_and_a_wild_reading_leave_empty_cells_and_warnings(joules, nvml, tmp_path):
     fake = nvml(Gpu("A100", 100, wild_at_s=1), Gpu("A100", 200, rules=[lost(from_s=2)]))
     stderr = joules(*PYNVML, *TO_CSV, "sleep", 4).stderr

@@ -58,6 +58,7 @@ def test_every_tree_has_a_test():
 
 
 @pytest.mark.parametrize("machine", trees("amd-(?!.*kfd).*"))
+@pytest.mark.clock_speed(2)
 def test_a_radeon_or_ryzen(joules, node, machine):
     replay_tree(node, machine)
     row = readme_row(machine)
@@ -84,6 +85,7 @@ def test_a_radeon_or_ryzen(joules, node, machine):
         ("amd-mi300a-kfd", 4, 4, [f"000{domain}:02" for domain in range(4)]),
     ],
 )
+@pytest.mark.clock_speed(2)
 def test_instinct(joules, node, machine, card_count, gpu_count, first_addresses):
     replay_tree(node, machine)
     listing = joules.json("list")
@@ -105,6 +107,7 @@ def test_instinct(joules, node, machine, card_count, gpu_count, first_addresses)
         ("amd-mi308x-kfd", "0,1", 100, "2 of this card's 4"),
     ],
 )
+@pytest.mark.clock_speed(2)
 def test_a_job_on_part_of_an_instinct_node(joules, node, machine, visible, watts, words):
     replay_tree(node, machine)
     summary, _ = measure(joules, seconds=1, env={"HIP_VISIBLE_DEVICES": visible})
@@ -167,6 +170,7 @@ def test_cray(joules, node):
 
 
 @pytest.mark.parametrize("capture", NVIDIA)
+@pytest.mark.clock_speed(4)
 def test_nvidia(joules, nvml, capture):
     gpus, driver = nvidia_machine(capture)
     nvml(*gpus, driver=driver)
@@ -198,8 +202,9 @@ def test_real_drivers_export_every_function_that_joules_calls(capture):
 
 
 @pytest.mark.parametrize("batch", range(5))
+@pytest.mark.clock_speed(2)
 def test_doctor_finds_no_fault_in_a_healthy_machine(joules, node, batch):
-    """It takes ten seconds, mostly asleep, so a dozen run side by side."""
+    """It takes seconds, mostly asleep, so a dozen run side by side."""
     doctors = {}
     with contextlib.ExitStack() as stack:
         for index, machine in enumerate((TREES + NVIDIA)[batch::5]):

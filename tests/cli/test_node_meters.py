@@ -73,6 +73,7 @@ def test_hsmp_through_its_device_file(joules, node, build_dir):
 
 
 @pytest.mark.parametrize("tool", ["ipmitool", "ipmi-dcmi"])
+@pytest.mark.clock_speed(2)
 def test_a_bmc_is_the_system_and_is_asked_once_a_second(joules, node, nvml, on_path, tool):
     on_path(tool)
     gpu, bmc = nvml(Gpu(load_w=300)), node.bmc(steps(900, (3, 1000)), tool)
@@ -121,6 +122,7 @@ def test_a_bmc_is_not_looked_for_where_the_kernel_has_none(joules, node, on_path
     assert "inband device" in joules("list", "--sources", "ipmi", status=1).stderr
 
 
+@pytest.mark.clock_speed(2)
 def test_the_meter_command_outranks_other_meters(joules, node):
     load = node.gauge("wall", steps(400, (3, 440)), per_w=1)
     node.acpi_meter("", 350)
@@ -322,6 +324,7 @@ def test_a_meter_that_reads_less_than_its_contents(joules, node, nvml, meter_w, 
     assert by_id(joules.json("report", "run")) == channels
 
 
+@pytest.mark.clock_speed(2)
 def test_windows_leave_out_a_module_that_reads_low(joules, node, nvml):
     nvml(Gpu(load_w=600))
     node.acpi_meter("Module Power Socket 0", 200)

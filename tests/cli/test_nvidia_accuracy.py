@@ -7,6 +7,8 @@ from summaries import codes
 
 MODELS = ["H100", "A100", "RTX3090", "T4", "V100", "P100"]
 
+pytestmark = pytest.mark.clock_speed(4)
+
 
 def errors_beyond(limit, fake, summary):
     """The relative error of each GPU that is further than `limit` from its truth."""

@@ -19,6 +19,8 @@ from fake_nvml import (
     steps,
 )
 
+pytestmark = pytest.mark.clock_speed(2)
+
 
 def notes_text(summary):
     parts = [summary, *summary["channels"]]

@@ -15,6 +15,8 @@ from ranks import as_rank, lifetime_s, span_s
 from summaries import notes_of
 from waiting import wait_until
 
+pytestmark = pytest.mark.clock_speed(2)
+
 
 class Job:
     """Each rank runs until it is told to end."""

@@ -15,6 +15,7 @@ def increase(first, last, name, **labels):
     return last.one(name, **labels) - first.one(name, **labels)
 
 
+@pytest.mark.clock_speed(2)
 def test_counters_never_fall_and_keep_to_the_truth(joules, nvml):
     fake = nvml(
         Gpu("A100", 200, reset_at_s=3, throttle=steps(CAP, (3.5, 0))),
@@ -41,6 +42,7 @@ def test_counters_never_fall_and_keep_to_the_truth(joules, nvml):
     assert last.one("sensor_note", channel="nvidia:2", code="counter_stuck") == 1
 
 
+@pytest.mark.clock_speed(2)
 def test_labels_select_what_adds_up(joules, nvml):
     nvml(Gpu("GH200", 200, module_w=100, clock_mhz=1980, temperature_c=48))
     metrics = Server(joules).scrape_for(4)[-1]
@@ -52,6 +54,7 @@ def test_labels_select_what_adds_up(joules, nvml):
 
 
 @pytest.mark.parametrize("fault", [lost(1000), hangs(from_s=1000)], ids=["lost", "hung"])
+@pytest.mark.clock_speed(2)
 def test_a_failed_gpu_is_down_and_its_counters_stand_still(joules, nvml, fault):
     def scrape_after(earlier, seconds):
         until_s = earlier.one("timestamp_seconds") + seconds

@@ -20,6 +20,7 @@ def late(nvml, monkeypatch):
     return lambda *gpus: nvml(*gpus, rules=[slow(INIT, 1.2)])
 
 
+@pytest.mark.clock_speed(4)
 def test_a_driver_that_takes_nine_seconds_to_start(joules, nvml):
     nvml(Gpu(load_w=300), Gpu(load_w=100), rules=[slow(INIT, 9)])
     summary, channels = measure(joules, "-o", "run", "--html", "run.html", seconds=8)
@@ -36,6 +37,7 @@ def test_a_driver_that_takes_nine_seconds_to_start(joules, nvml):
 @pytest.mark.parametrize(
     ("options", "env"), [(("--devices", "nvidia:2"), {}), ((), {"CUDA_VISIBLE_DEVICES": "2"})]
 )
+@pytest.mark.clock_speed(2)
 def test_late_gpus_are_selected_as_ever(joules, late, options, env):
     late(Gpu(), Gpu(), Gpu(load_w=250))
     _, channels = measure(joules, *options, env=env)
@@ -52,6 +54,7 @@ def test_a_late_driver_with_no_gpu_for_the_job_leaves_the_cpu(joules, node, late
     assert (summary["complete"], summary["system_complete"]) == (True, True)
 
 
+@pytest.mark.clock_speed(2)
 def test_a_late_module_takes_in_its_socket(joules, node, late):
     late(Gpu("GH200"))
     node.grace(0)
@@ -184,6 +187,7 @@ def test_ranks_with_a_late_driver_merge(joules, late):
     assert load["energy_j"] < summary["energy_j"] - 0.9 * 2 * 400
 
 
+@pytest.mark.clock_speed(2)
 def test_watch_and_serve_take_in_late_gpus(joules, late):
     late(Gpu(load_w=300), Gpu(load_w=100))
     serve = joules.start("serve", "--textfile", "metrics", "--duration", 4)
@@ -196,6 +200,7 @@ def test_watch_and_serve_take_in_late_gpus(joules, late):
     assert "nvidia:1" in (joules.folder / "metrics").read_text()
 
 
+@pytest.mark.clock_speed(4)
 def test_eight_gpus_under_one_slow_lock(joules, nvml):
     gpus = [Gpu(load_w=square(100 + 50 * index, 150 + 50 * index, 0.4)) for index in range(8)]
     fake = nvml(*gpus, rules=[slow("*", 0.06)], one_lock=True)
@@ -205,6 +210,7 @@ def test_eight_gpus_under_one_slow_lock(joules, nvml):
     assert all(channel["clock_mhz"] == 1410 for channel in channels.values())
 
 
+@pytest.mark.clock_speed(4)
 def test_doctor_calls_a_slow_lock_slow(joules, nvml):
     nvml(*[Gpu()] * 8, rules=[slow("*", 0.06)], one_lock=True)
     faults = {
@@ -215,6 +221,7 @@ def test_doctor_calls_a_slow_lock_slow(joules, nvml):
 
 @pytest.mark.parametrize("interval_ms", [2000, 100])
 @pytest.mark.parametrize("rules", [[slow(COUNTER, 1.2)], [NO_COUNTER]], ids=["counter", "power"])
+@pytest.mark.clock_speed(4)
 def test_reads_that_take_over_a_second(joules, nvml, interval_ms, rules):
     fake = nvml(Gpu(load_w=250, rules=[slow(POWER, 1.2), *rules]))
     summary, _ = measure(joules, "--interval", interval_ms, seconds=5)
@@ -222,6 +229,7 @@ def test_reads_that_take_over_a_second(joules, nvml, interval_ms, rules):
     assert all_codes(summary) <= {"slow_reads", "part_time_sensor"}
 
 
+@pytest.mark.clock_speed(4)
 def test_a_driver_that_turns_slow(joules, nvml):
     fake = nvml(Gpu(load_w=250, rules=[slow("*", 0.7, from_s=1)]))
     summary, _ = measure(joules, seconds=7)
@@ -244,6 +252,7 @@ def test_a_suspended_gpu_is_left_asleep(joules, node, nvml):
     assert measure(joules, seconds=0, env={"CUDA_VISIBLE_DEVICES": ""})[0]["estimated"]
 
 
+@pytest.mark.clock_speed(2)
 def test_a_gpu_is_measured_from_when_the_job_wakes_it(joules, node, nvml):
     fake = nvml(Gpu(load_w=80))
     add_laptop_gpu(node, "suspended")
@@ -268,6 +277,7 @@ def test_a_sleeper_beside_a_gpu_that_is_awake(joules, node, nvml):
     assert [channel["mean_power_w"] for channel in channels.values()] == [near(80), near(200)]
 
 
+@pytest.mark.clock_speed(2)
 def test_a_gpu_that_falls_asleep_is_not_woken(joules, node, nvml):
     fake = nvml(Gpu())
     add_laptop_gpu(node, "active")

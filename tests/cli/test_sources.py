@@ -40,6 +40,7 @@ def test_amd_from_either_power_file(joules, node):
     assert codes(channels["amd:2"]) == {"metrics_unknown"}
 
 
+@pytest.mark.clock_speed(2)
 def test_amd_counters_that_stick_crawl_reset_or_wrap(joules, node):
     cases = [
         (lambda true_j: 5000, {"counter_stuck"}),
@@ -141,6 +142,7 @@ def test_a_wild_power_reading_is_dropped(joules, node):
     assert "impossible_readings" in codes(channels["amd:0"])
 
 
+@pytest.mark.clock_speed(2)
 def test_amd_throttling_is_a_share_of_time(joules, node):
     node.amd(300, MI300X, version=7, throttled_share=0.5)
     node.amd(300, MI300X, version=5)
@@ -192,6 +194,7 @@ def grace_hopper(node, nvml, **options):
 
 
 @pytest.mark.parametrize("since_linux_6_15", [False, True])
+@pytest.mark.clock_speed(4)
 def test_four_grace_hoppers_total_their_modules(joules, node, nvml, since_linux_6_15):
     modules = grace_hopper(node, nvml, since_linux_6_15=since_linux_6_15)
     summary, channels = measure(joules)
@@ -245,6 +248,7 @@ def gb200_tray(node, nvml, buses=(1, 2, 3, 4)):
 
 @pytest.mark.parametrize("has_module_rails", [False, True])
 @pytest.mark.parametrize("options", [(), ("--devices", "all")])
+@pytest.mark.clock_speed(4)
 def test_a_gb200_module_counts_once_in_the_system(joules, node, nvml, has_module_rails, options):
     gb200_tray(node, nvml)
     for socket, module_w in enumerate((720, 1130)):
@@ -368,6 +372,7 @@ def test_a_dram_counter_that_never_moves_leaves_the_run_complete(joules, node):
     assert [note["code"] for note in dram["notes"]] == ["counter_stuck"]
 
 
+@pytest.mark.clock_speed(4)
 def test_root_only_rapl_leaves_the_gpu_and_one_note(joules, node, nvml):
     gpu = nvml(Gpu("A100", 200))
     for package in range(2):
@@ -474,6 +479,7 @@ def test_a_job_with_no_ipu_is_not_charged_a_neighbours(joules, node):
 
 
 @pytest.mark.usefixtures("gc_inventory")
+@pytest.mark.clock_speed(2)
 def test_graphcore_na_is_a_gap(joules, node):
     node.ipu_board(steps(0, (3, 100)), "C600")
     summary, channels = measure(joules, seconds=6)

@@ -9,6 +9,8 @@ import signal
 import pytest
 from fake_nvml import GPU_LOST, Gpu, aliasing, fails, lost, square, steps
 
+pytestmark = pytest.mark.clock_speed(2)
+
 
 def rows_of(text, channel):
     return [row for row in csv.DictReader(text.splitlines()) if row["channel"] == channel]

@@ -7,6 +7,8 @@ from fake_nvml import Gpu, aliasing, square
 
 SWINGING = square(100, 500, period_s=3.07)  # out of step with the sensor
 
+pytestmark = pytest.mark.clock_speed(4)
+
 
 def back_to_back(lengths_s, seconds):
     """One thread for each length fills a window with windows of that length."""

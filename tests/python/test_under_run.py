@@ -53,6 +53,7 @@ def test_every_descendants_windows_appear_and_the_gpu_is_polled_once(python, jou
 
 
 @pytest.mark.parametrize("kind", ["forked", "unpolled"])
+@pytest.mark.clock_speed(2)
 def test_a_long_window_counts_whole_around_another_process(python, joules, nvml, kind):
     def overlap(kind):
         import os
