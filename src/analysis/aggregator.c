@@ -16,12 +16,13 @@
 
 static void send_row(struct aggregator *aggregator, const struct mark *mark)
 {
+    struct channel_totals totals;
     if (aggregator->newest_ns >= aggregator->next_check_ns) {
-        aggregator->reading_low = find_reading_low(aggregator);
+        find_under_reporting(&totals, aggregator);
+        aggregator->under_reporting = totals.under_reporting;
         aggregator->next_check_ns = aggregator->newest_ns + NS_PER_S;
     }
-    struct channel_totals totals;
-    totals.reading_low = aggregator->reading_low;
+    totals.under_reporting = aggregator->under_reporting;
     channel_totals_for_interval(&totals, aggregator, &mark->channels, mark->begin_ns, mark->end_ns);
     struct window_row row = {
         .mark = mark,
@@ -68,7 +69,7 @@ static int64_t settled_ns(struct aggregator *aggregator, int64_t due_ns)
             channel->stalled_at_ns = final_ns;
             channel->stalled_since_ns = aggregator->newest_ns;
         }
-        double patience_s = fmax(STALL_PATIENCE_S, aggregator->hardware.channels[i]->max_step_s);
+        double patience_s = fmax(STALL_PATIENCE_S, aggregator->tree.channels[i]->max_step_s);
         if (ns_to_s(aggregator->newest_ns - channel->stalled_since_ns) < patience_s)
             until_ns = earlier_ns(until_ns, final_ns);
     }
@@ -140,8 +141,8 @@ static bool take_channel(struct aggregator *aggregator, const struct channel *ch
     aggregator->channels.items[aggregator->timelines.count].active =
         (struct interval){INT64_MIN, INT64_MAX};
     aggregator->timelines.items[aggregator->timelines.count++] = timeline;
-    aggregator->hardware.channels[aggregator->hardware.count++] = timeline_channel(timeline);
-    hardware_link(&aggregator->hardware);
+    aggregator->tree.channels[aggregator->tree.count++] = timeline_channel(timeline);
+    channel_tree_link(&aggregator->tree);
     return true;
 }
 
@@ -149,7 +150,7 @@ static void take_update(struct aggregator *aggregator, int index, const struct c
 {
     if (timeline_update(aggregator->timelines.items[index], channel))
         notes_free(&aggregator->channels.items[index].notes);
-    hardware_link(&aggregator->hardware);
+    channel_tree_link(&aggregator->tree);
 }
 
 static bool take_origin(struct aggregator *aggregator, const struct origin *origin)

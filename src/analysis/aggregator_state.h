@@ -1,8 +1,8 @@
 /* The inside of an aggregator, shared by the files of this folder. */
 #pragma once
 
-#include "analysis/containers.h"
 #include "analysis/mark_queue.h"
+#include "analysis/parent_check.h"
 #include "analysis/window_totals.h"
 #include "model/window_row.h"
 
@@ -23,14 +23,14 @@ struct aggregator {
     struct notes notes;
 
     struct timelines timelines;
-    struct hardware hardware;
+    struct channel_tree tree;
     LIST(struct aggregator_channel) channels;
 
     struct names window_names, units, parents;
     LIST(struct window_totals) window_totals; /* in the order of window_names */
     struct mark_queue queue;
     struct row_sink rows;
-    struct channel_set reading_low; /* as last found, for the rows */
+    struct channel_set under_reporting; /* as last found, for the rows */
     int64_t next_check_ns;
     bool out_of_memory;
 };

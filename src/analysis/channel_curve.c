@@ -14,7 +14,7 @@ static bool extend_until(struct channel_curve *curve, int64_t start_ns, int64_t 
                          int64_t step_ns, bool finishing)
 {
     int64_t length_ns = until_ns - start_ns;
-    series_reach(&curve->series, length_ns, FEWEST_BINS + BINS_PER_SAMPLE * curve->sample_count);
+    series_widen_to(&curve->series, length_ns, FEWEST_BINS + BINS_PER_SAMPLE * curve->sample_count);
     int64_t bin_ns = series_bin_ns(&curve->series);
     while (curve->done_ns < length_ns) {
         int64_t begin_ns = curve->done_ns;

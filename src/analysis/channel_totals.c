@@ -7,7 +7,7 @@
 static void enter(struct channel_totals *totals, const struct aggregator *aggregator,
                   unsigned index, const struct tally *tally)
 {
-    totals->figures[index] = tally_figures(tally, aggregator->hardware.channels[index]);
+    totals->figures[index] = tally_figures(tally, aggregator->tree.channels[index]);
     channel_set_add(&totals->listed, index);
     if (!isnan(totals->figures[index].energy_j))
         channel_set_add(&totals->known, index);
@@ -19,7 +19,7 @@ static void enter(struct channel_totals *totals, const struct aggregator *aggreg
  */
 static bool meters_nothing(const struct aggregator *aggregator, unsigned index)
 {
-    const struct channel *channel = aggregator->hardware.channels[index];
+    const struct channel *channel = aggregator->tree.channels[index];
     if (channel->kind == KIND_MEMORY)
         return timeline_has_no_meter(aggregator->timelines.items[index]);
     return channel->kind != KIND_MODULE && channel->foreign && !channel->quantities;
@@ -29,14 +29,14 @@ static void add_up(struct channel_totals *totals, const struct aggregator *aggre
                    double duration_s)
 {
     totals->metered = (struct channel_set){0};
-    for (unsigned i = 0; i < aggregator->hardware.count; i++)
-        if (channel_set_has(&totals->listed, i) && !channel_set_has(&totals->reading_low, i) &&
+    for (unsigned i = 0; i < aggregator->tree.count; i++)
+        if (channel_set_has(&totals->listed, i) && !channel_set_has(&totals->under_reporting, i) &&
             !meters_nothing(aggregator, i))
             channel_set_add(&totals->metered, i);
     totals->in_total =
-        disjoint_for_job(&aggregator->hardware, &totals->metered, &totals->known, &totals->scope);
+        disjoint_for_job(&aggregator->tree, &totals->metered, &totals->known, &totals->scope);
     struct total total = {duration_s, NAN, NAN, NAN};
-    for (unsigned i = 0; i < aggregator->hardware.count; i++) {
+    for (unsigned i = 0; i < aggregator->tree.count; i++) {
         if (!channel_set_has(&totals->in_total, i))
             continue;
         /* Devices that run one job err together, so their uncertainties simply add. */
@@ -72,18 +72,17 @@ void channel_totals_for_interval(struct channel_totals *totals, struct aggregato
     add_up(totals, aggregator, ns_to_s(end_ns - begin_ns));
 }
 
-struct channel_set find_reading_low(struct aggregator *aggregator)
+void find_under_reporting(struct channel_totals *totals, struct aggregator *aggregator)
 {
-    const struct hardware *hardware = &aggregator->hardware;
-    if (!aggregator->started || !hardware_has_nesting(hardware))
-        return (struct channel_set){0};
-    struct channel_set all = channel_set_first(hardware->count);
+    const struct channel_tree *tree = &aggregator->tree;
+    totals->under_reporting = (struct channel_set){0};
+    if (!aggregator->started || !channel_tree_has_nesting(tree))
+        return;
+    struct channel_set all = channel_set_first(tree->count);
     int64_t end_ns = aggregator->stopped ? aggregator->stop_ns : aggregator->newest_ns;
-    struct channel_totals totals;
-    totals.reading_low = (struct channel_set){0};
-    channel_totals_for_interval(&totals, aggregator, &all, aggregator->start_ns,
+    channel_totals_for_interval(totals, aggregator, &all, aggregator->start_ns,
                                 later_ns(end_ns, aggregator->start_ns));
-    return containers_reading_low(hardware, totals.figures);
+    totals->under_reporting = parents_below_children(tree, totals->figures);
 }
 
 void channel_totals_for_windows(struct channel_totals *totals, const struct aggregator *aggregator,
@@ -109,7 +108,7 @@ double channel_totals_energy_j(const struct channel_totals *totals,
 bool channel_totals_has_gap(const struct channel_totals *totals,
                             const struct aggregator *aggregator, const struct channel_set *channels)
 {
-    for (unsigned i = 0; i < aggregator->hardware.count; i++)
+    for (unsigned i = 0; i < aggregator->tree.count; i++)
         if (channel_set_has(channels, i) && has_gap(&totals->figures[i]))
             return true;
     return false;

@@ -5,16 +5,17 @@
 
 struct channel_totals {
     struct channel_set listed, known, in_total;
-    struct channel_set reading_low; /* set by the caller, from find_reading_low() */
-    struct channel_set metered;     /* the listed ones, less those and any that meter nothing */
+    struct channel_set under_reporting; /* set first, by find_under_reporting() or the caller */
+    struct channel_set metered;         /* the listed ones, less those and any that meter nothing */
     struct figures figures[MAX_CHANNELS];
     enum scope scope;
     struct total total;
     bool complete;
 };
 
-/* The channels that have read less than what they contain, over the whole run so far. */
-struct channel_set find_reading_low(struct aggregator *aggregator);
+/* Sets `under_reporting`: the channels that have read less than their contents, over the run so
+ * far. */
+void find_under_reporting(struct channel_totals *totals, struct aggregator *aggregator);
 
 /* Fills them for one interval of time. */
 void channel_totals_for_interval(struct channel_totals *totals, struct aggregator *aggregator,

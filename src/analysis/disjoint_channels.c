@@ -28,20 +28,20 @@ static bool matches(const struct channel *channel, struct channel_filter filter)
 }
 
 /* The matching channels, less each fallback whose hardware a better channel has measured. */
-static struct channel_set candidates(const struct hardware *hardware,
+static struct channel_set candidates(const struct channel_tree *tree,
                                      const struct channel_set *listed,
                                      const struct channel_set *known, struct channel_filter filter)
 {
     unsigned measured_kinds = 0;
-    for (unsigned i = 0; i < hardware->count; i++) {
-        const struct channel *channel = hardware->channels[i];
+    for (unsigned i = 0; i < tree->count; i++) {
+        const struct channel *channel = tree->channels[i];
         if (channel_set_has(listed, i) && channel_set_has(known, i) && matches(channel, filter) &&
             !channel->fallback)
             measured_kinds |= same_hardware_kinds(channel->kind);
     }
     struct channel_set set = {0};
-    for (unsigned i = 0; i < hardware->count; i++) {
-        const struct channel *channel = hardware->channels[i];
+    for (unsigned i = 0; i < tree->count; i++) {
+        const struct channel *channel = tree->channels[i];
         if (channel_set_has(listed, i) && matches(channel, filter) &&
             !(channel->fallback && measured_kinds & BIT(channel->kind)))
             channel_set_add(&set, i);
@@ -49,15 +49,15 @@ static struct channel_set candidates(const struct hardware *hardware,
     return set;
 }
 
-static struct channel_set outermost(const struct hardware *hardware,
+static struct channel_set outermost(const struct channel_tree *tree,
                                     const struct channel_set *listed,
                                     const struct channel_set *known, struct channel_filter filter)
 {
-    struct channel_set among = candidates(hardware, listed, known, filter);
+    struct channel_set among = candidates(tree, listed, known, filter);
     struct channel_set set = {0};
-    for (unsigned i = 0; i < hardware->count; i++) {
+    for (unsigned i = 0; i < tree->count; i++) {
         bool contained = false;
-        for (int up = hardware->parents[i]; up >= 0 && !contained; up = hardware->parents[up])
+        for (int up = tree->parents[i]; up >= 0 && !contained; up = tree->parents[up])
             contained =
                 channel_set_has(&among, (unsigned)up) && channel_set_has(known, (unsigned)up);
         if (channel_set_has(&among, i) && !contained)
@@ -67,68 +67,72 @@ static struct channel_set outermost(const struct hardware *hardware,
 }
 
 /* The estimate counts only where there is no sensor at all, readable or not. */
-static struct channel_set measured_else_estimated(const struct hardware *hardware,
+static struct channel_set measured_else_estimated(const struct channel_tree *tree,
                                                   const struct channel_set *listed,
                                                   const struct channel_set *known, unsigned kinds)
 {
     struct channel_set sensors =
-        candidates(hardware, listed, known, (struct channel_filter){ALL_KINDS, .with_foreign = true});
-    return outermost(hardware, listed, known,
+        candidates(tree, listed, known, (struct channel_filter){ALL_KINDS, .with_foreign = true});
+    return outermost(tree, listed, known,
                      (struct channel_filter){kinds, true, channel_set_is_empty(sensors)});
 }
 
-bool hardware_is_inside(const struct hardware *hardware, int inner, int outer)
+bool channel_tree_is_inside(const struct channel_tree *tree, int inner, int outer)
 {
     while (inner >= 0 && inner != outer)
-        inner = hardware->parents[inner];
+        inner = tree->parents[inner];
     return inner == outer;
 }
 
-void hardware_link(struct hardware *hardware)
+void channel_tree_link(struct channel_tree *tree)
 {
-    int count = (int)hardware->count;
+    int count = (int)tree->count;
     for (int i = 0; i < count; i++)
-        hardware->parents[i] = -1;
+        tree->parents[i] = -1;
     for (int i = 0; i < count; i++) {
-        const char *parent_uid = hardware->channels[i]->parent_uid;
+        const char *parent_uid = tree->channels[i]->parent_uid;
         /* A damaged file could make two channels contain each other. */
         for (int j = 0; j < count && *parent_uid; j++)
-            if (strcmp(hardware->channels[j]->uid, parent_uid) == 0 &&
-                !hardware_is_inside(hardware, j, i))
-                hardware->parents[i] = j;
+            if (strcmp(tree->channels[j]->uid, parent_uid) == 0 &&
+                !channel_tree_is_inside(tree, j, i))
+                tree->parents[i] = j;
     }
 }
 
-struct channel_set disjoint_for_job(const struct hardware *hardware, const struct channel_set *listed,
-                             const struct channel_set *known, enum scope *scope)
+struct channel_set disjoint_for_job(const struct channel_tree *tree,
+                                    const struct channel_set *listed,
+                                    const struct channel_set *known, enum scope *scope)
 {
-    struct channel_set covers[] = {
+    struct channel_set by_scope[] = {
         [SCOPE_ACCELERATORS] =
-            outermost(hardware, listed, known, (struct channel_filter){.kinds = ACCELERATOR_KINDS}),
-        [SCOPE_CPU] =
-            outermost(hardware, listed, known, (struct channel_filter){CPU_KINDS, .with_foreign = true}),
-        [SCOPE_NODE] = outermost(hardware, listed, known, (struct channel_filter){.kinds = BIT(KIND_NODE)}),
+            outermost(tree, listed, known, (struct channel_filter){.kinds = ACCELERATOR_KINDS}),
+        [SCOPE_CPU] = outermost(tree, listed, known,
+                                (struct channel_filter){CPU_KINDS, .with_foreign = true}),
+        [SCOPE_NODE] =
+            outermost(tree, listed, known, (struct channel_filter){.kinds = BIT(KIND_NODE)}),
         [SCOPE_ESTIMATE] =
-            outermost(hardware, listed, known, (struct channel_filter){ALL_KINDS, .estimated = true}),
+            outermost(tree, listed, known, (struct channel_filter){ALL_KINDS, .estimated = true}),
     };
-    if (!has_known(covers[SCOPE_CPU], known) && has_known(covers[SCOPE_NODE], known))
-        covers[SCOPE_CPU] = (struct channel_set){0};
+    if (!has_known(by_scope[SCOPE_CPU], known) && has_known(by_scope[SCOPE_NODE], known))
+        by_scope[SCOPE_CPU] = (struct channel_set){0};
     for (*scope = SCOPE_ACCELERATORS; *scope < SCOPE_ESTIMATE; (*scope)++)
-        if (!channel_set_is_empty(covers[*scope]))
-            return covers[*scope];
-    if (channel_set_is_empty(covers[SCOPE_ESTIMATE]))
+        if (!channel_set_is_empty(by_scope[*scope]))
+            return by_scope[*scope];
+    if (channel_set_is_empty(by_scope[SCOPE_ESTIMATE]))
         *scope = SCOPE_ACCELERATORS;
-    return covers[SCOPE_ESTIMATE];
+    return by_scope[SCOPE_ESTIMATE];
 }
 
-struct channel_set disjoint_for_system(const struct hardware *hardware, const struct channel_set *listed,
-                                const struct channel_set *known)
+struct channel_set disjoint_for_system(const struct channel_tree *tree,
+                                       const struct channel_set *listed,
+                                       const struct channel_set *known)
 {
-    return measured_else_estimated(hardware, listed, known, ALL_KINDS);
+    return measured_else_estimated(tree, listed, known, ALL_KINDS);
 }
 
-struct channel_set disjoint_for_kind(const struct hardware *hardware, const struct channel_set *listed,
-                              const struct channel_set *known, enum kind kind)
+struct channel_set disjoint_for_kind(const struct channel_tree *tree,
+                                     const struct channel_set *listed,
+                                     const struct channel_set *known, enum kind kind)
 {
-    return measured_else_estimated(hardware, listed, known, BIT(kind));
+    return measured_else_estimated(tree, listed, known, BIT(kind));
 }

@@ -3,17 +3,17 @@
 
 #include "model/summary.h"
 
-/* One host's channels. */
-struct hardware {
+/* One host's channels, and which contains which. */
+struct channel_tree {
     unsigned count;
     const struct channel *channels[MAX_CHANNELS];
     int parents[MAX_CHANNELS]; /* the channel that contains each one, or -1 */
 };
 
 /* Fills in `parents`. */
-void hardware_link(struct hardware *hardware);
+void channel_tree_link(struct channel_tree *tree);
 /* Whether `inner` is `outer`, or lies inside it at any depth. */
-bool hardware_is_inside(const struct hardware *hardware, int inner, int outer);
+bool channel_tree_is_inside(const struct channel_tree *tree, int inner, int outer);
 
 /*
  * Each of these picks from `listed`. A channel is left out if one that contains it has a figure,
@@ -21,10 +21,13 @@ bool hardware_is_inside(const struct hardware *hardware, int inner, int outer);
  */
 
 /* The job's total: its accelerators, else CPU and DRAM, else the node, else the estimate. */
-struct channel_set disjoint_for_job(const struct hardware *hardware, const struct channel_set *listed,
-                             const struct channel_set *known, enum scope *scope);
-/* The widest cover of the node. */
-struct channel_set disjoint_for_system(const struct hardware *hardware, const struct channel_set *listed,
-                                const struct channel_set *known);
-struct channel_set disjoint_for_kind(const struct hardware *hardware, const struct channel_set *listed,
-                              const struct channel_set *known, enum kind kind);
+struct channel_set disjoint_for_job(const struct channel_tree *tree,
+                                    const struct channel_set *listed,
+                                    const struct channel_set *known, enum scope *scope);
+/* The system's total: as much of the node as can be added up. */
+struct channel_set disjoint_for_system(const struct channel_tree *tree,
+                                       const struct channel_set *listed,
+                                       const struct channel_set *known);
+struct channel_set disjoint_for_kind(const struct channel_tree *tree,
+                                     const struct channel_set *listed,
+                                     const struct channel_set *known, enum kind kind);

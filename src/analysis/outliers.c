@@ -60,7 +60,7 @@ static int compare_worst_first(const void *left, const void *right)
     return (one->index > other->index) - (one->index < other->index);
 }
 
-/* Keeps those that stand out from the median of their model. Of two, the better one is usual. */
+/* Keeps those that stand out from the median of their model. Of two, the better is the median. */
 static void keep_outliers(struct peer_group *peers)
 {
     struct peer *entries = peers->entries.items;

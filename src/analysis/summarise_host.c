@@ -83,11 +83,11 @@ static bool add_channel(struct summary *summary, struct aggregator *aggregator,
     entry->channel = *timeline_channel(timeline);
     entry->host_index = summary->hosts.count;
     entry->figures = totals->figures[index];
-    /* That an idle IPU of no job's gives no reading is no news. */
+    /* An IPU that is not the job's gives no reading while it is idle, which needs no note. */
     if (entry->channel.foreign && isnan(entry->figures.energy_j) &&
         (kind_is_accelerator(entry->channel.kind) || entry->channel.remote))
         return true;
-    if (channel_set_has(&totals->reading_low, index))
+    if (channel_set_has(&totals->under_reporting, index))
         notes_add(&entry->notes, NOTE_READS_LOW, READS_LOW_TEXT);
     notes_add_all(&entry->notes, &aggregator->channels.items[index].notes);
     findings_explain(timeline_findings(timeline), &entry->channel, &entry->figures, &entry->notes);
@@ -98,17 +98,17 @@ static void add_to_totals(struct summary *summary, const struct aggregator *aggr
                           const struct channel_totals *totals, struct channel_set system,
                           const struct channel_set *unique, const struct placement *placement)
 {
-    const struct hardware *hardware = &aggregator->hardware;
+    const struct channel_tree *tree = &aggregator->tree;
     struct channel_set job = channel_set_intersection(totals->in_total, placement->countable);
     system = channel_set_intersection(system, *unique);
     total_add(&summary->total, NULL, totals->total.duration_s);
-    for (unsigned i = 0; i < hardware->count; i++) {
+    for (unsigned i = 0; i < tree->count; i++) {
         if (!channel_set_has(&totals->listed, i))
             continue;
         struct channel_summary *entry = &summary->channels.items[placement->indices[i]];
-        int parent = hardware->parents[i];
+        int parent = tree->parents[i];
         while (parent >= 0 && !channel_set_has(&totals->listed, (unsigned)parent))
-            parent = hardware->parents[parent];
+            parent = tree->parents[parent];
         entry->parent_index = parent < 0 ? -1 : (int)placement->indices[parent];
         entry->in_total = channel_set_has(&job, i);
         entry->in_system_total = channel_set_has(&system, i);
@@ -119,7 +119,7 @@ static void add_to_totals(struct summary *summary, const struct aggregator *aggr
         add_known(summary->system_energy_j, channel_totals_energy_j(totals, &system));
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         struct channel_set chosen = channel_set_intersection(
-            disjoint_for_kind(hardware, &totals->metered, &totals->known, kind), *unique);
+            disjoint_for_kind(tree, &totals->metered, &totals->known, kind), *unique);
         summary->energy_by_kind_j[kind] =
             add_known(summary->energy_by_kind_j[kind], channel_totals_energy_j(totals, &chosen));
     }
@@ -190,12 +190,12 @@ bool summarise_host(struct summary *summary, struct aggregator *aggregator,
     if (aggregator->out_of_memory)
         return false;
     struct channel_totals totals;
-    totals.reading_low = find_reading_low(aggregator);
+    find_under_reporting(&totals, aggregator);
     channel_totals_for_interval(&totals, aggregator, channels, time.begin_ns, time.end_ns);
     bool in_scope = agree_on_scope(summary, totals.scope);
     struct channel_set unique = {0};
-    for (unsigned i = 0; i < aggregator->hardware.count; i++) {
-        const struct channel *channel = aggregator->hardware.channels[i];
+    for (unsigned i = 0; i < aggregator->tree.count; i++) {
+        const struct channel *channel = aggregator->tree.channels[i];
         if (!channel_set_has(&totals.listed, i))
             continue;
         if (is_listed_already(summary, &aggregator->origin, channel))
@@ -208,10 +208,10 @@ bool summarise_host(struct summary *summary, struct aggregator *aggregator,
         if (!add_channel(summary, aggregator, &totals, i, placement))
             return false;
     }
-    placement->reading_low = totals.reading_low;
+    placement->under_reporting = totals.under_reporting;
     placement->countable = in_scope ? unique : (struct channel_set){0};
     struct channel_set system =
-        disjoint_for_system(&aggregator->hardware, &totals.metered, &totals.known);
+        disjoint_for_system(&aggregator->tree, &totals.metered, &totals.known);
     add_to_totals(summary, aggregator, &totals, system, &unique, placement);
     add_notes(summary, aggregator, &totals);
     return add_host(summary, aggregator, &totals, &system, time.begin_ns) &&

@@ -6,7 +6,7 @@
 /* Where a host's channels went in the summary, and which of them its totals may count. */
 struct placement {
     size_t indices[MAX_CHANNELS];
-    struct channel_set reading_low;
+    struct channel_set under_reporting;
     struct channel_set countable;
 };
 

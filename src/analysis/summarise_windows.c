@@ -33,7 +33,7 @@ static bool add_window(struct summary *summary, const struct aggregator *aggrega
     if (!window)
         return false;
     struct channel_totals totals;
-    totals.reading_low = placement->reading_low;
+    totals.under_reporting = placement->under_reporting;
     channel_totals_for_windows(&totals, aggregator, windows);
     /* Its windows were measured during a gap, which the counter bridged only later. */
     if (!totals.complete && summary->complete && windows->duration_s > 0 &&
@@ -44,7 +44,7 @@ static bool add_window(struct summary *summary, const struct aggregator *aggrega
                   windows->name);
     window->count += windows->count;
     total_add(&window->total, NULL, windows->duration_s);
-    for (unsigned i = 0; i < aggregator->hardware.count; i++) {
+    for (unsigned i = 0; i < aggregator->tree.count; i++) {
         if (!channel_set_has(&totals.listed, i))
             continue;
         struct window_channel *channel = LIST_ADD(&window->channels);

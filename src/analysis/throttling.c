@@ -66,15 +66,14 @@ static void add_sentence(struct text *out, const struct aggregator *aggregator,
                          unsigned first)
 {
     unsigned count = 0;
-    for (unsigned i = first; i < aggregator->hardware.count; i++)
+    for (unsigned i = first; i < aggregator->tree.count; i++)
         count += reasons[i] == reasons[first];
     double shortest_s = INFINITY;
     double longest_s = 0;
     for (unsigned i = first, named = 0; named < count; i++) {
         if (reasons[i] != reasons[first])
             continue;
-        text_printf(out, "%s%s", list_separator(named++, count),
-                    aggregator->hardware.channels[i]->id);
+        text_printf(out, "%s%s", list_separator(named++, count), aggregator->tree.channels[i]->id);
         shortest_s = fmin(shortest_s, totals->figures[i].throttled_s);
         longest_s = fmax(longest_s, totals->figures[i].throttled_s);
     }
@@ -96,11 +95,11 @@ void explain_throttling(const struct aggregator *aggregator, const struct channe
                         struct notes *notes)
 {
     unsigned reasons[MAX_CHANNELS] = {0};
-    for (unsigned i = 0; i < aggregator->hardware.count; i++)
+    for (unsigned i = 0; i < aggregator->tree.count; i++)
         if (channel_set_has(&totals->listed, i))
             reasons[i] = notable_reasons(&totals->figures[i]);
     bool explained[ALL_THROTTLE_REASONS + 1] = {[0] = true};
-    for (unsigned i = 0; i < aggregator->hardware.count; i++) {
+    for (unsigned i = 0; i < aggregator->tree.count; i++) {
         if (explained[reasons[i]])
             continue;
         explained[reasons[i]] = true;

@@ -29,7 +29,7 @@ static struct interval busy_take(struct busy_time *busy, const struct mark *mark
 }
 
 static void add_energy(struct window_channel_totals *channel, struct timeline *timeline,
-                   const struct mark *mark)
+                       const struct mark *mark)
 {
     int64_t previous_end_ns = channel->busy.until_ns;
     struct interval time = busy_take(&channel->busy, mark);
@@ -57,7 +57,7 @@ static void add_duration(struct window_totals *windows, const struct mark *mark)
 }
 
 bool window_totals_apply(struct window_totals *windows, const struct mark *mark,
-                   const struct timelines *timelines)
+                         const struct timelines *timelines)
 {
     if (!windows->name) {
         windows->name = mark->name;
@@ -87,7 +87,8 @@ bool window_totals_apply(struct window_totals *windows, const struct mark *mark,
     return true;
 }
 
-void window_totals_close(struct window_totals *windows, int64_t end_ns, const struct timelines *timelines)
+void window_totals_close(struct window_totals *windows, int64_t end_ns,
+                         const struct timelines *timelines)
 {
     struct mark end = {.type = MARK_END, .end_ns = end_ns};
     for (size_t i = 0; i < windows->channels.count; i++) {
@@ -107,11 +108,11 @@ void window_totals_close(struct window_totals *windows, int64_t end_ns, const st
 bool window_totals_copy(struct window_totals *copy, const struct window_totals *windows)
 {
     *copy = (struct window_totals){windows->name,
-                             windows->count,
-                             windows->busy,
-                             windows->duration_s,
-                             .summed_s = windows->summed_s,
-                             .binned = windows->binned};
+                                   windows->count,
+                                   windows->busy,
+                                   windows->duration_s,
+                                   .summed_s = windows->summed_s,
+                                   .binned = windows->binned};
     for (size_t i = 0; i < windows->work.count; i++)
         if (!work_list_add(&copy->work, windows->work.items[i]))
             return false;

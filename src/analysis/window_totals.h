@@ -42,9 +42,10 @@ struct timelines {
 
 /* Marks must come in time order, and their strings must outlive the totals. */
 bool window_totals_apply(struct window_totals *windows, const struct mark *mark,
-                   const struct timelines *timelines);
+                         const struct timelines *timelines);
 /* Counts the windows that are still open up to end_ns. */
-void window_totals_close(struct window_totals *windows, int64_t end_ns, const struct timelines *timelines);
+void window_totals_close(struct window_totals *windows, int64_t end_ns,
+                         const struct timelines *timelines);
 /* These and window_totals_apply() return false when memory runs out. */
 bool window_totals_copy(struct window_totals *copy, const struct window_totals *windows);
 void window_totals_free(struct window_totals *windows);

@@ -68,7 +68,7 @@ void joules_monitor_close(joules_monitor *monitor)
         return;
     bool inherited = monitor_is_inherited(monitor->monitor);
     monitor_stop(monitor->monitor, (struct outcome){.exit_code = -1}, SETTLE_IF_LONG);
-    held_windows_free(monitor);
+    named_windows_free(monitor);
     monitor_close(monitor->monitor);
     if (!inherited) {
         rows_file_close(monitor->rows_file);

@@ -19,13 +19,13 @@ struct joules_options {
 };
 
 struct rows_file;
-struct held_windows;
+struct named_windows;
 
 struct joules_monitor {
     struct monitor *monitor;
     struct rows_file *rows_file;
     struct power_rows power_rows;
-    _Atomic(struct held_windows *) held;
+    _Atomic(struct named_windows *) held;
 };
 
 struct joules_window {
@@ -56,7 +56,7 @@ joules_result *result_new(bool final);
 /* Hands the result out if it was filled, and frees it if not. */
 joules_status result_deliver(joules_result *made, bool filled, joules_result **result);
 
-void held_windows_free(joules_monitor *monitor);
+void named_windows_free(joules_monitor *monitor);
 
 /* NULL on failure. */
 struct rows_file *rows_file_open(const char *path, struct error *error);

@@ -1,7 +1,7 @@
 #include "api/objects.h"
 
 #include "render/json/json.h"
-#include "render/text/table.h"
+#include "render/text/report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -125,6 +125,6 @@ const char *joules_result_json(joules_result *result)
 const char *joules_result_table(joules_result *result)
 {
     if (result && result->table.length == 0)
-        render_table(&result->summary, false, &result->table);
+        render_text(&result->summary, false, &result->table);
     return result && !result->table.failed ? text_string(&result->table) : NULL;
 }

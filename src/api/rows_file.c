@@ -1,7 +1,7 @@
 /* The rows of joules_options_set_windows_csv(), on their way to the file. */
 #include "api/objects.h"
 
-#include "base/quiet.h"
+#include "base/threads.h"
 #include "render/csv/window_rows.h"
 
 #include <errno.h>

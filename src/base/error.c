@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/number.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,7 +10,9 @@ bool fail(struct error *error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    locale_t previous = uselocale(plain_locale());
     vsnprintf(error->message, sizeof error->message, format, arguments);
+    uselocale(previous);
     va_end(arguments);
     return false;
 }

@@ -1,6 +1,6 @@
 #include "base/scratch.h"
 
-#include "base/quiet.h"
+#include "base/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,10 +22,10 @@ int open_scratch_file(void)
 
 bool copy_rest(int from, int to)
 {
-    char block[65536];
+    char block[16384];
     struct text text = {0};
     ssize_t length;
-    while ((length = read(from, block, sizeof block)) > 0) {
+    while ((length = TEMP_FAILURE_RETRY(read(from, block, sizeof block))) > 0) {
         text_add_bytes(&text, block, (size_t)length);
         if (!write_quietly(&text, to) && (errno != EAGAIN || !write_all(&text, to)))
             break;

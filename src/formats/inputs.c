@@ -26,7 +26,7 @@ static ssize_t peek(int fd, char *bytes, size_t size)
     int copy[2];
     if (length >= 0 || errno != ESPIPE || pipe2(copy, O_CLOEXEC) != 0)
         return length;
-    length = tee(fd, copy[1], size, 0);
+    length = TEMP_FAILURE_RETRY(tee(fd, copy[1], size, 0));
     if (length > 0)
         length = read(copy[0], bytes, size);
     close(copy[0]);
@@ -128,11 +128,18 @@ static bool add_folder(struct inputs *inputs, const char *folder, struct error *
     return added;
 }
 
+int open_for_reading(const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    return (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
+}
+
 static bool add_path(struct inputs *inputs, const char *path, struct error *error)
 {
     bool is_stdin = strcmp(path, "-") == 0;
     const char *name = is_stdin ? "standard input" : path;
-    struct input input = {.fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC)};
+    struct input input = {.fd = open_for_reading(path)};
     if (input.fd < 0 || fstat(input.fd, &input.identity) != 0) {
         cannot_read(name, error);
         input_free(&input);
@@ -174,7 +181,7 @@ void inputs_free(struct inputs *inputs)
 
 int input_open(const struct input *input, struct error *error)
 {
-    int fd = input->fd >= 0 ? dup(input->fd) : open(input->path, O_RDONLY | O_CLOEXEC);
+    int fd = input->fd >= 0 ? fcntl(input->fd, F_DUPFD_CLOEXEC, 0) : open_for_reading(input->path);
     if (fd < 0)
         cannot_read(input->path, error);
     return fd;

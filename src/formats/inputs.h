@@ -21,6 +21,8 @@ struct inputs {
     struct names identities; /* each file's device and inode */
 };
 
+/* A descriptor of a file, or of stdin for "-". -1 with errno set on failure. */
+int open_for_reading(const char *path);
 bool is_named_as_recording(const char *path);
 
 /*

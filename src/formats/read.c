@@ -5,7 +5,6 @@
 #include "formats/recording/replay.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -118,7 +117,7 @@ static bool read_recordings(const struct inputs *inputs, const struct import_opt
 static struct window_file *read_windows(const struct read_options *options, struct error *error)
 {
     const char *path = options->windows_path;
-    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open_for_reading(path);
     if (fd < 0) {
         fail(error, "cannot read %s: %s", path, strerror(errno));
         return NULL;

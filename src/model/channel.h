@@ -22,7 +22,7 @@ struct timing {
     double period_s, window_s;
 };
 
-/* Plain data with no pointers. Zero means "none" or "unknown" in every field. */
+/* Plain data with no pointers. Zero means "none" or "unknown" in every field but `kind`. */
 struct channel {
     char id[48];          /* short name on its host: "nvidia:0" */
     char uid[128];        /* the same for every process that sees this sensor */

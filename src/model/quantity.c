@@ -3,7 +3,8 @@
 #include <string.h>
 
 const struct quantity_info quantity_table[QUANTITY_COUNT] = {
-#define QUANTITY(constant, uses, ...) [constant] = {__VA_ARGS__},
+#define QUANTITY(constant, own_letter, uses, ...)                                                  \
+    [constant] = {.letter = (own_letter), __VA_ARGS__},
 #include "model/quantities.def"
 #undef QUANTITY
 };

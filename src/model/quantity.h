@@ -7,7 +7,7 @@
 
 /* Every quantity is recorded and goes to --csv. These say where else it appears. */
 enum {
-    AVERAGED = 1, /* its mean over time is in summaries, and a column of their table */
+    AVERAGED = 1, /* its mean over time is in summaries, and in their table of GPUs' status */
     CHARTED = 2,  /* an averaged one that also has a chart, and a column on pages and in `bench` */
 };
 
@@ -24,12 +24,12 @@ enum {
     ENERGY_QUANTITIES = BIT(POWER_W) | BIT(INSTANT_POWER_W) | BIT(COUNTER_J),
     STATUS_QUANTITIES = ALL_QUANTITIES & ~ENERGY_QUANTITIES,
     AVERAGED_QUANTITIES = 0
-#define QUANTITY(constant, uses, ...) | ((uses)&AVERAGED ? BIT(constant) : 0)
+#define QUANTITY(constant, letter, uses, ...) | ((uses)&AVERAGED ? BIT(constant) : 0)
 #include "model/quantities.def"
 #undef QUANTITY
         ,
     CHARTED_QUANTITIES = 0
-#define QUANTITY(constant, uses, ...) | ((uses)&CHARTED ? BIT(constant) : 0)
+#define QUANTITY(constant, letter, uses, ...) | ((uses)&CHARTED ? BIT(constant) : 0)
 #include "model/quantities.def"
 #undef QUANTITY
 };

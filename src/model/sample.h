@@ -28,7 +28,7 @@ enum throttle_reason {
 /* Captures of desktops at rest show their GPUs up to 3% busy. */
 #define IDLE_BELOW_PERCENT 5
 
-/* The reasons, less those that slow work if there is none: an idle GPU can have them set. */
+/* Clears the reasons that slow work if the GPU is idle, since drivers leave them set. */
 static inline unsigned reasons_in_effect(unsigned reasons, double utilisation_percent)
 {
     bool idle = (reasons & BIT(THROTTLE_GPU_IDLE)) || utilisation_percent < IDLE_BELOW_PERCENT;

@@ -9,7 +9,7 @@
 /* Less than this is rounding noise in the timeline's running sums. */
 #define LEAST_SHARE 1e-4
 
-static void level_join(struct level *level, const struct level *more)
+static void level_join(struct bin_statistics *level, const struct bin_statistics *more)
 {
     if (more->seconds <= 0)
         return;
@@ -29,9 +29,10 @@ static void bin_extend(struct bin *bin, const struct bin *more)
     bin->reasons |= more->reasons;
 }
 
-static struct level level_of(double mean, double high, double seconds)
+static struct bin_statistics level_of(double mean, double high, double seconds)
 {
-    return isnan(mean) ? (struct level){0} : (struct level){mean * seconds, seconds, mean, high};
+    return isnan(mean) ? (struct bin_statistics){0}
+                       : (struct bin_statistics){mean * seconds, seconds, mean, high};
 }
 
 static struct bin bin_of(const struct figures *figures)
@@ -92,7 +93,7 @@ int64_t series_bin_ns(const struct series *series)
     return FINEST_BIN_NS << series->halvings;
 }
 
-void series_reach(struct series *series, int64_t time_ns, int64_t bin_count)
+void series_widen_to(struct series *series, int64_t time_ns, int64_t bin_count)
 {
     while (time_ns / series_bin_ns(series) >= (bin_count < MAX_BINS ? bin_count : MAX_BINS))
         halve(series);
@@ -100,7 +101,7 @@ void series_reach(struct series *series, int64_t time_ns, int64_t bin_count)
 
 bool series_add(struct series *series, int64_t begin_ns, const struct figures *figures)
 {
-    series_reach(series, begin_ns, MAX_BINS);
+    series_widen_to(series, begin_ns, MAX_BINS);
     struct bin *bin = bin_at(series, (size_t)(begin_ns / series_bin_ns(series)));
     struct bin more = bin_of(figures);
     if (bin)
@@ -147,7 +148,7 @@ void series_clip(struct series *series, int64_t begin_ns, int64_t end_ns)
             series->bins.items[i] = (struct bin){0};
 }
 
-double level_mean(const struct level *level)
+double level_mean(const struct bin_statistics *level)
 {
     return level->seconds > 0 ? level->sum / level->seconds : NAN;
 }

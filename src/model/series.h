@@ -7,7 +7,7 @@
 #define MAX_BINS 2048
 
 /* One quantity within a bin. It is unknown while `seconds` is 0. */
-struct level {
+struct bin_statistics {
     double sum, seconds; /* the value times its duration, and the duration, over all devices */
     double low, high;    /* of any one device */
 };
@@ -25,7 +25,7 @@ static inline enum measure measure_of(enum quantity charted)
 }
 
 struct bin {
-    struct level levels[MEASURE_COUNT];
+    struct bin_statistics levels[MEASURE_COUNT];
     double powered_s; /* the time for which some device's power is known */
     unsigned reasons; /* BIT(reason) for each one that slowed a device down */
 };
@@ -40,7 +40,7 @@ void series_free(struct series *series);
 int64_t series_bin_ns(const struct series *series);
 
 /* Widens the bins until this many, or MAX_BINS, reach past time_ns. */
-void series_reach(struct series *series, int64_t time_ns, int64_t bin_count);
+void series_widen_to(struct series *series, int64_t time_ns, int64_t bin_count);
 /* Adds an interval that lies within one bin. This and series_stack() fail when memory runs out. */
 bool series_add(struct series *series, int64_t begin_ns, const struct figures *figures);
 /* Adds devices that ran at the same time. */
@@ -51,6 +51,6 @@ void series_fit(struct series *series, size_t bin_count);
 void series_clip(struct series *series, int64_t begin_ns, int64_t end_ns);
 
 /* These give NaN where nothing is known. */
-double level_mean(const struct level *level);
+double level_mean(const struct bin_statistics *level);
 /* The power of all the bin's devices together. */
 double bin_total_w(const struct bin *bin);

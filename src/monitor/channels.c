@@ -12,12 +12,12 @@
 #include <string.h>
 
 /* Enough for a rank per GPU. A rank per core would multiply the size of a job's recordings. */
-#define MAX_SPARE_RECORDERS 8
+#define MAX_BACKUP_RECORDERS 8
 
 static int channel_of(const struct monitor *monitor, const struct inventory_entry *entry)
 {
-    for (size_t i = 0; entry->selected && i < monitor->feeds.count; i++)
-        if (strcmp(monitor->feeds.items[i].channel.uid, entry->sensor->channel.uid) == 0)
+    for (size_t i = 0; entry->selected && i < monitor->channels.count; i++)
+        if (strcmp(monitor->channels.items[i].channel.uid, entry->sensor->channel.uid) == 0)
             return (int)i;
     return -1;
 }
@@ -51,10 +51,10 @@ static struct ring *ring_of(struct monitor *monitor, const struct sensor *sensor
 }
 
 /* `index` is a placeholder's, or the next. False, with nothing changed, when memory runs out. */
-static bool set_feed(struct monitor *monitor, size_t index, const struct inventory_entry *entry)
+static bool set_channel(struct monitor *monitor, size_t index, const struct inventory_entry *entry)
 {
     double interval_s = monitor->options.interval_s;
-    struct feed feed = {
+    struct monitored_channel monitored = {
         .channel = entry->sensor->channel,
         .source = entry->driver->source,
         .usual_max_step_s =
@@ -64,21 +64,21 @@ static bool set_feed(struct monitor *monitor, size_t index, const struct invento
         .newest_ns = monotonic_ns() - 2 * RECENT_NS,
         .is_placeholder = inventory_is_placeholder(&monitor->inventory, entry),
     };
-    size_t count = monitor->feeds.count;
-    if (!feed.ring || (index == count && !LIST_ADD(&monitor->feeds)))
+    size_t count = monitor->channels.count;
+    if (!monitored.ring || (index == count && !LIST_ADD(&monitor->channels)))
         return false;
     if (!monitor->options.edges_only || monitor->threaded || !counter_spans_edges(entry))
-        feed.channel.max_step_s = feed.usual_max_step_s;
-    feed.keeps_spares =
-        monitor->options.output_folder && feed.ring->recorders++ < MAX_SPARE_RECORDERS;
-    ring_want_interval(feed.ring, s_to_ns(interval_s));
+        monitored.channel.max_step_s = monitored.usual_max_step_s;
+    monitored.records_backups =
+        monitor->options.output_folder && monitored.ring->recorders++ < MAX_BACKUP_RECORDERS;
+    ring_want_interval(monitored.ring, s_to_ns(interval_s));
     if (monitor->wants_instant)
-        feed.ring->instant_wanted = true;
-    if (!poller_set(monitor->poller, index, entry, feed.ring)) {
-        monitor->feeds.count = count;
+        monitored.ring->instant_wanted = true;
+    if (!poller_set(monitor->poller, index, entry, monitored.ring)) {
+        monitor->channels.count = count;
         return false;
     }
-    monitor->feeds.items[index] = feed;
+    monitor->channels.items[index] = monitored;
     return true;
 }
 
@@ -126,9 +126,9 @@ static bool publish_table(struct monitor *monitor)
     if (!table)
         return false;
     bool whole = true;
-    for (size_t i = 0; i < monitor->feeds.count; i++) {
-        whole = whole && LIST_APPEND(&table->channels, monitor->feeds.items[i].channel);
-        if (monitor->feeds.items[i].is_placeholder)
+    for (size_t i = 0; i < monitor->channels.count; i++) {
+        whole = whole && LIST_APPEND(&table->channels, monitor->channels.items[i].channel);
+        if (monitor->channels.items[i].is_placeholder)
             channel_set_add(&table->expected, (unsigned)i);
     }
     for (size_t i = 0; whole && i < inventory->gpus.count; i++)
@@ -162,15 +162,15 @@ bool channels_set_up(struct monitor *monitor)
     const struct inventory_entry *entry;
     for (size_t place = 0; (entry = entry_in_order(&monitor->inventory, place)); place++)
         if (entry->selected && channel_of(monitor, entry) < 0 &&
-            !set_feed(monitor, monitor->feeds.count, entry))
+            !set_channel(monitor, monitor->channels.count, entry))
             return false;
     return publish_table(monitor);
 }
 
 void channels_emit(struct monitor *monitor)
 {
-    for (size_t i = 0; i < monitor->feeds.count; i++)
-        emit_channel(stream_sink(monitor), (int)i, &monitor->feeds.items[i].channel);
+    for (size_t i = 0; i < monitor->channels.count; i++)
+        emit_channel(stream_sink(monitor), (int)i, &monitor->channels.items[i].channel);
     emit_inventory_notes(monitor);
 }
 
@@ -185,8 +185,8 @@ static struct channel_set find_vacant(struct monitor *monitor)
             channel_set_add(&waiting, (unsigned)index);
     }
     struct channel_set vacant = {0};
-    for (unsigned i = 0; i < monitor->feeds.count; i++)
-        if (monitor->feeds.items[i].is_placeholder && !channel_set_has(&waiting, i))
+    for (unsigned i = 0; i < monitor->channels.count; i++)
+        if (monitor->channels.items[i].is_placeholder && !channel_set_has(&waiting, i))
             channel_set_add(&vacant, i);
     return vacant;
 }
@@ -195,12 +195,12 @@ static struct channel_set find_vacant(struct monitor *monitor)
 static size_t place_for(const struct monitor *monitor, const struct inventory_entry *entry,
                         const struct channel_set *vacant)
 {
-    size_t place = monitor->feeds.count;
-    for (size_t i = monitor->feeds.count; i-- > 0;) {
-        const struct feed *feed = &monitor->feeds.items[i];
-        if (!channel_set_has(vacant, (unsigned)i) || feed->source != entry->driver->source)
+    size_t place = monitor->channels.count;
+    for (size_t i = monitor->channels.count; i-- > 0;) {
+        const struct monitored_channel *monitored = &monitor->channels.items[i];
+        if (!channel_set_has(vacant, (unsigned)i) || monitored->source != entry->driver->source)
             continue;
-        if (strcmp(feed->channel.id, entry->sensor->channel.id) == 0)
+        if (strcmp(monitored->channel.id, entry->sensor->channel.id) == 0)
             return i;
         place = i;
     }
@@ -210,7 +210,7 @@ static size_t place_for(const struct monitor *monitor, const struct inventory_en
 /* A late module may be what contains it. */
 static void relink(struct monitor *monitor, int index, const struct inventory_entry *entry)
 {
-    struct channel *channel = &monitor->feeds.items[index].channel;
+    struct channel *channel = &monitor->channels.items[index].channel;
     struct channel later = entry->sensor->channel;
     later.max_step_s = channel->max_step_s;
     later.counter_period_s = channel->counter_period_s;
@@ -230,13 +230,13 @@ static void take_entry(struct monitor *monitor, const struct inventory_entry *en
             relink(monitor, known, entry);
         return;
     }
-    size_t count = monitor->feeds.count;
+    size_t count = monitor->channels.count;
     size_t index = known >= 0 ? (size_t)known : place_for(monitor, entry, vacant);
-    if (index == MAX_CHANNELS || !set_feed(monitor, index, entry))
+    if (index == MAX_CHANNELS || !set_channel(monitor, index, entry))
         return;
     channel_set_put(vacant, (unsigned)index, false);
     (index == count ? emit_channel : emit_update)(stream_sink(monitor), (int)index,
-                                                  &monitor->feeds.items[index].channel);
+                                                  &monitor->channels.items[index].channel);
 }
 
 void channels_take_late(struct monitor *monitor)
@@ -248,15 +248,15 @@ void channels_take_late(struct monitor *monitor)
     for (size_t place = 0; (entry = entry_in_order(&monitor->inventory, place)); place++)
         if (entry->selected)
             take_entry(monitor, entry, &vacant);
-    /* Any that is left stood for no device of the job's, unless the selection has failed. */
+    /* A placeholder that is left matched none of the job's devices, unless selection failed. */
     bool failed = notes_have(&monitor->inventory.notes, NOTE_SOURCE_FAILED);
-    for (unsigned i = 0; i < monitor->feeds.count; i++) {
-        struct feed *feed = &monitor->feeds.items[i];
+    for (unsigned i = 0; i < monitor->channels.count; i++) {
+        struct monitored_channel *monitored = &monitor->channels.items[i];
         if (!channel_set_has(&vacant, i))
             continue;
-        feed->is_placeholder = false;
-        feed->channel.foreign = !failed;
-        emit_update(stream_sink(monitor), (int)i, &feed->channel);
+        monitored->is_placeholder = false;
+        monitored->channel.foreign = !failed;
+        emit_update(stream_sink(monitor), (int)i, &monitored->channel);
     }
     emit_inventory_notes(monitor);
     publish_table(monitor);
@@ -272,5 +272,5 @@ void channels_free(struct monitor *monitor)
         free(table->gpus.items);
         free(table);
     }
-    free(monitor->feeds.items);
+    free(monitor->channels.items);
 }

@@ -3,7 +3,7 @@
 
 #include "monitor/state.h"
 
-/* Makes a feed of each selected entry, and the table. False when memory runs out. */
+/* Makes a channel of each selected entry, and the table. False when memory runs out. */
 bool channels_set_up(struct monitor *monitor);
 /* Puts them, and the inventory's notes, into the stream. */
 void channels_emit(struct monitor *monitor);

@@ -1,10 +1,10 @@
 #include "monitor/collector.h"
 
 #include "base/clock.h"
-#include "base/quiet.h"
+#include "base/threads.h"
 #include "monitor/channels.h"
-#include "monitor/holders.h"
-#include "monitor/pace.h"
+#include "monitor/ipu_holders.h"
+#include "monitor/slow_driver.h"
 #include "monitor/stream.h"
 
 #include <errno.h>
@@ -19,8 +19,8 @@
 #define RELAY_TICK_NS (100 * NS_PER_MS)
 /* How soon a late driver's answer is noticed. */
 #define LATE_DRIVER_TICK_NS (100 * NS_PER_MS)
-/* For a sensor of which every reading is a reading of everything. */
-#define MIN_SPARE_STEP_NS (400 * NS_PER_MS)
+/* For a sensor whose readings are all full ones. */
+#define MIN_BACKUP_STEP_NS (400 * NS_PER_MS)
 
 static int compare_taken(const void *left, const void *right)
 {
@@ -34,13 +34,13 @@ static int compare_taken(const void *left, const void *right)
 static void take_from_rings(struct monitor *monitor)
 {
     monitor->batch.count = 0;
-    for (size_t i = 0; i < monitor->feeds.count; i++) {
-        struct feed *feed = &monitor->feeds.items[i];
-        for (struct ring_entry entry; ring_read(feed->ring, &feed->cursor, &entry);) {
-            if (entry.sample.time_ns > feed->newest_ns &&
+    for (size_t i = 0; i < monitor->channels.count; i++) {
+        struct monitored_channel *monitored = &monitor->channels.items[i];
+        for (struct ring_entry entry; ring_read(monitored->ring, &monitored->cursor, &entry);) {
+            if (entry.sample.time_ns > monitored->newest_ns &&
                 LIST_APPEND(&monitor->batch, (struct taken_sample){entry, (int)i}))
-                feed->newest_ns = entry.sample.time_ns;
-            feed->sample_count++;
+                monitored->newest_ns = entry.sample.time_ns;
+            monitored->sample_count++;
         }
     }
     if (monitor->batch.count > 1)
@@ -49,22 +49,22 @@ static void take_from_rings(struct monitor *monitor)
 }
 
 /*
- * Of the ranks that share a folder, the one that read a sample records it. Some others keep a spare
- * of the readings of everything, so that losing the poller's file does not lose the node's energy.
+ * Of the ranks that share a folder, the one that read a sample records it. Some others keep a
+ * backup of the full readings, so that losing the poller's file does not lose the node's energy.
  */
 static bool is_ours_to_record(struct monitor *monitor, const struct taken_sample *taken)
 {
     const struct ring_entry *entry = &taken->entry;
     if (entry->poller_id == monitor->address.id || entry->folder_tag != monitor->address.folder_tag)
         return true;
-    struct feed *feed = &monitor->feeds.items[taken->channel_index];
+    struct monitored_channel *monitored = &monitor->channels.items[taken->channel_index];
     unsigned unread =
-        feed->channel.quantities & (BIT(POWER_W) | BIT(COUNTER_J)) & ~entry->sample.present;
+        monitored->channel.quantities & (BIT(POWER_W) | BIT(COUNTER_J)) & ~entry->sample.present;
     bool at_edge = !monitor->start_ns || monitor->stop_ns;
-    if (!feed->keeps_spares || unread ||
-        (!at_edge && entry->sample.time_ns - feed->spare_ns < MIN_SPARE_STEP_NS))
+    if (!monitored->records_backups || unread ||
+        (!at_edge && entry->sample.time_ns - monitored->backup_ns < MIN_BACKUP_STEP_NS))
         return false;
-    feed->spare_ns = entry->sample.time_ns;
+    monitored->backup_ns = entry->sample.time_ns;
     return true;
 }
 
@@ -78,18 +78,18 @@ static void pass_samples(struct monitor *monitor)
         emit_event(monitor->options.observer, &event);
         if (monitor->recorder && is_ours_to_record(monitor, taken))
             emit_event(recorder_sink(monitor->recorder), &event);
-        struct feed *feed = &monitor->feeds.items[taken->channel_index];
-        if (feed->channel.kind == KIND_IPU && entry->sample.holder_pid > 0)
-            follow_holder(monitor, feed, entry->sample.holder_pid);
+        struct monitored_channel *monitored = &monitor->channels.items[taken->channel_index];
+        if (monitored->channel.kind == KIND_IPU && entry->sample.holder_pid > 0)
+            update_ipu_holder(monitor, monitored, entry->sample.holder_pid);
     }
 }
 
 static void follow_advice(struct monitor *monitor)
 {
-    for (size_t i = 0; i < monitor->feeds.count; i++) {
-        struct ring *ring = monitor->feeds.items[i].ring;
+    for (size_t i = 0; i < monitor->channels.count; i++) {
+        struct ring *ring = monitor->channels.items[i].ring;
         struct advice advice = analysis_advice(monitor->analysis, (int)i);
-        bool has_instant = monitor->feeds.items[i].channel.quantities & BIT(INSTANT_POWER_W);
+        bool has_instant = monitor->channels.items[i].channel.quantities & BIT(INSTANT_POWER_W);
         /* A long average alone smears a run's edges, and there is no counter left to disturb. */
         if (advice.counter_useless && has_instant)
             ring->instant_wanted = true;
@@ -108,8 +108,8 @@ void collect(struct monitor *monitor)
     if (expects_channels(monitor->table) && monitor->threaded && !monitor->stop_ns)
         channels_take_late(monitor);
     take_from_rings(monitor);
-    for (size_t i = 0; i < monitor->feeds.count; i++)
-        follow_pace(monitor, (int)i);
+    for (size_t i = 0; i < monitor->channels.count; i++)
+        update_channel_timing(monitor, (int)i);
     pass_samples(monitor);
     follow_advice(monitor);
     poller_check(monitor->poller, sink);
@@ -122,8 +122,8 @@ void collect(struct monitor *monitor)
 void want_instant_power(struct monitor *monitor)
 {
     monitor->wants_instant = true;
-    for (size_t i = 0; i < monitor->feeds.count; i++)
-        monitor->feeds.items[i].ring->instant_wanted = true;
+    for (size_t i = 0; i < monitor->channels.count; i++)
+        monitor->channels.items[i].ring->instant_wanted = true;
 }
 
 bool collect_and_write(struct monitor *monitor, struct error *error)
@@ -149,8 +149,8 @@ static int64_t tick_ns(struct monitor *monitor)
         tick = earlier_ns(tick, LATE_DRIVER_TICK_NS);
     /* Another process of the job may have asked for faster readings. */
     pthread_mutex_lock(&monitor->lock);
-    for (size_t i = 0; i < monitor->feeds.count; i++)
-        tick = earlier_ns(tick, monitor->feeds.items[i].ring->interval_ns * (RING_SLOTS / 8));
+    for (size_t i = 0; i < monitor->channels.count; i++)
+        tick = earlier_ns(tick, monitor->channels.items[i].ring->interval_ns * (RING_SLOTS / 8));
     pthread_mutex_unlock(&monitor->lock);
     return tick;
 }
@@ -211,8 +211,8 @@ static bool needs_threads(struct monitor *monitor)
 {
     bool needed = expects_channels(monitor->table); /* a GPU may wake between two edges */
     pthread_mutex_lock(&monitor->lock);
-    for (size_t i = 0; i < monitor->feeds.count; i++) {
-        const struct channel *channel = &monitor->feeds.items[i].channel;
+    for (size_t i = 0; i < monitor->channels.count; i++) {
+        const struct channel *channel = &monitor->channels.items[i].channel;
         needed |= (channel->quantities & ENERGY_QUANTITIES) &&
                   (channel->counter_range_j > 0 ||
                    analysis_advice(monitor->analysis, (int)i).counter_useless);

@@ -1,7 +1,7 @@
 #include "monitor/exit_hook.h"
 
 #include "base/clock.h"
-#include "base/quiet.h"
+#include "base/threads.h"
 #include "monitor/monitor.h"
 
 #include <stdlib.h>
@@ -22,15 +22,15 @@ static void begin_child(void)
 /* A lock never comes free if exit() interrupted its holder, or its holder's driver call hangs. */
 static bool can_stop(struct monitor *monitor, int64_t deadline_ns)
 {
-    return comes_free(&monitor->control_lock, deadline_ns) &&
-           comes_free(&monitor->output_lock, deadline_ns) &&
-           comes_free(&monitor->lock, deadline_ns) &&
-           thread_buffers_come_free(&monitor->buffers, deadline_ns);
+    return mutex_wait_unlocked(&monitor->control_lock, deadline_ns) &&
+           mutex_wait_unlocked(&monitor->output_lock, deadline_ns) &&
+           mutex_wait_unlocked(&monitor->lock, deadline_ns) &&
+           thread_buffers_wait_unlocked(&monitor->buffers, deadline_ns);
 }
 
 static void stop_open_monitors(void)
 {
-    if (!comes_free(&list_lock, monotonic_ns() + EXIT_PATIENCE_NS))
+    if (!mutex_wait_unlocked(&list_lock, monotonic_ns() + EXIT_PATIENCE_NS))
         return;
     pthread_mutex_lock(&list_lock);
     for (struct monitor *monitor = open_monitors; monitor; monitor = monitor->next)

@@ -28,7 +28,7 @@ void monitor_cancel(struct monitor *monitor)
     monitor->start_ns = 0;
 }
 
-void monitor_hurry(struct monitor *monitor)
+void monitor_request_flush(struct monitor *monitor)
 {
     pthread_mutex_lock(&monitor->control_lock);
     if (monitor->wake_fd >= 0)

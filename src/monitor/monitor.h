@@ -12,7 +12,7 @@ void monitor_start(struct monitor *monitor);
 /* Takes monitor_start() back, for work that never began. */
 void monitor_cancel(struct monitor *monitor);
 /* Has its thread collect, write and call `flush` now. Does not wait for that. */
-void monitor_hurry(struct monitor *monitor);
+void monitor_request_flush(struct monitor *monitor);
 void monitor_add_note(struct monitor *monitor, enum note_code code, const char *text);
 
 enum settle {

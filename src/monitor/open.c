@@ -56,8 +56,8 @@ static bool open_recording(struct monitor *monitor, struct error *error)
 /* `first` is the first free place in the environment. */
 static void add_source_variables(struct monitor *monitor, char **first)
 {
-    for (size_t i = 0; i < monitor->feeds.count; i++) {
-        const char *wanted = monitor->feeds.items[i].source->job_variable;
+    for (size_t i = 0; i < monitor->channels.count; i++) {
+        const char *wanted = monitor->channels.items[i].source->job_variable;
         char **place = first;
         while (*place && *place != wanted)
             place++;

@@ -22,15 +22,15 @@ struct holders {
 };
 
 /* One channel's readings on their way to the analysis. */
-struct feed {
+struct monitored_channel {
     struct channel channel; /* as the stream last described it */
     const struct source *source;
     double usual_max_step_s, counter_period_s; /* where its driver is quick */
     struct ring *ring;
     uint64_t cursor, sample_count;
     int64_t newest_ns;
-    bool keeps_spares; /* it records some of the samples that other ranks record too */
-    int64_t spare_ns;  /* the newest of those */
+    bool records_backups; /* it records some of the samples that other ranks record too */
+    int64_t backup_ns;    /* the newest of those */
     bool is_placeholder, slowness_noted;
     struct holders holders;
 };
@@ -69,7 +69,7 @@ struct monitor {
 
     pthread_mutex_t lock;
     struct inventory inventory;
-    LIST(struct feed) feeds;
+    LIST(struct monitored_channel) channels;
     LIST(struct taken_sample) batch;
     bool wants_instant;
     struct analysis *analysis;

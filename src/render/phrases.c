@@ -67,7 +67,7 @@ struct label ending_label(const struct outcome *outcome)
     return (struct label){""};
 }
 
-void add_cover(struct text *out, const struct summary *summary, bool system)
+void add_counted_devices(struct text *out, const struct summary *summary, bool system)
 {
     static const char *const nouns[KIND_COUNT] = {
         [KIND_GPU] = "GPU", [KIND_IPU] = "IPU",       [KIND_MODULE] = "module",

@@ -19,7 +19,7 @@ void add_command_words(struct text *out, const struct summary *summary);
 /* " (exit status 3)". Empty for a success. */
 struct label ending_label(const struct outcome *outcome);
 /* " for 4 GPUs and CPU": the channels in the job's total, or in the system's. */
-void add_cover(struct text *out, const struct summary *summary, bool system);
+void add_counted_devices(struct text *out, const struct summary *summary, bool system);
 /* Whether the system's total is known, and covers other channels than the job's. */
 bool has_wider_system(const struct summary *summary);
 /* Empty for a host that is in the job's total as it should be, and whose figures are whole. */

@@ -16,15 +16,15 @@ bool command_meter_run(struct command_meter *meter)
 {
     const char *arguments[1 + COUNT_OF(meter->arguments)] = {meter->program};
     memcpy(arguments + 1, meter->arguments, sizeof meter->arguments);
-    struct capture capture;
+    struct subprocess_result result;
     int64_t began_ns = monotonic_ns();
-    bool ran = capture_output(meter->name, arguments, meter->folder, meter->timeout_s, &capture);
+    bool ran = subprocess_run(meter->name, arguments, meter->folder, meter->timeout_s, &result);
     meter->ended_ns = monotonic_ns();
     meter->took_s = ns_to_s(meter->ended_ns - began_ns);
-    meter->is_missing = capture.is_missing;
-    meter->cause = capture.failure;
-    meter->power_w = ran ? meter->parse_w(text_string(&capture.output), &meter->cause) : NAN;
-    text_free(&capture.output);
+    meter->is_missing = result.is_missing;
+    meter->cause = result.failure;
+    meter->power_w = ran ? meter->parse_w(text_string(&result.output), &meter->cause) : NAN;
+    text_free(&result.output);
     if (meter->power_w <= 0 || means_unknown(meter->power_w)) {
         fail(&meter->cause, "%s gives %.0f W, which is no reading", meter->name, meter->power_w);
         meter->power_w = NAN;

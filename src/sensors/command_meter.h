@@ -1,8 +1,8 @@
 /* A meter of the whole node that is read by running a command. */
 #pragma once
 
-#include "sensors/capture.h"
 #include "sensors/source.h"
+#include "sensors/subprocess.h"
 
 #include <limits.h>
 

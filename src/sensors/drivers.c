@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "base/quiet.h"
+#include "base/threads.h"
 #include "sensors/pci.h"
 
 #include <errno.h>
@@ -54,7 +54,7 @@ static bool finish(struct driver *driver, int64_t deadline_ns)
     return !driver->threaded;
 }
 
-/* The job may name any GPU that is on the bus, or at least one. All are the one placeholder's. */
+/* Gives the placeholder a GPU number for each of the vendor's PCI devices, or at least one. */
 static void number_devices(struct driver *placeholder)
 {
     struct pci_devices bus = {0};

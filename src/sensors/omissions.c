@@ -69,7 +69,7 @@ static void note_hidden_gpus(struct inventory *inventory)
     for (size_t i = 0; inventory->gpus.count == 0 && i < inventory->entries.count; i++) {
         const struct inventory_entry *entry = &inventory->entries.items[i];
         const char *variable = entry->driver->found.hidden_by;
-        if (is_allotted(entry))
+        if (is_assignable(entry))
             notes_add(&inventory->notes, NOTE_GPUS_HIDDEN,
                       "%s hides every GPU from this process, so none is counted for it. "
                       "`--devices all` measures them.",

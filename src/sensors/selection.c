@@ -95,7 +95,7 @@ struct inventory_entry *parent_entry(const struct inventory *inventory,
     return NULL;
 }
 
-bool is_allotted(const struct inventory_entry *entry)
+bool is_assignable(const struct inventory_entry *entry)
 {
     const struct sensor *sensor = entry->sensor;
     return kind_is_accelerator(sensor->channel.kind) && !sensor->channel.fallback &&
@@ -134,7 +134,7 @@ static bool select_placeholders(struct inventory *inventory, const char *name)
         const char *source = entry->driver->source->name;
         bool may_match = strchr(name, ':') ? entry->driver->successor &&
                                                  strncmp(name, source, strlen(source)) == 0
-                                           : is_allotted(entry);
+                                           : is_assignable(entry);
         if (may_match && inventory_is_placeholder(inventory, entry))
             any = entry->selected = true;
     }
@@ -180,7 +180,7 @@ static bool select_visible(struct inventory *inventory, const struct selection *
                            struct error *error)
 {
     for (size_t i = 0; i < inventory->entries.count; i++)
-        inventory->entries.items[i].selected = !is_allotted(&inventory->entries.items[i]) &&
+        inventory->entries.items[i].selected = !is_assignable(&inventory->entries.items[i]) &&
                                                !inventory->entries.items[i].sensor->superseded;
     size_t count = selection->gpus ? selection->gpu_count : inventory->gpus.count;
     for (size_t i = 0; i < count; i++) {
@@ -205,9 +205,9 @@ static void claim_modules(struct inventory *inventory, bool others_are_foreign)
     bool has_allotted = false;
     bool has_own = false;
     for (size_t i = 0; i < inventory->entries.count; i++) {
-        has_allotted |= is_allotted(&inventory->entries.items[i]);
+        has_allotted |= is_assignable(&inventory->entries.items[i]);
         has_own |=
-            is_allotted(&inventory->entries.items[i]) && inventory->entries.items[i].selected;
+            is_assignable(&inventory->entries.items[i]) && inventory->entries.items[i].selected;
     }
     for (size_t i = 0; others_are_foreign && has_allotted && i < inventory->entries.count; i++) {
         struct channel *channel = &inventory->entries.items[i].sensor->channel;
@@ -216,7 +216,7 @@ static void claim_modules(struct inventory *inventory, bool others_are_foreign)
     }
     for (size_t i = 0; i < inventory->entries.count; i++) {
         struct inventory_entry *entry = &inventory->entries.items[i];
-        if (!entry->selected || !is_allotted(entry))
+        if (!entry->selected || !is_assignable(entry))
             continue;
         bool holds_several = false;
         for (int depth = 0; depth < MAX_DEPTH && (entry = parent_entry(inventory, entry));
@@ -250,7 +250,7 @@ static void mark_shared_modules(struct inventory *inventory)
 {
     for (size_t i = 0; i < inventory->entries.count; i++) {
         struct inventory_entry *entry = &inventory->entries.items[i];
-        if (!is_allotted(entry) || (entry->selected && !entry->sensor->channel.shared))
+        if (!is_assignable(entry) || (entry->selected && !entry->sensor->channel.shared))
             continue;
         for (int depth = 0; depth < MAX_DEPTH && (entry = parent_entry(inventory, entry)); depth++)
             entry->sensor->channel.shared |= entry->sensor->channel.kind == KIND_MODULE;

@@ -21,7 +21,7 @@ bool has_own_sensor(const struct inventory *inventory);
 bool check_measured(const struct inventory *inventory, struct error *error);
 
 /* The devices that a job is given, as against those that it shares with the whole node. */
-bool is_allotted(const struct inventory_entry *entry);
+bool is_assignable(const struct inventory_entry *entry);
 /* The entry that contains this one, or NULL. */
 struct inventory_entry *parent_entry(const struct inventory *inventory,
                                      const struct inventory_entry *entry);

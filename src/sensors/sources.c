@@ -1,4 +1,4 @@
-/* The one list of sources. A new one needs its own file and a line in the list. */
+/* The one list of sources. A new one needs its own file, and its name in both places here. */
 #include "sensors/source.h"
 
 extern const struct source nvidia_source, amd_source, intel_source, jetson_source, grace_source,

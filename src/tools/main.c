@@ -1,11 +1,11 @@
 #include "base/array.h"
+#include "base/suggest.h"
 #include "base/units.h"
 #include "control/guardian.h"
 #include "tools/commands.h"
 #include "tools/common/console.h"
 #include "tools/common/restore.h"
 #include "tools/common/sibling.h"
-#include "tools/common/suggest.h"
 
 #include <stdio.h>
 #include <string.h>

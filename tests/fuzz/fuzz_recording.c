@@ -2,7 +2,7 @@
 #include "analysis/analysis.h"
 #include "formats/recording/replay.h"
 #include "render/json/json.h"
-#include "render/text/table.h"
+#include "render/text/report.h"
 #include "support.h"
 
 #include <stdio.h>
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         require(analysis_summarise(analysis, 0, &summary));
         require(!(summary.total.energy_j < 0));
         render_json(&summary, &text);
-        render_table(&summary, false, &text);
+        render_text(&summary, false, &text);
         text_free(&text);
         summary_free(&summary);
     } else {

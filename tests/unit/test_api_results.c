@@ -4,7 +4,10 @@
 
 #include "joules.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /* Two simulated ranks, on GPUs that drew 300 W and 100 W, with a window of 500 tokens each. */
 #define RANKS TESTS_SOURCE_DIR "/compat/0.1"
@@ -158,6 +161,44 @@ static void report_options_say_how_to_read(void **state)
     joules_options_free(options);
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* A recording in parts, with signals before each that do not restart the reader's call. */
+static void write_slowly_with_signals(int fd, pid_t reader)
+{
+    static const char *const parts[] = {"joules-recording 1\norigin\n",
+                                        "channel 0 uid=a kind=gpu\n", "start 0\nstop 5 0 0\n"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        for (int signals = 0; signals < 5; signals++) {
+            usleep(2000);
+            kill(reader, SIGUSR1);
+        }
+        if (write(fd, parts[i], strlen(parts[i])) < 0)
+            _exit(1);
+    }
+    _exit(0);
+}
+
+static void a_pipe_is_read_through_the_programs_signals(void **state)
+{
+    (void)state;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    pid_t writer = fork();
+    if (writer == 0)
+        write_slowly_with_signals(ends[1], getppid());
+    close(ends[1]);
+    joules_result *result = load(label_printf("/proc/self/fd/%d", ends[0]).text, NULL);
+    assert_int_equal(joules_result_channel_count(result), 1);
+    joules_result_free(result);
+    close(ends[0]);
+    assert_int_equal(waitpid(writer, NULL, 0), writer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -165,6 +206,7 @@ int main(void)
         cmocka_unit_test(what_is_not_there_is_nan_or_null),
         TREE_TEST(a_log_has_notes_on_the_run_and_its_channels),
         TREE_TEST(report_options_say_how_to_read),
+        cmocka_unit_test(a_pipe_is_read_through_the_programs_signals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

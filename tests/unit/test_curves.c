@@ -45,7 +45,7 @@ static void widening_keeps_the_energy_and_the_extremes(void **state)
     series_fit(&series, 7);
     assert_in_range(series.bins.count, 4, 7);
     assert_near(area_j(&series), 400001 * 2.5 + 0.9, 1e-3);
-    const struct level *first = &series.bins.items[0].levels[MEASURE_POWER_W];
+    const struct bin_statistics *first = &series.bins.items[0].levels[MEASURE_POWER_W];
     assert_true(first->low == 100 && first->high == 900);
     assert_true(isnan(level_mean(&series.bins.items[0].levels[measure_of(CLOCK_MHZ)])));
     series_free(&series);

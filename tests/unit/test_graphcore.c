@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "sensors/capture.h"
 #include "sensors/graphcore/attributes.h"
+#include "sensors/subprocess.h"
 #include "sensors/sysfs.h"
 #include "unit/check.h"
 #include "unit/sysfs_tree.h"
@@ -83,9 +83,9 @@ static void a_failure_is_quoted(void **state)
     assert_non_null(strstr(tree_open(&graphcore_source)->reason.message, "no active partition"));
 }
 
-static bool run(const char *program, double timeout_s, struct capture *capture)
+static bool run(const char *program, double timeout_s, struct subprocess_result *capture)
 {
-    return capture_output(program, (const char *[]){program, NULL}, NULL, timeout_s, capture);
+    return subprocess_run(program, (const char *[]){program, NULL}, NULL, timeout_s, capture);
 }
 
 static volatile sig_atomic_t child_signals;
@@ -105,7 +105,7 @@ static void the_host_program_notices_nothing(void **state)
     assert_int_equal(dup2(STDERR_FILENO, 77), 77);
     void (*const handlers[])(int) = {count_signal, SIG_IGN, SIG_DFL};
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        struct capture capture;
+        struct subprocess_result capture;
         signal(SIGCHLD, handlers[i]);
         assert_true(run(program, 60, &capture));
         assert_non_null(strstr(text_string(&capture.output), "0 1 "));
@@ -152,7 +152,7 @@ static void the_program_dies_with_its_caller(void **state)
     tree_write("ipu", "hang", "%s", "");
     pid_t caller = fork();
     if (caller == 0)
-        _exit(run(STAND_IN, 100, &(struct capture){0}));
+        _exit(run(STAND_IN, 100, &(struct subprocess_result){0}));
     long pids[2];
     await_hung_processes(pids);
     assert_true(is_running(pids[0]) && is_running(pids[1]));
@@ -166,7 +166,7 @@ static void the_program_dies_with_its_caller(void **state)
 static void a_program_that_hangs_or_floods_is_stopped(void **state)
 {
     (void)state;
-    struct capture capture;
+    struct subprocess_result capture;
     tree_add_gc_inventory(machine);
     tree_write("ipu", "hang", "%s", "");
     assert_false(run(STAND_IN, 0.2, &capture));

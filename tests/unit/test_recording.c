@@ -130,15 +130,18 @@ static void a_later_format_is_refused(void **state)
     assert_non_null(strstr(error.message, "upgrade"));
 }
 
-/* 300 W for 2 s, with `channel` and `line` among its lines and `value` in a reading. */
-static struct summary replay_with(const char *channel, const char *line, const char *value)
+/*
+ * 300 W for 2 s, with `channel` and `line` among its lines and `values` in a reading. With a
+ * `channel`, its GPU also has a quantity that is unknown.
+ */
+static struct summary replay_with(const char *channel, const char *line, const char *values)
 {
     struct text text = {0};
     text_printf(&text,
                 "joules-recording 1\norigin host=a user=b\n"
-                "channel 0 id=gpu uid=a kind=gpu quantities=65537 max_step_s=1.5 fans=2\n%s"
-                "clock 0\nstart 0\n0 0 p300\n%s1000000 0 %sp\n1000000 0 p\nstop 2000000000 0 0\n",
-                channel, line, value);
+                "channel 0 id=gpu uid=a kind=gpu quantities=%d max_step_s=1.5 fans=2\n%s"
+                "clock 0\nstart 0\n0 0 p300\n%s1000000 0 %s\n1000000 0 p\nstop 2000000000 0 0\n",
+                *channel ? 65537 : 1, channel, line, values);
     struct summary summary;
     assert_true(replay(text.bytes, text.length, &summary, &(struct error){""}));
     text_free(&text);
@@ -148,10 +151,12 @@ static struct summary replay_with(const char *channel, const char *line, const c
 static void what_a_later_release_adds_is_skipped_and_noted(void **state)
 {
     (void)state;
-    static const char *const additions[][2] = {
-        {"", ""}, {"fan_curve 0 a=1 b\n", ""}, {"", "z4.5 "}, {"", "z "}, {"", "z? "}};
+    static const char *const additions[][3] = {
+        {"", "", "p"},         {"", "fan_curve 0 a=1 b\n", "p"},
+        {"", "user a\n", "p"}, {"", "", "p z4.5"},
+        {"", "", "p z y?"},    {"\n", "0 0 z4\n", "p"}};
     for (size_t i = 0; i < COUNT_OF(additions); i++) {
-        struct summary summary = replay_with("", additions[i][0], additions[i][1]);
+        struct summary summary = replay_with(additions[i][0], additions[i][1], additions[i][2]);
         assert_near(summary.total.energy_j, 600, 1e-6);
         assert_true(summary.complete);
         assert_int_equal(summary.notes.list.count, i > 0);
@@ -163,11 +168,13 @@ static void what_a_later_release_adds_is_skipped_and_noted(void **state)
 static void what_no_release_would_write_is_damage(void **state)
 {
     (void)state;
-    static const char *const lines[] = {"p\n",          "p300\n",          "<<<<<<< HEAD\n",
-                                        "0 0 P3\n",     "begin a 1 5 0\n", "detail tag=a\n",
-                                        "use 1 pid=7\n"};
+    static const char *const lines[] = {"p\n",           "p300\n",          "<<<<<<< HEAD\n",
+                                        "0 0 P3\n",      "begin a 1 5 0\n", "detail tag=a\n",
+                                        "use 1 pid=7\n", "0 0 q500\n",      "0 0 xp500\n",
+                                        "0 0 p z1 c5\n", "emd a 1 5 5\n",   "nd a 1 5 5\n",
+                                        "clocj 5\n"};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
-        struct summary summary = replay_with("", lines[i], "");
+        struct summary summary = replay_with("", lines[i], "p");
         assert_true(!summary.complete && notes_have(&summary.notes, NOTE_DAMAGED));
         summary_free(&summary);
     }
@@ -177,11 +184,11 @@ static void a_channel_of_an_unknown_kind_is_left_out_alone(void **state)
 {
     (void)state;
     static const char *const channels[] = {
-        "channel 1 id=x uid=x kind=fpga quantities=1\nchannel 2 id=cpu uid=c kind=cpu\n",
+        "channel 1 id=x uid=x kind=fpga foreign=1\nchannel 2 id=cpu uid=c kind=cpu\n",
         "channel 1 id=x uid=x kind=gpu\nchannel 2 id=cpu uid=c kind=cpu\n"
         "update 1 id=x uid=x kind=fpga quantities=1\n"};
     for (size_t i = 0; i < COUNT_OF(channels); i++) {
-        struct summary summary = replay_with(channels[i], "0 1 p50\n", "");
+        struct summary summary = replay_with(channels[i], "0 1 p50\n", "p");
         assert_near(summary.total.energy_j, 600, 1e-6);
         assert_string_equal(summary.channels.items[summary.channels.count - 1].channel.id, "cpu");
         assert_true(!summary.complete && notes_have(&summary.notes, NOTE_UNKNOWN_CHANNEL));

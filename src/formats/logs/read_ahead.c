@@ -1,6 +1,6 @@
 #include "formats/logs/read_ahead.h"
 
-#include "base/quiet.h"
+#include "base/threads.h"
 
 #include <stdlib.h>
 

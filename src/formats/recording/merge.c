@@ -69,7 +69,7 @@ static int merge_channel(struct merge *merge, const struct channel *channel)
             &merge->notes, NOTE_UNKNOWN_CHANNEL,
             "%s is of a kind that this joules does not know, so it is left out. Upgrade joules.",
             channel->id);
-        merge->outcome.cut_short |= !channel->foreign;
+        merge->outcome.cut_short = true;
         return -1;
     }
     int index = find_channel(merge, channel->uid);
@@ -188,8 +188,7 @@ static void pass_sample(struct merge *merge, int index, const struct sample *sam
     emit_sample(merge->sink, index, sample);
 }
 
-/* Several ranks may have recorded it. One time has a line for each process, so one rank gives all.
- */
+/* Several ranks may have recorded it, so all the processes of one time are taken from one rank. */
 static void pass_use(struct merge *merge, const struct merge_input *input, int index,
                      const struct process_use *use)
 {
@@ -309,7 +308,8 @@ static void check_input(struct merge *merge, const struct merge_input *input)
         notes_add(
             &merge->notes, NOTE_UNKNOWN_LINES,
             "%s holds things that this joules does not know, which were skipped: on line %" PRId64
-            ", and %" PRId64 " in all. If a later joules wrote it, upgrade to use them.",
+            ", and %" PRId64
+            " in all. If a later joules wrote it, upgrade to use them; otherwise it is damaged.",
             reader->path, reader->first_unknown_line, reader->unknown_lines);
     if (reader->read_errno)
         notes_add(&merge->notes, NOTE_DAMAGED, "%s could not be read to its end: %s.", reader->path,

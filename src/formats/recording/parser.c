@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/suggest.h"
 #include "formats/recording/words.h"
 
 #include <math.h>
@@ -14,25 +15,44 @@
 /* QUANTITY_COUNT if there is none. */
 static enum quantity quantity_of_letter(char letter)
 {
-    enum quantity quantity = 0;
-    while (quantity < QUANTITY_COUNT && quantity_table[quantity].letter != letter)
-        quantity++;
-    return quantity;
+    /* Two quantities with one letter do not compile. */
+    switch (letter) {
+#define QUANTITY(constant, own_letter, ...)                                                        \
+    case own_letter:                                                                               \
+        return constant;
+#include "model/quantities.def"
+#undef QUANTITY
+    default:
+        return QUANTITY_COUNT;
+    }
 }
 
-static bool parse_values(struct record_parser *parser, const char *cursor, double *last_values)
+/*
+ * A later release writes its own quantities last, and declares them. Elsewhere an unknown letter is
+ * more likely a damaged one, and skipping it would leave the old value to be repeated.
+ */
+static bool skip_unknown_values(struct record_parser *parser, const char *cursor, unsigned index)
 {
+    parser->skipped_unknown = true;
+    for (; *cursor; cursor += *cursor == ' ') {
+        if (!is_lower(*cursor) || quantity_of_letter(*cursor) != QUANTITY_COUNT)
+            return false;
+        cursor += 1 + strspn(cursor + 1, "0123456789.e+-?");
+        if (*cursor && *cursor != ' ')
+            return false;
+    }
+    return parser->sample.present || channel_set_has(&parser->with_unknown_quantities, index);
+}
+
+static bool parse_values(struct record_parser *parser, const char *cursor, unsigned index)
+{
+    double *last_values = parser->context.values[index];
     parser->sample.present = 0;
     while (*cursor) {
-        if (!is_lower(*cursor))
-            return false;
-        enum quantity quantity = quantity_of_letter(*cursor++);
-        if (quantity == QUANTITY_COUNT) {
-            parser->skipped_unknown = true;
-            cursor = strchrnul(cursor, ' ');
-            cursor += *cursor == ' ';
-            continue;
-        }
+        enum quantity quantity = quantity_of_letter(*cursor);
+        if (quantity == QUANTITY_COUNT)
+            return skip_unknown_values(parser, cursor, index);
+        cursor++;
         double *value = &last_values[quantity];
         if (*cursor == '?') {
             *value = NAN;
@@ -59,7 +79,7 @@ static bool parse_sample(struct record_parser *parser, char *cursor, struct even
     if (!parser->has_clock ||
         !next_integer(&cursor, -context->time_us, MAX_TIME_US - context->time_us, &step_us) ||
         !next_integer(&cursor, 0, parser->channel_count - 1, &index) ||
-        !parse_values(parser, cursor, context->values[index]))
+        !parse_values(parser, cursor, (unsigned)index))
         return false;
     context->time_us += step_us;
     parser->sample.time_ns = context->time_us * NS_PER_US;
@@ -90,7 +110,7 @@ static bool parse_origin(struct record_parser *parser, char *cursor, struct even
     return true;
 }
 
-static bool parse_description(struct record_parser *parser, char *cursor)
+static bool parse_description(struct record_parser *parser, char *cursor, int64_t index)
 {
     parser->channel = (struct channel){0};
     for (char *word; (word = next_word(&cursor));) {
@@ -101,6 +121,8 @@ static bool parse_description(struct record_parser *parser, char *cursor)
             return false;
         parser->channel.kind = KIND_COUNT;
     }
+    channel_set_put(&parser->with_unknown_quantities, (unsigned)index,
+                    parser->channel.quantities & ~ALL_QUANTITIES);
     parser->channel.quantities &= ALL_QUANTITIES;
     parser->channel.throttle_reasons &= ALL_THROTTLE_REASONS;
     return true;
@@ -111,7 +133,7 @@ static bool parse_channel(struct record_parser *parser, char *cursor, struct eve
     int64_t index;
     if (!parser->has_origin || parser->channel_count == MAX_CHANNELS ||
         !next_integer(&cursor, parser->channel_count, parser->channel_count, &index) ||
-        !parse_description(parser, cursor))
+        !parse_description(parser, cursor, index))
         return false;
     *event = (struct event){EVENT_CHANNEL, parser->channel_count++, .channel = &parser->channel};
     return true;
@@ -123,7 +145,7 @@ static bool parse_update(struct record_parser *parser, char *cursor, struct even
     if (!next_integer(&cursor, 0, parser->channel_count - 1, &index))
         return false;
     *event = (struct event){EVENT_UPDATE, (int)index, .channel = &parser->channel};
-    return parse_description(parser, cursor);
+    return parse_description(parser, cursor, index);
 }
 
 static bool parse_use(struct record_parser *parser, char *cursor, struct event *event)
@@ -232,9 +254,16 @@ static enum parsed event_if(bool parsed)
     return parsed ? PARSED_EVENT : PARSED_DAMAGE;
 }
 
-/* A single letter is more likely a value, from a reading's line that was broken in two. */
+/*
+ * A single letter is more likely a value, from a reading's line that was broken in two. A word that
+ * is one slip from these is more likely one of them, whose loss would change a figure.
+ */
 static bool may_be_keyword(const char *word)
 {
+    static const char *const needed[] = {"begin", "end", "bin", "clock", "update"};
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (edit_distance(word, needed[i]) <= 1)
+            return false;
     return is_lower(word[0]) && word[1] && !word[strspn(word, "abcdefghijklmnopqrstuvwxyz_-")];
 }
 

@@ -8,6 +8,7 @@
 struct record_parser {
     int64_t version; /* 0 before the first line */
     int channel_count;
+    struct channel_set with_unknown_quantities;
     bool has_origin;
     bool has_clock; /* false after damage, until the time is next given in full */
     struct sample_context context;

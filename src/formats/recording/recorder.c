@@ -1,7 +1,7 @@
 #include "formats/recording/recorder.h"
 
 #include "base/names.h"
-#include "base/quiet.h"
+#include "base/threads.h"
 
 #include <ctype.h>
 #include <errno.h>

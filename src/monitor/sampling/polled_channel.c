@@ -6,7 +6,7 @@
 /* A read that took longer cannot say when its values were true, unless they all take that long. */
 #define LONGEST_READ_NS NS_PER_S
 #define LONGEST_FIRST_READ_NS (5 * NS_PER_S)
-/* A read of everything makes up to three calls for energy, where the last may have made one. */
+/* A full read makes up to three calls for energy, where the last read may have made one. */
 #define SLOWER_THAN_USUAL 4
 /* Healthy drivers are reported to take up to 27 ms over a call. */
 #define SLOW_READ_NS (50 * NS_PER_MS)
@@ -27,7 +27,7 @@ static bool took_too_long(const struct source *source, const struct read_times *
     return took_ns > later_ns(LONGEST_READ_NS, usual_ns);
 }
 
-/* Status has seven calls to energy's two, so a slow driver is asked for some of it at a time. */
+/* Status takes a call per quantity, so a slow driver is asked for a few in each round. */
 static void read_status_round_robin(struct device_read *read, int64_t deadline_ns)
 {
     enum quantity *next = &read->times.next_status;
@@ -54,7 +54,7 @@ void read_device(struct device_read *read)
     COPY_STRING(read->failure.message, cause ? cause : "");
     int64_t now_ns = monotonic_ns();
     int64_t took_ns = now_ns - read->began_ns;
-    /* A slow driver's counter may be from any moment of the read, which is one more staleness. */
+    /* A slow driver's counter may date from any moment of the read, which adds to its age. */
     bool is_slow = took_ns > SLOW_READ_NS && (times->energy_ns > SLOW_READ_NS || !times->whole_ns);
     sample->time_ns = is_slow && (energy & BIT(COUNTER_J)) ? now_ns : read->began_ns + took_ns / 2;
     if (took_too_long(read->source, times, took_ns))

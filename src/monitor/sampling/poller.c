@@ -1,7 +1,7 @@
 #include "monitor/sampling/poller.h"
 
 #include "base/clock.h"
-#include "base/quiet.h"
+#include "base/threads.h"
 #include "monitor/sampling/polled_channel.h"
 
 #include <stdlib.h>

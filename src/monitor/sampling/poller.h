@@ -26,7 +26,7 @@ void poller_stop(struct poller *poller);
 void poller_free(struct poller *poller);
 
 /*
- * Waits for a reading of everything from since_ns or later, except from devices that are hung. A
+ * Waits for a full reading from since_ns or later, except from devices that are hung. A
  * driver that is known to be slow gets its time on top of the patience.
  */
 void poller_await_full(struct poller *poller, int64_t since_ns, int64_t patience_ns);

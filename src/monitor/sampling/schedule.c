@@ -19,7 +19,7 @@ static bool is_due(int64_t *next_ns, int64_t epoch_ns, int64_t period_ns, int64_
     return due;
 }
 
-/* A counter that is always fresh, with no power beside it, gives the shape as well. */
+/* With no power reading, a counter that is always fresh is read at every tick in its place. */
 static bool counter_gives_shape(const struct channel *channel)
 {
     return !(channel->quantities & BIT(POWER_W)) && channel->counter_period_s < 0.05;
@@ -54,6 +54,6 @@ unsigned schedule_take(struct schedule *schedule, const struct channel *channel,
 
 double schedule_max_step_s(const struct channel *channel, double interval_s, double min_step_s)
 {
-    return fmax(MIN_MAX_STEP_S,
-                MAX_STEP_PER_STEP * fmax(fmax(interval_s, min_step_s), channel_period_s(channel)));
+    return fmax(MIN_MAX_STEP_S, GAP_AFTER_INTERVALS *
+                                    fmax(fmax(interval_s, min_step_s), channel_period_s(channel)));
 }

@@ -7,7 +7,8 @@
 #include "model/channel.h"
 
 #define DEFAULT_INTERVAL_S 0.1
-#define MAX_STEP_PER_STEP 3
+/* Readings that are more than this many intervals apart leave a gap. */
+#define GAP_AFTER_INTERVALS 3
 
 struct demand {
     int64_t interval_ns;

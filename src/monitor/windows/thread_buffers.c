@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/names.h"
-#include "base/quiet.h"
+#include "base/threads.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -286,11 +286,11 @@ void thread_buffers_drain(struct thread_buffers *buffers, struct sink sink)
             drain(buffers->items[i], sink);
 }
 
-bool thread_buffers_come_free(struct thread_buffers *buffers, int64_t deadline_ns)
+bool thread_buffers_wait_unlocked(struct thread_buffers *buffers, int64_t deadline_ns)
 {
     for (size_t i = 0; i < BUFFER_COUNT; i++) {
         struct thread_buffer *buffer = buffers->items[i];
-        if (buffer && !comes_free(&buffer->lock, deadline_ns))
+        if (buffer && !mutex_wait_unlocked(&buffer->lock, deadline_ns))
             return false;
     }
     return true;

@@ -49,7 +49,7 @@ bool window_end(struct window *window, int64_t time_ns);
 /* Emits the marks made since the last call. One thread at a time. */
 void thread_buffers_drain(struct thread_buffers *buffers, struct sink sink);
 /* Whether nobody holds on to a buffer until the deadline. */
-bool thread_buffers_come_free(struct thread_buffers *buffers, int64_t deadline_ns);
+bool thread_buffers_wait_unlocked(struct thread_buffers *buffers, int64_t deadline_ns);
 /* Windows that end from now on make no mark. */
 void thread_buffers_stop(struct thread_buffers *buffers);
 void thread_buffers_free(struct thread_buffers *buffers);

@@ -49,7 +49,7 @@ static void add_energy_card(const struct summary *summary, struct text *out)
     bool known = isfinite(total->energy_j);
     struct text detail = {0};
     text_add(&detail, known ? watt_hours_label(total->energy_j).text : "");
-    add_cover(&detail, summary, false);
+    add_counted_devices(&detail, summary, false);
     struct text warning = {0};
     text_add(&warning, summary->estimated ? "A model, not a measurement. " : "");
     text_add(&warning, known && !summary->complete ? INCOMPLETE_WARNING : "");
@@ -64,7 +64,7 @@ static void add_system_card(const struct summary *summary, struct text *out)
 {
     struct text detail = {0};
     text_add(&detail, watt_hours_label(summary->system_energy_j).text);
-    add_cover(&detail, summary, true);
+    add_counted_devices(&detail, summary, true);
     html_card(out, (struct card){"System", energy_label(summary->system_energy_j).text,
                                  text_string(&detail),
                                  summary->system_complete ? NULL : INCOMPLETE_WARNING});

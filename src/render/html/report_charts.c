@@ -78,7 +78,7 @@ static struct chart_series line_of(struct grid_columns *columns, const struct se
     bool throttled = false;
     for (size_t i = 0; i < series->bins.count; i++) {
         const struct bin *bin = &series->bins.items[i];
-        const struct level *level = &bin->levels[measure];
+        const struct bin_statistics *level = &bin->levels[measure];
         double throttled_share = level_mean(&bin->levels[MEASURE_THROTTLED_SHARE]);
         columns->mean[i] = level_mean(level);
         columns->low[i] = level->seconds > 0 ? level->low : NAN;

@@ -2,9 +2,9 @@
 #include "sensors/source.h"
 
 #include "base/clock.h"
-#include "sensors/capture.h"
 #include "sensors/graphcore/attributes.h"
 #include "sensors/pci.h"
+#include "sensors/subprocess.h"
 
 #include <limits.h>
 #include <math.h>
@@ -38,13 +38,13 @@ struct device {
 
 static void refresh(struct tool_output *output)
 {
-    struct capture capture;
+    struct subprocess_result result;
     output->succeeded =
-        capture_output(PROGRAM, (const char *[]){output->program, NULL}, NULL, TIMEOUT_S, &capture);
-    output->failure = capture.failure;
-    graphcore_parse(output->succeeded ? text_string(&capture.output) : "", &output->ipus);
+        subprocess_run(PROGRAM, (const char *[]){output->program, NULL}, NULL, TIMEOUT_S, &result);
+    output->failure = result.failure;
+    graphcore_parse(output->succeeded ? text_string(&result.output) : "", &output->ipus);
     output->time_ns = monotonic_ns();
-    text_free(&capture.output);
+    text_free(&result.output);
 }
 
 static bool on_same_board(const struct ipu *one, const struct ipu *other)

@@ -9,7 +9,7 @@
 #include "tools/common/option_groups.h"
 #include "tools/common/program.h"
 #include "tools/common/restore.h"
-#include "tools/common/signal_relay.h"
+#include "tools/common/signal_forwarding.h"
 
 #include <unistd.h>
 
@@ -111,7 +111,7 @@ static bool open_files(struct bench *bench, struct outputs *outputs, struct erro
         return false;
     bool opened = (!folder || sweep_folder_create(&bench->folder, folder, &bench->sweep, error)) &&
                   outputs_open(outputs, NO_RANK, error) &&
-                  (!folder || outputs_spare_sweep(outputs, folder, error));
+                  (!folder || outputs_check_not_sweep(outputs, folder, error));
     sudo_user_end_acting(&bench->sudo_user);
     return opened;
 }
@@ -133,7 +133,7 @@ static bool run_guarded(struct bench *bench)
 /* No signal can end us between the first change of a limit and the last. */
 static bool run_with_signals_held(struct bench *bench)
 {
-    relay_hold_signals();
+    signals_hold();
     bool succeeded = bench->gpus.list.count > 0 ? run_guarded(bench) : run_sweep(bench);
     pause_for(bench, 0); /* takes a signal that came after the last run */
     child_release_signals(&bench->inheritance);

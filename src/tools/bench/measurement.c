@@ -103,8 +103,8 @@ static bool measure(struct measurement *measurement, struct bench *bench,
     struct child child = {bench->command, setup->environment, set_up_command, .set_up_self = setup};
     monitor_start(monitor);
     bool started = child_run(&child, &bench->inheritance, error);
-    bench->interruption = child.relay.interruption;
-    measurement->was_suspended = child.relay.was_suspended;
+    bench->interruption = child.forwarder.interruption;
+    measurement->was_suspended = child.forwarder.was_suspended;
     if (started)
         return finish(measurement, monitor, child.outcome, error);
     monitor_close(monitor);

@@ -1,7 +1,7 @@
 #include "tools/bench/pause.h"
 
 #include "base/clock.h"
-#include "tools/common/signal_relay.h"
+#include "tools/common/signal_forwarding.h"
 
 bool pause_for(struct bench *bench, double seconds)
 {

@@ -1,9 +1,9 @@
 #include "tools/bench/publish.h"
 
+#include "formats/inputs.h"
 #include "tools/bench/sweep/saved.h"
 #include "tools/bench/views/html.h"
 #include "tools/bench/views/views.h"
-#include "formats/inputs.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -13,6 +13,14 @@ static void (*const renderers[OUTPUT_COUNT])(const struct sweep_result *, struct
     [OUTPUT_HTML] = render_sweep_html,
     [OUTPUT_READINGS] = render_sweep_csv,
 };
+
+bool sweep_has_outputs(const struct output_options *options)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        if (options->paths[i] && !renderers[i])
+            return false;
+    return true;
+}
 
 static bool parse_window(const char *value, void *field, struct error *expected)
 {
@@ -65,7 +73,7 @@ int publish_sweep(const struct sweep *sweep, struct outputs *outputs)
     return written ? status : STATUS_FAILED;
 }
 
-bool outputs_spare_sweep(const struct outputs *outputs, const char *folder, struct error *error)
+bool outputs_check_not_sweep(const struct outputs *outputs, const char *folder, struct error *error)
 {
     DIR *listing = opendir(folder);
     bool spared = true;
@@ -74,7 +82,7 @@ bool outputs_spare_sweep(const struct outputs *outputs, const char *folder, stru
         bool is_ours =
             strcmp(entry->d_name, SWEEP_INDEX) == 0 || is_named_as_recording(entry->d_name);
         if (is_ours && fstatat(dirfd(listing), entry->d_name, &identity, 0) == 0)
-            spared = outputs_spare(outputs, &identity, entry->d_name, error);
+            spared = outputs_check_not_input(outputs, &identity, entry->d_name, error);
     }
     if (listing)
         closedir(listing);
@@ -88,9 +96,9 @@ int report_saved_sweep(const char *folder, struct criteria criteria,
     struct outputs outputs;
     struct saved_sweep saved;
     outputs_init(&outputs, options);
-    bool opened =
-        outputs_open(&outputs, NO_RANK, &error) && outputs_spare_sweep(&outputs, folder, &error);
-    outputs_withdraw(&outputs);
+    bool opened = outputs_open(&outputs, NO_RANK, &error) &&
+                  outputs_check_not_sweep(&outputs, folder, &error);
+    outputs_unlink_if_new(&outputs);
     if (!opened || !sweep_load(folder, criteria, &saved, &error)) {
         complain("%s", error.message);
         outputs_abandon(&outputs);

@@ -37,8 +37,8 @@ static pid_t start(struct child *child, const struct inheritance *inheritance, i
         return -1;
     inheritance_seal_descriptors(inheritance);
     signal(SIGCHLD, SIG_DFL); /* while it is ignored, the kernel throws exit statuses away */
-    relay_hold_signals();
-    sigset_t missed = relay_take_pending(&child->relay);
+    signals_hold();
+    sigset_t missed = signals_take_pending(&child->forwarder);
     pid_t pid = fork();
     if (pid == 0)
         become_command(child, inheritance, &missed, environment, failure_pipe);
@@ -52,7 +52,7 @@ static void tell_monitor_of_end(const struct child *child)
 {
     if (child->monitor && !child->started)
         monitor_cancel(child->monitor);
-    else if (child->monitor && child->relay.ended_unseen)
+    else if (child->monitor && child->forwarder.ended_unseen)
         monitor_add_note(child->monitor, NOTE_END_UNSEEN,
                          "joules was stopped, and found the command ended when it was continued. "
                          "Unless the command was stopped too, it ended earlier than these figures "
@@ -68,11 +68,11 @@ static bool refuse(struct child *child, int cause, struct error *error)
 }
 
 /* 0, or why exec failed. Success closes the pipe. Meanwhile the child may be stopped, or slow. */
-static int await_exec(struct signal_relay *relay, int failure_pipe)
+static int await_exec(struct signal_forwarder *forwarder, int failure_pipe)
 {
     struct pollfd answer = {.fd = failure_pipe, .events = POLLIN};
-    while (!relay->ended && poll(&answer, 1, RELAY_EVERY_MS) <= 0)
-        relay_pending(relay);
+    while (!forwarder->ended && poll(&answer, 1, RELAY_EVERY_MS) <= 0)
+        signals_forward_pending(forwarder);
     int cause;
     return read(failure_pipe, &cause, sizeof cause) == sizeof cause ? cause : 0;
 }
@@ -97,33 +97,33 @@ bool child_run(struct child *child, const struct inheritance *inheritance, struc
     int failure_pipe[2];
     if (pipe2(failure_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return refuse(child, errno, error);
-    struct signal_relay *relay = &child->relay;
-    relay->pid = start(child, inheritance, failure_pipe[1]);
+    struct signal_forwarder *forwarder = &child->forwarder;
+    forwarder->pid = start(child, inheritance, failure_pipe[1]);
     int cause = errno;
     close(failure_pipe[1]);
-    if (relay->pid < 0) {
+    if (forwarder->pid < 0) {
         close(failure_pipe[0]);
         return refuse(child, cause, error);
     }
-    cause = await_exec(relay, failure_pipe[0]);
+    cause = await_exec(forwarder, failure_pipe[0]);
     close(failure_pipe[0]);
     child->started = cause == 0;
     if (child->started && child->monitor)
-        monitor_hurry(child->monitor);
-    relay_until_exit(relay);
+        monitor_request_flush(child->monitor);
+    signals_forward_until_exit(forwarder);
     tell_monitor_of_end(child);
     if (cause)
         child->outcome.exit_code = program_explain(child->command[0], cause, error);
-    else if (WIFSIGNALED(relay->status))
-        child->outcome = (struct outcome){.exit_code = -1, .signal = WTERMSIG(relay->status)};
+    else if (WIFSIGNALED(forwarder->status))
+        child->outcome = (struct outcome){.exit_code = -1, .signal = WTERMSIG(forwarder->status)};
     else
-        child->outcome.exit_code = WEXITSTATUS(relay->status);
+        child->outcome.exit_code = WEXITSTATUS(forwarder->status);
     return child->started;
 }
 
 void child_release_signals(const struct inheritance *inheritance)
 {
-    relay_take_pending(&(struct signal_relay){0});
+    signals_take_pending(&(struct signal_forwarder){0});
     block_as_inherited(inheritance);
 }
 

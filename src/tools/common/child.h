@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "monitor/monitor.h"
 #include "tools/common/inheritance.h"
-#include "tools/common/signal_relay.h"
+#include "tools/common/signal_forwarding.h"
 
 #include <stdatomic.h>
 
@@ -21,7 +21,7 @@ struct child {
 
     /* Zeroed at first, and set by child_run(). */
     atomic_bool started; /* exec has succeeded. Any thread may ask while it runs */
-    struct signal_relay relay;
+    struct signal_forwarder forwarder;
     struct outcome outcome;
 };
 

@@ -1,7 +1,7 @@
 #include "tools/common/live.h"
 
 #include "base/clock.h"
-#include "tools/common/signal_relay.h"
+#include "tools/common/signal_forwarding.h"
 
 #include <errno.h>
 #include <limits.h>

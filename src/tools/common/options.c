@@ -1,7 +1,7 @@
 #include "tools/common/options.h"
 
+#include "base/suggest.h"
 #include "tools/common/help.h"
-#include "tools/common/suggest.h"
 
 #include <stdarg.h>
 #include <stdio.h>

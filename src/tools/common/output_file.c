@@ -124,21 +124,21 @@ bool output_file_is_stdout(const struct output_file *file)
     return file->is_stream && file->fd == STDOUT_FILENO;
 }
 
-void output_file_withdraw(struct output_file *file)
+void output_file_unlink_if_new(struct output_file *file)
 {
-    file->withdrawn = file->created && unlink(file->path) == 0;
+    file->unlinked = file->created && unlink(file->path) == 0;
 }
 
 void output_file_begin(struct output_file *file)
 {
-    if (file->withdrawn)
-        output_file_restore(file);
+    if (file->unlinked)
+        output_file_recreate(file);
     if (file->path && !file->is_stream && S_ISREG(file->identity.st_mode) &&
         ftruncate(file->fd, 0) != 0)
         file->write_errno = errno;
 }
 
-void output_file_restore(struct output_file *file)
+void output_file_recreate(struct output_file *file)
 {
     struct stat now;
     if (!file->path || file->is_stream ||
@@ -159,7 +159,7 @@ void output_file_write(struct output_file *file, struct text *text)
     text_consume(text, text->length);
 }
 
-void output_file_offer(struct output_file *file, struct text *text)
+void output_file_write_nonblocking(struct output_file *file, struct text *text)
 {
     if (!file->path || file->write_errno || S_ISREG(file->identity.st_mode)) {
         output_file_write(file, text);
@@ -193,7 +193,7 @@ bool output_file_close(struct output_file *file)
 
 bool output_file_replace(struct output_file *file, struct text *text)
 {
-    output_file_restore(file);
+    output_file_recreate(file);
     output_file_begin(file);
     output_file_write(file, text);
     text_free(text);
@@ -204,7 +204,7 @@ void output_file_abandon(struct output_file *file)
 {
     if (file->path && !file->is_stream)
         close(file->fd);
-    if (file->path && file->created && !file->withdrawn)
+    if (file->path && file->created && !file->unlinked)
         unlink(file->path);
     release(file);
 }

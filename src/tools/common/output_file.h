@@ -11,7 +11,7 @@ struct output_file {
     int fd;
     struct stat identity;
     struct text backlog; /* what a slow reader has yet to take */
-    bool created, withdrawn;
+    bool created, unlinked;
     bool is_stream;  /* stdout or stderr, which is not ours to empty or close */
     int write_errno; /* of the first failure, after which nothing more is written */
 };
@@ -24,15 +24,15 @@ bool output_file_open(struct output_file *file, const char *path, int rank, stru
 bool output_file_is(const struct output_file *file, const struct stat *other);
 bool output_file_is_stdout(const struct output_file *file);
 /* If opening created it, it is gone until output_file_begin(), so that a signal leaves nothing. */
-void output_file_withdraw(struct output_file *file);
+void output_file_unlink_if_new(struct output_file *file);
 /* Throws away what the file held before. */
 void output_file_begin(struct output_file *file);
 /* Creates the file again if it has been removed since it was opened. */
-void output_file_restore(struct output_file *file);
+void output_file_recreate(struct output_file *file);
 /* Empties the text, whatever happens. output_file_close() tells of any failure. */
 void output_file_write(struct output_file *file, struct text *text);
 /* The same, but it never waits for the reader of a pipe. The rest goes with a later write. */
-void output_file_offer(struct output_file *file, struct text *text);
+void output_file_write_nonblocking(struct output_file *file, struct text *text);
 /* False, after complaining, if any of it was lost. */
 bool output_file_close(struct output_file *file);
 /* Makes the text all that it holds, frees the text and closes it. */

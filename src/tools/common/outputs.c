@@ -117,14 +117,14 @@ bool outputs_open(struct outputs *outputs, int rank, struct error *error)
     return true;
 }
 
-void outputs_withdraw(struct outputs *outputs)
+void outputs_unlink_if_new(struct outputs *outputs)
 {
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        output_file_withdraw(&outputs->items[i].file);
+        output_file_unlink_if_new(&outputs->items[i].file);
 }
 
-bool outputs_spare(const struct outputs *outputs, const struct stat *input, const char *name,
-                   struct error *error)
+bool outputs_check_not_input(const struct outputs *outputs, const struct stat *input,
+                             const char *name, struct error *error)
 {
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
         if (S_ISREG(input->st_mode) && output_file_is(&outputs->items[i].file, input))
@@ -167,7 +167,7 @@ void outputs_flush(struct outputs *outputs)
         struct text rows = outputs->items[i].pending;
         outputs->items[i].pending = (struct text){0};
         pthread_mutex_unlock(&outputs->pending_lock);
-        output_file_offer(&outputs->items[i].file, &rows);
+        output_file_write_nonblocking(&outputs->items[i].file, &rows);
         text_free(&rows);
     }
 }
@@ -181,7 +181,7 @@ bool outputs_finish(struct outputs *outputs, const struct summary *summary)
         if (output->file.path && summary && formats[i].render)
             formats[i].render(summary, &output->pending);
         if (!summary || formats[i].render)
-            output_file_restore(&output->file);
+            output_file_recreate(&output->file);
         output_file_write(&output->file, &output->pending);
         written &= output_file_close(&output->file);
     }

@@ -43,10 +43,10 @@ struct analysis_options outputs_analysis_options(struct outputs *outputs);
 /* Checks and opens every file, and changes none. */
 bool outputs_open(struct outputs *outputs, int rank, struct error *error);
 /* For a command that writes only at its end: new files are gone until then. */
-void outputs_withdraw(struct outputs *outputs);
+void outputs_unlink_if_new(struct outputs *outputs);
 /* Fails if an output is this file, which `name` names. */
-bool outputs_spare(const struct outputs *outputs, const struct stat *input, const char *name,
-                   struct error *error);
+bool outputs_check_not_input(const struct outputs *outputs, const struct stat *input,
+                             const char *name, struct error *error);
 /* Stdout, or stderr where a file has taken that, so that warnings still reach the user. */
 int outputs_table_fd(const struct outputs *outputs);
 

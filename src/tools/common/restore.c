@@ -2,7 +2,7 @@
 
 #include "control/guardian.h"
 #include "tools/common/console.h"
-#include "tools/common/signal_relay.h"
+#include "tools/common/signal_forwarding.h"
 
 #include <unistd.h>
 
@@ -29,7 +29,7 @@ int guardian_main(char **words)
         complain(GUARDIAN_WORD " is only for 'joules bench' to call");
         return STATUS_USAGE;
     }
-    relay_hold_signals();
+    signals_hold();
     struct gpu_set gpus = {0};
     struct notes failures = {0};
     struct error error;

@@ -123,7 +123,7 @@ int command_doctor(char **words)
     struct inventory inventory = {0};
     uint64_t folder_tag;
     bool opened = !options.json_path || output_file_open(&json, options.json_path, NO_RANK, &error);
-    output_file_withdraw(&json);
+    output_file_unlink_if_new(&json);
     if (!opened || !inventory_open(&inventory, &selection, &error) ||
         (options.output_folder &&
          !recorder_prepare_folder(options.output_folder, &folder_tag, &error))) {

@@ -1,6 +1,6 @@
 #include "tools/doctor/diagnosis.h"
 
-#include "analysis/containers.h"
+#include "analysis/parent_check.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -201,17 +201,17 @@ static enum health judge(const struct diagnosis *diagnosis, const struct probe *
 /* As a run does, with a second's energy in place of the run's. */
 static void check_containers(struct diagnoses *diagnoses)
 {
-    struct hardware hardware = {.count = (unsigned)diagnoses->list.count};
+    struct channel_tree tree = {.count = (unsigned)diagnoses->list.count};
     struct figures figures[MAX_CHANNELS];
-    for (unsigned i = 0; i < hardware.count; i++) {
+    for (unsigned i = 0; i < tree.count; i++) {
         const struct diagnosis *diagnosis = &diagnoses->list.items[i];
-        hardware.channels[i] = diagnosis->channel;
+        tree.channels[i] = diagnosis->channel;
         figures[i] =
             (struct figures){.coverage = 1, .energy_j = diagnosis->examination.mean_power_w};
     }
-    hardware_link(&hardware);
-    struct channel_set low = containers_reading_low(&hardware, figures);
-    for (unsigned i = 0; i < hardware.count; i++) {
+    channel_tree_link(&tree);
+    struct channel_set low = parents_below_children(&tree, figures);
+    for (unsigned i = 0; i < tree.count; i++) {
         struct diagnosis *diagnosis = &diagnoses->list.items[i];
         if (channel_set_has(&low, i) && diagnosis->health <= HEALTH_FAULTY) {
             notes_add(&diagnosis->faults, NOTE_READS_LOW, READS_LOW_TEXT);

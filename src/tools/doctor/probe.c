@@ -1,7 +1,7 @@
 #include "tools/doctor/probe.h"
 
 #include "base/clock.h"
-#include "base/quiet.h"
+#include "base/threads.h"
 #include "sensors/selection.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "formats/overlap.h"
 #include "formats/read.h"
-#include "render/text/table.h"
+#include "render/text/report.h"
 #include "tools/bench/publish.h"
 #include "tools/bench/sweep/saved.h"
 #include "tools/commands.h"
@@ -32,21 +32,21 @@ struct report {
     struct analysis *analysis;
 };
 
-static bool spare_inputs(const struct outputs *outputs, const struct input *items, size_t count,
-                         struct error *error)
+static bool check_not_inputs(const struct outputs *outputs, const struct input *items, size_t count,
+                             struct error *error)
 {
     for (size_t i = 0; i < count; i++)
-        if (!outputs_spare(outputs, &items[i].identity, items[i].path, error))
+        if (!outputs_check_not_input(outputs, &items[i].identity, items[i].path, error))
             return false;
     return true;
 }
 
-static bool spare_windows(const struct outputs *outputs, const char *path, struct error *error)
+static bool check_not_windows(const struct outputs *outputs, const char *path, struct error *error)
 {
     struct stat identity;
     if (!path || (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &identity) : stat(path, &identity)))
         return true;
-    return outputs_spare(outputs, &identity, path, error);
+    return outputs_check_not_input(outputs, &identity, path, error);
 }
 
 static bool open_files(struct report *report, char **paths, struct error *error)
@@ -58,10 +58,10 @@ static bool open_files(struct report *report, char **paths, struct error *error)
             return false;
     if (!outputs_open(outputs, NO_RANK, error))
         return false;
-    outputs_withdraw(outputs);
-    return spare_inputs(outputs, inputs->recordings.items, inputs->recordings.count, error) &&
-           spare_inputs(outputs, inputs->logs.items, inputs->logs.count, error) &&
-           spare_windows(outputs, report->options->windows_path, error);
+    outputs_unlink_if_new(outputs);
+    return check_not_inputs(outputs, inputs->recordings.items, inputs->recordings.count, error) &&
+           check_not_inputs(outputs, inputs->logs.items, inputs->logs.count, error) &&
+           check_not_windows(outputs, report->options->windows_path, error);
 }
 
 static void take_event_and_rows(void *self, const struct event *event)
@@ -98,7 +98,7 @@ static int publish(const struct summary *summary, struct outputs *outputs)
     bool written = outputs_finish(outputs, summary);
     struct text out = {0};
     if (!outputs->options->quiet)
-        render_table(summary, wants_colour(fd), &out);
+        render_text(summary, wants_colour(fd), &out);
     int status = print_text(&out, fd);
     return written ? status : STATUS_FAILED;
 }
@@ -128,9 +128,8 @@ static int report_paths(char **paths, const struct output_options *output_choice
 static bool suits_a_sweep(const struct output_options *output, const struct read_options *read)
 {
     const struct factors *factors = &output->factors;
-    return !output->paths[OUTPUT_WINDOWS] && !factors->pue.given &&
-           !factors->carbon_g_per_kwh.given && !factors->price_per_kwh.given &&
-           !read->windows_path && !describes_a_log(&read->import);
+    return sweep_has_outputs(output) && !factors->pue.given && !factors->carbon_g_per_kwh.given &&
+           !factors->price_per_kwh.given && !read->windows_path && !describes_a_log(&read->import);
 }
 
 int command_report(char **words)

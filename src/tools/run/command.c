@@ -1,6 +1,6 @@
 #include "base/units.h"
 #include "monitor/monitor.h"
-#include "render/text/table.h"
+#include "render/text/report.h"
 #include "tools/commands.h"
 #include "tools/common/child.h"
 #include "tools/common/option_groups.h"
@@ -70,7 +70,7 @@ static void print_summary(const struct run *run, const struct summary *summary)
     if (rank == 0)
         add_rank_pointer(run, summary, page);
     else
-        render_table(summary, page.colour, &out);
+        render_text(summary, page.colour, &out);
     print_text(&out, STDERR_FILENO);
 }
 
@@ -97,7 +97,7 @@ static bool prepare(struct run *run, char *const *command, struct error *error)
         return false;
     struct stat input;
     return fstat(STDIN_FILENO, &input) != 0 ||
-           outputs_spare(&run->outputs, &input, "the command's input", error);
+           outputs_check_not_input(&run->outputs, &input, "the command's input", error);
 }
 
 static void report(struct run *run)

@@ -1,7 +1,7 @@
 #include "tools/watch/watch.h"
 
 #include "render/note_lines.h"
-#include "render/text/table.h"
+#include "render/text/report.h"
 #include "tools/commands.h"
 #include "tools/common/option_groups.h"
 
@@ -39,7 +39,7 @@ static bool print_summary(struct live *live, bool had_screen)
     struct text out = {0};
     out.failed = !monitor_summarise(live->monitor, &summary);
     if (!out.failed && had_screen)
-        render_table(&summary, wants_colour(STDOUT_FILENO), &out);
+        render_text(&summary, wants_colour(STDOUT_FILENO), &out);
     else if (!out.failed)
         out.failed = !for_each_note_line(&summary, print_note, NULL);
     summary_free(&summary);

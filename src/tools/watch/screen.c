@@ -1,7 +1,7 @@
 /* The live view's terminal: taken over, drawn on, and given back as it was. */
 #include "tools/watch/watch.h"
 
-#include "tools/common/signal_relay.h"
+#include "tools/common/signal_forwarding.h"
 #include "tools/watch/view.h"
 
 #include <math.h>

@@ -58,7 +58,7 @@ void add_sweep_subject(struct text *out, const struct sweep_result *result)
     if (sweep->criteria.window)
         text_printf(out, " in the window \"%s\" alone", sweep->criteria.window);
     else
-        add_cover(out, &sweep->first, false);
+        add_counted_devices(out, &sweep->first, false);
     text_add(out, ", per run.");
     if (isfinite(sweep->idle.total.mean_power_w))
         text_printf(out, " The idle draw was %s.",

@@ -4,7 +4,7 @@
  * borrow our memory while the calling thread sleeps, as in posix_spawn(), so a large job's pages
  * are not copied. They may therefore make only plain system calls.
  */
-#include "sensors/capture.h"
+#include "sensors/subprocess.h"
 
 #include "base/clock.h"
 
@@ -185,19 +185,19 @@ static void collect_output(int fd, struct text *output)
     close(fd);
 }
 
-static void explain_failure(const char *name, const char *said, struct capture *capture)
+static void explain_failure(const char *name, const char *said, struct subprocess_result *result)
 {
     said += strspn(said, " \t\r\n");
     int first_line = (int)strcspn(said, "\r\n");
-    fail(&capture->failure, "%s %s%s%.*s", name,
-         capture->is_missing ? "could not be started" : "failed", first_line ? ": " : "",
+    fail(&result->failure, "%s %s%s%.*s", name,
+         result->is_missing ? "could not be started" : "failed", first_line ? ": " : "",
          first_line < 200 ? first_line : 200, said);
 }
 
-bool capture_output(const char *name, const char *const *arguments, const char *folder,
-                    double timeout_s, struct capture *capture)
+bool subprocess_run(const char *name, const char *const *arguments, const char *folder,
+                    double timeout_s, struct subprocess_result *result)
 {
-    *capture = (struct capture){0};
+    *result = (struct subprocess_result){0};
     struct launch launch = {
         .arguments = (char *const *)arguments,
         .folder = folder,
@@ -212,20 +212,19 @@ bool capture_output(const char *name, const char *const *arguments, const char *
     enum ending ending = ready ? run_guardian(&launch) : NEVER_STARTED;
     free(launch.stacks);
     struct text complaint = {0};
-    collect_output(launch.output_fd, &capture->output);
+    collect_output(launch.output_fd, &result->output);
     collect_output(launch.complaint_fd, &complaint);
 
     /* A pipeline's status is its last command's, which may end well with nothing to print. */
-    if (ending == ENDED_WELL && capture->output.length == 0 && complaint.length > 0)
+    if (ending == ENDED_WELL && result->output.length == 0 && complaint.length > 0)
         ending = ENDED_BADLY;
-    capture->is_missing = ready && ending == NEVER_STARTED;
+    result->is_missing = ready && ending == NEVER_STARTED;
     if (!ready)
-        fail(&capture->failure, "%s could not be started (%s)", name, strerror(cause));
+        fail(&result->failure, "%s could not be started (%s)", name, strerror(cause));
     else if (ending == TIMED_OUT)
-        fail(&capture->failure, "%s did not answer within %g s", name, timeout_s);
+        fail(&result->failure, "%s did not answer within %g s", name, timeout_s);
     else if (ending != ENDED_WELL)
-        explain_failure(name, text_string(complaint.length ? &complaint : &capture->output),
-                        capture);
+        explain_failure(name, text_string(complaint.length ? &complaint : &result->output), result);
     text_free(&complaint);
     return ending == ENDED_WELL;
 }

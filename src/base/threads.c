@@ -1,4 +1,4 @@
-#include "base/quiet.h"
+#include "base/threads.h"
 
 #include "base/clock.h"
 
@@ -36,7 +36,7 @@ bool write_quietly(struct text *text, int fd)
     return written;
 }
 
-bool comes_free(pthread_mutex_t *mutex, int64_t deadline_ns)
+bool mutex_wait_unlocked(pthread_mutex_t *mutex, int64_t deadline_ns)
 {
     struct timespec deadline =
         ns_to_timespec(clock_read_ns(CLOCK_REALTIME) + deadline_ns - monotonic_ns());

@@ -1,4 +1,4 @@
-/* Threads and writes that leave the host program's signals alone. */
+/* Threads, waits and writes that leave the host program's signals alone. */
 #pragma once
 
 #include "base/text.h"
@@ -12,7 +12,7 @@ bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 bool write_quietly(struct text *text, int fd);
 
 /* Whether the mutex can be locked by then. It is left unlocked. */
-bool comes_free(pthread_mutex_t *mutex, int64_t deadline_ns);
+bool mutex_wait_unlocked(pthread_mutex_t *mutex, int64_t deadline_ns);
 
 /* Makes a condition whose deadlines are on the monotonic clock. */
 void condition_init(pthread_cond_t *condition);

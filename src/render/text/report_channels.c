@@ -1,5 +1,5 @@
 /* A row per channel: its energy, and for an accelerator how it ran. */
-#include "render/text/table_parts.h"
+#include "render/text/report_parts.h"
 
 #include <math.h>
 

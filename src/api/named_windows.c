@@ -5,26 +5,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct held_window {
+struct named_window {
     joules_window *window;
     char *name;
     pthread_t thread;
 };
 
 /* Each process has its own. */
-struct held_windows {
+struct named_windows {
     pthread_mutex_t lock;
     unsigned generation;
-    LIST(struct held_window) list;
+    LIST(struct named_window) list;
 };
 
 /* A forked child starts afresh, since the parent's list may have been locked at the fork. */
-static struct held_windows *own_list(joules_monitor *monitor)
+static struct named_windows *own_list(joules_monitor *monitor)
 {
-    struct held_windows *held = monitor->held;
+    struct named_windows *held = monitor->held;
     if (held && held->generation == current_generation())
         return held;
-    struct held_windows *made = calloc(1, sizeof *made);
+    struct named_windows *made = calloc(1, sizeof *made);
     if (!made)
         return NULL;
     pthread_mutex_init(&made->lock, NULL);
@@ -35,10 +35,10 @@ static struct held_windows *own_list(joules_monitor *monitor)
     return held;
 }
 
-static joules_window *remove_newest(struct held_windows *held, const char *name, bool any_thread)
+static joules_window *remove_newest(struct named_windows *held, const char *name, bool any_thread)
 {
     for (size_t i = held->list.count; i-- > 0;) {
-        struct held_window *item = &held->list.items[i];
+        struct named_window *item = &held->list.items[i];
         joules_window *window = item->window;
         if (strcmp(item->name, name) == 0 &&
             (any_thread || pthread_equal(item->thread, pthread_self()))) {
@@ -58,14 +58,14 @@ joules_status joules_monitor_begin(joules_monitor *monitor, const char *name, co
                                 : joules_window_begin(monitor, name, &window);
     if (status != JOULES_OK)
         return status;
-    struct held_windows *held = own_list(monitor);
+    struct named_windows *held = own_list(monitor);
     char *copy = strdup(name);
-    struct held_window *item = NULL;
+    struct named_window *item = NULL;
     if (held && copy) {
         pthread_mutex_lock(&held->lock);
         item = LIST_ADD(&held->list);
         if (item)
-            *item = (struct held_window){window, copy, pthread_self()};
+            *item = (struct named_window){window, copy, pthread_self()};
         pthread_mutex_unlock(&held->lock);
     }
     if (item)
@@ -80,7 +80,7 @@ joules_status joules_monitor_take(joules_monitor *monitor, const char *name, jou
     if (!monitor || !name || !window)
         return api_fail_null(__func__);
     *window = NULL;
-    struct held_windows *held = own_list(monitor);
+    struct named_windows *held = own_list(monitor);
     if (!held)
         return api_fail_memory();
     pthread_mutex_lock(&held->lock);
@@ -102,9 +102,9 @@ joules_status joules_monitor_end(joules_monitor *monitor, const char *name)
     return status;
 }
 
-void held_windows_free(joules_monitor *monitor)
+void named_windows_free(joules_monitor *monitor)
 {
-    struct held_windows *held = monitor->held;
+    struct named_windows *held = monitor->held;
     if (!held || held->generation != current_generation())
         return;
     for (size_t i = 0; i < held->list.count; i++) {

@@ -1,7 +1,7 @@
-#include "render/text/table.h"
+#include "render/text/report.h"
 
 #include "render/note_lines.h"
-#include "render/text/table_parts.h"
+#include "render/text/report_parts.h"
 
 #include <math.h>
 
@@ -12,7 +12,7 @@ static void add_note(void *self, size_t index, const char *line)
     page_note(*page, line);
 }
 
-void render_table(const struct summary *summary, bool colour, struct text *out)
+void render_text(const struct summary *summary, bool colour, struct text *out)
 {
     struct page page = {out, colour};
     add_headline(summary, page);

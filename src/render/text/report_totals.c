@@ -1,5 +1,5 @@
 /* A row per host, and a row per window name. Where there are too many, the largest are kept. */
-#include "render/text/table_parts.h"
+#include "render/text/report_parts.h"
 #include "render/top_rows.h"
 
 #include <math.h>

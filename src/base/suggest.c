@@ -1,4 +1,4 @@
-#include "tools/common/suggest.h"
+#include "base/suggest.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -10,8 +10,7 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* How many letters must be added, dropped, changed or swapped with the next. */
-static size_t edit_distance(const char *a, const char *b)
+size_t edit_distance(const char *a, const char *b)
 {
     size_t a_length = strnlen(a, MAX_LENGTH);
     size_t b_length = strnlen(b, MAX_LENGTH);

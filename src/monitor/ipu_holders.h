@@ -4,4 +4,4 @@
 #include "monitor/state.h"
 
 /* Leaves other jobs' IPUs out of the total. The monitor must be locked. */
-void follow_holder(struct monitor *monitor, struct feed *feed, int32_t pid);
+void update_ipu_holder(struct monitor *monitor, struct monitored_channel *monitored, int32_t pid);

@@ -1,4 +1,4 @@
-#include "analysis/containers.h"
+#include "analysis/parent_check.h"
 #include "unit/check.h"
 
 /* A node's meter around a GPU that used exactly 1,000 J. */
@@ -6,11 +6,11 @@ static bool reads_low(double meter_j, double coverage)
 {
     const struct channel meter = {.uid = "meter", .kind = KIND_NODE};
     const struct channel gpu = {.uid = "gpu", .parent_uid = "meter", .kind = KIND_GPU};
-    struct hardware hardware = {.count = 2, .channels = {&meter, &gpu}};
+    struct channel_tree tree = {.count = 2, .channels = {&meter, &gpu}};
     const struct figures figures[] = {{.energy_j = meter_j, .coverage = coverage},
                                       {.energy_j = 1000, .coverage = 1}};
-    hardware_link(&hardware);
-    struct channel_set low = containers_reading_low(&hardware, figures);
+    channel_tree_link(&tree);
+    struct channel_set low = parents_below_children(&tree, figures);
     return channel_set_has(&low, 0);
 }
 

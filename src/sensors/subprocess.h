@@ -6,7 +6,7 @@
 /* Looks in the absolute folders of PATH. */
 bool find_program(const char *name, char *path, size_t size);
 
-struct capture {
+struct subprocess_result {
     struct text output;   /* what it printed. The caller frees it */
     bool is_missing;      /* it, or what a shell was to run, could not be started */
     struct error failure; /* with the first line of its complaint */
@@ -19,5 +19,5 @@ struct capture {
  * This process gets no SIGCHLD, and its wait() calls see no child. The program inherits none of
  * its descriptors, and is killed, with its process group, if this process dies in any way.
  */
-bool capture_output(const char *name, const char *const *arguments, const char *folder,
-                    double timeout_s, struct capture *capture);
+bool subprocess_run(const char *name, const char *const *arguments, const char *folder,
+                    double timeout_s, struct subprocess_result *result);

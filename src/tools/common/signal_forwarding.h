@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* Zeroed at first. Set `pid` once there is a command. */
-struct signal_relay {
+struct signal_forwarder {
     pid_t pid;
     int stop_signal; /* one that we were sent, and have yet to obey */
     bool stopped, ended;
@@ -16,12 +16,12 @@ struct signal_relay {
     bool ended_unseen; /* while we were stopped, so at no known time */
 };
 
-void relay_hold_signals(void);
+void signals_hold(void);
 /* Takes the held signals that have come, and returns those that came from outside. */
-sigset_t relay_take_pending(struct signal_relay *relay);
+sigset_t signals_take_pending(struct signal_forwarder *forwarder);
 /* Passes on the signals that have come, and waits for no more. */
-void relay_pending(struct signal_relay *relay);
-void relay_until_exit(struct signal_relay *relay);
+void signals_forward_pending(struct signal_forwarder *forwarder);
+void signals_forward_until_exit(struct signal_forwarder *forwarder);
 
 /* A held signal arrives even if it is ignored, as SIGHUP is under nohup, so this leaves it out. */
 void add_unless_ignored(sigset_t *signals, int number);

@@ -7,8 +7,8 @@
     "It reads less than the channels inside it, so it does not cover what it should, or is "       \
     "faulty. Totals use those channels instead."
 
-bool hardware_has_nesting(const struct hardware *hardware);
+bool channel_tree_has_nesting(const struct channel_tree *tree);
 
 /* Judges by each channel's energy, uncertainty and coverage over the same time. */
-struct channel_set containers_reading_low(const struct hardware *hardware,
+struct channel_set parents_below_children(const struct channel_tree *tree,
                                           const struct figures *figures);

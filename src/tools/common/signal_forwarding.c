@@ -1,4 +1,4 @@
-#include "tools/common/signal_relay.h"
+#include "tools/common/signal_forwarding.h"
 
 #include "tools/common/console.h"
 
@@ -39,15 +39,15 @@ static bool reached_the_group(const siginfo_t *info)
     return number == SIGINT || number == SIGQUIT || number == SIGWINCH || is_stop(number);
 }
 
-static void note_signal(struct signal_relay *relay, int number)
+static void note_signal(struct signal_forwarder *forwarder, int number)
 {
     sigset_t ending = ending_signals();
     if (sigismember(&ending, number) == 1)
-        relay->interruption = number;
+        forwarder->interruption = number;
     else if (is_stop(number))
-        relay->stop_signal = number;
+        forwarder->stop_signal = number;
     else if (number == SIGCONT)
-        relay->stop_signal = 0;
+        forwarder->stop_signal = 0;
 }
 
 static void pass_on(pid_t pid, const siginfo_t *info)
@@ -64,57 +64,58 @@ static void pass_on(pid_t pid, const siginfo_t *info)
         kill(pid, info->si_signo);
 }
 
-static bool has_ended(struct signal_relay *relay)
+static bool has_ended(struct signal_forwarder *forwarder)
 {
-    while (!relay->ended) {
-        pid_t changed = waitpid(relay->pid, &relay->status, WNOHANG | WUNTRACED | WCONTINUED);
+    while (!forwarder->ended) {
+        pid_t changed =
+            waitpid(forwarder->pid, &forwarder->status, WNOHANG | WUNTRACED | WCONTINUED);
         if (changed == 0)
             break;
         if (changed < 0) {
             complain("lost track of the command, so its exit status is unknown");
-            relay->status = W_EXITCODE(STATUS_REFUSED, 0);
+            forwarder->status = W_EXITCODE(STATUS_REFUSED, 0);
         }
-        relay->ended = WIFEXITED(relay->status) || WIFSIGNALED(relay->status);
-        relay->stopped = WIFSTOPPED(relay->status);
-        relay->was_suspended |= !relay->ended;
+        forwarder->ended = WIFEXITED(forwarder->status) || WIFSIGNALED(forwarder->status);
+        forwarder->stopped = WIFSTOPPED(forwarder->status);
+        forwarder->was_suspended |= !forwarder->ended;
     }
-    return relay->ended;
+    return forwarder->ended;
 }
 
 /* Until the command ends, or no signal has come for `patience`. NULL waits for ever. */
-static void relay_signals(struct signal_relay *relay, const struct timespec *patience)
+static void relay_signals(struct signal_forwarder *forwarder, const struct timespec *patience)
 {
     sigset_t held = held_signals();
-    while (!has_ended(relay)) {
+    while (!has_ended(forwarder)) {
         /*
          * Follow the command into a stop only if we were asked to stop too. Whoever stopped it
          * alone will also continue it alone.
          */
-        if (relay->stopped && relay->stop_signal) {
-            raise_unblocked(relay->stop_signal);
-            relay->stop_signal = 0;
+        if (forwarder->stopped && forwarder->stop_signal) {
+            raise_unblocked(forwarder->stop_signal);
+            forwarder->stop_signal = 0;
         }
         siginfo_t info;
         int number = sigtimedwait(&held, &info, patience);
         if (number < 0 && patience)
             return;
         /* With every signal held, only SIGSTOP breaks off the wait. */
-        relay->ended_unseen = number < 0 && has_ended(relay);
-        relay->was_suspended |= relay->ended_unseen;
+        forwarder->ended_unseen = number < 0 && has_ended(forwarder);
+        forwarder->was_suspended |= forwarder->ended_unseen;
         if (number > 0 && !is_our_own(&info)) {
-            note_signal(relay, number);
-            pass_on(relay->pid, &info);
+            note_signal(forwarder, number);
+            pass_on(forwarder->pid, &info);
         }
     }
 }
 
-void relay_hold_signals(void)
+void signals_hold(void)
 {
     sigset_t held = held_signals();
     pthread_sigmask(SIG_BLOCK, &held, NULL);
 }
 
-sigset_t relay_take_pending(struct signal_relay *relay)
+sigset_t signals_take_pending(struct signal_forwarder *forwarder)
 {
     sigset_t held = held_signals();
     sigset_t taken;
@@ -123,19 +124,19 @@ sigset_t relay_take_pending(struct signal_relay *relay)
     while (sigtimedwait(&held, &info, &(struct timespec){0}) > 0) {
         if (!is_our_own(&info))
             sigaddset(&taken, info.si_signo);
-        note_signal(relay, info.si_signo);
+        note_signal(forwarder, info.si_signo);
     }
     return taken;
 }
 
-void relay_pending(struct signal_relay *relay)
+void signals_forward_pending(struct signal_forwarder *forwarder)
 {
-    relay_signals(relay, &(struct timespec){0});
+    relay_signals(forwarder, &(struct timespec){0});
 }
 
-void relay_until_exit(struct signal_relay *relay)
+void signals_forward_until_exit(struct signal_forwarder *forwarder)
 {
-    relay_signals(relay, NULL);
+    relay_signals(forwarder, NULL);
 }
 
 void add_unless_ignored(sigset_t *signals, int number)

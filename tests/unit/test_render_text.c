@@ -1,6 +1,6 @@
 #include "base/escape.h"
 #include "base/units.h"
-#include "render/text/table.h"
+#include "render/text/report.h"
 #include "tools/bench/views/phrases.h"
 #include "unit/check.h"
 #include "unit/made_summary.h"
@@ -30,7 +30,7 @@ static int tear_down(void **state)
 /* Every table must fit the terminal, and hold nothing that a terminal would act on. */
 static const char *table(void)
 {
-    render_table(&summary, false, &out);
+    render_text(&summary, false, &out);
     for (const char *line = text_string(&out); *line; line = strchr(line, '\n') + 1) {
         char *copy = strndup(line, strcspn(line, "\n"));
         assert_in_range(printable_width(copy), 0, 80);
@@ -234,7 +234,7 @@ static void fits_any_names_and_figures(void **state)
 static void colours_only_on_request(void **state)
 {
     (void)state;
-    render_table(&summary, true, &out);
+    render_text(&summary, true, &out);
     assert_once(text_string(&out), "\033[1m3.000 ± 0.032 kJ (0.833 Wh) for 1 GPU\033[0m");
 }
 

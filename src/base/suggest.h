@@ -11,3 +11,6 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+
+/* How many letters must be added, dropped, changed or swapped with the next. */
+size_t edit_distance(const char *a, const char *b);

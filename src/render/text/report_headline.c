@@ -1,5 +1,5 @@
 /* The top of the table: what ran, and the figures that most people came for. */
-#include "render/text/table_parts.h"
+#include "render/text/report_parts.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static void add_energy(const struct summary *summary, struct page page)
     text_add(&line, uncertain_energy_label(total->energy_j, total->uncertainty_j).text);
     if (isfinite(total->energy_j))
         text_printf(&line, " (%s)", watt_hours_label(total->energy_j).text);
-    add_cover(&line, summary, false);
+    add_counted_devices(&line, summary, false);
     if (summary->estimated)
         text_add(&line, ": a model, not a measurement");
     add_line(page, energy_title(summary), STYLE_STRONG, text_string(&line));
@@ -48,7 +48,7 @@ static void add_system_energy(const struct summary *summary, struct page page)
     struct text line = {0};
     text_printf(&line, "%s (%s)", energy_label(summary->system_energy_j).text,
                 watt_hours_label(summary->system_energy_j).text);
-    add_cover(&line, summary, true);
+    add_counted_devices(&line, summary, true);
     text_add(&line, summary->system_complete ? "" : ", incomplete");
     add_line(page, "System", STYLE_PLAIN, text_string(&line));
     text_free(&line);
