@@ -124,13 +124,13 @@ def test_windows_within_a_gap_that_the_counter_bridged_are_incomplete(joules, py
 
     def program(summary):
         import joules
-        from joules._result import doubt_about
+        from joules._result import warning_about
 
         run = joules.Result(summary, True, {})
         return (
             run.complete,
             {name: w.complete for name, w in run.windows.items()},
-            doubt_about(summary),
+            warning_about(summary),
         )
 
     path = write_recording(
@@ -148,9 +148,9 @@ def test_windows_within_a_gap_that_the_counter_bridged_are_incomplete(joules, py
     path.write_text(re.sub(r"p100\.0", reading, text))
     summary = joules.json("report", path)
     assert summary["energy_j"] == pytest.approx(100 * 100, rel=0.01)
-    complete, windows, doubt = python.call(program, summary)
+    complete, windows, warning = python.call(program, summary)
     assert (complete, windows) == (True, {"before": True, "across": False})
-    assert "too low" in doubt
+    assert "too low" in warning
 
 
 @pytest.mark.parametrize(
