@@ -61,7 +61,7 @@ static void expect_heard(const char *sent, const char *expected)
 static void a_window_keeps_its_thread_parent_tags_and_times(void **state)
 {
     (void)state;
-    struct thread_buffers buffers = {0};
+    struct thread_buffers buffers = {.stopped = false};
     struct window window;
     const struct channel_set first = channel_set_first(1);
     assert_true(window_begin(&window, &buffers,
@@ -93,7 +93,7 @@ static void a_window_keeps_its_thread_parent_tags_and_times(void **state)
 static void a_window_takes_eight_tags(void **state)
 {
     (void)state;
-    struct thread_buffers buffers = {0};
+    struct thread_buffers buffers = {.stopped = false};
     struct window window;
     assert_true(
         window_begin(&window, &buffers, &(struct window_start){"step", .channels = &table.all}));
