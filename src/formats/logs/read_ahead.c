@@ -4,11 +4,9 @@
 
 #include <stdlib.h>
 
-#define BATCH_SAMPLES 4096
-#define BATCHES 4
+#define BATCH_SAMPLES 8192
 
-/* Samples are copied. Any other event is passed by address, so the reader waits until it is used.
- */
+/* Samples are copied. Other events go by address, so the reader waits until they are used. */
 struct batch {
     size_t count;
     int channel_indices[BATCH_SAMPLES];
@@ -17,97 +15,75 @@ struct batch {
     bool is_last;
 };
 
+/* The reader fills one batch while the caller empties the other. Then they swap. */
 struct batch_queue {
     reader_function *read;
     void *reader;
     bool succeeded;
-
-    pthread_mutex_t lock;
-    pthread_cond_t moved;
-    size_t filled, emptied; /* batches so far */
-    struct batch *batches;
+    pthread_barrier_t swap;
+    struct batch *batches, *filling;
 };
 
-static struct batch *batch_being_filled(struct batch_queue *queue)
+static void hand_over(struct batch_queue *queue)
 {
-    return &queue->batches[queue->filled % BATCHES];
-}
-
-/* Sends a batch off, and waits until at most `most_waiting` are yet to be emptied. */
-static void hand_over(struct batch_queue *queue, size_t most_waiting)
-{
-    pthread_mutex_lock(&queue->lock);
-    queue->filled++;
-    pthread_cond_signal(&queue->moved);
-    while (queue->filled - queue->emptied > most_waiting)
-        pthread_cond_wait(&queue->moved, &queue->lock);
-    pthread_mutex_unlock(&queue->lock);
+    pthread_barrier_wait(&queue->swap);
+    queue->filling = queue->filling == queue->batches ? queue->batches + 1 : queue->batches;
+    queue->filling->count = 0;
+    queue->filling->borrowed = NULL;
 }
 
 static void enqueue(void *self, const struct event *event)
 {
     struct batch_queue *queue = self;
-    struct batch *batch = batch_being_filled(queue);
+    struct batch *batch = queue->filling;
     if (event->type != EVENT_SAMPLE) {
         batch->borrowed = event;
-        hand_over(queue, 0);
+        hand_over(queue);
+        hand_over(queue); /* an empty batch, which the caller takes once it has used the event */
         return;
     }
     batch->channel_indices[batch->count] = event->channel_index;
     batch->samples[batch->count++] = *event->sample;
     if (batch->count == BATCH_SAMPLES)
-        hand_over(queue, BATCHES - 1);
+        hand_over(queue);
 }
 
 static void *run_reader(void *self)
 {
     struct batch_queue *queue = self;
     queue->succeeded = queue->read(queue->reader, (struct sink){enqueue, queue});
-    batch_being_filled(queue)->is_last = true;
-    hand_over(queue, BATCHES);
+    queue->filling->is_last = true;
+    hand_over(queue);
     return NULL;
 }
 
-/* Gives the next batch to the sink. False after the last. */
-static bool dequeue(struct batch_queue *queue, struct sink sink)
+static void empty_batches(struct batch_queue *queue, struct sink sink)
 {
-    pthread_mutex_lock(&queue->lock);
-    while (queue->emptied == queue->filled)
-        pthread_cond_wait(&queue->moved, &queue->lock);
-    struct batch *batch = &queue->batches[queue->emptied % BATCHES];
-    pthread_mutex_unlock(&queue->lock);
-
-    for (size_t i = 0; i < batch->count; i++)
-        emit_sample(sink, batch->channel_indices[i], &batch->samples[i]);
-    if (batch->borrowed)
-        sink.take(sink.self, batch->borrowed);
-    if (batch->is_last)
-        return false;
-    batch->count = 0;
-    batch->borrowed = NULL;
-
-    pthread_mutex_lock(&queue->lock);
-    queue->emptied++;
-    pthread_cond_signal(&queue->moved);
-    pthread_mutex_unlock(&queue->lock);
-    return true;
+    for (size_t turn = 0;; turn++) {
+        pthread_barrier_wait(&queue->swap);
+        const struct batch *batch = &queue->batches[turn % 2];
+        for (size_t i = 0; i < batch->count; i++)
+            emit_sample(sink, batch->channel_indices[i], &batch->samples[i]);
+        if (batch->borrowed)
+            emit_event(sink, batch->borrowed);
+        if (batch->is_last)
+            return;
+    }
 }
 
 bool read_ahead(reader_function *read, void *self, struct sink sink)
 {
-    struct batch_queue queue = {.read = read,
-                                .reader = self,
-                                .lock = PTHREAD_MUTEX_INITIALIZER,
-                                .moved = PTHREAD_COND_INITIALIZER,
-                                .batches = calloc(BATCHES, sizeof(struct batch))};
+    struct batch *batches = calloc(2, sizeof *batches);
+    struct batch_queue queue = {read, self, .batches = batches, .filling = batches};
+    pthread_barrier_init(&queue.swap, NULL, 2);
     pthread_t thread;
-    if (queue.batches && start_quiet_thread(&thread, run_reader, &queue)) {
-        while (dequeue(&queue, sink))
-            continue;
+    if (batches && start_quiet_thread(&thread, run_reader, &queue)) {
+        empty_batches(&queue, sink);
         pthread_join(thread, NULL);
     } else {
         queue.succeeded = read(self, sink);
     }
-    free(queue.batches);
+    pthread_barrier_destroy(&queue.swap);
+    free(batches);
     return queue.succeeded;
 }
