@@ -12,6 +12,7 @@
 #include "formats/logs/rows/devices.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define MINUTE_S 60
 #define ONE_ROUND_NS (30 * NS_PER_MS)
@@ -24,6 +25,10 @@ struct import {
     struct devices devices;
     struct row_reader rows;
     struct time_order order;
+    struct rounds {
+        int64_t count;
+        struct channel_set devices; /* those that have had their row in this round */
+    } rounds;
 
     size_t announced;                            /* how many channels have been emitted */
     size_t waiting[MAX_CHANNELS], waiting_count; /* the channels with a sample at waiting_ns */
@@ -32,6 +37,15 @@ struct import {
     int64_t power_count, energy_count;
     double power_sum_w;
 };
+
+/* In a log with no times, a round of rows ends when a device has its second row. */
+static int64_t count_rounds(struct rounds *rounds, unsigned device)
+{
+    if (channel_set_has(&rounds->devices, device))
+        *rounds = (struct rounds){.count = rounds->count + 1};
+    channel_set_add(&rounds->devices, device);
+    return rounds->count;
+}
 
 /* Moves to the next row whose device is known, and gives it a time if the log has none. */
 static bool next_row(struct import *import)
@@ -43,7 +57,7 @@ static bool next_row(struct import *import)
         }
         if (!has_times(&import->layout)) {
             double step_s = import->options->log_step_s > 0 ? import->options->log_step_s : 1;
-            double round = (double)devices_count_round(&import->devices);
+            double round = (double)count_rounds(&import->rounds, import->devices.current);
             import->rows.time_ns = s_to_ns(fmin(round * step_s, ns_to_s(LATEST_TIME_NS) - 1));
         }
         return true;
@@ -51,19 +65,18 @@ static bool next_row(struct import *import)
     return false;
 }
 
-static bool begin_pass(struct import *import)
+static void begin_pass(struct import *import)
 {
-    rows_close(&import->rows);
-    devices_restart(&import->devices);
-    return rows_open(&import->rows, &import->scanner, &import->layout);
+    rows_begin(&import->rows, &import->scanner, &import->layout);
+    import->devices.round_robin.at = (struct round_robin_state){0};
+    import->rounds = (struct rounds){0};
 }
 
 static bool read_head(struct import *import)
 {
-    if (!begin_pass(import))
-        return false;
+    begin_pass(import);
     while (next_row(import))
-        for (size_t i = 0; i < import->layout.sensors.count; i++)
+        for (size_t i = 0; i < import->layout.sensor_count; i++)
             if (!head_add(&devices_builder(&import->devices, i)->head, import->rows.time_ns,
                           &import->rows.readings[i]))
                 return scanner_fail(&import->scanner, 0, "out of memory");
@@ -71,10 +84,10 @@ static bool read_head(struct import *import)
 
     struct spacing *spacing = &import->order.spacing;
     *spacing = find_spacing(&(struct head_readings){0});
-    for (size_t i = 0; i < import->devices.builders.count; i++) {
-        struct spacing own = find_spacing(&import->devices.builders.items[i].head);
+    for (size_t i = 0; i < import->devices.builder_count; i++) {
+        struct spacing own = find_spacing(&import->devices.builders[i].head);
         spacing->step_s = i ? spacing->step_s : own.step_s;
-        spacing->coarse |= own.coarse && import->devices.builders.items[i].is_own;
+        spacing->coarse |= own.coarse && import->devices.builders[i].is_own;
         spacing->max_step_s = fmax(spacing->max_step_s, own.max_step_s);
     }
     spacing->max_step_s = fmax(spacing->max_step_s, 2 * import->options->log_step_s);
@@ -85,16 +98,16 @@ static bool read_head(struct import *import)
 static bool is_assumed_node(const struct devices *devices, const struct component *component)
 {
     bool has_parts = false;
-    for (size_t i = 0; i < devices->builders.count; i++)
-        has_parts |= devices->builders.items[i].component.kind != KIND_NODE;
+    for (size_t i = 0; i < devices->builder_count; i++)
+        has_parts |= devices->builders[i].component.kind != KIND_NODE;
     return has_parts && component->kind == KIND_NODE && component->assumed && component->label[0];
 }
 
 static bool announce_channels(struct import *import)
 {
     devices_name_channels(&import->devices, import->announced);
-    for (; import->announced < import->devices.builders.count; import->announced++) {
-        struct channel_builder *builder = &import->devices.builders.items[import->announced];
+    for (; import->announced < import->devices.builder_count; import->announced++) {
+        struct channel_builder *builder = &import->devices.builders[import->announced];
         if (!builder_describe(builder, &import->rows, import->options))
             return false;
         head_free(&builder->head);
@@ -117,7 +130,7 @@ static bool announce_channels(struct import *import)
 static void emit_waiting(struct import *import)
 {
     for (size_t i = 0; i < import->waiting_count; i++) {
-        struct channel_builder *builder = &import->devices.builders.items[import->waiting[i]];
+        struct channel_builder *builder = &import->devices.builders[import->waiting[i]];
         emit_sample(import->sink, (int)import->waiting[i], &builder->waiting);
         builder->is_waiting = false;
     }
@@ -131,8 +144,7 @@ static void take_reading(struct import *import, size_t sensor, int64_t time_ns)
     if (!builder->is_waiting) {
         if (time_ns < builder->last_ns || (time_ns == builder->last_ns && !builder->is_own))
             return;
-        import->waiting[import->waiting_count++] =
-            (size_t)(builder - import->devices.builders.items);
+        import->waiting[import->waiting_count++] = (size_t)(builder - import->devices.builders);
     }
     builder_take(builder, time_ns, reading);
     double power_w = reading_power_w(reading);
@@ -142,21 +154,12 @@ static void take_reading(struct import *import, size_t sensor, int64_t time_ns)
         builder->energy_slot != NO_SLOT && !isnan(reading->values[builder->energy_slot]);
 }
 
-/* The sensor that is the device's own, rather than its host's. */
-static const struct channel_builder *own_builder(const struct import *import)
-{
-    const struct channel_builder *own = devices_builder(&import->devices, 0);
-    for (size_t i = 1; i < import->layout.sensors.count && !own->is_own; i++)
-        own = devices_builder(&import->devices, i);
-    return own;
-}
-
 static bool take_row(struct import *import)
 {
     int64_t time_ns = import->rows.time_ns;
-    if (import->announced < import->devices.builders.count && !announce_channels(import))
+    if (import->announced < import->devices.builder_count && !announce_channels(import))
         return false;
-    int64_t last_ns = own_builder(import)->last_ns;
+    int64_t last_ns = devices_builder(&import->devices, import->devices.own_sensor)->last_ns;
     if (!time_order_place(&import->order, &import->scanner, last_ns, &time_ns))
         return !import->scanner.lines.failed;
     if (import->order.count == 1)
@@ -167,7 +170,7 @@ static bool take_row(struct import *import)
     if (time_ns != import->waiting_ns || (time_ns == last_ns && !import->order.spacing.coarse))
         emit_waiting(import);
     import->waiting_ns = time_ns;
-    for (size_t i = 0; i < import->layout.sensors.count; i++)
+    for (size_t i = 0; i < import->layout.sensor_count; i++)
         take_reading(import, i, time_ns);
     return true;
 }
@@ -178,8 +181,7 @@ static bool stream(struct import *import)
     COPY_STRING(origin.host, devices_common_host(&import->devices));
     emit_origin(import->sink, &origin);
     lines_commit(&import->scanner.lines);
-    if (!begin_pass(import))
-        return false;
+    begin_pass(import);
     while (next_row(import))
         if (!take_row(import))
             return false;
@@ -247,8 +249,10 @@ static bool import_table(void *self, struct sink sink)
 {
     struct import *import = self;
     import->sink = sink;
-    if (!find_layout(&import->scanner, import->options, &import->layout) ||
-        !find_round_robin(&import->scanner, &import->layout, import->options->gpu_count,
+    if (!find_layout(&import->scanner, import->options, &import->layout))
+        return false;
+    begin_pass(import);
+    if (!find_round_robin(&import->rows, &import->layout, import->options->gpu_count,
                           &import->devices.round_robin) ||
         !read_head(import) || !stream(import) || !check_whole(import))
         return false;
@@ -267,12 +271,15 @@ static bool read_log(struct import *import, struct sink sink)
 bool import_log(int fd, const char *name, const struct import_options *options, struct sink sink,
                 struct error *error)
 {
-    struct import import = {.options = options};
-    bool ok = scanner_open(&import.scanner, fd, name, options->encoding, error) &&
-              read_log(&import, sink);
-    rows_close(&import.rows);
-    devices_free(&import.devices);
-    layout_free(&import.layout);
-    scanner_close(&import.scanner);
+    struct import *import = calloc(1, sizeof *import);
+    if (!import)
+        return fail_out_of_memory(error);
+    import->options = options;
+    bool ok = scanner_open(&import->scanner, fd, name, options->encoding, error) &&
+              read_log(import, sink);
+    devices_free(&import->devices);
+    layout_free(&import->layout);
+    scanner_close(&import->scanner);
+    free(import);
     return ok;
 }

@@ -32,7 +32,6 @@ void layout_free(struct log_layout *layout)
         free(layout->excerpt.cells.items[i]);
     free(layout->excerpt.cells.items);
     free(layout->columns);
-    free(layout->sensors.items);
     notes_free(&layout->notes);
 }
 

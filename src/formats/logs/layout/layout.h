@@ -8,6 +8,7 @@
 
 #define NO_COLUMN (-1)
 #define HIGHEST_INDEX 255
+#define MAX_MEASURES (2 * MAX_CHANNELS) /* columns of power or energy */
 
 struct log_layout {
     struct log_column *columns;
@@ -34,8 +35,9 @@ struct log_layout {
     struct time_format time_format; /* its form is TIME_NONE if the log has no times */
     char decimal_mark;
 
-    LIST(struct component) sensors; /* each row holds one reading of each */
-    size_t first_measure;           /* the first column of power or energy */
+    struct component sensors[MAX_MEASURES]; /* each row holds one reading of each */
+    size_t sensor_count;
+    size_t first_measure; /* the first column of power or energy */
     enum vendor tool_vendor;
     struct notes notes;
 };

@@ -184,14 +184,15 @@ static void settle_kind(const struct log_layout *layout, struct log_column *colu
     column->component.assumed = true;
 }
 
-static bool assign_sensor(struct log_layout *layout, struct log_column *column)
+static void assign_sensor(struct log_layout *layout, struct log_column *column)
 {
     size_t sensor = 0;
-    while (sensor < layout->sensors.count &&
-           !same_component(&layout->sensors.items[sensor], &column->component))
+    while (sensor < layout->sensor_count &&
+           !same_component(&layout->sensors[sensor], &column->component))
         sensor++;
     column->sensor = (int)sensor;
-    return sensor < layout->sensors.count || LIST_APPEND(&layout->sensors, column->component);
+    if (sensor == layout->sensor_count)
+        layout->sensors[layout->sensor_count++] = column->component;
 }
 
 /* Clocks, temperature and the like go to the log's one GPU sensor, if it has just one. */
@@ -199,13 +200,13 @@ static void assign_status_columns(struct log_layout *layout)
 {
     size_t gpus = 0;
     size_t owner = 0;
-    for (size_t i = 0; i < layout->sensors.count; i++) {
-        if (layout->sensors.items[i].kind == KIND_GPU && !layout->sensors.items[i].part[0]) {
+    for (size_t i = 0; i < layout->sensor_count; i++) {
+        if (layout->sensors[i].kind == KIND_GPU && !layout->sensors[i].part[0]) {
             gpus++;
             owner = i;
         }
     }
-    for (size_t i = 0; (gpus == 1 || layout->sensors.count == 1) && i < layout->width; i++)
+    for (size_t i = 0; (gpus == 1 || layout->sensor_count == 1) && i < layout->width; i++)
         if (layout->columns[i].role >= ROLE_VALUE && !is_measure(&layout->columns[i]))
             layout->columns[i].sensor = (int)owner;
 }
@@ -235,15 +236,15 @@ bool find_sensors(struct scanner *scanner, struct log_layout *layout)
         if (layout->columns[i].tool_vendor > layout->tool_vendor)
             layout->tool_vendor = layout->columns[i].tool_vendor;
     }
-    size_t measures = 0;
+    int measures = 0;
     for (size_t i = 0; i < layout->width; i++) {
         complete_unit(layout, i);
         measures += is_measure(&layout->columns[i]);
     }
-    if (measures > (size_t)2 * MAX_CHANNELS)
+    if (measures > MAX_MEASURES)
         return scanner_fail(scanner, layout->header_line,
                             "it has more than %d columns of power or energy; split it by host",
-                            2 * MAX_CHANNELS);
+                            MAX_MEASURES);
     leave_out_ambiguous(layout);
     if (!check_measures(scanner, layout))
         return false;
@@ -252,9 +253,8 @@ bool find_sensors(struct scanner *scanner, struct log_layout *layout)
             continue;
         settle_kind(layout, &layout->columns[i], about_gpus);
         note_assumed_prefix(layout, i);
-        layout->first_measure = layout->sensors.count ? layout->first_measure : i;
-        if (!assign_sensor(layout, &layout->columns[i]))
-            return fail_out_of_memory(scanner->lines.error);
+        layout->first_measure = layout->sensor_count ? layout->first_measure : i;
+        assign_sensor(layout, &layout->columns[i]);
     }
     if (names_jetson(layout, false) && !names_jetson(layout, true))
         notes_add(&layout->notes, NOTE_RAILS_ADDED,

@@ -46,8 +46,7 @@ void builder_identify(struct channel_builder *builder, const struct row_reader *
                       int place)
 {
     const struct log_layout *layout = rows->layout;
-    *builder =
-        (struct channel_builder){.component = layout->sensors.items[sensor], .last_ns = NEVER};
+    *builder = (struct channel_builder){.component = layout->sensors[sensor], .last_ns = NEVER};
     struct component *component = &builder->component;
     if (place != NO_NUMBER && layout->where[ROLE_INDEX] != NO_COLUMN)
         take_index_cell(component,

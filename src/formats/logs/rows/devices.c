@@ -3,49 +3,37 @@
 #include "base/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 void devices_free(struct devices *devices)
 {
-    for (size_t i = 0; i < devices->builders.count; i++)
-        head_free(&devices->builders.items[i].head);
-    free(devices->builders.items);
-    free(devices->builder_of.items);
+    for (size_t i = 0; i < devices->builder_count; i++)
+        head_free(&devices->builders[i].head);
     names_free(&devices->keys);
-}
-
-void devices_restart(struct devices *devices)
-{
-    devices->round_robin.at = (struct round_robin_state){0};
-    devices->round = 0;
-    for (size_t i = 0; i < MAX_CHANNELS; i++)
-        devices->last_rounds[i] = -1;
 }
 
 /* Where every GPU's row also gives the CPU's power, that is one sensor and not one per GPU. */
 static bool is_of_whole_host(const struct log_layout *layout, size_t sensor)
 {
-    enum kind kind = layout->sensors.items[sensor].kind;
+    enum kind kind = layout->sensors[sensor].kind;
     if (kind_is_accelerator(kind) || kind == KIND_MODULE)
         return false;
-    for (size_t i = 0; i < layout->sensors.count; i++)
-        if (kind_is_accelerator(layout->sensors.items[i].kind))
+    for (size_t i = 0; i < layout->sensor_count; i++)
+        if (kind_is_accelerator(layout->sensors[i].kind))
             return true;
     return false;
 }
 
-/* Of those before the current one. `first` is set to the first one's place in builder_of. */
+/* Of those before the current one. `first` is set to the first of them. */
 static int count_devices_of_host(const struct devices *devices, const struct row_reader *rows,
                                  size_t *first)
 {
-    char host[sizeof devices->builders.items->host];
+    char host[sizeof devices->builders->host];
     COPY_UTF8(host, rows_cell(rows, ROLE_HOST));
     int count = 0;
-    for (size_t at = 0; at < devices->first_sensor; at += rows->layout->sensors.count)
-        if (strcmp(devices->builders.items[devices->builder_of.items[at]].host, host) == 0 &&
-            count++ == 0)
-            *first = at;
+    for (size_t i = 0; i < devices->current; i++)
+        if (strcmp(devices->builder_of[i][0]->host, host) == 0 && count++ == 0)
+            *first = i;
     return count;
 }
 
@@ -56,27 +44,24 @@ static bool add_device(struct devices *devices, const struct row_reader *rows, i
     size_t first = 0;
     int on_host = count_devices_of_host(devices, rows, &first);
     int place = layout->key_column == NO_COLUMN ? gpu : on_host;
-    for (size_t sensor = 0; sensor < layout->sensors.count; sensor++) {
-        size_t *index = LIST_ADD(&devices->builder_of);
-        if (!index)
-            return scanner_fail(rows->scanner, 0, "out of memory");
+    for (size_t sensor = 0; sensor < layout->sensor_count; sensor++) {
         bool shared = is_of_whole_host(layout, sensor);
         if (shared && on_host > 0) {
-            *index = devices->builder_of.items[first + sensor];
+            devices->builder_of[devices->current][sensor] = devices->builder_of[first][sensor];
             continue;
         }
-        if (devices->builders.count == MAX_CHANNELS)
+        if (devices->builder_count == MAX_CHANNELS)
             return scanner_fail(
                 rows->scanner, rows->scanner->lines.number,
                 "the log has more than %d sensors. Split it by host; or, if a column was mistaken "
                 "for the device's index, name the columns with --columns",
                 MAX_CHANNELS);
-        *index = devices->builders.count;
-        struct channel_builder *builder = LIST_ADD(&devices->builders);
-        if (!builder)
-            return scanner_fail(rows->scanner, 0, "out of memory");
+        struct channel_builder *builder = &devices->builders[devices->builder_count++];
+        devices->builder_of[devices->current][sensor] = builder;
         builder_identify(builder, rows, sensor, shared ? NO_NUMBER : place);
         builder->is_own = !shared;
+        if (!shared)
+            devices->own_sensor = sensor;
     }
     return true;
 }
@@ -108,22 +93,15 @@ bool devices_find(struct devices *devices, const struct row_reader *rows)
     if (device < 0)
         return scanner_fail(rows->scanner, 0, "out of memory");
     devices->current = (size_t)device;
-    devices->first_sensor = devices->current * layout->sensors.count;
     return devices->current < known || add_device(devices, rows, gpu);
-}
-
-int64_t devices_count_round(struct devices *devices)
-{
-    devices->round += devices->last_rounds[devices->current] == devices->round;
-    return devices->last_rounds[devices->current] = devices->round;
 }
 
 const char *devices_common_host(const struct devices *devices)
 {
-    for (size_t i = 1; i < devices->builders.count; i++)
-        if (strcmp(devices->builders.items[i].host, devices->builders.items[0].host) != 0)
+    for (size_t i = 1; i < devices->builder_count; i++)
+        if (strcmp(devices->builders[i].host, devices->builders[0].host) != 0)
             return "";
-    return devices->builders.count ? devices->builders.items[0].host : "";
+    return devices->builders[0].host;
 }
 
 static bool id_is_taken(const struct channel_builder *builder, size_t index)
@@ -136,14 +114,14 @@ static bool id_is_taken(const struct channel_builder *builder, size_t index)
 
 static void name_channel(struct devices *devices, size_t index)
 {
-    struct channel_builder *builder = &devices->builders.items[index];
+    struct channel_builder *builder = &devices->builders[index];
     struct channel *channel = &builder->channel;
     char id[24];
     component_write_id(&builder->component, id, sizeof id);
     char host[18];
     COPY_UTF8(host, *devices_common_host(devices) ? "" : builder->host);
     snprintf(channel->id, sizeof channel->id, "%s%s%s", host, *host ? "/" : "", id);
-    if (id_is_taken(devices->builders.items, index))
+    if (id_is_taken(devices->builders, index))
         snprintf(channel->id, sizeof channel->id, "%s%s%s#%u", host, *host ? "/" : "", id,
                  (unsigned char)index);
     /* A bus id is unique only within its host. */
@@ -155,8 +133,8 @@ static void name_channel(struct devices *devices, size_t index)
 static void find_parent(const struct devices *devices, struct channel_builder *builder)
 {
     int closest = 0;
-    for (size_t i = 0; i < devices->builders.count; i++) {
-        const struct channel_builder *outer = &devices->builders.items[i];
+    for (size_t i = 0; i < devices->builder_count; i++) {
+        const struct channel_builder *outer = &devices->builders[i];
         int closeness = component_containment(&outer->component, &builder->component);
         if (closeness > closest && strcmp(outer->host, builder->host) == 0) {
             closest = closeness;
@@ -167,8 +145,8 @@ static void find_parent(const struct devices *devices, struct channel_builder *b
 
 void devices_name_channels(struct devices *devices, size_t first)
 {
-    for (size_t i = first; i < devices->builders.count; i++)
+    for (size_t i = first; i < devices->builder_count; i++)
         name_channel(devices, i);
-    for (size_t i = first; i < devices->builders.count; i++)
-        find_parent(devices, &devices->builders.items[i]);
+    for (size_t i = first; i < devices->builder_count; i++)
+        find_parent(devices, &devices->builders[i]);
 }

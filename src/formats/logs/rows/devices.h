@@ -8,28 +8,24 @@
 /* Zero it and set `round_robin` to begin. */
 struct devices {
     struct round_robin round_robin;
-    struct names keys;                        /* what tells each device's rows from the others' */
-    LIST(size_t) builder_of;                  /* by device, then by the layout's sensor */
-    LIST(struct channel_builder) builders;    /* in the order of their channels */
-    size_t current, first_sensor;             /* the row's device, and its place in builder_of */
-    int64_t round, last_rounds[MAX_CHANNELS]; /* for a log with no times */
+    struct names keys; /* what tells each device's rows from the others' */
+    struct channel_builder builders[MAX_CHANNELS]; /* in the order of their channels */
+    size_t builder_count;
+    /* By device, the one too many included, and then by the layout's sensor. */
+    struct channel_builder *builder_of[MAX_CHANNELS + 1][MAX_MEASURES];
+    size_t current;    /* the row's device */
+    size_t own_sensor; /* one that is each device's own, rather than its host's */
 };
 
 void devices_free(struct devices *devices);
 
-/* Begins a pass over the rows. */
-void devices_restart(struct devices *devices);
-
 /* Makes the row's device the current one, added if it is new. False if that cannot be told. */
 bool devices_find(struct devices *devices, const struct row_reader *rows);
-
-/* Counts the rounds of rows: one ends when a device has its second row. */
-int64_t devices_count_round(struct devices *devices);
 
 /* Of one of the layout's sensors, on the current device. */
 static inline struct channel_builder *devices_builder(const struct devices *devices, size_t sensor)
 {
-    return &devices->builders.items[devices->builder_of.items[devices->first_sensor + sensor]];
+    return devices->builder_of[devices->current][sensor];
 }
 
 /* Gives ids, uids and parents to the channels from `first` on. */

@@ -188,30 +188,28 @@ static bool judge_head(struct scanner *scanner, int64_t line, const struct head_
               "No column tells GPUs apart. The rows come in bursts of %d, and were read as "
               "that many GPUs. --log-gpus overrides this.",
               gpus->count);
-    if (layout->sensors.count == 1 && layout->sensors.items[0].assumed)
-        layout->sensors.items[0].kind = KIND_GPU;
+    if (layout->sensor_count == 1 && layout->sensors[0].assumed)
+        layout->sensors[0].kind = KIND_GPU;
     return true;
 }
 
-bool find_round_robin(struct scanner *scanner, struct log_layout *layout, int given_count,
+bool find_round_robin(struct row_reader *rows, struct log_layout *layout, int given_count,
                       struct round_robin *gpus)
 {
-    bool named = layout->key_column != NO_COLUMN || layout->sensors.items[0].number != NO_NUMBER;
+    bool named = layout->key_column != NO_COLUMN || layout->sensors[0].number != NO_NUMBER;
     int count = named || given_count <= 0 ? 1 : given_count;
     *gpus = (struct round_robin){.count = count, .pause_ns = -1};
     if (named || given_count > 0)
         return true;
     struct head_readings head = {0};
-    struct row_reader rows;
+    struct scanner *scanner = rows->scanner;
     int64_t line = 0;
-    bool ok = rows_open(&rows, scanner, layout);
-    while (ok && head.count < MAX_HEAD_POINTS && rows_next(&rows)) {
+    while (head.count < MAX_HEAD_POINTS && rows_next(rows)) {
         line = line ? line : scanner->lines.number;
-        ok = head_add(&head, rows.time_ns, &rows.readings[0]) ||
-             fail_out_of_memory(scanner->lines.error);
+        if (!head_add(&head, rows->time_ns, &rows->readings[0]))
+            scanner_fail(scanner, 0, "out of memory");
     }
-    ok = ok && !scanner->lines.failed && judge_head(scanner, line, &head, layout, gpus);
-    rows_close(&rows);
+    bool ok = !scanner->lines.failed && judge_head(scanner, line, &head, layout, gpus);
     head_free(&head);
     return ok;
 }

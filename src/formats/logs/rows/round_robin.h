@@ -19,10 +19,10 @@ struct round_robin {
 };
 
 /*
- * From `given_count` if it is not 0, or else from the head, with notes on what was assumed. Fails
- * where there are signs of several GPUs but no clear pattern.
+ * From `given_count` if it is not 0, or else from the head's rows, with notes on what was
+ * assumed. Fails where there are signs of several GPUs but no clear pattern.
  */
-bool find_round_robin(struct scanner *scanner, struct log_layout *layout, int given_count,
+bool find_round_robin(struct row_reader *rows, struct log_layout *layout, int given_count,
                       struct round_robin *gpus);
 
 #define UNKNOWN_GPU (-1)

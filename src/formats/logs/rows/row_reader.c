@@ -11,29 +11,20 @@
 #include <string.h>
 #include <strings.h>
 
-bool rows_open(struct row_reader *rows, struct scanner *scanner, const struct log_layout *layout)
+void rows_begin(struct row_reader *rows, struct scanner *scanner, const struct log_layout *layout)
 {
-    *rows = (struct row_reader){
-        .scanner = scanner, .layout = layout, .key = "", .times.format = layout->time_format};
+    memset(rows, 0, sizeof *rows); /* a literal of this size might be built on the stack */
+    rows->scanner = scanner;
+    rows->layout = layout;
+    rows->key = "";
+    rows->times.format = layout->time_format;
     lines_rewind(&scanner->lines);
-    rows->readings = calloc(layout->sensors.count, sizeof *rows->readings);
-    rows->readers = calloc(layout->width, sizeof *rows->readers);
-    if (!rows->readings || !rows->readers)
-        return fail_out_of_memory(scanner->lines.error);
     for (size_t i = 0; i < layout->width; i++) {
         const struct log_column *column = &layout->columns[i];
         if (column->sensor != NO_SENSOR)
             rows->readers[rows->reader_count++] =
-                (struct column_reader){i, column, &rows->readings[column->sensor],
-                                       .dimension = slot_dimension(column->slot)};
+                (struct column_reader){i, column, .reading = &rows->readings[column->sensor]};
     }
-    return true;
-}
-
-void rows_close(struct row_reader *rows)
-{
-    free(rows->readings);
-    free(rows->readers);
 }
 
 static double read_unusual_number(struct row_reader *rows, struct column_reader *reader,
@@ -43,7 +34,7 @@ static double read_unusual_number(struct row_reader *rows, struct column_reader 
     if (!has_digit(cell))
         return NAN;
     if (!read_cell_number(cell, rows->layout->decimal_mark, &number) ||
-        (number.unit.dimension && number.unit.dimension != reader->dimension)) {
+        (number.unit.dimension && number.unit.dimension != reader->column->unit.dimension)) {
         if (is_measure(reader->column))
             incidents_add(&rows->damaged_cells, rows->scanner->lines.number);
         return NAN;
@@ -101,7 +92,7 @@ static bool read_throttling(const struct column_reader *reader, const char *cell
 /* Fills the readings, and returns whether any of them is known. */
 static bool read_fields(struct row_reader *rows)
 {
-    for (size_t i = 0; i < rows->layout->sensors.count; i++)
+    for (size_t i = 0; i < rows->layout->sensor_count; i++)
         rows->readings[i].present = 0;
     char **cells = rows->scanner->cells;
     struct column_reader *end = rows->readers + rows->reader_count;

@@ -14,7 +14,6 @@ struct column_reader {
     size_t index;
     const struct log_column *column;
     struct log_reading *reading;
-    enum dimension dimension;
     char suffix[8];      /* what followed its last number with a unit, such as " W", */
     double suffix_scale; /* and what that meant */
 };
@@ -24,24 +23,23 @@ struct row_reader {
     const struct log_layout *layout;
 
     /* The current row. Its other cells are the scanner's. */
-    int64_t time_ns;              /* 0 in a log with no times */
-    const char *key;              /* what tells its device from the others, or "" */
-    struct log_reading *readings; /* one for each of the layout's sensors */
+    int64_t time_ns;                           /* 0 in a log with no times */
+    const char *key;                           /* what tells its device from the others, or "" */
+    struct log_reading readings[MAX_MEASURES]; /* one for each of the layout's sensors */
     bool after_header, after_damage;
 
     int64_t count;
     struct incidents damaged_lines, damaged_cells, cut_lines;
     struct time_reader times;
     bool has_time;
-    struct column_reader *readers; /* of the columns that have a sensor */
+    struct column_reader readers[MAX_COLUMNS]; /* of the columns that have a sensor */
     size_t reader_count;
     char last_cell[CELL_SLACK_BYTES]; /* the start of the last cell of the row before */
     char key_room[8];
 };
 
-/* Begins at the first line. Close it even if this fails. */
-bool rows_open(struct row_reader *rows, struct scanner *scanner, const struct log_layout *layout);
-void rows_close(struct row_reader *rows);
+/* Begins at the first line. */
+void rows_begin(struct row_reader *rows, struct scanner *scanner, const struct log_layout *layout);
 
 /* False at the end, and once the scanner has failed. */
 bool rows_next(struct row_reader *rows);

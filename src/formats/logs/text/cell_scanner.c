@@ -174,9 +174,8 @@ bool scanner_open(struct scanner *scanner, int fd, const char *name, const char 
     *scanner = (struct scanner){0};
     if (!lines_open(&scanner->lines, fd, name, encoding, error))
         return false;
-    scanner->cells = calloc(MAX_COLUMNS, sizeof *scanner->cells);
     scanner->text = calloc(MAX_LINE_BYTES + CELL_SLACK_BYTES, 1);
-    if (!scanner->cells || !scanner->text)
+    if (!scanner->text)
         return fail_out_of_memory(error);
     find_separator(scanner);
     return !scanner->lines.failed;
@@ -185,7 +184,6 @@ bool scanner_open(struct scanner *scanner, int fd, const char *name, const char 
 void scanner_close(struct scanner *scanner)
 {
     lines_close(&scanner->lines);
-    free((void *)scanner->cells);
     free(scanner->text);
 }
 

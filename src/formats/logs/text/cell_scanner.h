@@ -12,7 +12,7 @@ struct scanner {
     char separator; /* ' ' means any run of spaces and tabs */
 
     /* The current row. */
-    char **cells;
+    char *cells[MAX_COLUMNS];
     size_t count;
     size_t filled; /* the count, less empty cells at the end */
     bool comment;  /* it begins with #, as some headers do too */
