@@ -30,8 +30,10 @@ static struct power_choice choose(unsigned slots, const char *name, struct timin
         reading.values[INSTANT_POWER_W] = sensor_w(row * step_s, instant);
         assert_true(head_add(&head, s_to_ns(row * step_s), &reading));
     }
+    struct notes notes = {0};
     struct power_choice choice =
-        choose_power(&head, slots, VENDOR_NVIDIA, name, (struct timing){0});
+        choose_power(&head, slots, VENDOR_NVIDIA, name, (struct timing){0}, &notes);
+    notes_free(&notes);
     head_free(&head);
     return choice;
 }

@@ -108,13 +108,12 @@ static bool announce_channels(struct import *import)
     devices_name_channels(&import->devices, import->announced);
     for (; import->announced < import->devices.builder_count; import->announced++) {
         struct channel_builder *builder = &import->devices.builders[import->announced];
-        if (!builder_describe(builder, &import->rows, import->options))
+        if (!builder_describe(builder, &import->rows, import->options->timing,
+                              &import->layout.notes))
             return false;
         head_free(&builder->head);
         builder->channel.max_step_s = import->order.spacing.max_step_s;
         emit_channel(import->sink, (int)import->announced, &builder->channel);
-        if (builder->power.assumption[0])
-            notes_add(&import->layout.notes, NOTE_TIMING_ASSUMED, "%s", builder->power.assumption);
         if (is_assumed_node(&import->devices, &builder->component))
             notes_add(&import->layout.notes, NOTE_NODE_ASSUMED,
                       "%s was taken to measure the whole node, with the other devices in it. If it "

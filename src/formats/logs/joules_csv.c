@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "formats/logs/cells/numbers.h"
 #include "formats/logs/cells/timestamps.h"
 #include "formats/logs/text/incidents.h"
 #include "formats/recording/words.h"
@@ -37,8 +36,7 @@ struct joules_csv_reader {
     struct incidents damaged_lines;
     int64_t row_count;
 
-    struct names hosts;
-    int host; /* the current one's index, or -1 */
+    struct names hosts; /* the current one is the last */
     struct names ids;
     int64_t last_ns[MAX_CHANNELS];
     bool counter_only[MAX_CHANNELS];
@@ -86,13 +84,11 @@ static const char *cell(const struct joules_csv_reader *reader, size_t column)
     return scanner_cell(reader->scanner, reader->columns[column]);
 }
 
-/* joules never groups thousands, so either mark is a decimal mark. */
-static bool read_number(const char *text, double *value)
+/* NaN if it is none. joules never groups thousands, so either mark is a decimal mark. */
+static double read_number(const char *text)
 {
     struct cell_number number;
-    bool read = read_cell_number(text, strchr(text, ',') ? ',' : '.', &number);
-    *value = number.value;
-    return read;
+    return read_cell_number(text, strchr(text, ',') ? ',' : '.', &number) ? number.value : NAN;
 }
 
 static double read_reasons(const char *text)
@@ -105,19 +101,16 @@ static double read_reasons(const char *text)
 
 static bool read_sample(const struct joules_csv_reader *reader, struct sample *sample)
 {
-    double time_s;
+    double time_s = read_number(cell(reader, *cell(reader, UNIX) ? UNIX : ELAPSED));
     if (reader->scanner->count < reader->width || reader->scanner->filled > reader->width ||
-        !read_number(cell(reader, *cell(reader, UNIX) ? UNIX : ELAPSED), &time_s) ||
-        fabs(time_s) >= (double)LATEST_TIME_NS / 1e9)
+        !(fabs(time_s) < ns_to_s(LATEST_TIME_NS)))
         return false;
     *sample = (struct sample){.time_ns = llround(time_s * 1e6) * 1000};
     for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         const char *text = cell(reader, quantity);
-        double value;
-        if (*text && quantity == THROTTLE_BITS)
-            sample_set(sample, quantity, read_reasons(text));
-        else if (*text)
-            sample_set(sample, quantity, read_number(text, &value) ? value : NAN);
+        if (*text)
+            sample_set(sample, quantity,
+                       quantity == THROTTLE_BITS ? read_reasons(text) : read_number(text));
     }
     /* An empty cell was mostly not asked for, but an empty row is a read that failed. */
     if (!sample->present)
@@ -179,8 +172,6 @@ static bool take_channel(struct joules_csv_reader *reader, const struct sample *
 
 static void end_host(struct joules_csv_reader *reader)
 {
-    if (reader->host < 0)
-        return;
     if (reader->undescribed)
         emit_note(reader->sink, NO_CHANNEL, NOTE_SENSORS_UNDESCRIBED,
                   "The table lacks the sensor cell of each channel's first row, so timing is not "
@@ -197,13 +188,13 @@ static bool enter_host(struct joules_csv_reader *reader, int64_t time_ns)
     int host = names_add(&reader->hosts, cell(reader, HOST));
     if (host < 0)
         return scanner_fail(reader->scanner, 0, "out of memory");
-    if (host == reader->host)
+    if ((size_t)host + 1 == known)
         return true;
     if ((size_t)host < known)
         return scanner_fail(reader->scanner, reader->scanner->lines.number,
                             "the rows of several hosts are mixed; sort them by host, then by time");
-    end_host(reader);
-    reader->host = host;
+    if (known > 0)
+        end_host(reader);
     reader->newest_ns = time_ns;
     struct origin origin = {.rank = -1, .undated = !*cell(reader, UNIX)};
     COPY_UTF8(origin.host, cell(reader, HOST));
@@ -262,7 +253,7 @@ static bool finish(struct joules_csv_reader *reader)
 
 bool read_joules_csv(struct scanner *scanner, struct sink sink)
 {
-    struct joules_csv_reader reader = {.scanner = scanner, .sink = sink, .host = -1};
+    struct joules_csv_reader reader = {.scanner = scanner, .sink = sink};
     lines_commit(&scanner->lines);
     bool ok = seek_header(scanner, reader.columns);
     reader.width = scanner->filled;

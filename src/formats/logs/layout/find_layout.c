@@ -180,17 +180,6 @@ static bool check_indices(struct scanner *scanner, const struct log_layout *layo
     return true;
 }
 
-static bool gpu_names_differ(const struct log_layout *layout, int column)
-{
-    for (size_t row = 1; column != NO_COLUMN && row < layout->excerpt.row_count; row++) {
-        const char *above = excerpt_cell(layout, row - 1, (size_t)column);
-        const char *name = excerpt_cell(layout, row, (size_t)column);
-        if (strcmp(above, name) != 0 && names_a_gpu(above) && names_a_gpu(name))
-            return true;
-    }
-    return false;
-}
-
 /* rocm-smi gives "N/A" or "0x0" for every card that has no unique id. */
 static bool has_blank_ids(const struct log_layout *layout, int column)
 {
@@ -221,7 +210,6 @@ static bool find_device_columns(struct scanner *scanner, struct log_layout *layo
         layout->where[ROLE_UUID] = NO_COLUMN;
     for (enum role role = ROLE_UUID; role <= ROLE_INDEX && layout->key_column == NO_COLUMN; role++)
         layout->key_column = layout->where[role];
-    layout->gpu_names_differ = gpu_names_differ(layout, layout->where[ROLE_NAME]);
     layout->keys_are_numbers = layout->key_column != NO_COLUMN &&
                                layout->key_column == layout->where[ROLE_INDEX] &&
                                2 * excerpt_statistics(layout, (size_t)layout->key_column).numbers >

@@ -30,8 +30,7 @@ struct log_layout {
     size_t entity_column;       /* which says what kind of thing a row is about */
     const char *skipped_entity; /* how its cell begins in rows that are passed over, or NULL */
     int key_column;             /* what tells devices apart */
-    bool keys_are_numbers, gpu_names_differ;
-    bool times_on_own_lines;
+    bool keys_are_numbers, times_on_own_lines;
     struct time_format time_format; /* its form is TIME_NONE if the log has no times */
     char decimal_mark;
 

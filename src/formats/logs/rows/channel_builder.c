@@ -145,11 +145,11 @@ static bool choose_energy(struct channel_builder *builder, const struct row_read
 }
 
 bool builder_describe(struct channel_builder *builder, const struct row_reader *rows,
-                      const struct import_options *options)
+                      struct timing given, struct notes *notes)
 {
     struct channel *channel = &builder->channel;
     builder->power = choose_power(&builder->head, builder->slots, builder->component.vendor,
-                                  channel->name, options->timing);
+                                  channel->name, given, notes);
     if (!choose_energy(builder, rows))
         return false;
     channel->power = builder->power.usual;

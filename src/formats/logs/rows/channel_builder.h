@@ -1,7 +1,6 @@
 /* Makes a channel, and its samples, of what a log's rows hold on one sensor of one device. */
 #pragma once
 
-#include "formats/logs/options.h"
 #include "formats/logs/rows/power_choice.h"
 #include "formats/logs/rows/time_order.h"
 
@@ -30,7 +29,7 @@ void builder_identify(struct channel_builder *builder, const struct row_reader *
 
 /* Chooses its columns and timing from `head`. Fails if its energy column makes no sense. */
 bool builder_describe(struct channel_builder *builder, const struct row_reader *rows,
-                      const struct import_options *options);
+                      struct timing given, struct notes *notes);
 
 /* Makes the reading the waiting sample, or adds it to the one that waits. */
 void builder_take(struct channel_builder *builder, int64_t time_ns,

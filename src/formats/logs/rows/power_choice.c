@@ -5,7 +5,6 @@
 #include "formats/logs/nvidia_timing.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #define LONG_WINDOW_S 1.0
 #define USUAL_PERIOD_S 0.1
@@ -142,7 +141,8 @@ static struct timing infer_timing(const struct head_readings *head, unsigned use
 }
 
 struct power_choice choose_power(const struct head_readings *head, unsigned slots,
-                                 enum vendor vendor, const char *name, struct timing given)
+                                 enum vendor vendor, const char *name, struct timing given,
+                                 struct notes *notes)
 {
     struct power_choice choice = {0};
     unsigned useful = find_useful_slots(head, slots);
@@ -159,15 +159,15 @@ struct power_choice choose_power(const struct head_readings *head, unsigned slot
         choice.usual = (struct timing){used->period_s, LONG_WINDOW_S};
 
     if (*evidence && used->period_s > 0)
-        snprintf(choice.assumption, sizeof choice.assumption,
-                 "%s was taken to update every %.0f ms, as a mean over %.0f ms, going by %s. "
-                 "--sensor-timing overrides this.",
-                 two ? "Instant power" : "Power", 1e3 * used->period_s, 1e3 * used->window_s,
-                 evidence);
+        notes_add(notes, NOTE_TIMING_ASSUMED,
+                  "%s was taken to update every %.0f ms, as a mean over %.0f ms, going by %s. "
+                  "--sensor-timing overrides this.",
+                  two ? "Instant power" : "Power", 1e3 * used->period_s, 1e3 * used->window_s,
+                  evidence);
     else if (useful && used->period_s == 0 && used->window_s == 0)
-        snprintf(choice.assumption, sizeof choice.assumption,
-                 "The log does not show how late its sensor is, so readings count at their "
-                 "timestamps. For windows of a few seconds, give --sensor-timing%s.",
-                 *evidence ? " (100/1000 for most GPUs since Ampere, 100/25 for an A100)" : "");
+        notes_add(notes, NOTE_TIMING_ASSUMED,
+                  "The log does not show how late its sensor is, so readings count at their "
+                  "timestamps. For windows of a few seconds, give --sensor-timing%s.",
+                  *evidence ? " (100/1000 for most GPUs since Ampere, 100/25 for an A100)" : "");
     return choice;
 }

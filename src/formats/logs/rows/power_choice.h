@@ -8,9 +8,9 @@
 struct power_choice {
     unsigned usual_slot, instant_slot; /* for POWER_W and INSTANT_POWER_W; either may be NO_SLOT */
     struct timing usual, instant;
-    char assumption[320]; /* for a note; empty if nothing was assumed */
 };
 
 /* `slots` has BIT(slot) for each column of the sensor. `name` is the product's, or "". */
 struct power_choice choose_power(const struct head_readings *head, unsigned slots,
-                                 enum vendor vendor, const char *name, struct timing given);
+                                 enum vendor vendor, const char *name, struct timing given,
+                                 struct notes *notes);

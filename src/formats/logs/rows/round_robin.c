@@ -116,23 +116,18 @@ static bool refuse(struct scanner *scanner, int64_t line, const char *sign, int 
                         sign, count);
 }
 
-static bool judge_bursts(struct scanner *scanner, int64_t line, const struct head_readings *head,
-                         const struct bursts *bursts, struct round_robin *gpus)
+/* A sign that the bursts are not simply a row for each GPU, or NULL. */
+static const char *find_doubt(const struct head_readings *head, const struct bursts *bursts,
+                              int64_t pause_ns)
 {
-    int count = bursts->usual_size;
-    if (bursts_repeat_themselves(head, gpus->pause_ns))
-        return refuse(scanner, line, "rows come in bursts of equal readings", count);
+    if (bursts_repeat_themselves(head, pause_ns))
+        return "rows come in bursts of equal readings";
     /* Rows that share a whole second or minute may be one GPU, read more often than that. */
     bool may_be_coarse = bursts->step_within_s == 0 && head->items[0].time_ns % NS_PER_S == 0 &&
                          (bursts->step_between_s == 1 || bursts->step_between_s == 60);
-    if (is_regular(bursts) && (!may_be_coarse || values_alternate(head, count))) {
-        gpus->count = count;
-        gpus->first = count - bursts->first_size;
-        return true;
-    }
-    return refuse(scanner, line,
-                  may_be_coarse ? "rows share their timestamps" : "rows come in uneven bursts",
-                  count);
+    if (is_regular(bursts) && (!may_be_coarse || values_alternate(head, bursts->usual_size)))
+        return NULL;
+    return may_be_coarse ? "rows share their timestamps" : "rows come in uneven bursts";
 }
 
 /* Sets the pause that gives the clearest bursts. Their count is 0 if none does. */
@@ -153,11 +148,22 @@ static struct bursts choose_bursts(const struct head_readings *head, int64_t *pa
     return found;
 }
 
+static bool gpu_names_differ(const struct log_layout *layout, int column)
+{
+    for (size_t row = 1; column != NO_COLUMN && row < layout->excerpt.row_count; row++) {
+        const char *above = excerpt_cell(layout, row - 1, (size_t)column);
+        const char *name = excerpt_cell(layout, row, (size_t)column);
+        if (strcmp(above, name) != 0 && names_a_gpu(above) && names_a_gpu(name))
+            return true;
+    }
+    return false;
+}
+
 static bool check_one_gpu(struct scanner *scanner, int64_t line, const struct head_readings *head,
                           struct log_layout *layout)
 {
     bool has_hosts = layout->where[ROLE_HOST] != NO_COLUMN;
-    if (layout->gpu_names_differ && !has_hosts)
+    if (!has_hosts && gpu_names_differ(layout, layout->where[ROLE_NAME]))
         return refuse(scanner, line, "the rows name different models", 2);
     /* Evenly spaced rows can hide several GPUs only if they come as fast as GPUs are read. */
     bool timed = has_times(layout);
@@ -182,8 +188,11 @@ static bool judge_head(struct scanner *scanner, int64_t line, const struct head_
         bursts = choose_bursts(head, &gpus->pause_ns);
     if (!bursts.count)
         return check_one_gpu(scanner, line, head, layout);
-    if (!judge_bursts(scanner, line, head, &bursts, gpus))
-        return false;
+    const char *doubt = find_doubt(head, &bursts, gpus->pause_ns);
+    if (doubt)
+        return refuse(scanner, line, doubt, bursts.usual_size);
+    gpus->count = bursts.usual_size;
+    gpus->first = gpus->count - bursts.first_size;
     notes_add(&layout->notes, NOTE_GPUS_BY_BURST,
               "No column tells GPUs apart. The rows come in bursts of %d, and were read as "
               "that many GPUs. --log-gpus overrides this.",

@@ -158,14 +158,18 @@ static void check_last_line(struct window_reader *reader, const char *end)
     reader->last_decimals = count_decimals(end);
 }
 
-static bool add_window(struct window_reader *reader, const char *cell, struct listed_window window)
+static bool add_window(struct window_file *file, const char *cell, struct listed_window window)
 {
     /* joules puts an apostrophe before a name that a spreadsheet would take for a formula. */
     char name[MAX_NAME_BYTES + 1];
     COPY_UTF8(name, cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1])));
-    window.name = names_intern(&reader->file->names, name);
-    return (window.name && LIST_APPEND(&reader->file->windows, window)) ||
-           scanner_fail(&reader->scanner, 0, "out of memory");
+    window.name = names_intern(&file->names, name);
+    size_t index = file->windows.count;
+    bool needs_end = window.end_ns != window.begin_ns; /* or its beginning closes it too */
+    return window.name && LIST_APPEND(&file->windows, window) &&
+           LIST_APPEND(&file->edges, (struct window_edge){window.begin_ns, index, false}) &&
+           (!needs_end ||
+            LIST_APPEND(&file->edges, (struct window_edge){window.end_ns, index, true}));
 }
 
 static bool is_remark(const struct window_reader *reader)
@@ -218,18 +222,7 @@ static bool read_row(struct window_reader *reader)
     if (!*name)
         return scanner_fail(scanner, window.line, "the window has no name; give it one");
     check_last_line(reader, end);
-    return add_window(reader, name, window);
-}
-
-static bool read_rows(struct window_reader *reader)
-{
-    struct scanner *scanner = &reader->scanner;
-    for (lines_commit(&scanner->lines); scanner_next(scanner);)
-        if (!is_remark(reader) && !read_row(reader))
-            return false;
-    if (reader->file->windows.count == 0)
-        notes_add(&reader->file->notes, NOTE_NO_WINDOWS, "The file of windows has no rows.");
-    return !scanner->lines.failed;
+    return add_window(reader->file, name, window) || scanner_fail(scanner, 0, "out of memory");
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -243,19 +236,18 @@ static int compare_edges(const void *left, const void *right)
     return (a->window > b->window) - (a->window < b->window);
 }
 
-static bool list_edges(struct window_file *file)
+static bool read_rows(struct window_reader *reader)
 {
-    for (size_t i = 0; i < file->windows.count; i++) {
-        const struct listed_window *window = &file->windows.items[i];
-        bool needs_end = window->end_ns != window->begin_ns; /* or its beginning closes it too */
-        if (!LIST_APPEND(&file->edges, (struct window_edge){window->begin_ns, i, false}) ||
-            (needs_end &&
-             !LIST_APPEND(&file->edges, (struct window_edge){window->end_ns, i, true})))
+    struct scanner *scanner = &reader->scanner;
+    struct window_file *file = reader->file;
+    for (lines_commit(&scanner->lines); scanner_next(scanner);)
+        if (!is_remark(reader) && !read_row(reader))
             return false;
-    }
-    if (file->edges.count > 0)
+    if (file->windows.count == 0)
+        notes_add(&file->notes, NOTE_NO_WINDOWS, "The file of windows has no rows.");
+    else
         qsort(file->edges.items, file->edges.count, sizeof *file->edges.items, compare_edges);
-    return true;
+    return !scanner->lines.failed;
 }
 
 struct window_file *window_file_read(int fd, const char *name, const struct import_options *options,
@@ -274,7 +266,7 @@ struct window_file *window_file_read(int fd, const char *name, const struct impo
         reader.format.decimal_mark = reader.scanner.separator == ';' ? ',' : '.';
     reader.format.date_order = options->date_order;
     ok = ok && find_columns(&reader) && (options->date_order || find_date_order(&reader)) &&
-         read_rows(&reader) && (list_edges(reader.file) || fail_out_of_memory(error));
+         read_rows(&reader);
     scanner_close(&reader.scanner);
     if (ok)
         return reader.file;
