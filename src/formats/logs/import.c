@@ -153,14 +153,14 @@ static void take_reading(struct import *import, size_t sensor, int64_t time_ns)
         builder->energy_slot != NO_SLOT && !isnan(reading->values[builder->energy_slot]);
 }
 
-static bool take_row(struct import *import)
+static void take_row(struct import *import)
 {
     int64_t time_ns = import->rows.time_ns;
     if (import->announced < import->devices.builder_count && !announce_channels(import))
-        return false;
+        return;
     int64_t last_ns = devices_builder(&import->devices, import->devices.own_sensor)->last_ns;
     if (!time_order_place(&import->order, &import->scanner, last_ns, &time_ns))
-        return !import->scanner.lines.failed;
+        return;
     if (import->order.count == 1)
         emit_start(import->sink, time_ns);
     if (time_ns == last_ns)
@@ -171,7 +171,6 @@ static bool take_row(struct import *import)
     import->waiting_ns = time_ns;
     for (size_t i = 0; i < import->layout.sensor_count; i++)
         take_reading(import, i, time_ns);
-    return true;
 }
 
 static bool stream(struct import *import)
@@ -182,8 +181,7 @@ static bool stream(struct import *import)
     lines_commit(&import->scanner.lines);
     begin_pass(import);
     while (next_row(import))
-        if (!take_row(import))
-            return false;
+        take_row(import);
     emit_waiting(import);
     return !import->scanner.lines.failed;
 }

@@ -186,8 +186,6 @@ bool find_header(struct scanner *scanner, struct log_layout *layout)
     layout->columns = calloc(layout->width, sizeof *layout->columns);
     if (!layout->columns)
         return fail_out_of_memory(scanner->lines.error);
-    for (size_t i = 0; i < layout->width; i++)
-        layout->columns[i] = describe_column("");
     layout->header_line = find_header_line(scanner, layout->filled_width);
     if (layout->header_line)
         take_header(scanner, layout);

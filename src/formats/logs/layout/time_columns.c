@@ -85,13 +85,13 @@ static bool find_date_order(struct scanner *scanner, struct log_layout *layout)
         char room[96];
         const char *text = timestamp_text(scanner, layout, room);
         struct date date;
-        if (!evidence.matters && parse_date(text, DATE_ORDER_DMY, &date) && !date.order_matters)
-            return true;
-        date_evidence_add(&evidence, text);
-        if (evidence.matters && !line) {
+        if (!evidence.matters) {
+            if (parse_date(text, DATE_ORDER_DMY, &date) && !date.order_matters)
+                return true;
             line = scanner->lines.number;
             COPY_UTF8(example, text);
         }
+        date_evidence_add(&evidence, text);
     }
     return date_evidence_decide(&evidence, lines_all_read(&scanner->lines),
                                 &layout->time_format.date_order) ||

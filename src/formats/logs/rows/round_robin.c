@@ -258,12 +258,9 @@ int round_robin_next(struct round_robin *gpus, const struct row_reader *rows)
     int gpu = gpus->at.lost ? 0 : gpus->at.next;
     gpus->at.lost = false;
     gpus->at.next = gpu + 1 == gpus->count ? 0 : gpu + 1;
-    if (gpu == 0) {
+    if (gpu == 0)
         gpus->at.pause_before_ns = step_ns;
-        gpus->at.longest_within_ns = 0;
-    } else if (step_ns > gpus->at.longest_within_ns) {
-        gpus->at.longest_within_ns = step_ns;
-    }
+    gpus->at.longest_within_ns = gpu == 0 ? 0 : later_ns(step_ns, gpus->at.longest_within_ns);
     bool ends_burst = gpus->at.next == 0 && sees_bursts;
     return ends_burst && !check_round(gpus, rows->scanner) ? UNKNOWN_GPU : gpu;
 }

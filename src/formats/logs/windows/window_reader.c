@@ -134,7 +134,7 @@ static const char *read_time(const struct window_reader *reader, size_t column, 
     find_time_form(cell, reader->units[column], &times.format);
     if (times.format.scale_s == 0)
         times.format.scale_s = 1;
-    if (times.format.form == TIME_NONE || !read_timestamp(&times, cell, time_ns))
+    if (!read_timestamp(&times, cell, time_ns))
         return "is not a time";
     return times.ambiguous_ns ? "comes twice, as summer time ends" : NULL;
 }
