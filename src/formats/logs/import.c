@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "formats/logs/known_formats.h"
-#include "formats/logs/layout/find_layout.h"
 #include "formats/logs/read_ahead.h"
 #include "formats/logs/rows/devices.h"
 

@@ -1,4 +1,5 @@
-#include "formats/logs/layout/find_layout.h"
+/* Works out a log's layout from its head. */
+#include "formats/logs/layout/layout.h"
 
 #include "base/ascii.h"
 #include "formats/logs/known_formats.h"

@@ -1,5 +1,5 @@
 /* Finds the header among titles and remarks, and takes an excerpt of the rows under it. */
-#include "formats/logs/layout/find_layout.h"
+#include "formats/logs/layout/layout.h"
 
 #include "base/names.h"
 #include "formats/logs/known_formats.h"

@@ -1,5 +1,5 @@
 /* Names the columns of a log with no header, where their cells show what they are. */
-#include "formats/logs/layout/find_layout.h"
+#include "formats/logs/layout/layout.h"
 
 #include "base/ascii.h"
 #include "base/number.h"

@@ -3,6 +3,7 @@
 
 #include "formats/logs/cells/timestamps.h"
 #include "formats/logs/layout/column.h"
+#include "formats/logs/options.h"
 #include "formats/logs/text/cell_scanner.h"
 #include "model/notes.h"
 
@@ -41,6 +42,9 @@ struct log_layout {
     struct notes notes;
 };
 
+/* Works it out from the head. Free it even if this fails. */
+bool find_layout(struct scanner *scanner, const struct import_options *options,
+                 struct log_layout *layout);
 void layout_free(struct log_layout *layout);
 
 static inline const char *excerpt_cell(const struct log_layout *layout, size_t row, size_t column)
@@ -73,3 +77,13 @@ static inline bool fits_layout(const struct scanner *scanner, const struct log_l
 /* The row's timestamp, joined in `room` if it has two cells. */
 const char *timestamp_text(const struct scanner *scanner, const struct log_layout *layout,
                            char room[96]);
+
+/* The steps of find_layout(), in order. */
+bool find_header(struct scanner *scanner, struct log_layout *layout);
+bool guess_columns(struct scanner *scanner, struct log_layout *layout);
+bool find_time_columns(struct scanner *scanner, const struct import_options *options,
+                       struct log_layout *layout);
+bool find_sensors(struct scanner *scanner, struct log_layout *layout);
+
+/* If the scanner's row names a column of power or energy, a hash of its names. Otherwise 0. */
+uint64_t hash_header(const struct scanner *scanner);

@@ -1,7 +1,6 @@
 /* Groups a log's columns by the sensor that they read, so that nothing is counted twice. */
 #include "formats/logs/known_formats.h"
 #include "formats/logs/layout/column_names.h"
-#include "formats/logs/layout/find_layout.h"
 
 #include <stdio.h>
 #include <string.h>

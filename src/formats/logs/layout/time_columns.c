@@ -1,5 +1,5 @@
 /* Finds where a log keeps its times, and how it spells them. */
-#include "formats/logs/layout/find_layout.h"
+#include "formats/logs/layout/layout.h"
 
 #include "base/ascii.h"
 

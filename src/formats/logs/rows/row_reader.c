@@ -3,7 +3,6 @@
 #include "base/ascii.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "formats/logs/layout/find_layout.h"
 
 #include <math.h>
 #include <stdio.h>
