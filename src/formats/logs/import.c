@@ -33,8 +33,9 @@ struct import {
     size_t waiting[MAX_CHANNELS], waiting_count; /* the channels with a sample at waiting_ns */
     int64_t waiting_ns;
     struct incidents shared_times;
-    int64_t power_count, energy_count;
+    int64_t power_count;
     double power_sum_w;
+    bool has_energy; /* in some reading that has no power */
 };
 
 /* In a log with no times, a round of rows ends when a device has its second row. */
@@ -146,10 +147,12 @@ static void take_reading(struct import *import, size_t sensor, int64_t time_ns)
     }
     builder_take(builder, time_ns, reading);
     double power_w = reading_power_w(reading);
-    import->power_count += !isnan(power_w);
-    import->power_sum_w += isnan(power_w) ? 0 : power_w;
-    import->energy_count +=
-        builder->energy_slot != NO_SLOT && !isnan(reading->values[builder->energy_slot]);
+    if (!isnan(power_w)) {
+        import->power_count++;
+        import->power_sum_w += power_w;
+    } else if (builder->energy_slot != NO_SLOT) {
+        import->has_energy |= !isnan(reading->values[builder->energy_slot]);
+    }
 }
 
 static void take_row(struct import *import)
@@ -196,7 +199,7 @@ static bool check_whole(struct import *import)
                             "the rest. Remove what is not the table, or name the columns with "
                             "--columns",
                             import->layout.width);
-    if (import->power_count + import->energy_count == 0)
+    if (import->power_count == 0 && !import->has_energy)
         return scanner_fail(
             scanner, import->layout.header_line,
             "no row has a number under \"%s\". If the device does not report power, "
