@@ -19,7 +19,7 @@ struct cray_counter {
     struct error cause;
 };
 
-static const struct part {
+static const struct cray_component {
     const char *stem, *name;
     enum kind kind;
 } parts[] = {
@@ -100,7 +100,7 @@ static void add_node(struct discovery *found, const char *folder)
 }
 
 /* `number` is empty for the meter of all such parts together. */
-static bool add_part(struct discovery *found, const char *folder, const struct part *part,
+static bool add_part(struct discovery *found, const char *folder, const struct cray_component *part,
                      const char *number, const char *parent_uid)
 {
     char prefix[24];
@@ -118,7 +118,8 @@ static bool add_part(struct discovery *found, const char *folder, const struct p
     return true;
 }
 
-static void add_parts(struct discovery *found, const char *folder, const struct part *part)
+static void add_parts(struct discovery *found, const char *folder,
+                      const struct cray_component *part)
 {
     const int most_per_node = 8;
     char parent_uid[24] = "";

@@ -19,7 +19,7 @@
 #define IDLE_W_PER_CPU 0.74
 #define BUSY_W_PER_CPU 3.5
 
-struct model {
+struct power_model {
     double idle_w, busy_w; /* the whole machine's */
     double cpus, tick_s;
 };
@@ -49,7 +49,7 @@ static bool take_override(const char *variable, double *power_w)
     return !value || !*value || (parse_decimal(value, power_w) && *power_w > 0);
 }
 
-static void describe(struct sensor *sensor, const struct model *model)
+static void describe(struct sensor *sensor, const struct power_model *model)
 {
     struct channel *channel = &sensor->channel;
     COPY_STRING(channel->id, "estimate:cpu");
@@ -69,8 +69,8 @@ static void describe(struct sensor *sensor, const struct model *model)
 static void estimate_open(struct discovery *found)
 {
     double cpus = fmax((double)sysconf(_SC_NPROCESSORS_ONLN), 1);
-    struct model model = {cpus * IDLE_W_PER_CPU, cpus * BUSY_W_PER_CPU, cpus,
-                          1 / (double)sysconf(_SC_CLK_TCK)};
+    struct power_model model = {cpus * IDLE_W_PER_CPU, cpus * BUSY_W_PER_CPU, cpus,
+                                1 / (double)sysconf(_SC_CLK_TCK)};
     if (!take_override("JOULES_ESTIMATE_IDLE_W", &model.idle_w) ||
         !take_override("JOULES_ESTIMATE_BUSY_W", &model.busy_w) || model.busy_w < model.idle_w) {
         discovery_set_absent(found, "JOULES_ESTIMATE_IDLE_W or JOULES_ESTIMATE_BUSY_W is wrong",
@@ -84,7 +84,7 @@ static void estimate_open(struct discovery *found)
     }
     struct sensor *sensor = discovery_add_device(found, KIND_CPU, sizeof model);
     if (sensor) {
-        *(struct model *)sensor->device = model;
+        *(struct power_model *)sensor->device = model;
         describe(sensor, &model);
     }
 }
@@ -93,7 +93,7 @@ static void estimate_open(struct discovery *found)
 static const char *estimate_read(void *device, unsigned wanted, struct sample *sample)
 {
     (void)wanted;
-    const struct model *model = device;
+    const struct power_model *model = device;
     double busy_s = busy_ticks() * model->tick_s / model->cpus;
     sample_set(sample, COUNTER_J,
                model->idle_w * ns_to_s(monotonic_ns()) + (model->busy_w - model->idle_w) * busy_s);

@@ -15,7 +15,7 @@
 #define FIRST_MI300_ID 0x74a0
 #define LAST_MI300_ID 0x74bf
 
-static const struct model {
+static const struct amd_product {
     long device_id;
     enum amd_family family;
     const char *name;

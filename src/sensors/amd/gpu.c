@@ -17,27 +17,27 @@
      BIT(THROTTLE_BITS))
 
 /* Where a status quantity is found when the table lacks it. */
-struct status_file {
+struct amd_status_file {
     const char *folder, *file;
     double per_unit;
 };
 
-static struct status_file status_file(const struct amd_gpu *gpu, enum quantity quantity)
+static struct amd_status_file status_file(const struct amd_gpu *gpu, enum quantity quantity)
 {
     switch (quantity) {
     case CLOCK_MHZ:
-        return (struct status_file){gpu->hwmon, "freq1_input", 1e6};
+        return (struct amd_status_file){gpu->hwmon, "freq1_input", 1e6};
     case MEMORY_CLOCK_MHZ:
-        return (struct status_file){gpu->hwmon, "freq2_input", 1e6};
+        return (struct amd_status_file){gpu->hwmon, "freq2_input", 1e6};
     case TEMPERATURE_C:
-        return (struct status_file){gpu->hwmon, gpu->temperature_file, 1e3};
+        return (struct amd_status_file){gpu->hwmon, gpu->temperature_file, 1e3};
     case UTILISATION_PERCENT:
-        return (struct status_file){gpu->folder, "gpu_busy_percent", 1};
+        return (struct amd_status_file){gpu->folder, "gpu_busy_percent", 1};
     case MEMORY_USED_MIB:
-        return (struct status_file){gpu->folder, "mem_info_vram_used", 1024.0 * 1024};
+        return (struct amd_status_file){gpu->folder, "mem_info_vram_used", 1024.0 * 1024};
     case POWER_LIMIT_W:
     default:
-        return (struct status_file){gpu->hwmon, "power1_cap", 1e6};
+        return (struct amd_status_file){gpu->hwmon, "power1_cap", 1e6};
     }
 }
 
@@ -66,7 +66,7 @@ static double read_value(struct amd_gpu *gpu, const struct amd_metrics *table,
         return table->memory_clock_mhz;
     if (quantity == TEMPERATURE_C && !isnan(table->temperature_c))
         return table->temperature_c;
-    struct status_file source = status_file(gpu, quantity);
+    struct amd_status_file source = status_file(gpu, quantity);
     double value = sysfs_read_number(source.folder, source.file) / source.per_unit;
     /* An RX 7600S's table holds 1200 MHz while its clock is stopped, so hwmon comes first. */
     return quantity == CLOCK_MHZ && isnan(value) ? table->clock_mhz : value;
@@ -138,7 +138,7 @@ static unsigned probe_status(struct amd_gpu *gpu, const struct amd_metrics *tabl
 {
     unsigned quantities = 0;
     for (enum quantity quantity = CLOCK_MHZ; quantity <= POWER_LIMIT_W; quantity++) {
-        struct status_file source = status_file(gpu, quantity);
+        struct amd_status_file source = status_file(gpu, quantity);
         if (suspended ? sysfs_exists(source.folder, source.file)
                       : !isnan(read_value(gpu, table, quantity)))
             quantities |= BIT(quantity);

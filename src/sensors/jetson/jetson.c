@@ -23,7 +23,7 @@ static const char *const totals[][MAX_SUMMED_RAILS] = {
 };
 
 /* The rails worth a channel of their own. Each lies inside the total, and none in another. */
-static const struct part {
+static const struct listed_rail {
     const char *label;
     enum kind kind;
 } parts[] = {
@@ -97,7 +97,8 @@ static struct sensor *add_sum(struct discovery *found, const struct rail_sum *su
     return sensor;
 }
 
-static void add_part(struct discovery *found, const struct rail_sum *sum, const struct part *part)
+static void add_part(struct discovery *found, const struct rail_sum *sum,
+                     const struct listed_rail *part)
 {
     struct sensor *sensor = add_sum(found, sum, part->kind);
     if (!sensor)

@@ -117,8 +117,8 @@ static bool refuse(struct scanner *scanner, int64_t line, const char *sign, int 
 }
 
 /* A sign that the bursts are not simply a row for each GPU, or NULL. */
-static const char *find_doubt(const struct head_readings *head, const struct bursts *bursts,
-                              int64_t pause_ns)
+static const char *find_ambiguity(const struct head_readings *head, const struct bursts *bursts,
+                                  int64_t pause_ns)
 {
     if (bursts_repeat_themselves(head, pause_ns))
         return "rows come in bursts of equal readings";
@@ -188,9 +188,9 @@ static bool judge_head(struct scanner *scanner, int64_t line, const struct head_
         bursts = choose_bursts(head, &gpus->pause_ns);
     if (!bursts.count)
         return check_one_gpu(scanner, line, head, layout);
-    const char *doubt = find_doubt(head, &bursts, gpus->pause_ns);
-    if (doubt)
-        return refuse(scanner, line, doubt, bursts.usual_size);
+    const char *ambiguity = find_ambiguity(head, &bursts, gpus->pause_ns);
+    if (ambiguity)
+        return refuse(scanner, line, ambiguity, bursts.usual_size);
     gpus->count = bursts.usual_size;
     gpus->first = gpus->count - bursts.first_size;
     notes_add(&layout->notes, NOTE_GPUS_BY_BURST,
