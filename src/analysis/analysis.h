@@ -27,8 +27,7 @@ struct advice {
 struct analysis *analysis_new(const struct analysis_options *options);
 void analysis_free(struct analysis *analysis);
 
-/* Takes any number of hosts' streams. Notes on the whole run may also come before and after them.
- */
+/* Takes any number of hosts' streams. Notes on the run may also come before and after them. */
 struct sink analysis_sink(struct analysis *analysis);
 /* Says that no more events will come, which makes every figure final. */
 void analysis_finish(struct analysis *analysis);
@@ -42,8 +41,7 @@ bool analysis_summarise(struct analysis *analysis, int64_t now_ns, struct summar
 
 /* The rest are about the newest host. */
 
-/* The same for the time and channels of an END mark. With a name, it is the summary's one window.
- */
+/* A summary of an END mark's time and channels. With a name, that is its one window. */
 bool analysis_summarise_window(struct analysis *analysis, const struct mark *mark,
                                struct summary *summary);
 /* Whether later readings can no longer change the figures up to time_ns. */

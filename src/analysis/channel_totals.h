@@ -13,8 +13,7 @@ struct channel_totals {
     bool complete;
 };
 
-/* Sets `under_reporting`: the channels that have read less than their contents, over the run so
- * far. */
+/* Sets `under_reporting`: the channels that have so far read less than their contents. */
 void find_under_reporting(struct channel_totals *totals, struct aggregator *aggregator);
 
 /* Fills them for one interval of time. */

@@ -81,7 +81,7 @@ static void keep_outliers(struct peer_group *peers)
     qsort(entries, peers->entries.count, sizeof *entries, compare_worst_first);
 }
 
-/* Notes the outliers, if any, and frees the peers. */
+/* Notes the outliers, if any, and frees the group. */
 static bool note_peers(struct summary *summary, struct peer_group *peers, enum note_code code,
                        const char *lead, const char *advice)
 {

@@ -14,5 +14,5 @@ struct read_options {
 /* --columns, --windows and the like, into a struct read_options. */
 extern const struct option_spec read_options[];
 
-/* Whether any is given that makes sense for a log alone. The others also suit --windows. */
+/* Whether an option is given that suits a log alone, and not also a file of --windows. */
 bool describes_a_log(const struct import_options *import);

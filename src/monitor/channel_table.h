@@ -1,5 +1,4 @@
-/* What any thread may know of a monitor's channels. It never changes: a late driver brings another.
- */
+/* What any thread may know of a monitor's channels. It never changes: another replaces it. */
 #pragma once
 
 #include "base/array.h"

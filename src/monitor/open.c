@@ -103,8 +103,7 @@ static bool take_first_readings(struct monitor *monitor, struct error *error)
     }
     if (monitor->options.instant)
         want_instant_power(monitor);
-    /* Whether a counter exists may be known already, and then the first reading has instant power.
-     */
+    /* If the counter is already known to be useless, the first reading has instant power too. */
     collect(monitor);
     if (!start_threads(monitor))
         return fail(error, "cannot start a thread: %s; raise `ulimit -u`", strerror(errno));

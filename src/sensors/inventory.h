@@ -3,8 +3,7 @@
 
 #include "sensors/inventory_state.h"
 
-/* Opens the sources, and selects. One that is late gets a placeholder. After a failure it is empty.
- */
+/* Opens the sources, and selects. A late one gets a placeholder. After a failure it is empty. */
 bool inventory_open(struct inventory *inventory, const struct selection *selection,
                     struct error *error);
 void inventory_close(struct inventory *inventory);

@@ -130,8 +130,7 @@ struct sensor *discovery_add_sensor(struct discovery *found, enum kind kind);
 /* The same, with a zeroed device. A source that uses it calls discovery_free_devices() to close. */
 struct sensor *discovery_add_device(struct discovery *found, enum kind kind, size_t device_bytes);
 void discovery_free_devices(struct discovery *found);
-/* Says that the job can see this accelerator. One that is not visible is not measured by default.
- */
+/* Says that the job can see this accelerator. By default, only those are measured. */
 void discovery_add_visible(struct discovery *found, size_t sensor_index);
 /* Whether any of its sensors gives power or energy. */
 bool discovery_is_readable(const struct discovery *found);

@@ -36,18 +36,16 @@ struct ring {
     _Atomic int64_t lease_end_ns;
 
     /* What the readers want. */
-    _Atomic int64_t interval_ns; /* the shortest that any asked for */
-    _Atomic int64_t
-        full_wanted_ns; /* a full reading (of every quantity), from this time or later */
+    _Atomic int64_t interval_ns;    /* the shortest that any asked for */
+    _Atomic int64_t full_wanted_ns; /* a reading of every quantity, from this time on */
     _Atomic bool instant_wanted, instant_forbidden;
 
-    /* A slow driver's times, in RING_TIME_UNIT_NS: to read all of its devices, and this one's
-     * energy. */
+    /* In RING_TIME_UNIT_NS: how long the driver takes for all its devices, and for this energy. */
     _Atomic uint8_t round_time, read_time;
 
     _Atomic int recorders; /* how many processes have come to record it */
 
-    _Atomic int64_t full_read_ns; /* the time of the newest full reading */
+    _Atomic int64_t full_read_ns; /* the time of the newest reading of every quantity */
     _Atomic uint64_t written;
     _Atomic uint64_t spare[16]; /* for later releases, to which 0 must mean "not set" */
     struct ring_slot slots[RING_SLOTS];

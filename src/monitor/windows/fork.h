@@ -13,8 +13,7 @@ static inline bool is_inherited(const struct monitor *monitor)
     return monitor->generation != atomic_load_explicit(&process_generation, memory_order_relaxed);
 }
 
-/* For an inherited monitor: buffers of the child's own, and a way to send their marks to the run.
- */
+/* For an inherited monitor: the child's own buffers, and a way to send their marks to the run. */
 struct thread_buffers *stub_buffers(struct monitor *monitor);
 void stub_send(struct monitor *monitor);
 void stub_free(struct monitor *monitor);

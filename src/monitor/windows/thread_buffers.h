@@ -18,7 +18,7 @@ struct thread_buffers {
     _Atomic bool stopped;
 };
 
-/* A window belongs to its caller. Its strings belong to its buffer, and its tags to it. */
+/* A window belongs to its caller, and owns its tags. Its other strings belong to its buffer. */
 struct window {
     struct mark mark;
     struct thread_buffer *buffer; /* NULL once it has ended */
@@ -42,8 +42,7 @@ bool window_begin(struct window *window, struct thread_buffers *buffers,
 bool window_add_work(struct window *window, const char *unit, double amount);
 /* A window that is added up in a bin loses its tags. */
 bool window_set_tag(struct window *window, struct tag tag);
-/* The time is as for its start. It may outlive its buffers. Returns whether they still take marks.
- */
+/* `time_ns` is as in its start. It may outlive its buffers. Returns whether they take marks. */
 bool window_end(struct window *window, int64_t time_ns);
 
 /* Emits the marks made since the last call. One thread at a time. */
