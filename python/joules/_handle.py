@@ -11,7 +11,7 @@ from ctypes import byref, c_void_p
 
 from joules._errors import StateError, warn
 from joules._library import Library
-from joules._result import warning_about
+from joules._result import doubt_about
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Handle:
         summary = json.loads(text)
         if any(channel["id"] not in self.channels for channel in summary["channels"]):
             self.refresh_channels()
-        if (warning := warning_about(summary)) and warning not in self._warned:
+        if (warning := doubt_about(summary)) and warning not in self._warned:
             self._warned.add(warning)
             warn(f"{warning} The result's notes and `joules list` give the cause and the remedy.")
         return summary, final

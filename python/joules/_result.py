@@ -37,7 +37,7 @@ def _is_complete(summary: dict[str, Any], entry: dict[str, Any]) -> bool:
     return bool(summary["complete"]) and all(each["coverage"] == 1 for each in counted)
 
 
-def warning_about(summary: dict[str, Any]) -> str | None:
+def doubt_about(summary: dict[str, Any]) -> str | None:
     """Why its energy is not a whole measurement, if it is not."""
     if summary["energy_j"] is None:
         return "The energy is unknown, because no sensor gave a reading."

@@ -124,13 +124,13 @@ def test_windows_within_a_gap_that_the_counter_bridged_are_incomplete(joules, py
 
     def program(summary):
         import joules
-        from joules._result import warning_about
+        from joules._result import doubt_about
 
         run = joules.Result(summary, True, {})
         return (
             run.complete,
             {name: w.complete for name, w in run.windows.items()},
-            warning_about(summary),
+            doubt_about(summary),
         )
 
     path = write_recording(
