@@ -9,6 +9,7 @@ void summary_init(struct summary *summary)
         .start_unix_s = NAN,
         .outcome.exit_code = -1,
         .total = {NAN, NAN, NAN, NAN},
+        .outside_windows = {NAN, NAN, NAN, NAN},
         .system_energy_j = NAN,
         .complete = true,
         .system_complete = true,
@@ -48,6 +49,12 @@ const char *scope_name(enum scope scope)
 {
     static const char *const names[] = {"accelerators", "cpu", "node", "estimate"};
     return names[scope];
+}
+
+const char *window_method_name(enum window_method method)
+{
+    static const char *const names[] = {"curve", "fit", "unresolved"};
+    return names[method];
 }
 
 bool has_gap(const struct figures *figures)

@@ -36,9 +36,18 @@ struct window_channel {
     struct figures figures;
 };
 
+/* Where a name's energy comes from. Over several channels or hosts, the latest of these counts. */
+enum window_method {
+    WINDOW_CURVE,      /* its windows, each measured on the energy curve */
+    WINDOW_FIT,        /* a fit of every reading to the windows that were open */
+    WINDOW_UNRESOLVED, /* the mean power around it, since neither tells it from its neighbours */
+};
+
 /* All the windows of one name. */
 struct window_summary {
     const char *name;
+    const char *parent; /* the name whose windows hold all of these, or NULL. It forms no cycle */
+    enum window_method method;
     int64_t count;
     struct total total;
     work_list work;
@@ -59,6 +68,7 @@ struct summary {
     LIST(struct host_summary) hosts;
     LIST(struct channel_summary) channels; /* host by host */
     LIST(struct window_summary) windows;   /* in order of first use */
+    struct total outside_windows;          /* the time in which none was open; NaN with no windows */
     struct notes notes;
     struct curves curves;             /* empty unless they were asked for */
     struct names window_names, units; /* own the strings above */
@@ -71,6 +81,7 @@ void summary_free(struct summary *summary);
 /* "counter", "power", ...; NULL for METHOD_NONE. */
 const char *method_name(enum method method);
 const char *scope_name(enum scope scope);
+const char *window_method_name(enum window_method method);
 
 /* "nvidia:0", or "node1/nvidia:0" where there are several hosts. */
 void add_channel_name(struct text *out, const struct summary *summary, size_t index);
