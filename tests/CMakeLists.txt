@@ -28,3 +28,8 @@ foreach(source IN LISTS tests)
   set_tests_properties(${name} PROPERTIES TIMEOUT 120
     ENVIRONMENT "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/fakes/nvml")
 endforeach()
+
+# bench/scorecard runs the whole grid, and the tests a part of it.
+file(GLOB grid CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/grid/*.c)
+add_executable(grid ${grid})
+target_link_libraries(grid test_support)

@@ -9,26 +9,23 @@
 #define COUNTER_PERIOD_S 0.1
 #define JITTER_S 0.002
 #define FOR_EVER_S 1e7
+#define POINT_SAMPLE_S 0.001
+#define MI200_LAG_S 1.8
 
-static const struct timing timings[][2] = {
-    [H100] = {{0.1, 1}, {0.1, 0.025}},
-    [A100] = {{0.1, 0.025}},
-    [RTX3090] = {{0.1, 1}, {0.1, 0.1}},
-    [T4] = {{0.1, 0.1}},
-    [V100] = {{0.02, 0.01}},
+/* What each source states. */
+static const struct {
+    struct timing power, instant;
+    double counter_period_s;
+} cards[] = {
+    [H100] = {{0.1, 1}, {0.1, 0.025}, 0.1},  [A100] = {{0.1, 0.025}, {0, 0}, 0.1},
+    [RTX3090] = {{0.1, 1}, {0.1, 0.1}, 0.1}, [T4] = {{0.1, 0.1}, {0, 0}, 0.1},
+    [V100] = {{0.02, 0.01}, {0, 0}, 0.1},    [MI200] = {{0, 0}, {0, 0}, 0.001},
+    [CRAY] = {{0.1, 0}, {0, 0}, 0.1},        [COUNTER_ALONE] = {{0, 0}, {0, 0}, 0.001},
 };
 
 struct load steady(double power_w)
 {
     return (struct load){power_w, power_w, 1, 1, 0, FOR_EVER_S};
-}
-
-double next_random(uint64_t *state)
-{
-    uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15); /* SplitMix64 */
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return (double)((bits ^ bits >> 31) >> 11) / 0x1p53;
 }
 
 static double time_high_s(const struct load *load, double time_s)
@@ -42,6 +39,17 @@ double true_energy_j(const struct load *load, double begin_s, double end_s)
 {
     return load->low_w * (end_s - begin_s) +
            (load->high_w - load->low_w) * (time_high_s(load, end_s) - time_high_s(load, begin_s));
+}
+
+double simulated_energy_j(const struct simulation *simulation, double begin_s, double end_s)
+{
+    return simulation->training ? training_energy_j(simulation->training, begin_s, end_s)
+                                : true_energy_j(&simulation->load, begin_s, end_s);
+}
+
+static double mean_w(const struct simulation *simulation, double end_s, double length_s)
+{
+    return simulated_energy_j(simulation, end_s - length_s, end_s) / length_s;
 }
 
 int64_t simulated_ns(double time_s)
@@ -62,25 +70,43 @@ static double last_update_s(const struct simulation *simulation, double nominal_
            period_s * floor((simulation->now_s - simulation->phase_s) / period_s);
 }
 
-static double read_power_w(const struct simulation *simulation, struct timing timing)
+static double read_lagging_w(struct simulation *simulation)
 {
-    double update_s = last_update_s(simulation, timing.period_s);
+    const double step_s = 0.01;
+    while (simulation->lagging_s + step_s <= simulation->now_s) {
+        simulation->lagging_s += step_s;
+        simulation->lagging_w +=
+            (mean_w(simulation, simulation->lagging_s, step_s) - simulation->lagging_w) * step_s /
+            MI200_LAG_S;
+    }
+    return simulation->lagging_w;
+}
+
+static double read_power_w(struct simulation *simulation, struct timing timing)
+{
+    const struct faults *faults = &simulation->faults;
+    if (is_within(simulation->now_s, faults->false_from_s, faults->false_until_s))
+        return faults->false_power_w;
+    double update_s = last_update_s(simulation, fmax(timing.period_s, POINT_SAMPLE_S));
+    double window_s = fmax(timing.window_s, POINT_SAMPLE_S);
+    window_s *= simulation->window_scale > 0 && window_s < 1 ? simulation->window_scale : 1;
     uint64_t state = (uint64_t)simulated_ns(update_s);
-    return true_energy_j(&simulation->load, update_s - timing.window_s, update_s) /
-               timing.window_s +
+    return (simulation->card == MI200
+                ? read_lagging_w(simulation)
+                : mean_w(simulation, update_s - simulation->delay_s, window_s)) +
            simulation->noise_w * (2 * next_random(&state) - 1);
 }
 
 static double read_counter_j(const struct simulation *simulation)
 {
     const struct faults *faults = &simulation->faults;
-    double time_s = last_update_s(simulation, COUNTER_PERIOD_S);
+    double time_s = last_update_s(simulation, simulation->channel.counter_period_s);
     if (faults->no_counter || faults->stuck)
         return faults->stuck ? 5000 : NAN;
     if (is_within(time_s, faults->freeze_at_s, faults->thaw_at_s))
         time_s = faults->freeze_at_s;
     double since_s = is_within(time_s, faults->reset_at_s, 0) ? faults->reset_at_s : -100;
-    double value_j = true_energy_j(&simulation->load, since_s, time_s) - simulation->lost_j;
+    double value_j = simulated_energy_j(simulation, since_s, time_s) - simulation->lost_j;
     value_j *= faults->counter_scale > 0 ? faults->counter_scale : 1;
     value_j -= is_within(time_s, faults->dip_at_s, faults->dip_until_s) ? faults->dip_j : 0;
     return faults->counter_range_j > 0 ? fmod(value_j, faults->counter_range_j) : value_j;
@@ -105,12 +131,20 @@ static struct sample read_sensors(struct simulation *simulation, unsigned wanted
     const struct faults *faults = &simulation->faults;
     double now_s = simulation->now_s;
     struct sample sample = {simulated_ns(now_s), wanted, .values[CLOCK_MHZ] = 1410};
+    sample.values[POWER_LIMIT_W] = simulation->limit_w;
     sample.values[POWER_W] = read_power_w(simulation, simulation->channel.power);
     if (wanted & BIT(INSTANT_POWER_W))
         sample.values[INSTANT_POWER_W] = read_power_w(simulation, simulation->channel.instant);
     sample.values[COUNTER_J] = read_counter_j(simulation);
+    if (wanted & BIT(COUNTER_J) && faults->stale_share > 0) {
+        simulation->was_stale = !simulation->was_stale && now_s > 0 &&
+                                next_random(&simulation->seed) < faults->stale_share;
+        if (simulation->was_stale)
+            sample.values[COUNTER_J] = simulation->last_counter_j;
+        simulation->last_counter_j = sample.values[COUNTER_J];
+    }
     simulation->lost_j += __builtin_popcount(wanted & (BIT(INSTANT_POWER_W) | BIT(COUNTER_J))) *
-                          true_energy_j(&simulation->load, now_s - faults->read_loss_s, now_s);
+                          simulated_energy_j(simulation, now_s - faults->read_loss_s, now_s);
     if (is_within(now_s, faults->wild_at_s, 0) && wanted & BIT(POWER_W) && !simulation->was_wild) {
         sample.values[POWER_W] = 3.69e12;
         simulation->was_wild = true;
@@ -145,24 +179,28 @@ static void tick(struct simulation *simulation, bool full)
 
 void simulation_start(struct simulation *simulation)
 {
-    const struct timing *timing = timings[simulation->card];
+    enum card card = simulation->card;
     simulation->channel = (struct channel){
         .id = "nvidia:0",
         .uid = "GPU-1",
-        .quantities = BIT(POWER_W) | BIT(COUNTER_J) | BIT(CLOCK_MHZ) |
-                      (timing[1].period_s > 0 ? BIT(INSTANT_POWER_W) : 0),
-        .power = timing[0],
-        .instant = timing[1],
-        .counter_period_s = COUNTER_PERIOD_S,
+        .quantities = BIT(COUNTER_J) | BIT(CLOCK_MHZ) | (card == COUNTER_ALONE ? 0 : BIT(POWER_W)) |
+                      (cards[card].instant.period_s > 0 ? BIT(INSTANT_POWER_W) : 0) |
+                      (simulation->limit_w > 0 ? BIT(POWER_LIMIT_W) : 0),
+        .power = cards[card].power,
+        .instant = cards[card].instant,
+        .counter_period_s = cards[card].counter_period_s,
         .counter_range_j = simulation->faults.counter_range_j,
-        .rated_power_w = 700,
+        .rated_power_w = simulation->limit_w > 0 ? simulation->limit_w : 700,
     };
     double interval_s = simulation->interval_s > 0 ? simulation->interval_s : DEFAULT_INTERVAL_S;
     simulation->channel.max_step_s = schedule_max_step_s(&simulation->channel, interval_s, 0);
     simulation->phase_s = COUNTER_PERIOD_S * next_random(&simulation->seed);
     if (simulation->period_s == 0)
         simulation->period_s = next_random(&simulation->seed) < 0.5 ? 0.1 : 0.1012;
-    simulation->now_s = -0.001;
+    simulation->now_s = simulation->lagging_s = -0.001;
+    simulation->lagging_w = mean_w(simulation, 0, MI200_LAG_S);
+    if (simulation->jitter_s == 0)
+        simulation->jitter_s = JITTER_S;
     simulation->schedule = schedule_new(simulated_ns(simulation->now_s), 0);
     simulation->demand = (struct demand){s_to_ns(interval_s), .instant = simulation->windows};
     simulation->analysis = analysis_new(&(struct analysis_options){0});
@@ -177,7 +215,7 @@ void simulation_run_to(struct simulation *simulation, double time_s)
 {
     for (;;) {
         double next_s = ns_to_s(simulation->schedule.next_tick_ns) - SIMULATION_EPOCH_S + 1e-5 +
-                        JITTER_S * next_random(&simulation->seed);
+                        simulation->jitter_s * next_random(&simulation->seed);
         if (next_s >= time_s)
             break;
         simulation->now_s = fmax(next_s, simulation->now_s + 1e-5);
@@ -190,6 +228,35 @@ void simulation_mark(struct simulation *simulation, struct mark mark)
 {
     mark.channels = channel_set_first(1);
     emit_mark(sink_of(simulation), &mark);
+}
+
+static void mark_at(struct simulation *simulation, enum mark_type type, const char *name,
+                    double begin_s, double end_s)
+{
+    if (!name)
+        return;
+    simulation_run_to(simulation, type == MARK_BEGIN ? begin_s : end_s);
+    simulation_mark(simulation, (struct mark){type, name, .begin_ns = simulated_ns(begin_s),
+                                              .end_ns = simulated_ns(end_s)});
+}
+
+void simulation_train(struct simulation *simulation, const char *step_name, double until_s)
+{
+    const struct training *training = simulation->training;
+    double from_s = simulation->now_s;
+    for (size_t i = 0; i < training->runs.count; i += (size_t)training->phase_count) {
+        const struct phase_run *first = &training->runs.items[i];
+        const struct phase_run *last = first + training->phase_count - 1;
+        if (first->begin_s < from_s || first->begin_s >= until_s)
+            continue;
+        mark_at(simulation, MARK_BEGIN, step_name, first->begin_s, 0);
+        for (const struct phase_run *run = first; run <= last; run++) {
+            const char *name = training->phases[run->phase].name;
+            mark_at(simulation, MARK_BEGIN, name, run->begin_s, 0);
+            mark_at(simulation, MARK_END, name, run->begin_s, run->end_s);
+        }
+        mark_at(simulation, MARK_END, step_name, first->begin_s, last->end_s);
+    }
 }
 
 void simulation_stop(struct simulation *simulation, double time_s)

@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "monitor/sampling/schedule.h"
+#include "unit/training.h"
 
 /* High for high_s of every period_s between from_s and until_s, and low at all other times. */
 struct load {
@@ -15,6 +16,9 @@ enum card {
     RTX3090,
     T4,
     V100,
+    MI200,         /* a fresh counter, and power that lags by seconds */
+    CRAY,          /* power is a point sample */
+    COUNTER_ALONE, /* as RAPL */
 };
 
 /* Zero means "no such fault". */
@@ -27,6 +31,8 @@ struct faults {
     double blackout_from_s, blackout_until_s; /* every read fails */
     double pause_from_s, pause_until_s;       /* nothing is read */
     double wild_at_s;
+    double false_power_w, false_from_s, false_until_s; /* what every power reading says */
+    double stale_share; /* of counter readings, each of which repeats the one before */
 };
 
 struct simulation {
@@ -37,6 +43,11 @@ struct simulation {
     double noise_w;    /* of each update */
     uint64_t seed;     /* also picks the sensor's phase */
     double interval_s; /* 0 is the default */
+    double jitter_s;   /* the most by which a read is late; 0 is 2 ms */
+    double limit_w;    /* its power limit and rating; 0 is a rating of 700 W and no limit */
+    /* How the sensors differ from what the source states. */
+    double delay_s, window_scale;
+    const struct training *training; /* takes the place of the load */
 
     struct channel channel;
     struct analysis *analysis;
@@ -44,21 +55,24 @@ struct simulation {
     struct schedule schedule;
     struct demand demand;
     double now_s, phase_s, period_s, lost_j;
-    bool was_wild;
+    double lagging_w, lagging_s;
+    double last_counter_j;
+    bool was_wild, was_stale;
 };
 
 #define SIMULATION_EPOCH_S 1000.0
 
 struct load steady(double power_w);
-/* Evenly spread over 0 to 1. */
-double next_random(uint64_t *state);
 double true_energy_j(const struct load *load, double begin_s, double end_s);
+double simulated_energy_j(const struct simulation *simulation, double begin_s, double end_s);
 int64_t simulated_ns(double time_s);
 
 /* The run starts at time 0. */
 void simulation_start(struct simulation *simulation);
 void simulation_run_to(struct simulation *simulation, double time_s);
 void simulation_mark(struct simulation *simulation, struct mark mark);
+/* Runs through the training loop, and marks its phases and, unless this is NULL, its steps. */
+void simulation_train(struct simulation *simulation, const char *step_name, double until_s);
 /* Runs to time_s and stops as `joules run` does. */
 void simulation_stop(struct simulation *simulation, double time_s);
 void simulation_free(struct simulation *simulation);
