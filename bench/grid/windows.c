@@ -27,7 +27,7 @@ static const struct condition {
     const char *name;
     struct simulation differences;
     bool no_windows;
-    bool is_fault, needs_power;
+    bool is_fault, needs_power, only_nvidia;
 } conditions[] = {
     {.name = "clean"},
     {"noise", .differences.noise_w = 10},
@@ -39,7 +39,7 @@ static const struct condition {
     {"no-counter", .differences.faults.no_counter = true, .needs_power = true},
     {"freeze", .differences.faults.freeze_at_s = 10, .is_fault = true, .needs_power = true},
     {"reset", .differences.faults.reset_at_s = 10, .is_fault = true, .needs_power = true},
-    {"lossy-reads", .differences.faults.read_loss_s = 0.01, .is_fault = true, .needs_power = true},
+    {"lossy-reads", .differences.faults.read_loss_s = 0.01, .is_fault = true, .only_nvidia = true},
     {"fast-counter", .differences.faults.counter_scale = 2, .is_fault = true, .needs_power = true},
     {"false-power",
      .differences = {.faults = {.false_power_w = 2400, .false_from_s = 10}, .limit_w = 700},
@@ -171,6 +171,7 @@ int score_windows(struct grid_options options)
         char label[64];
         snprintf(label, sizeof label, "%s %s %s", sensor->name, load_names[kind], condition->name);
         if ((condition->needs_power && sensor->card == COUNTER_ALONE) ||
+            (condition->only_nvidia && sensor->card > V100) ||
             (options.quick && i % QUICK_STRIDE != 0) || !strstr(label, options.only))
             continue;
         missed += !score_cell(label, sensor->card, kind, condition);

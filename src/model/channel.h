@@ -41,6 +41,7 @@ struct channel {
     unsigned quantities;       /* BIT(quantity) for each one that it can give */
     unsigned throttle_reasons; /* BIT(reason) for each one that it can tell */
     struct timing power, instant;
+    double power_lag_s; /* the time constant of a filter that the power reading has been through */
     double counter_period_s; /* how stale a counter reading can be */
     double counter_range_j;  /* where the counter wraps */
     double rated_power_w;    /* the most that it is built to draw */
@@ -55,6 +56,14 @@ const char *kind_name(enum kind kind);
 static inline bool kind_is_accelerator(enum kind kind)
 {
     return kind == KIND_GPU || kind == KIND_IPU;
+}
+
+/* Whether its counter updates so often that, read at every tick, it is the sharpest sensor. */
+static inline bool channel_counter_is_fresh(const struct channel *channel)
+{
+    bool has_power = channel->quantities & BIT(POWER_W);
+    return (channel->quantities & BIT(COUNTER_J)) && channel->counter_period_s < 0.05 &&
+           (channel->counter_period_s > 0 || !has_power);
 }
 
 /* Whether its uid is a UUID, and so names one device on any host. Those begin with "GPU-". */

@@ -82,7 +82,8 @@ static struct sensor *add_meter(struct discovery *found, const char *folder, con
     double scan_hz = sysfs_read_number(folder, "raw_scan_hz");
     double period_s = 1 / (scan_hz > 0 ? scan_hz : USUAL_SCAN_HZ);
     sensor->channel.quantities = quantities;
-    sensor->channel.power = (struct timing){period_s, period_s};
+    /* Power is one sample at each scan, not a mean since the last. */
+    sensor->channel.power = (struct timing){.period_s = period_s};
     sensor->channel.counter_period_s = period_s;
     sensor->channel.shared = true;
     return sensor;

@@ -1,100 +1,114 @@
 #include "timeline/curve.h"
 
-#include "base/extremes.h"
+/* A load that repeats this often, as GPU sensors update, can keep step with the readings. */
+#define IN_STEP_S 0.1
 
-#include <math.h>
-
-/* An error spread evenly over a band is within this share of its width 19 times in 20, per end. */
-#define BAND_SHARE 0.6
-
-void curve_extend(struct curve_row *row, const struct shape *shape, size_t piece_index,
+void curve_extend(struct curve_row *row, const struct shape *shape, size_t segment_index,
                   const struct provenance *provenance)
 {
-    const struct piece *piece = &shape->pieces.items[piece_index];
-    double share =
-        shape->energy_j > 0 ? piece->energy_j / shape->energy_j : piece->length_s / shape->length_s;
+    const struct segment *segment = &shape->segments.items[segment_index];
+    double time_share = segment->length_s / shape->length_s;
+    double share = shape->energy_j > 0 ? segment->energy_j / shape->energy_j : time_share;
     double *at = row->at;
-    at[ROW_TIME_S] = piece->end_s;
-    at[ROW_PEAK] = piece->peak_w;
-    at[CURVE_ENERGY_J] += piece->energy_j;
-    at[CURVE_KNOWN_S] += piece->known ? piece->length_s : 0;
-    at[CURVE_ANCHORED_S] += provenance->by_counter && piece->known ? piece->length_s : 0;
+    at[ROW_TIME_S] = segment->end_s;
+    at[ROW_PEAK] = segment->peak_w;
+    at[CURVE_ENERGY_J] += segment->energy_j;
+    at[CURVE_KNOWN_S] += segment->known ? segment->length_s : 0;
+    at[CURVE_ANCHORED_S] += provenance->by_counter && segment->known ? segment->length_s : 0;
     if (!isnan(provenance->counter_j)) {
         at[CURVE_COUNTER_J] += share * provenance->counter_j;
-        at[CURVE_COUNTER_S] += piece->length_s;
+        at[CURVE_COUNTER_S] += segment->length_s;
     }
-    if (piece->read) {
-        at[CURVE_POWER_J] += piece->read_j;
-        at[CURVE_POWER_S] += piece->length_s;
+    if (segment->read) {
+        at[CURVE_POWER_J] += segment->read_j;
+        at[CURVE_POWER_S] += segment->length_s;
     }
 
-    /* With a reference, what the sensor did not see shows in the correction. */
-    double bias_j =
-        fabs(piece->energy_j - piece->read_j) + (provenance->anchored ? 0 : piece->unseen_j);
-    at[provenance->anchored ? CURVE_TIED_VARIANCE_J2 : CURVE_LOOSE_VARIANCE_J2] +=
-        piece->variance_j2;
-    at[provenance->anchored ? CURVE_TIED_BIAS_J : CURVE_LOOSE_BIAS_J] += bias_j;
-    at[CURVE_DISPUTED_J] += share * provenance->disputed_j;
-
-    at[CURVE_RANGE_W] = piece->range_w;
-    at[CURVE_EDGE_J] = at[CURVE_LIMIT_J] = piece->range_w * piece->blur_s / 2;
-    if (provenance->anchored) {
-        double to_end_s = shape->pieces.items[shape->pieces.count - 1].end_s - piece->end_s;
-        double to_reading_s = lesser(to_end_s, shape->length_s - to_end_s);
-        double adrift_j = 2 * sqrt(shape->variance_j2 * to_reading_s / shape->length_s);
-        at[CURVE_LIMIT_J] = BAND_SHARE * provenance->band_j + adrift_j +
-                            lesser(at[CURVE_EDGE_J], piece->range_w * to_reading_s);
-    }
+    at[CURVE_VARIANCE_J2] += segment->variance_j2;
+    at[CURVE_UNTIED_VARIANCE_J2] +=
+        provenance->tied && provenance->disputed_j == 0 ? 0 : segment->variance_j2;
+    at[CURVE_ALIAS_J] += segment->known ? provenance->alias_w * segment->length_s : 0;
+    at[CURVE_DISPUTED_J] +=
+        share * provenance->disputed_j - (provenance->tied ? 0 : segment->lagged_j);
+    at[CURVE_MOVED_J] += provenance->closely_checked ? segment->energy_j - segment->read_j : 0;
+    at[CURVE_RANGE_W] = segment->range_w;
+    at[CURVE_RESOLUTION_S] = segment->resolution_s;
+    at[CURVE_UNPLACED_J] = provenance->unplaced_j;
+    at[CURVE_BAND_J] = 0;
+    at[CURVE_TIED_S] = -INFINITY;
+    at[CURVE_RETIED_S] = INFINITY;
+    if (!provenance->tied)
+        return;
+    double end_s = shape->segments.items[shape->segments.count - 1].end_s;
+    double left = (end_s - segment->end_s + segment->length_s / 2) / shape->length_s;
+    double band_j = left * provenance->begin_band_j + (1 - left) * provenance->end_band_j;
+    double between_j2 = segment->read ? shape->variance_j2 * left * (1 - left) : 0;
+    at[CURVE_BAND_J] = sqrt(band_j * band_j + 4 * between_j2);
+    at[CURVE_TIED_S] = end_s - shape->length_s - provenance->stale_s;
+    at[CURVE_RETIED_S] = end_s + provenance->stale_s;
+    at[CURVE_RESOLUTION_S] = lesser(segment->resolution_s, shape->length_s + provenance->stale_s);
 }
 
-struct curve_row curve_at(struct bracket bracket, double time_s, double thinned_range_w)
+static double both(double one, double other)
 {
-    struct curve_row row;
-    bracket_blend(bracket, time_s, CURVE_WIDTH, row.at);
-    double range_w = bracket.thinned ? thinned_range_w : bracket.after[CURVE_RANGE_W];
-    double to_row_s =
-        greater(lesser(time_s - bracket.before[ROW_TIME_S], bracket.after[ROW_TIME_S] - time_s), 0);
-    double between_rows_j = range_w * to_row_s / (bracket.thinned ? 1 : 2);
-    row.at[ROW_TIME_S] = time_s;
-    row.at[CURVE_RANGE_W] = range_w;
-    row.at[CURVE_EDGE_J] += between_rows_j;
-    row.at[CURVE_LIMIT_J] += between_rows_j;
-    return row;
+    return sqrt(one * one + other * other);
 }
 
-static double rise(const struct curve_row *begin, const struct curve_row *end, int column)
+struct curve_point curve_at(struct bracket bracket, double time_s, double most_w)
+{
+    const double *after = bracket.after;
+    struct curve_point point = {.resolution_s = after[CURVE_RESOLUTION_S],
+                                .band_j = after[CURVE_BAND_J]};
+    bracket_blend(bracket, time_s, CURVE_SUMS_END, point.at);
+    point.at[ROW_TIME_S] = time_s;
+    double to_tie_s =
+        greater(lesser(time_s - after[CURVE_TIED_S], after[CURVE_RETIED_S] - time_s), 0);
+    point.edge_j = lesser(after[CURVE_RANGE_W] * point.resolution_s / 4, most_w * to_tie_s);
+    point.unplaced_j = lesser(after[CURVE_UNPLACED_J], most_w * to_tie_s);
+    if (bracket.thinned) {
+        point.unplaced_j +=
+            most_w * lesser(time_s - bracket.before[ROW_TIME_S], after[ROW_TIME_S] - time_s);
+    }
+    return point;
+}
+
+static double rise(const struct curve_point *begin, const struct curve_point *end, int column)
 {
     return greater(end->at[column] - begin->at[column], 0);
 }
 
-static double both(const struct curve_row *begin, const struct curve_row *end, int column)
+/* Readings say nothing of how energy is spread within each period_s, and a load may repeat that. */
+static double in_step_j(double length_s, double period_s, double mean_w, double most_w)
 {
-    return begin->at[column] + end->at[column];
+    double part_s = fmod(length_s, period_s);
+    double spare_w = greater(most_w - mean_w, 0);
+    return greater(lesser(spare_w * part_s, mean_w * (period_s - part_s)),
+                   lesser(mean_w * part_s, spare_w * (period_s - part_s)));
 }
 
-/* How wrong the counter lets the energy between two rows be, beyond what is disputed anyway. */
-static double counter_limit_j(const struct curve_row *begin, const struct curve_row *end,
-                              double disputed_j)
+double curve_uncertainty_j(const struct curve_point *begin, const struct curve_point *end,
+                           double most_w)
 {
-    double limit_j = both(begin, end, CURVE_LIMIT_J);
-    if (rise(begin, end, CURVE_POWER_S) == 0)
-        return limit_j;
-    double raised_j = rise(begin, end, CURVE_ENERGY_J) - rise(begin, end, CURVE_POWER_J);
-    /* A curve that had to be raised lies at the bottom of the band, not in its middle. */
-    if (raised_j > 0)
-        return lesser(limit_j + raised_j, limit_j / BAND_SHARE);
-    /* It may have lost what it took off power's figure, and as much again that power missed. */
-    return limit_j + 2 * greater(-raised_j - disputed_j, 0);
-}
+    double known_s = rise(begin, end, CURVE_KNOWN_S);
+    if (known_s == 0)
+        return 0;
+    double mean_w = rise(begin, end, CURVE_ENERGY_J) / known_s;
+    double edges_j =
+        both(both(begin->edge_j, end->edge_j), both(begin->unplaced_j, end->unplaced_j));
+    double by_power_j = 2 * sqrt(rise(begin, end, CURVE_VARIANCE_J2));
+    double by_reference_j =
+        both(begin->band_j + end->band_j, 2 * sqrt(rise(begin, end, CURVE_UNTIED_VARIANCE_J2)));
 
-double curve_uncertainty_j(const struct curve_row *begin, const struct curve_row *end)
-{
-    double edges_j = lesser(both(begin, end, CURVE_EDGE_J),
-                            both(begin, end, CURVE_RANGE_W) * rise(begin, end, ROW_TIME_S));
-    double tied_j = hypot(edges_j, 2 * sqrt(rise(begin, end, CURVE_TIED_VARIANCE_J2))) +
-                    rise(begin, end, CURVE_TIED_BIAS_J);
-    double disputed_j = fabs(end->at[CURVE_DISPUTED_J] - begin->at[CURVE_DISPUTED_J]);
-    double limit_j = counter_limit_j(begin, end, disputed_j);
-    return hypot(lesser(tied_j, limit_j), 2 * sqrt(rise(begin, end, CURVE_LOOSE_VARIANCE_J2))) +
-           rise(begin, end, CURVE_LOOSE_BIAS_J) + disputed_j;
+    double resolution_s = greater(begin->resolution_s, end->resolution_s);
+    double period_s = known_s < resolution_s ? resolution_s : lesser(resolution_s, IN_STEP_S);
+    double hidden_j = known_s < resolution_s || resolution_s > 0.9 * IN_STEP_S
+                          ? in_step_j(known_s, period_s, mean_w, most_w)
+                          : 0;
+
+    double moved_j = end->at[CURVE_MOVED_J] - begin->at[CURVE_MOVED_J];
+    double random_j = both(lesser(by_power_j, by_reference_j), both(edges_j, hidden_j));
+    double bias_j = rise(begin, end, CURVE_ALIAS_J);
+    double possible_j = greater(mean_w, most_w - mean_w) * known_s;
+    return lesser(both(both(random_j, moved_j), bias_j), possible_j) +
+           fabs(end->at[CURVE_DISPUTED_J] - begin->at[CURVE_DISPUTED_J]);
 }

@@ -15,15 +15,19 @@ enum {
     CURVE_POWER_J, /* and power on its own */
     CURVE_POWER_S,
     CURVE_FIGURES_END,
-    CURVE_TIED_VARIANCE_J2 = CURVE_FIGURES_END, /* errors that the counter limits */
-    CURVE_TIED_BIAS_J,
-    CURVE_LOOSE_VARIANCE_J2, /* errors that nothing limits */
-    CURVE_LOOSE_BIAS_J,
+    CURVE_VARIANCE_J2 = CURVE_FIGURES_END,
+    CURVE_UNTIED_VARIANCE_J2, /* the part of that which no reference limits */
+    CURVE_ALIAS_J,
     CURVE_DISPUTED_J, /* signed, since an aliased sensor errs both ways in turn */
-    /* Values at the row's own time. */
-    CURVE_EDGE_J,  /* how much energy may lie on the wrong side of it */
-    CURVE_LIMIT_J, /* how wrong the counter lets the curve be */
-    CURVE_RANGE_W, /* of the power since the row before */
+    CURVE_MOVED_J,    /* by the counter, where a small fault of its own would look the same */
+    /* Of the time since the row before. */
+    CURVE_SUMS_END,
+    CURVE_RANGE_W = CURVE_SUMS_END,
+    CURVE_RESOLUTION_S,
+    CURVE_UNPLACED_J,
+    CURVE_BAND_J,   /* how far from the truth the reference lets the curve be, */
+    CURVE_TIED_S,   /* at this time before it */
+    CURVE_RETIED_S, /* and this one after */
     CURVE_WIDTH
 };
 
@@ -31,21 +35,30 @@ struct curve_row {
     double at[CURVE_WIDTH];
 };
 
-/* How a stretch's energy was arrived at. */
+/* How an interval's energy was arrived at. */
 struct provenance {
-    bool anchored; /* tied to a reference at both ends */
-    bool by_counter;
-    double band_j;    /* the width of the reference's band */
-    double counter_j; /* NaN where the counter gave no difference */
-    double disputed_j;
+    bool tied; /* to a reference, at both ends */
+    bool by_counter, closely_checked;
+    double stale_s;                  /* of the reference */
+    double begin_band_j, end_band_j; /* as CURVE_BAND_J */
+    double counter_j;                /* NaN where the counter gave no difference */
+    double unplaced_j, alias_w, disputed_j;
 };
 
-/* Extends `row` over one piece of the shape. */
-void curve_extend(struct curve_row *row, const struct shape *shape, size_t piece_index,
+/* Extends `row` over one segment of the shape. */
+void curve_extend(struct curve_row *row, const struct shape *shape, size_t segment_index,
                   const struct provenance *provenance);
 
-/* The row at time_s. Where rows have been thinned, power may have varied by thinned_range_w. */
-struct curve_row curve_at(struct bracket bracket, double time_s, double thinned_range_w);
+/* The sums at a time, and how much energy may lie on the wrong side of it. */
+struct curve_point {
+    double at[CURVE_SUMS_END];
+    double resolution_s;
+    double edge_j, unplaced_j; /* by the power readings */
+    double band_j;             /* by the reference */
+};
 
-/* The half-width, for sampling and timing, of the energy between two rows. */
-double curve_uncertainty_j(const struct curve_row *begin, const struct curve_row *end);
+/* The device draws at most most_w. Where rows have been thinned, power may have varied by that. */
+struct curve_point curve_at(struct bracket bracket, double time_s, double most_w);
+/* The half-width of the energy between two points: equation 4. */
+double curve_uncertainty_j(const struct curve_point *begin, const struct curve_point *end,
+                           double most_w);

@@ -10,19 +10,19 @@
 static void explain_counter_faults(const struct findings *findings, const struct figures *figures,
                                    struct notes *notes)
 {
-    const double *verdict_s = findings->verdict_s;
+    const double *rejected_s = findings->rejected_s;
     const char *instead = isnan(figures->integrated_power_j) ? "That time is left out."
                                                              : "Power readings stand in for it.";
-    if (verdict_s[COUNTER_STUCK] > 0)
+    if (rejected_s[COUNTER_STUCK] > 0)
         notes_add(notes, NOTE_COUNTER_STUCK,
                   "The energy counter stood still, or nearly, for %.1f s. %s `joules doctor` tests "
                   "it; reloading the driver may restart it.",
-                  verdict_s[COUNTER_STUCK], instead);
-    if (verdict_s[COUNTER_JUMPED] > 0)
+                  rejected_s[COUNTER_STUCK], instead);
+    if (rejected_s[COUNTER_JUMPED] > 0)
         notes_add(notes, NOTE_COUNTER_RESET,
                   "The energy counter went back or jumped, as it does when the driver or device is "
                   "reset, which spoilt %.1f s of it. %s",
-                  verdict_s[COUNTER_JUMPED], instead);
+                  rejected_s[COUNTER_JUMPED], instead);
     if (findings->counter_disturbed)
         notes_add(notes, NOTE_COUNTER_DISTURBED,
                   "The energy counter fell behind while instant power was being read, which some "
@@ -33,19 +33,18 @@ static void explain_counter_faults(const struct findings *findings, const struct
 static void explain_disagreement(const struct findings *findings, const struct figures *figures,
                                  struct notes *notes)
 {
-    const double *verdict_s = findings->verdict_s;
-    double rejected_s =
-        verdict_s[COUNTER_TOO_LOW] + verdict_s[COUNTER_TOO_HIGH] + verdict_s[COUNTER_SUSPECT];
-    /* Across a gap that it bridged, the counter is bound to give more. */
-    double apart_j = findings->bridged_s > NOTABLE_BRIDGE_S
-                         ? findings->disputed_j
-                         : fabs(figures->counter_j - figures->integrated_power_j);
+    double rejected_s = findings->rejected_s[COUNTER_DISAGREES];
+    if (findings->over_limit_s > 0)
+        notes_add(notes, NOTE_IMPOSSIBLE_READINGS,
+                  "For %.1f s the power readings were well above the device's limit, and the "
+                  "energy counter was not. The counter was used.",
+                  findings->over_limit_s);
     if (rejected_s > 0)
         notes_add(notes, NOTE_COUNTER_DISAGREES,
                   "The energy counter and the power readings disagreed for %.1f s. Power was used "
                   "there, and the uncertainty includes the difference. `joules doctor` tests both.",
                   rejected_s);
-    else if (findings->disputed_j > 0 && apart_j > NOTABLE_DISAGREEMENT * figures->energy_j)
+    else if (fabs(findings->disputed_j) > NOTABLE_DISAGREEMENT * figures->energy_j)
         notes_add(notes, NOTE_COUNTER_DISAGREES,
                   "The energy counter gave %.1f J and the power readings %.1f J. The counter was "
                   "used, since this power sensor looks only part of the time and can miss a "
@@ -79,8 +78,9 @@ static void explain_readings(const struct findings *findings, const struct chann
                   findings->bridged_s);
     if (findings->impossible_readings > 0)
         notes_add(notes, NOTE_IMPOSSIBLE_READINGS,
-                  "Power readings that the device cannot have drawn were dropped: %" PRId64 ".",
-                  findings->impossible_readings);
+                  "Power readings that the device cannot have drawn, such as %.3g W, were "
+                  "dropped: %" PRId64 ".",
+                  findings->impossible_w, findings->impossible_readings);
     if (findings->stuck_power_s > 0)
         notes_add(notes, NOTE_POWER_STUCK,
                   "The power sensor looks stuck: it read exactly %g W for %.0f s while the "
@@ -117,7 +117,7 @@ bool findings_show_no_meter(const struct findings *findings, const struct channe
 void findings_explain(const struct findings *findings, const struct channel *channel,
                       const struct figures *figures, struct notes *notes)
 {
-    if (findings_show_no_meter(findings, channel) && findings->verdict_s[COUNTER_STUCK] > 0) {
+    if (findings_show_no_meter(findings, channel) && findings->rejected_s[COUNTER_STUCK] > 0) {
         notes_add(notes, NOTE_COUNTER_STUCK,
                   "The energy counter never moved, as happens where the hardware has no such "
                   "meter or the part is switched off. Its energy is unknown, and is left out.");

@@ -7,13 +7,15 @@
 
 struct findings {
     double length_s;
-    double verdict_s[VERDICT_COUNT]; /* time under each verdict */
-    double bridged_s;                /* with no power readings, and a counter that seemed sound */
-    double unwatched_s;              /* between sparse readings, with no counter to cover it */
-    double disputed_j;
+    double rejected_s[COUNTER_STATE_COUNT]; /* for which the counter was not believed, by cause */
+    double over_limit_s; /* for which power was not, as it read more than the limit */
+    double bridged_s;    /* with no power readings, and a counter that seemed sound */
+    double unwatched_s;  /* between sparse readings, with no counter to cover it */
+    double disputed_j;   /* power less the counter, where they disagreed and the counter was used */
     bool counter_disturbed;
     bool counter_was_read, counter_moved;
     int64_t failed_reads, impossible_readings;
+    double impossible_w; /* an example */
     double stuck_power_w, stuck_power_s;
 };
 

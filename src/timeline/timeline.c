@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/extremes.h"
-#include "timeline/fold.h"
-#include "timeline/screen.h"
+#include "timeline/estimator.h"
+#include "timeline/power_check.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,21 +13,23 @@
 /* One BMC moved in steps of 36 W at 1,044 W, so a reading was up to 1.7% out as well. */
 #define COARSE_UNCERTAINTY 0.03
 #define ESTIMATED_UNCERTAINTY 0.75
+/* A load that is busy half the time draws up to twice its mean. */
+#define UNRATED_HEADROOM 2
 
 struct timeline {
     struct channel channel;
     bool started;
     int64_t first_ns, newest_ns;
-    struct screen screen;
-    struct fold fold;
+    struct power_check power_check;
+    struct estimator estimator;
     struct history curve;
     struct status status;
-    double lowest_w, highest_w; /* of the pieces of the curve */
+    double highest_w;
     double last_energy_read_s;
     bool out_of_memory;
 
-    /* A copy of the fold, finished at tail_until_s. Its rows continue the curve. */
-    struct fold tail;
+    /* A copy of the estimator, finished at tail_until_s. Its rows continue the curve. */
+    struct estimator tail;
     double tail_until_s; /* NaN when a reading has made it stale */
 };
 
@@ -43,48 +45,52 @@ static bool gives_energy(const struct timeline *timeline)
 
 static double final_s(const struct timeline *timeline)
 {
-    return timeline->fold.row.at[ROW_TIME_S];
+    return timeline->estimator.row.at[ROW_TIME_S];
 }
 
 static void keep_new_rows(struct timeline *timeline)
 {
-    struct fold *fold = &timeline->fold;
-    for (size_t i = 0; i < fold->rows.count; i++) {
-        const double *row = fold->rows.items[i].at;
+    struct estimator *estimator = &timeline->estimator;
+    for (size_t i = 0; i < estimator->rows.count; i++) {
+        const double *row = estimator->rows.items[i].at;
         timeline->out_of_memory |= !history_push(&timeline->curve, row);
-        if (row[ROW_PEAK] < timeline->lowest_w && row[ROW_PEAK] > 0)
-            timeline->lowest_w = row[ROW_PEAK];
-        if (row[ROW_PEAK] > timeline->highest_w)
-            timeline->highest_w = row[ROW_PEAK];
+        timeline->highest_w = greater(timeline->highest_w, row[ROW_PEAK]);
     }
-    fold->rows.count = 0;
+    estimator->rows.count = 0;
 }
 
 static void refresh_tail(struct timeline *timeline, double until_s)
 {
-    until_s = greater(until_s, timeline->fold.newest_s);
+    until_s = greater(until_s, timeline->estimator.newest_s);
     /* Holding the last reading depends on how far it must reach, so a tail is not reused beyond. */
     if (until_s == timeline->tail_until_s)
         return;
-    fold_copy(&timeline->tail, &timeline->fold);
-    fold_finish(&timeline->tail, until_s);
+    estimator_copy(&timeline->tail, &timeline->estimator);
+    estimator_finish(&timeline->tail, until_s);
     timeline->tail_until_s = until_s;
 }
 
-/* The tail must be fresh if time_s is not final. */
-static struct curve_row row_at(const struct timeline *timeline, double time_s)
+double timeline_most_w(const struct timeline *timeline)
 {
-    double range_w = greater(timeline->highest_w - timeline->lowest_w, 0);
+    double rated_w = greater(timeline->channel.rated_power_w, timeline->power_check.limit_w);
+    double seen_w = greater(timeline->highest_w, timeline->tail.mean_power_w);
+    return rated_w > seen_w ? rated_w : UNRATED_HEADROOM * seen_w;
+}
+
+/* The tail must be fresh if time_s is not final. */
+static struct curve_point point_at(const struct timeline *timeline, double time_s)
+{
+    double most_w = timeline_most_w(timeline);
     if (time_s <= final_s(timeline))
-        return curve_at(history_find(&timeline->curve, time_s), time_s, range_w);
-    struct bracket bracket = {timeline->fold.row.at, timeline->fold.row.at, false};
+        return curve_at(history_find(&timeline->curve, time_s), time_s, most_w);
+    struct bracket bracket = {timeline->estimator.row.at, timeline->estimator.row.at, false};
     for (size_t i = 0; i < timeline->tail.rows.count; i++) {
         bracket.after = timeline->tail.rows.items[i].at;
         if (bracket.after[ROW_TIME_S] > time_s)
             break;
         bracket.before = bracket.after;
     }
-    return curve_at(bracket, time_s, range_w);
+    return curve_at(bracket, time_s, most_w);
 }
 
 static double peak_w(const struct timeline *timeline, double begin_s, double end_s)
@@ -101,40 +107,41 @@ static double peak_w(const struct timeline *timeline, double begin_s, double end
 }
 
 /* A sensor reports late, so whatever happened just before its last reading may be missing. */
-static double unreported_j(const struct timeline *timeline, const struct curve_row *begin,
-                           const struct curve_row *end)
+static double unreported_j(const struct timeline *timeline, const struct curve_point *begin,
+                           const struct curve_point *end)
 {
     const struct channel *channel = &timeline->channel;
     double reported_s = timeline->last_energy_read_s - channel_period_s(channel);
     if (end->at[ROW_TIME_S] <= reported_s)
         return 0;
-    struct curve_row from =
-        reported_s > begin->at[ROW_TIME_S] ? row_at(timeline, reported_s) : *begin;
+    struct curve_point from =
+        reported_s > begin->at[ROW_TIME_S] ? point_at(timeline, reported_s) : *begin;
     double unreported_s = end->at[CURVE_KNOWN_S] - from.at[CURVE_KNOWN_S];
     double assumed_j = end->at[CURVE_ENERGY_J] - from.at[CURVE_ENERGY_J];
     return greater(assumed_j, channel->rated_power_w * unreported_s - assumed_j);
 }
 
-static double uncertainty_j(const struct timeline *timeline, const struct curve_row *begin,
-                            const struct curve_row *end)
+static double uncertainty_j(const struct timeline *timeline, const struct curve_point *begin,
+                            const struct curve_point *end)
 {
     double measured = timeline->channel.coarse ? COARSE_UNCERTAINTY : MEASURED_UNCERTAINTY;
     double share = timeline->channel.estimated ? ESTIMATED_UNCERTAINTY : measured;
-    return curve_uncertainty_j(begin, end) + unreported_j(timeline, begin, end) +
+    return curve_uncertainty_j(begin, end, timeline_most_w(timeline)) +
+           unreported_j(timeline, begin, end) +
            share * (end->at[CURVE_ENERGY_J] - begin->at[CURVE_ENERGY_J]);
 }
 
-/* Finds the rows at both ends. False if there is no curve. */
+/* Finds the points at both ends. False if there is no curve. */
 static bool find_ends(struct timeline *timeline, int64_t begin_ns, int64_t end_ns,
-                      struct curve_row *begin, struct curve_row *end)
+                      struct curve_point *begin, struct curve_point *end)
 {
     if (!timeline->started || timeline->out_of_memory)
         return false;
     double end_s = seconds(timeline, end_ns);
     if (end_s > final_s(timeline))
         refresh_tail(timeline, end_s);
-    *begin = row_at(timeline, seconds(timeline, begin_ns));
-    *end = row_at(timeline, end_s);
+    *begin = point_at(timeline, seconds(timeline, begin_ns));
+    *end = point_at(timeline, end_s);
     return true;
 }
 
@@ -145,11 +152,10 @@ struct timeline *timeline_new(const struct channel *channel)
         return NULL;
     timeline->channel = *channel;
     timeline->curve.width = CURVE_WIDTH;
-    timeline->lowest_w = INFINITY;
     timeline->tail_until_s = NAN;
-    fold_init(&timeline->fold, &timeline->channel);
+    estimator_init(&timeline->estimator, &timeline->channel);
     status_init(&timeline->status, channel->max_step_s);
-    timeline->out_of_memory = !history_push(&timeline->curve, timeline->fold.row.at);
+    timeline->out_of_memory = !history_push(&timeline->curve, timeline->estimator.row.at);
     return timeline;
 }
 
@@ -157,8 +163,8 @@ void timeline_free(struct timeline *timeline)
 {
     if (!timeline)
         return;
-    fold_free(&timeline->fold);
-    fold_free(&timeline->tail);
+    estimator_free(&timeline->estimator);
+    estimator_free(&timeline->tail);
     history_free(&timeline->curve);
     status_free(&timeline->status);
     free(timeline);
@@ -169,8 +175,8 @@ bool timeline_update(struct timeline *timeline, const struct channel *later)
     struct channel *channel = &timeline->channel;
     bool replaced = channel_update(channel, later);
     if (replaced && !timeline->started)
-        fold_init(&timeline->fold, channel);
-    fold_set_max_step(&timeline->fold, channel->max_step_s);
+        estimator_init(&timeline->estimator, channel);
+    estimator_set_max_step(&timeline->estimator, channel->max_step_s);
     status_set_max_step(&timeline->status, channel->max_step_s);
     timeline->tail_until_s = NAN;
     return replaced;
@@ -187,11 +193,12 @@ void timeline_add(struct timeline *timeline, const struct sample *sample)
     timeline->tail_until_s = NAN;
 
     double time_s = seconds(timeline, sample->time_ns);
-    unsigned kept = screen_sample(&timeline->screen, &timeline->channel, time_s, sample,
-                                  &timeline->fold.findings);
+    unsigned kept = power_check_sample(&timeline->power_check, &timeline->channel, time_s, sample,
+                                       &timeline->estimator.findings);
     if (kept)
         timeline->last_energy_read_s = time_s;
-    fold_add(&timeline->fold, time_s, kept, sample->values);
+    timeline->estimator.limit_w = timeline->power_check.limit_w;
+    estimator_add(&timeline->estimator, time_s, kept, sample->values);
     keep_new_rows(timeline);
     if (sample->present & STATUS_QUANTITIES)
         timeline->out_of_memory |= !status_add(&timeline->status, time_s, sample);
@@ -200,8 +207,8 @@ void timeline_add(struct timeline *timeline, const struct sample *sample)
 struct tally timeline_measure(struct timeline *timeline, int64_t begin_ns, int64_t end_ns)
 {
     struct tally tally = {0};
-    struct curve_row begin;
-    struct curve_row end;
+    struct curve_point begin;
+    struct curve_point end;
     if (find_ends(timeline, begin_ns, end_ns, &begin, &end)) {
         for (int i = ROW_FIRST_SUM; i < CURVE_FIGURES_END; i++)
             tally.curve[i] = greater(end.at[i] - begin.at[i], 0);
@@ -218,8 +225,8 @@ struct tally timeline_measure(struct timeline *timeline, int64_t begin_ns, int64
 
 double timeline_uncertainty_j(struct timeline *timeline, int64_t begin_ns, int64_t end_ns)
 {
-    struct curve_row begin;
-    struct curve_row end;
+    struct curve_point begin;
+    struct curve_point end;
     if (!find_ends(timeline, begin_ns, end_ns, &begin, &end))
         return 0;
     return uncertainty_j(timeline, &begin, &end);
@@ -237,8 +244,8 @@ bool timeline_is_final(const struct timeline *timeline, int64_t time_ns)
     if (!timeline->started || !gives_energy(timeline))
         return !gives_energy(timeline);
     double time_s = seconds(timeline, time_ns);
-    /* A device that cannot be read holds its stretch open, but must not hold up the others. */
-    return time_s <= final_s(timeline) || time_s + FINAL_WITHIN_S <= timeline->fold.newest_s;
+    /* A device that cannot be read holds its interval open, but must not hold up the others. */
+    return time_s <= final_s(timeline) || time_s + FINAL_WITHIN_S <= timeline->estimator.newest_s;
 }
 
 const struct channel *timeline_channel(const struct timeline *timeline)
@@ -249,7 +256,7 @@ const struct channel *timeline_channel(const struct timeline *timeline)
 const struct findings *timeline_findings(struct timeline *timeline)
 {
     if (isnan(timeline->tail_until_s))
-        refresh_tail(timeline, timeline->fold.newest_s);
+        refresh_tail(timeline, timeline->estimator.newest_s);
     return &timeline->tail.findings;
 }
 
@@ -257,28 +264,29 @@ double timeline_resolution_s(const struct timeline *timeline)
 {
     const struct channel *channel = &timeline->channel;
     bool counter_read_at_edges = channel->max_step_s == 0;
-    bool only_average = timeline->fold.instant.cells.count == 0 && !counter_read_at_edges;
+    bool only_average = timeline->estimator.instant.readings.count == 0 && !counter_read_at_edges;
     return greater(channel_period_s(channel), only_average ? channel->power.window_s : 0);
 }
 
 bool timeline_has_no_meter(const struct timeline *timeline)
 {
-    return findings_show_no_meter(&timeline->fold.findings, &timeline->channel);
+    return findings_show_no_meter(&timeline->estimator.findings, &timeline->channel);
 }
 
 bool timeline_counter_is_useless(const struct timeline *timeline)
 {
-    const struct fold *fold = &timeline->fold;
-    return !(timeline->channel.quantities & BIT(COUNTER_J)) || fold->counter_failing ||
-           fold->check.last_verdict == COUNTER_STUCK;
+    const struct estimator *estimator = &timeline->estimator;
+    return !(timeline->channel.quantities & BIT(COUNTER_J)) || estimator->counter_failing ||
+           estimator->check.state == COUNTER_STUCK;
 }
 
 bool timeline_counter_is_disturbed(const struct timeline *timeline)
 {
-    return timeline->fold.findings.counter_disturbed;
+    return timeline->estimator.findings.counter_disturbed;
 }
 
 bool timeline_ran_out_of_memory(const struct timeline *timeline)
 {
-    return timeline->out_of_memory || timeline->fold.out_of_memory || timeline->tail.out_of_memory;
+    return timeline->out_of_memory || timeline->estimator.out_of_memory ||
+           timeline->tail.out_of_memory;
 }

@@ -5,50 +5,85 @@
 #include <math.h>
 #include <string.h>
 
-/* Equal readings share a cell until it must hold a second update. */
-#define CELL_PERIODS 1.4
-#define MIN_CELL_S 0.02
-#define MAX_CHANGES 32
-#define HELD_SMEAR 0.65
+/* An equal value is the same reading, until the sensor must have updated. */
+#define REPEAT_PERIODS 1.4
+#define SHORTEST_REPEAT_S 0.02
+/* Means are over this many readings, or these times if they are longer. */
+#define FEWEST_READINGS 10
+#define SCATTER_MEMORY_S 10.0
+#define TREND_MEMORY_S 1.0
+/* Noise carries on in one direction a third of the time, and an alias nearly always. */
+#define ALIAS_TREND_SHARE 0.6
+/* The real A100's alias is off by this many typical changes, and this share of its range. */
+#define ALIAS_CHANGES 25
+#define ALIAS_RANGE_SHARE 0.72
+/* Real sensors are no plain means. This covers the K40m, which is furthest from one. */
+#define MISSTATED_WINDOW_SHARE 0.485
 
-static double lag_s(const struct trace *trace)
+static double age_s(const struct trace *trace)
 {
     return (trace->timing.period_s + trace->timing.window_s) / 2;
 }
 
-static struct cell *last_cell(const struct trace *trace)
+static struct held_reading *last_reading(const struct trace *trace)
 {
-    return &trace->cells.items[trace->cells.count - 1];
+    return &trace->readings.items[trace->readings.count - 1];
 }
 
-static bool open_cell(struct trace *trace, double begin_s, double power_w, double step_s)
+static bool hold(struct trace *trace, double begin_s, double power_w, double step_s)
 {
-    trace->open = LIST_APPEND(&trace->cells, (struct cell){begin_s, begin_s, power_w, step_s});
+    trace->open =
+        LIST_APPEND(&trace->readings, (struct held_reading){begin_s, begin_s, power_w, step_s});
     return trace->open;
 }
 
 /* No later reading describes the end of a trace, so its last one is held, unshifted. */
-static void close_cell(struct trace *trace, double end_s)
+static void release(struct trace *trace, double end_s)
 {
-    last_cell(trace)->end_s = end_s;
+    last_reading(trace)->end_s = end_s;
     trace->open = false;
 }
 
-static bool continue_cells(struct trace *trace, double boundary_s, double power_w, double step_s)
+static void fade_in(struct fading_mean *mean, double value, double share)
 {
-    struct cell *cell = last_cell(trace);
-    double length_s = boundary_s - cell->begin_s;
-    if (step_s > cell->step_s)
-        cell->step_s = step_s;
+    mean->weight += lesser(share, 1.0 / FEWEST_READINGS) * (1 - mean->weight);
+    mean->value += (value - mean->value) * lesser(share, 1.0 / FEWEST_READINGS) / mean->weight;
+}
+
+/* The smaller of two changes in a row, which a lone step leaves at 0. Negative if they turn back.
+ */
+static double bend_w(double first_w, double second_w)
+{
+    return copysign(lesser(fabs(first_w), fabs(second_w)), first_w * second_w);
+}
+
+static void follow_changes(struct trace *trace, double power_w, double length_s)
+{
+    const struct held_reading *last = last_reading(trace);
+    if (trace->readings.count < 2)
+        return;
+    double bent_w = bend_w(last->power_w - last[-1].power_w, power_w - last->power_w);
+    fade_in(&trace->scatter_w2, bent_w < 0 ? bent_w * bent_w : 0, length_s / SCATTER_MEMORY_S);
+    fade_in(&trace->trend_share, bent_w > 0, length_s / TREND_MEMORY_S);
+    fade_in(&trace->trend_w, greater(bent_w, 0), length_s / TREND_MEMORY_S);
+}
+
+static bool follow_on(struct trace *trace, double boundary_s, double power_w, double step_s)
+{
+    struct held_reading *last = last_reading(trace);
+    double length_s = boundary_s - last->begin_s;
+    if (step_s > last->step_s)
+        last->step_s = step_s;
     if (length_s <= 0) {
-        cell->power_w = power_w;
+        last->power_w = power_w;
         return true;
     }
-    if (power_w == cell->power_w &&
-        (length_s < CELL_PERIODS * trace->timing.period_s || length_s < MIN_CELL_S))
+    if (power_w == last->power_w &&
+        (length_s < REPEAT_PERIODS * trace->timing.period_s || length_s < SHORTEST_REPEAT_S))
         return true;
-    cell->end_s = boundary_s;
-    return open_cell(trace, boundary_s, power_w, step_s);
+    last->end_s = boundary_s;
+    follow_changes(trace, power_w, length_s);
+    return hold(trace, boundary_s, power_w, step_s);
 }
 
 /* The first reading after a gap is as late as any, so it speaks for the gap's last moments. */
@@ -56,9 +91,9 @@ static double gap_end_s(const struct trace *trace, double time_s)
 {
     double step_s = time_s - trace->last_read_s;
     double end_s = step_s > trace->max_step_s ? time_s : time_s - step_s / 2;
-    if (trace->cells.count == 0)
+    if (trace->readings.count == 0)
         return end_s;
-    return greater(lesser(end_s, time_s - lag_s(trace)), last_cell(trace)->end_s);
+    return greater(lesser(end_s, time_s - age_s(trace)), last_reading(trace)->end_s);
 }
 
 bool trace_add(struct trace *trace, double time_s, double power_w)
@@ -69,16 +104,16 @@ bool trace_add(struct trace *trace, double time_s, double power_w)
     bool stored = true;
     if (isnan(power_w)) {
         if (trace->open)
-            close_cell(trace, midway_s);
+            release(trace, midway_s);
     } else if (trace->open) {
-        stored = continue_cells(trace, midway_s - lag_s(trace), power_w, step_s);
+        stored = follow_on(trace, midway_s - age_s(trace), power_w, step_s);
     } else if (trace->started) {
-        stored = open_cell(trace, gap_end_s(trace, time_s), power_w, 0);
+        stored = hold(trace, gap_end_s(trace, time_s), power_w, 0);
     } else {
-        stored = open_cell(trace, time_s - greater(lag_s(trace), trace->lead_s), power_w, 0);
+        stored = hold(trace, time_s - greater(age_s(trace), trace->lead_s), power_w, 0);
     }
-    if (trace->open && time_s - lag_s(trace) > last_cell(trace)->end_s)
-        last_cell(trace)->end_s = time_s - lag_s(trace);
+    if (trace->open && time_s - age_s(trace) > last_reading(trace)->end_s)
+        last_reading(trace)->end_s = time_s - age_s(trace);
     trace->started = true;
     trace->last_read_s = time_s;
     return stored;
@@ -87,41 +122,42 @@ bool trace_add(struct trace *trace, double time_s, double power_w)
 void trace_expire(struct trace *trace, double now_s)
 {
     if (trace->open && now_s - trace->last_read_s > trace->max_step_s)
-        close_cell(trace, trace->last_read_s);
+        release(trace, trace->last_read_s);
 }
 
 void trace_finish(struct trace *trace, double until_s)
 {
     trace_expire(trace, until_s);
     if (trace->open)
-        close_cell(trace, greater(until_s, trace->last_read_s));
+        release(trace, greater(until_s, trace->last_read_s));
 }
 
 void trace_forget(struct trace *trace, double before_s)
 {
-    size_t old = trace_cell_after(trace, before_s);
+    size_t old = trace_index_after(trace, before_s);
     if (old <= 1)
         return;
-    old--; /* the next cell's slope needs its neighbour */
-    trace->cells.count -= old;
-    memmove(trace->cells.items, trace->cells.items + old, trace->cells.count * sizeof(struct cell));
+    old--; /* the next one's slope needs its neighbour */
+    trace->readings.count -= old;
+    memmove(trace->readings.items, trace->readings.items + old,
+            trace->readings.count * sizeof(struct held_reading));
 }
 
 double trace_settled_s(const struct trace *trace, double now_s)
 {
     if (!trace->open)
         return now_s;
-    /* A sharp cell's slope depends on the cell after it. */
-    return trace_is_smeared(trace) ? last_cell(trace)->end_s : last_cell(trace)->begin_s;
+    /* A reading's slope and variance depend on the one after it. */
+    return trace_is_smeared(trace) ? last_reading(trace)->end_s : last_reading(trace)->begin_s;
 }
 
-size_t trace_cell_after(const struct trace *trace, double time_s)
+size_t trace_index_after(const struct trace *trace, double time_s)
 {
     size_t low = 0;
-    size_t high = trace->cells.count;
+    size_t high = trace->readings.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (trace->cells.items[middle].end_s > time_s)
+        if (trace->readings.items[middle].end_s > time_s)
             high = middle;
         else
             low = middle + 1;
@@ -134,80 +170,62 @@ struct survey trace_survey(const struct trace *trace, double begin_s, double end
     struct survey survey = {0};
     double low_w = INFINITY;
     double high_w = 0;
-    for (size_t i = trace_cell_after(trace, begin_s); i < trace->cells.count; i++) {
-        const struct cell *cell = &trace->cells.items[i];
-        if (cell->begin_s >= end_s)
+    for (size_t i = trace_index_after(trace, begin_s); i < trace->readings.count; i++) {
+        const struct held_reading *held = &trace->readings.items[i];
+        if (held->begin_s >= end_s)
             break;
-        double length_s = lesser(cell->end_s, end_s) - greater(cell->begin_s, begin_s);
+        double length_s = lesser(held->end_s, end_s) - greater(held->begin_s, begin_s);
         survey.covered_s += length_s;
-        survey.energy_j += length_s * cell->power_w;
-        survey.step_s = greater(survey.step_s, cell->step_s);
-        if (i > 0)
-            survey.change_w += fabs(cell->power_w - cell[-1].power_w);
-        low_w = lesser(low_w, cell->power_w);
-        high_w = greater(high_w, cell->power_w);
+        survey.energy_j += length_s * held->power_w;
+        survey.step_s = greater(survey.step_s, held->step_s);
+        if (i > 0 && held->begin_s >= begin_s)
+            survey.rise_w += held->power_w - held[-1].power_w;
+        if (i > 0 && trace_is_smeared(trace))
+            survey.steepest_w_per_s =
+                greater(survey.steepest_w_per_s, fabs(held->power_w - held[-1].power_w) /
+                                                     greater(trace->timing.period_s, held->step_s));
+        low_w = lesser(low_w, held->power_w);
+        high_w = greater(high_w, held->power_w);
     }
     survey.range_w = greater(high_w - low_w, 0);
     return survey;
 }
 
-/* The value with `rank` others before it in order. It spoils the list, and hardly branches. */
-static double select_by_rank(double *values, size_t count, size_t rank)
+double trace_variance_j2(const struct trace *trace, size_t index)
 {
-    double above[MAX_CHANGES] = {0};
-    for (;;) {
-        double pivot = values[count / 2];
-        size_t below_count = 0;
-        size_t above_count = 0;
-        for (size_t i = 0; i < count; i++) {
-            double value = values[below_count] = above[above_count] = values[i];
-            below_count += value < pivot;
-            above_count += value > pivot;
-        }
-        if (rank < below_count) {
-            count = below_count;
-        } else if (rank < count - above_count) {
-            return pivot;
-        } else {
-            rank -= count - above_count;
-            count = above_count;
-            memcpy(values, above, count * sizeof *values);
-        }
-    }
+    const struct held_reading *held = &trace->readings.items[index];
+    double before_w = index > 0 ? held->power_w - held[-1].power_w : 0;
+    double after_w = index + 1 < trace->readings.count ? held[1].power_w - held->power_w : 0;
+    double between_s = greater(trace->timing.period_s, held->step_s);
+    double unseen_share = trace_unseen_share(trace, held->step_s);
+    double unseen_s = unseen_share * between_s;
+    double misstated_s = MISSTATED_WINDOW_SHARE * trace->timing.window_s;
+    double timing_s2 =
+        (held->step_s * held->step_s + unseen_s * unseen_s + misstated_s * misstated_s) / 12;
+    double bent_w = lesser(bend_w(before_w, after_w), 0);
+    double scatter_w2 = (bent_w * bent_w + trace->scatter_w2.value) / 2;
+    return (before_w * before_w + after_w * after_w) / 2 * timing_s2 +
+           scatter_w2 * unseen_s * unseen_share * (held->end_s - held->begin_s);
 }
 
-double trace_typical_change_w(const struct trace *trace, double begin_s, double end_s)
+double trace_alias_w(const struct trace *trace, double begin_s, double end_s)
 {
-    double changes_w[MAX_CHANGES] = {0};
-    size_t count = 0;
-    size_t first = trace_cell_after(trace, begin_s);
-    for (size_t i = first > 0 ? first : 1; i < trace->cells.count && count < MAX_CHANGES; i++) {
-        const struct cell *cell = &trace->cells.items[i];
-        if (cell->begin_s >= end_s)
-            break;
-        changes_w[count++] = fabs(cell->power_w - cell[-1].power_w);
-    }
-    return count ? select_by_rank(changes_w, count, count / 2) : 0;
+    if (trace->trend_share.value <= ALIAS_TREND_SHARE)
+        return 0;
+    struct survey survey = trace_survey(trace, begin_s - TREND_MEMORY_S, end_s);
+    return trace_unseen_share(trace, survey.step_s) *
+           lesser(ALIAS_CHANGES * trace->trend_w.value, ALIAS_RANGE_SHARE * survey.range_w);
 }
 
 double trace_smear_j(const struct trace *trace, double time_s)
 {
-    if (!trace_is_smeared(trace))
+    if (!trace_is_smeared(trace) || trace->readings.count == 0)
         return 0;
-    /* A step of R at time_s moves R * W / 8 across it, and half of R shows in the W / 2 before. */
+    /* A step of R shows as a slope of R / W and moves R W / 8. A burst moves up to half itself. */
     double window_s = trace->timing.window_s;
-    double range_w = trace_survey(trace, time_s - window_s / 2, time_s + 1e-6).range_w;
-    /* Where the readings end, less of it has shown yet. */
-    bool held = time_s > trace->last_read_s - window_s / 2;
-    return range_w * window_s * (held ? HELD_SMEAR : 0.25);
-}
-
-double trace_burst_smear_j(const struct trace *trace, double time_s)
-{
-    if (!trace_is_smeared(trace))
-        return 0;
-    /* A burst of E shows as a plateau of E / W, which began up to W before, and half can cross. */
-    double window_s = trace->timing.window_s;
-    double range_w = trace_survey(trace, time_s - window_s, time_s + 1e-6).range_w;
-    return greater(range_w * window_s / 2 - trace_smear_j(trace, time_s), 0);
+    /* What came before the first reading shows as it leaves the average. */
+    double from_s = greater(time_s - window_s, trace->readings.items[0].begin_s);
+    struct survey survey =
+        trace_survey(trace, from_s, from_s + window_s + trace->timing.period_s / 2);
+    return lesser(survey.steepest_w_per_s * window_s / 8, survey.range_w / 2) * window_s;
 }

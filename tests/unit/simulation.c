@@ -188,6 +188,7 @@ void simulation_start(struct simulation *simulation)
                       (simulation->limit_w > 0 ? BIT(POWER_LIMIT_W) : 0),
         .power = cards[card].power,
         .instant = cards[card].instant,
+        .power_lag_s = card == MI200 ? MI200_LAG_S : 0,
         .counter_period_s = cards[card].counter_period_s,
         .counter_range_j = simulation->faults.counter_range_j,
         .rated_power_w = simulation->limit_w > 0 ? simulation->limit_w : 700,

@@ -345,8 +345,8 @@ static void a_moment_convicts_no_counter(void **state)
                     sample_set(&sample, COUNTER_J, 200 * (time_s - stale_s));
                 timeline_add(timeline, &sample);
             }
-            for (int verdict = COUNTER_SUSPECT; verdict < VERDICT_COUNT; verdict++)
-                assert_near(timeline_findings(timeline)->verdict_s[verdict], 0, 0);
+            for (int cause = 0; cause < COUNTER_STATE_COUNT; cause++)
+                assert_near(timeline_findings(timeline)->rejected_s[cause], 0, 0);
             timeline_free(timeline);
         }
     }

@@ -42,6 +42,7 @@ const struct field channel_fields[] = {
     FIELD(channel, "counter_range_j", FIELD_DECIMAL, counter_range_j),
     FIELD(channel, "rated_power_w", FIELD_DECIMAL, rated_power_w),
     FIELD(channel, "max_step_s", FIELD_DECIMAL, max_step_s),
+    FIELD(channel, "power_lag_s", FIELD_DECIMAL, power_lag_s),
     {0},
 };
 

@@ -7,6 +7,8 @@
 #define SLOW_PERIOD_NS NS_PER_S
 /* Sensors update every 100 ms or so, and polling faster than this gains nothing. */
 #define INSTANT_PERIOD_NS (50 * NS_PER_MS)
+/* An odd number, so that reads slide past the sensor's updates and show when those come. */
+#define INSTANT_TICKS_PER_10_INTERVALS 19
 /* Longer than it takes to replace a poller that has hung or died. */
 #define MIN_MAX_STEP_S 1.5
 
@@ -17,12 +19,6 @@ static bool is_due(int64_t *next_ns, int64_t epoch_ns, int64_t period_ns, int64_
     bool due = now_ns >= *next_ns;
     *next_ns = due ? following_ns : earlier_ns(*next_ns, following_ns);
     return due;
-}
-
-/* With no power reading, a counter that is always fresh is read at every tick in its place. */
-static bool counter_gives_shape(const struct channel *channel)
-{
-    return !(channel->quantities & BIT(POWER_W)) && channel->counter_period_s < 0.05;
 }
 
 struct schedule schedule_new(int64_t epoch_ns, double min_step_s)
@@ -38,14 +34,14 @@ unsigned schedule_take(struct schedule *schedule, const struct channel *channel,
     int64_t interval_ns = later_ns(demand.interval_ns, schedule->min_step_ns);
     int64_t tick_ns = interval_ns;
     if (instant && interval_ns / 2 >= later_ns(INSTANT_PERIOD_NS, schedule->min_step_ns))
-        tick_ns = interval_ns / 2;
+        tick_ns = 10 * interval_ns / INSTANT_TICKS_PER_10_INTERVALS + 1; /* never just too early */
     if (!is_due(&schedule->next_tick_ns, schedule->epoch_ns, tick_ns, now_ns) && !demand.full)
         return 0;
 
     unsigned wanted = instant ? BIT(INSTANT_POWER_W) : 0;
     if (is_due(&schedule->next_power_ns, schedule->epoch_ns, interval_ns, now_ns) || !has_instant)
         wanted |= BIT(POWER_W);
-    if (counter_gives_shape(channel))
+    if (channel_counter_is_fresh(channel))
         wanted |= BIT(COUNTER_J);
     if (is_due(&schedule->next_slow_ns, schedule->epoch_ns, SLOW_PERIOD_NS, now_ns) || demand.full)
         wanted |= BIT(POWER_W) | BIT(COUNTER_J) | STATUS_QUANTITIES;

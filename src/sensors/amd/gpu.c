@@ -11,6 +11,8 @@
 
 #define TABLE_FILE "gpu_metrics"
 #define DRIVER_CACHE_S 0.001
+/* As reported of an MI210, whose counter has no such lag. */
+#define MI200_POWER_LAG_S 1.8
 #define FIRST_INSTINCT_ONLY_CONTENT 4 /* of gpu_metrics 1.N */
 #define TABLE_QUANTITIES                                                                           \
     (BIT(COUNTER_J) | BIT(CLOCK_MHZ) | BIT(MEMORY_CLOCK_MHZ) | BIT(TEMPERATURE_C) |                \
@@ -186,6 +188,8 @@ void amd_gpu_probe(struct amd_gpu *gpu, struct sensor *sensor)
         gpu->power_file = find_power_file(gpu, false);
 
     channel->quantities = gpu->power_file || table.power_w > 0 ? BIT(POWER_W) : 0;
+    if (gpu->family == AMD_MI210 || gpu->family == AMD_MI250)
+        channel->power_lag_s = MI200_POWER_LAG_S;
     describe_counter(gpu, &table, channel);
     channel->quantities |= probe_status(gpu, &table, suspended);
     channel->throttle_reasons = channel->quantities & BIT(THROTTLE_BITS) ? AMD_THROTTLE_REASONS : 0;

@@ -6,8 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define NORMAL_DISAGREEMENT 0.05
-#define STUCK_RATIO 0.05
+#define ROUGH_TOLERANCE 0.15
 #define SHORTEST_COMPARISON_S 1.5
 #define SLOW_READ_S 0.05
 #define SLOW_UPDATE_S 0.5
@@ -17,39 +16,9 @@ static enum answer answer(bool yes)
     return yes ? ANSWER_YES : ANSWER_NO;
 }
 
-static bool is_long_enough(const struct comparison *phase)
-{
-    return phase->length_s >= SHORTEST_COMPARISON_S;
-}
-
-static bool stands_still(const struct comparison *phase)
-{
-    return is_long_enough(phase) &&
-           (phase->counter_j == 0 || phase->counter_j < STUCK_RATIO * phase->power_j);
-}
-
-/* How much of a difference in the ratio to power is no sign of a fault. NaN without power. */
-static double ratio_tolerance(const struct comparison *phase)
-{
-    return is_long_enough(phase) ? phase->tolerance_j / phase->power_j : NAN;
-}
-
-static struct comparison gentle_phases(const struct examination *examination)
-{
-    const struct comparison *before = &examination->phases[PHASE_BEFORE];
-    const struct comparison *after = &examination->phases[PHASE_AFTER];
-    return (struct comparison){before->length_s + after->length_s,
-                               before->counter_j + after->counter_j,
-                               before->power_j + after->power_j, 2 * before->tolerance_j};
-}
-
 static void check_agreement(struct diagnosis *diagnosis, const struct comparison *gentle)
 {
-    double tolerance = ratio_tolerance(gentle);
-    if (isnan(tolerance))
-        return;
-    diagnosis->counter_agrees =
-        answer(fabs(diagnosis->counter_ratio - 1) <= NORMAL_DISAGREEMENT + tolerance);
+    diagnosis->counter_agrees = answer(gentle->state_s[COUNTER_DISAGREES] == 0);
     if (diagnosis->counter_agrees == ANSWER_NO)
         notes_add(
             &diagnosis->faults, NOTE_COUNTER_DISAGREES,
@@ -57,21 +26,21 @@ static void check_agreement(struct diagnosis *diagnosis, const struct comparison
             "or the load keeps step with a power sensor that looks only part of the time. "
             "Try again under a steady load. Runs keep both figures and widen the uncertainty.",
             gentle->counter_j / gentle->length_s, gentle->power_j / gentle->length_s);
-    else if (tolerance > 2 * NORMAL_DISAGREEMENT)
+    else if (gentle->tolerance > ROUGH_TOLERANCE)
         notes_add(&diagnosis->notes, NOTE_LOAD_CHANGED,
                   "The load changed, so the counter was checked only to within %.0f%%. Try again "
                   "under a steady load.",
-                  100 * (NORMAL_DISAGREEMENT + tolerance));
+                  100 * gentle->tolerance);
 }
 
 static void check_disturbance(struct diagnosis *diagnosis, const struct comparison *gentle)
 {
-    const struct comparison *rapid = &diagnosis->examination.phases[PHASE_RAPID];
-    double tolerance = ratio_tolerance(rapid) + ratio_tolerance(gentle);
-    if (isnan(tolerance))
+    const struct comparison *rapid = &diagnosis->examination.rapid;
+    if (rapid->length_s < SHORTEST_COMPARISON_S)
         return;
     double kept = diagnosis->rapid_counter_ratio / diagnosis->counter_ratio;
-    diagnosis->counter_disturbed = answer(kept < 1 - NORMAL_DISAGREEMENT - tolerance);
+    diagnosis->counter_disturbed =
+        answer(rapid->state_s[COUNTER_SOUND] < rapid->length_s && kept < 1 - gentle->tolerance);
     if (diagnosis->counter_disturbed == ANSWER_YES)
         notes_add(&diagnosis->faults, NOTE_COUNTER_DISTURBED,
                   "Read rapidly, the energy counter lost %.0f%% of its energy. joules reads it "
@@ -97,24 +66,22 @@ static void report_stuck(struct diagnosis *diagnosis, const struct probe *probe)
 static void check_counter(struct diagnosis *diagnosis, const struct probe *probe)
 {
     const struct examination *examination = &diagnosis->examination;
-    const struct comparison *phases = examination->phases;
-    const struct comparison gentle = gentle_phases(examination);
+    const struct comparison *gentle = &examination->gentle;
     if (examination->counter_jumps > 0)
         notes_add(&diagnosis->faults, NOTE_COUNTER_RESET,
                   "The energy counter went back or jumped, as it does when the device or its "
                   "driver is reset. Look in the kernel's log. Runs leave out such steps, or bridge "
                   "them from power.");
-    if (!is_long_enough(&gentle))
+    if (gentle->length_s < SHORTEST_COMPARISON_S)
         return;
-    diagnosis->counter_ratio = gentle.counter_j / gentle.power_j;
-    diagnosis->rapid_counter_ratio = phases[PHASE_RAPID].counter_j / phases[PHASE_RAPID].power_j;
-    diagnosis->counter_moves =
-        answer(!stands_still(&phases[PHASE_BEFORE]) && !stands_still(&phases[PHASE_AFTER]));
+    diagnosis->counter_ratio = gentle->counter_j / gentle->power_j;
+    diagnosis->rapid_counter_ratio = examination->rapid.counter_j / examination->rapid.power_j;
+    diagnosis->counter_moves = answer(gentle->state_s[COUNTER_STUCK] < SHORTEST_COMPARISON_S);
     if (diagnosis->counter_moves == ANSWER_NO) {
         report_stuck(diagnosis, probe);
-    } else if (examination->counter_jumps == 0) {
-        check_agreement(diagnosis, &gentle);
-        check_disturbance(diagnosis, &gentle);
+    } else if (examination->counter_jumps == 0 && !isnan(gentle->power_j)) {
+        check_agreement(diagnosis, gentle);
+        check_disturbance(diagnosis, gentle);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "timeline/screen.h"
+#include "timeline/power_check.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -63,91 +63,106 @@ static void time_changes(const struct probe *probe, enum quantity quantity, doub
     behaviour->period_s = typical_interval_s(scratch, count);
 }
 
-/* The power readings since the last counter reading. */
-struct power_sum {
-    double sum_w, count;
-};
-
-struct walk {
-    const struct channel *channel;
-    struct power_sum recent, all;
-    double lowest_w, highest_w;
-    const struct probe_reading *last_counter;
-};
-
-static void take_power(struct walk *walk, const struct sample *sample,
-                       struct examination *examination)
-{
-    for (enum quantity quantity = POWER_W; quantity <= INSTANT_POWER_W; quantity++) {
-        double power_w = sample_value(sample, quantity);
-        if (isnan(power_w))
-            continue;
-        if (power_is_impossible(walk->channel, power_w)) {
-            examination->impossible_readings++;
-            examination->impossible_w = power_w;
-            continue;
-        }
-        walk->lowest_w = fmin(walk->lowest_w, power_w);
-        walk->highest_w = fmax(walk->highest_w, power_w);
-        if (quantity == POWER_W) {
-            walk->recent = (struct power_sum){walk->recent.sum_w + power_w, walk->recent.count + 1};
-            walk->all = (struct power_sum){walk->all.sum_w + power_w, walk->all.count + 1};
-        }
-    }
-}
-
-static void take_counter(struct walk *walk, const struct probe_reading *reading,
-                         struct examination *examination)
-{
-    const struct probe_reading *last = walk->last_counter;
-    const struct channel *channel = walk->channel;
-    double mean_w = walk->recent.count > 0 ? walk->recent.sum_w / walk->recent.count : NAN;
-    walk->recent = (struct power_sum){0};
-    walk->last_counter = reading;
-    if (!last)
-        return;
-    double length_s = ns_to_s(reading->sample.time_ns - last->sample.time_ns);
-    double rise_j = reading->sample.values[COUNTER_J] - last->sample.values[COUNTER_J];
-    bool wrapped = rise_j < 0 && channel->counter_range_j > 0;
-    rise_j += wrapped ? channel->counter_range_j : 0;
-    if (rise_j < 0 || rise_j > channel_ceiling_w(channel) * (length_s + GENTLE_STEP_S)) {
-        examination->counter_jumps++;
-        return;
-    }
-    if (isnan(mean_w) && walk->all.count > 0)
-        return; /* power failed meanwhile, so neither side counts this step */
-    struct comparison *comparison = &examination->phases[last->phase];
-    comparison->length_s += length_s;
-    comparison->counter_j += rise_j;
-    comparison->power_j += mean_w * length_s;
-}
-
-static void compare_counter_with_power(const struct probe *probe, struct examination *examination)
+/* Takes the readings that can be true. Times are since the first. False when memory runs out. */
+static bool trace_power(const struct probe *probe, struct trace *trace, double *limit_w,
+                        struct examination *examination)
 {
     const struct channel *channel = &probe->entry->sensor->channel;
-    struct walk walk = {.channel = channel, .lowest_w = INFINITY};
+    struct power_check check = {0};
+    struct findings findings = {0};
+    *trace = (struct trace){channel->power, channel->power_lag_s,
+                            .max_step_s = GENTLE_STEP_S + probe->entry->sensor->min_step_s};
+    bool stored = true;
+    double sum_w = 0;
+    double count = 0;
     for (size_t i = 0; i < probe->readings.count; i++) {
-        const struct probe_reading *reading = &probe->readings.items[i];
-        take_power(&walk, &reading->sample, examination);
-        if (!isnan(sample_value(&reading->sample, COUNTER_J)))
-            take_counter(&walk, reading, examination);
+        const struct sample *sample = &probe->readings.items[i].sample;
+        double time_s = ns_to_s(sample->time_ns - probe->readings.items[0].sample.time_ns);
+        if (!(power_check_sample(&check, channel, time_s, sample, &findings) & BIT(POWER_W)))
+            continue;
+        stored = stored && trace_add(trace, time_s, sample->values[POWER_W]);
+        sum_w += greater(0, sample->values[POWER_W]);
+        count += !isnan(sample->values[POWER_W]);
     }
+    trace_finish(trace, trace->last_read_s + RAPID_STEP_S);
+    *limit_w = check.limit_w > 0 ? check.limit_w : channel->rated_power_w;
+    examination->mean_power_w = count > 0 ? sum_w / count : NAN;
+    examination->impossible_readings = (size_t)findings.impossible_readings;
+    examination->impossible_w = findings.impossible_w;
+    return stored;
+}
 
-    const struct behaviour *counter = &examination->behaviours[COUNTER_J];
-    double stale_s = fmax(channel->counter_period_s, counter->period_s) +
-                     fmax(counter->slowest_read_s, RAPID_STEP_S);
-    double lag_s = (channel->power.period_s + channel->power.window_s) / 2;
-    double tolerance_j = stale_s * walk.highest_w + lag_s * fmax(walk.highest_w - walk.lowest_w, 0);
-    double length_s = 0;
-    double counter_j = 0;
-    for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
-        examination->phases[phase].tolerance_j = tolerance_j;
-        length_s += examination->phases[phase].length_s;
-        counter_j += examination->phases[phase].counter_j;
+static void compare_step(struct comparison *comparison, struct counter_check *check,
+                         const struct counter_context *context, struct counter_reading from,
+                         struct counter_reading to)
+{
+    struct counter_verdict verdict = counter_check_judge(check, context, from, to);
+    struct survey power = trace_survey(context->power, from.time_s, to.time_s);
+    double length_s = to.time_s - from.time_s;
+    /* Where power failed meanwhile, neither side counts this step. */
+    if (verdict.state == COUNTER_JUMPED || (power.covered_s == 0 && !isnan(context->recent_w)))
+        return;
+    const struct comparison_sums *all = &check->sums[HORIZONS - 1];
+    comparison->length_s += length_s;
+    comparison->state_s[verdict.state] += length_s;
+    comparison->counter_j += verdict.counter_j;
+    comparison->power_j += power.covered_s > 0 ? power.energy_j / power.covered_s * length_s : NAN;
+    comparison->tolerance = all->tolerance_j / all->power_j;
+}
+
+/* Any two readings can show a jump. The rest is judged a second at a time, as in a run. */
+static void compare_counter(const struct probe *probe, const struct counter_context *context,
+                            struct examination *examination)
+{
+    struct counter_check checks[2] = {0};
+    struct counter_reading last = {.time_s = NAN};
+    struct counter_reading from = last;
+    enum phase from_phase = PHASE_BEFORE;
+    for (size_t i = 0; i < probe->readings.count; i++) {
+        const struct probe_reading *read = &probe->readings.items[i];
+        struct counter_reading to = {
+            ns_to_s(read->sample.time_ns - probe->readings.items[0].sample.time_ns),
+            .value_j = sample_value(&read->sample, COUNTER_J)};
+        if (isnan(to.value_j))
+            continue;
+        double stale_s = context->channel->counter_period_s;
+        struct survey stale = trace_survey(context->power, to.time_s - stale_s, to.time_s);
+        to.stale_j = stale.covered_s > 0 ? stale.energy_j / stale.covered_s * stale_s : 0;
+        if (!isnan(last.time_s))
+            examination->counter_jumps +=
+                counter_check_judge(&(struct counter_check){0}, context, last, to).state ==
+                COUNTER_JUMPED;
+        last = to;
+        if (read->phase == from_phase && to.time_s - from.time_s < 0.9 * GENTLE_STEP_S)
+            continue;
+        bool rapid = from_phase == PHASE_RAPID;
+        if (!isnan(from.time_s))
+            compare_step(rapid ? &examination->rapid : &examination->gentle, &checks[rapid],
+                         context, from, to);
+        from = to;
+        from_phase = read->phase;
     }
-    examination->mean_power_w = walk.all.count > 0 ? walk.all.sum_w / walk.all.count
-                                : counter_j > 0    ? counter_j / length_s
-                                                   : NAN;
+}
+
+static bool compare_counter_with_power(const struct probe *probe, struct examination *examination)
+{
+    const struct behaviour *counter = &examination->behaviours[COUNTER_J];
+    struct channel channel = probe->entry->sensor->channel;
+    channel.counter_period_s =
+        fmax(channel.counter_period_s, counter->period_s) + fmax(counter->slowest_read_s, 0);
+    struct trace power;
+    struct counter_context context = {.channel = &channel, .power = &power};
+    bool stored = trace_power(probe, &power, &context.limit_w, examination);
+    context.recent_w = examination->mean_power_w;
+    if (stored)
+        compare_counter(probe, &context, examination);
+    free(power.readings.items);
+
+    double counter_j = examination->gentle.counter_j + examination->rapid.counter_j;
+    if (isnan(examination->mean_power_w) && counter_j > 0)
+        examination->mean_power_w =
+            counter_j / (examination->gentle.length_s + examination->rapid.length_s);
+    return stored;
 }
 
 static unsigned find_missing_status(const struct probe *probe)
@@ -174,6 +189,5 @@ bool examine(const struct probe *probe, struct examination *examination)
         time_changes(probe, quantity, scratch, &examination->behaviours[quantity]);
     }
     free(scratch);
-    compare_counter_with_power(probe, examination);
-    return true;
+    return compare_counter_with_power(probe, examination);
 }

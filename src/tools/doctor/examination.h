@@ -1,6 +1,7 @@
 /* What a probe's readings show about its sensor. No I/O and no clock. An unknown figure is NaN. */
 #pragma once
 
+#include "timeline/counter_check.h"
 #include "tools/doctor/probe.h"
 
 /* Of power, instant power or the counter. */
@@ -11,16 +12,17 @@ struct behaviour {
     bool changed;
 };
 
-/* The counter and power over the same time in one phase. */
+/* The counter against power, as a run would judge it. */
 struct comparison {
     double length_s, counter_j;
-    double power_j;     /* NaN without power readings */
-    double tolerance_j; /* how far apart staleness and averaging may put the two */
+    double power_j; /* NaN without power readings */
+    double state_s[COUNTER_STATE_COUNT];
+    double tolerance; /* how far apart the two may be with no fault, as a share */
 };
 
 struct examination {
     struct behaviour behaviours[COUNTER_J + 1]; /* by quantity */
-    struct comparison phases[PHASE_COUNT];
+    struct comparison gentle, rapid;            /* by how often the counter was read */
     double mean_power_w;
     size_t counter_jumps, impossible_readings;
     double impossible_w;     /* an example */

@@ -9,12 +9,12 @@ struct extent {
 };
 
 /* Zeroed at first. */
-struct screen {
+struct power_check {
+    double limit_w; /* the highest power limit that the device has had, or 0 */
     double same_power_w, same_since_s;
     struct extent temperature_c, utilisation_percent;
 };
 
-bool power_is_impossible(const struct channel *channel, double power_w);
 /* Returns BIT(quantity) for each reading of power or energy that is kept, failed ones included. */
-unsigned screen_sample(struct screen *screen, const struct channel *channel, double time_s,
-                       const struct sample *sample, struct findings *findings);
+unsigned power_check_sample(struct power_check *check, const struct channel *channel, double time_s,
+                            const struct sample *sample, struct findings *findings);
