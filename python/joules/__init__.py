@@ -19,7 +19,7 @@ from joules._errors import (
 )
 from joules._logger import Logger
 from joules._monitor import Monitor
-from joules._result import Channel, Note, Result
+from joules._result import Channel, Note, Result, Total
 from joules._window import Window
 
 __version__ = "0.1.0"
@@ -36,6 +36,7 @@ __all__ = [
     "OpenError",
     "Result",
     "StateError",
+    "Total",
     "UnknownWindowError",
     "Window",
 ]

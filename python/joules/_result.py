@@ -81,6 +81,13 @@ class _Figures:
         return f"{energy} {time}, {_short(self.mean_power_w)} W"
 
 
+class Total(_Figures):
+    """The figures of some time that is no window. An unknown figure is NaN."""
+
+    def __repr__(self) -> str:
+        return f"<Total: {self._describe()}>"
+
+
 class Channel(_Figures):
     """One sensor's share of a result. An unknown figure is NaN."""
 
@@ -133,9 +140,14 @@ class Result(_Figures):
         self.start_unix_s = _number(summary["start_unix_s"])
         self.name: str | None = entry.get("name")
         self.count: int = entry.get("count", 1)
+        self.parent: str | None = entry.get("parent")
+        self.method: str | None = entry.get("method")
         self.work = _numbers(entry.get("work", {}))
         self.joules_per = _numbers(entry.get("joules_per", {}))
+        self.joules_per_uncertainty = _numbers(entry.get("joules_per_uncertainty", {}))
         self.per_second = _numbers(entry.get("per_second", {}))
+        outside = entry.get("outside_windows")
+        self.outside_windows: Total | None = Total(outside) if outside else None
         self.channels: dict[str, Channel] = {
             channel["id"]: Channel(channel) for channel in entry["channels"]
         }
@@ -161,7 +173,7 @@ class Result(_Figures):
     def __repr__(self) -> str:
         parts = [self._describe()]
         parts += [f"{_short(rate)} J/{unit}" for unit, rate in self.joules_per.items()]
-        parts += ["estimated"] * self.estimated
+        parts += ["estimated"] * self.estimated + ["unresolved"] * (self.method == "unresolved")
         parts += ["incomplete"] * (not self.complete) + ["provisional"] * (not self.final)
         name = "" if self.name is None else f" {self.name!r}"
         count = "" if self.count == 1 else f" × {self.count:,}"
@@ -180,4 +192,11 @@ def windows_frame(result: Result) -> Any:
         rows.append(row)
     columns = dict.fromkeys(("count", *FIGURES, "estimated"))
     columns.update((key, None) for row in rows for key in row if key != "name")
+    # These come last, so that the other columns keep their places.
+    columns.update(parent=None, method=None)
+    for row, window in zip(rows, result.windows.values()):
+        row.update(parent=window.parent, method=window.method)
+        for unit, uncertainty in window.joules_per_uncertainty.items():
+            row[f"joules_per_{unit}_uncertainty"] = uncertainty
+            columns[f"joules_per_{unit}_uncertainty"] = None
     return _data_frame(rows, "name", columns)

@@ -78,6 +78,11 @@ double joules_per_unit(const struct total *total, const struct work *work)
     return work->amount > 0 ? total->energy_j / work->amount : NAN;
 }
 
+double joules_per_unit_uncertainty(const struct total *total, const struct work *work)
+{
+    return work->amount > 0 ? total->uncertainty_j / work->amount : NAN;
+}
+
 double units_per_second(const struct total *total, const struct work *work)
 {
     return total->duration_s > 0 ? work->amount / total->duration_s : NAN;

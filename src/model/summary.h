@@ -68,7 +68,7 @@ struct summary {
     LIST(struct host_summary) hosts;
     LIST(struct channel_summary) channels; /* host by host */
     LIST(struct window_summary) windows;   /* in order of first use */
-    struct total outside_windows;          /* the time in which none was open; NaN with no windows */
+    struct total outside_windows; /* the time in which none was open; NaN with no windows */
     struct notes notes;
     struct curves curves;             /* empty unless they were asked for */
     struct names window_names, units; /* own the strings above */
@@ -93,4 +93,5 @@ double window_coverage(const struct window_summary *window);
 
 /* NaN where no work was done or no time passed. */
 double joules_per_unit(const struct total *total, const struct work *work);
+double joules_per_unit_uncertainty(const struct total *total, const struct work *work);
 double units_per_second(const struct total *total, const struct work *work);

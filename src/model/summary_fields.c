@@ -114,18 +114,43 @@ static void visit_work(const struct summary_part *part, struct field_visitor vis
     }
 }
 
-static void visit_joules_per(const struct summary_part *part, struct field_visitor visitor)
+static void visit_rates(const struct summary_part *part, struct field_visitor visitor,
+                        double (*rate)(const struct total *, const struct work *))
 {
     const struct work *work = part->window->work.items;
     for (size_t i = 0; i < part->window->work.count; i++)
-        visit(part, visitor, work[i].unit, number(joules_per_unit(&part->total, &work[i])));
+        visit(part, visitor, work[i].unit, number(rate(&part->total, &work[i])));
+}
+
+static void visit_joules_per(const struct summary_part *part, struct field_visitor visitor)
+{
+    visit_rates(part, visitor, joules_per_unit);
+}
+
+static void visit_joules_per_uncertainty(const struct summary_part *part,
+                                         struct field_visitor visitor)
+{
+    visit_rates(part, visitor, joules_per_unit_uncertainty);
 }
 
 static void visit_per_second(const struct summary_part *part, struct field_visitor visitor)
 {
-    const struct work *work = part->window->work.items;
-    for (size_t i = 0; i < part->window->work.count; i++)
-        visit(part, visitor, work[i].unit, number(units_per_second(&part->total, &work[i])));
+    visit_rates(part, visitor, units_per_second);
+}
+
+static void visit_outside_windows(const struct summary_part *part, struct field_visitor visitor)
+{
+    const struct total *total = &part->summary->outside_windows;
+    visit(part, visitor, "duration_s", number(total->duration_s));
+    visit(part, visitor, "energy_j", number(total->energy_j));
+    visit(part, visitor, "uncertainty_j", number(total->uncertainty_j));
+    visit(part, visitor, "mean_power_w", number(total->mean_power_w));
+}
+
+static struct field_value outside_windows(const struct summary_part *part)
+{
+    bool known = !isnan(part->summary->outside_windows.duration_s);
+    return known ? group(visit_outside_windows) : number(NAN);
 }
 
 void visit_fields(const struct summary_part *part, struct field_visitor visitor)

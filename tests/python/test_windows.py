@@ -202,6 +202,36 @@ def test_iterate_makes_a_window_of_each_item_and_counts_the_wait_for_data(python
     assert "window_unended" not in codes(summary)
 
 
+def test_a_result_has_the_summarys_tree(python):
+    def program():
+        import joules
+
+        with joules.Monitor() as monitor:
+            assert monitor.result().outside_windows is None
+            with monitor.window("step"), monitor.window("forward") as forward:
+                forward.add(tokens=4)
+        summary = monitor.summary()
+        summary["windows"][1].update(parent="step", method="unresolved", uncertainty_j=2)
+        summary["windows"][1]["joules_per_uncertainty"]["tokens"] = 0.5
+        summary["outside_windows"] = {
+            "duration_s": 2,
+            "energy_j": 400,
+            "uncertainty_j": 5,
+            "mean_power_w": 200,
+        }
+        run = joules.Result(summary, True, {})
+        assert (run.parent, run.method) == (None, None)
+        assert isinstance(run.outside_windows, joules.Total)
+        inner = run.windows["forward"]
+        assert (inner.parent, inner.method, inner.outside_windows) == ("step", "unresolved", None)
+        assert inner.joules_per_uncertainty == {"tokens": 0.5}
+        return repr(inner), repr(run.outside_windows)
+
+    inner, outside = python.call(program)
+    assert inner.endswith(", unresolved>")
+    assert outside == "<Total: 400 ± 5 J in 2 s, 200 W>"
+
+
 def test_rows_frames_and_the_recording_agree(python, joules, tmp_path):
     def program():
         import pathlib
@@ -224,6 +254,8 @@ def test_rows_frames_and_the_recording_agree(python, joules, tmp_path):
         assert float(row["energy_j"]) == pytest.approx(700 * float(row["duration_s"]), rel=0.01)
     step = windows['é, "step"']
     assert (step["count"], step["work_tokens"]) == (3, 60)
+    assert list(step)[-3:] == ["parent", "method", "joules_per_tokens_uncertainty"]
+    assert step["joules_per_tokens_uncertainty"] == pytest.approx(step["uncertainty_j"] / 60)
     assert step["joules_per_tokens"] == pytest.approx(
         sum(float(row["energy_j"]) for row in rows) / 60
     )

@@ -58,6 +58,14 @@ struct window_summary *make_window(struct summary *summary, const char *name, co
     return window;
 }
 
+struct window_summary *make_child(struct summary *summary, const char *parent, const char *name,
+                                  double energy_j)
+{
+    struct window_summary *window = make_window(summary, name, NULL, energy_j);
+    window->parent = parent;
+    return window;
+}
+
 void make_summary(struct summary *summary)
 {
     summary_init(summary);

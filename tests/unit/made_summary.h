@@ -13,6 +13,9 @@ struct channel_summary *make_channel(struct summary *summary, const char *id, en
 /* 100 windows over 8 s on the first channel, with 52,000 of `unit` unless that is NULL. */
 struct window_summary *make_window(struct summary *summary, const char *name, const char *unit,
                                    double energy_j);
+/* As make_window(), with no work, inside a name that may be yet to come. `parent` is borrowed. */
+struct window_summary *make_child(struct summary *summary, const char *parent, const char *name,
+                                  double energy_j);
 
 /* Fails, showing the whole text, unless `part` is in it this many times. */
 #define assert_count(text, part, count) check_count((text), (part), (count), __FILE__, __LINE__)

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "formats/recording/readings_csv.h"
+#include "model/summary_fields.h"
 #include "render/csv/window_rows.h"
 #include "render/json/json.h"
 #include "unit/check.h"
@@ -44,6 +45,43 @@ static void json_has_the_summary(void **state)
     assert_once(json, "\"work\": {\"tokens\": 52000},\n      \"joules_per\": {\"tokens\": 0.05},\n"
                       "      \"per_second\": {\"tokens\": 6500.0},");
     assert_once(json, "  \"notes\": []\n}\n");
+    text_free(&out);
+    summary_free(&summary);
+}
+
+static void json_has_the_tree_and_the_time_outside_it(void **state)
+{
+    (void)state;
+    struct summary summary;
+    make_summary(&summary);
+    struct text out = {0};
+    render_json(&summary, &out);
+    assert_once(text_string(&out), "\"outside_windows\": null,\n");
+    text_free(&out);
+
+    make_window(&summary, "step", "tokens", 2600)->total.uncertainty_j = 26;
+    make_child(&summary, "step", "forward", 800)->method = WINDOW_FIT;
+    struct window_summary *idle = make_window(&summary, "idle", "tokens", 5);
+    idle->method = WINDOW_UNRESOLVED;
+    idle->work.items[0].amount = 0;
+    summary.outside_windows = (struct total){2, 400, NAN, 200};
+    render_json(&summary, &out);
+    const char *json = text_string(&out);
+    assert_once(json, "\"parent\": null,\n      \"method\": \"curve\",\n");
+    assert_once(json, "\"parent\": \"step\",\n      \"method\": \"fit\",\n");
+    assert_once(json, "\"parent\": null,\n      \"method\": \"unresolved\",\n");
+    assert_once(json, "\"joules_per_uncertainty\": {\"tokens\": 0.0005},\n");
+    assert_once(json, "\"joules_per_uncertainty\": {},\n");
+    assert_once(json, "\"joules_per_uncertainty\": {\"tokens\": null},\n");
+    assert_once(json, "\"outside_windows\": {\"duration_s\": 2.0, \"energy_j\": 400.0, "
+                      "\"uncertainty_j\": null, \"mean_power_w\": 200.0},\n");
+
+    /* joules.h finds them by these keys. */
+    struct summary_part run = run_part(&summary);
+    struct summary_part step = window_part(&summary, 0);
+    assert_near(find_field(&run, "outside_windows.energy_j").number, 400, 0);
+    assert_near(find_field(&step, "joules_per_uncertainty.tokens").number, 0.0005, 1e-12);
+    assert_near(find_field(&step, "joules_per.tokens").number, 0.05, 1e-12);
     text_free(&out);
     summary_free(&summary);
 }
@@ -92,9 +130,10 @@ static void a_window_is_one_row(void **state)
     assert_string_equal(
         text_string(&out),
         "name,start,end,host,count,duration_s,energy_j,uncertainty_j,mean_power_w,"
-        "estimated,unit,work,joules_per_unit,units_per_second,other_work,complete\n"
-        "step,1000.5,1002.5,node1,1,2,500,5,250,false,tokens,1000,0.5,500,samples=8,true\n"
-        "'=x,1000.5,1001.5,node1,70,0.5,,,,true,,,,,,false\n");
+        "estimated,unit,work,joules_per_unit,units_per_second,other_work,complete,"
+        "joules_per_unit_uncertainty\n"
+        "step,1000.5,1002.5,node1,1,2,500,5,250,false,tokens,1000,0.5,500,samples=8,true,0.005\n"
+        "'=x,1000.5,1001.5,node1,70,0.5,,,,true,,,,,,false,\n");
     text_free(&out);
 }
 
@@ -138,6 +177,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_has_the_summary),
+        cmocka_unit_test(json_has_the_tree_and_the_time_outside_it),
         cmocka_unit_test(json_strings_are_valid_utf8),
         cmocka_unit_test(csv_fields_are_never_formulas),
         cmocka_unit_test(a_window_is_one_row),

@@ -46,7 +46,8 @@ static void add_work(struct text *out, const struct total *total, const struct w
 void window_rows_header(struct text *out)
 {
     text_add(out, "name,start,end,host,count,duration_s,energy_j,uncertainty_j,mean_power_w,"
-                  "estimated,unit,work,joules_per_unit,units_per_second,other_work,complete\n");
+                  "estimated,unit,work,joules_per_unit,units_per_second,other_work,complete,"
+                  "joules_per_unit_uncertainty\n");
 }
 
 void window_rows_add(const struct window_row *row, struct text *out)
@@ -65,5 +66,8 @@ void window_rows_add(const struct window_row *row, struct text *out)
     add_fixed(out, row->total.mean_power_w, 6);
     text_add(out, row->estimated ? ",true" : ",false");
     add_work(out, &row->total, &mark->work);
-    text_add(out, row->complete ? ",true\n" : ",false\n");
+    text_add(out, row->complete ? ",true" : ",false");
+    struct work first = mark->work.count > 0 ? mark->work.items[0] : (struct work){0};
+    add_significant(out, joules_per_unit_uncertainty(&row->total, &first), 9);
+    text_add_char(out, '\n');
 }
