@@ -168,15 +168,31 @@ struct label duration_label(double duration_s)
     return label_printf("%lld h %02lld min", minutes / 60, minutes % 60);
 }
 
+static bool needs_exponent(double value)
+{
+    return fabs(value) >= 1e12 || (value != 0 && fabs(value) < 1e-4);
+}
+
 struct label number_label(double value)
 {
     if (!isfinite(value))
         return unknown;
-    if (fabs(value) >= 1e12 || (value != 0 && fabs(value) < 1e-4))
+    if (needs_exponent(value))
         return label_printf("%.3g", value);
     if (fabs(value) >= 100 || value == trunc(value))
         return grouped(value);
     return label_printf("%.*f", decimals_for(value, 3), value);
+}
+
+struct label uncertain_number_label(double value, double uncertainty)
+{
+    if (!isfinite(value) || !isfinite(uncertainty))
+        return number_label(value);
+    if (value == 0 || needs_exponent(value))
+        return label_printf("%.3g ± %.2g", value, uncertainty);
+    if (fabs(value) >= 100)
+        return label_printf("%s ± %s", grouped(value).text, number_label(ceil(uncertainty)).text);
+    return plus_minus(value, uncertainty, decimals_for(value, 3), "");
 }
 
 struct label percent_label(double share)

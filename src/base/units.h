@@ -28,6 +28,8 @@ struct label watt_hours_label(double energy_j);
 struct label duration_label(double duration_s);
 /* "52,000", "0.0500" */
 struct label number_label(double value);
+/* "0.0500 ± 0.0008", "1,250 ± 14" */
+struct label uncertain_number_label(double value, double uncertainty);
 /* "40%", "1.5%". Only the whole is "100%". */
 struct label percent_label(double share);
 /* The uncertainty as a share of the energy: "1.1%". */

@@ -137,6 +137,22 @@ struct label window_caveat(const struct window_summary *window)
     return label_printf("incomplete: a device was %s", coverage_label(coverage).text);
 }
 
+const char *window_method_meaning(enum window_method method)
+{
+    static const char *const meanings[] = {
+        [WINDOW_CURVE] = "",
+        [WINDOW_FIT] = "fit: worked out from all the readings, not window by window.",
+        [WINDOW_UNRESOLVED] =
+            "unresolved: it has the mean power around it, which may not be its own.",
+    };
+    return meanings[method];
+}
+
+struct label share_label(double share)
+{
+    return isfinite(share) ? percent_label(share) : (struct label){""};
+}
+
 void add_slowdowns(struct text *out, const double *shares)
 {
     const char *separator = "";
@@ -179,7 +195,7 @@ void add_work_rates(struct text *out, const struct summary *summary, const struc
     double each_j = joules_per_unit(total, work);
     if (isfinite(each_j))
         text_printf(out, "%s%s J each, ", summary->estimated ? "an estimated " : "",
-                    number_label(each_j).text);
+                    uncertain_number_label(each_j, joules_per_unit_uncertainty(total, work)).text);
     text_printf(out, "%s per second", number_label(units_per_second(total, work)).text);
 }
 

@@ -28,6 +28,10 @@ const char *host_caveat(const struct summary *summary, const struct host_summary
 struct label coverage_label(double coverage);
 /* Empty unless the window's energy is too low, because a device in its total has a gap. */
 struct label window_caveat(const struct window_summary *window);
+/* For a legend: its name, and what that means. Empty for the curve. */
+const char *window_method_meaning(enum window_method method);
+/* "87%". Empty where it is unknown. */
+struct label share_label(double share);
 
 /* "sw_power_cap 40%, hw_slowdown 2.0%": the reasons that slowed a device down, if any did. */
 void add_slowdowns(struct text *out, const double *shares);
@@ -35,7 +39,7 @@ void add_slowdowns(struct text *out, const double *shares);
 bool can_tell_slowdowns(const struct channel_summary *entry);
 /* The clock and the throttled shares, as means over the window's devices. */
 struct figures mean_status(const struct window_summary *window);
-/* "52,000 tokens: 0.0500 J each, 6,500 per second" */
+/* "52,000 tokens: 0.0500 ± 0.0008 J each, 6,500 per second" */
 void add_work_rates(struct text *out, const struct summary *summary, const struct total *total,
                     const struct work *work);
 

@@ -4,13 +4,16 @@
 #include "model/summary.h"
 
 /* An item's claim to a row. */
-typedef double weigher(const struct summary *summary, size_t index);
+typedef double weigher(const void *items, size_t index);
 
-/* By energy, but a host with a caveat or a channel with a gap outweighs any other. */
-double host_weight(const struct summary *summary, size_t index);
-double channel_weight(const struct summary *summary, size_t index);
-double window_weight(const struct summary *summary, size_t index);
+/* An unknown energy has the least claim. */
+double energy_weight(double energy_j);
+/* Of a summary: by energy, but a host with a caveat or a channel with a gap outweighs any other. */
+double host_weight(const void *items, size_t index);
+double channel_weight(const void *items, size_t index);
 
-/* Fills `kept` with the indices of the `limit` heaviest items, rising. Returns how many. */
-size_t top_rows(const struct summary *summary, size_t count, weigher *weigh, size_t *kept,
-                size_t limit);
+/*
+ * Fills `kept` with the indices of the `limit` heaviest items, rising, and returns how many. Of
+ * equals, it keeps the first.
+ */
+size_t top_rows(const void *items, size_t count, weigher *weigh, size_t *kept, size_t limit);

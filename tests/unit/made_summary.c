@@ -1,6 +1,7 @@
 #include "unit/made_summary.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "unit/check.h"
 
 #include <math.h>
@@ -64,6 +65,25 @@ struct window_summary *make_child(struct summary *summary, const char *parent, c
     struct window_summary *window = make_window(summary, name, NULL, energy_j);
     window->parent = parent;
     return window;
+}
+
+void make_phases(struct summary *summary)
+{
+    make_window(summary, "step", "tokens", 2600);
+    make_child(summary, "step", "forward", 800)->method = WINDOW_FIT;
+    make_window(summary, "load", NULL, 100);
+    make_child(summary, "step", "backward", 1700)->method = WINDOW_FIT;
+    make_child(summary, "forward", "attention", 200)->method = WINDOW_UNRESOLVED;
+    summary->outside_windows = (struct total){1.5, 300, 6, 200};
+}
+
+void make_chain(struct summary *summary, int length)
+{
+    for (int i = length - 1; i >= 0; i--)
+        make_window(summary, label_printf("w%d", i).text, NULL, 2000);
+    struct window_summary *last = &summary->windows.items[summary->windows.count - 1];
+    for (struct window_summary *window = last - (length - 1); window < last; window++)
+        window->parent = window[1].name;
 }
 
 void make_summary(struct summary *summary)

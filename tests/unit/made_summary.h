@@ -16,6 +16,13 @@ struct window_summary *make_window(struct summary *summary, const char *name, co
 /* As make_window(), with no work, inside a name that may be yet to come. `parent` is borrowed. */
 struct window_summary *make_child(struct summary *summary, const char *parent, const char *name,
                                   double energy_j);
+/*
+ * "step" holds "forward" and "backward", from the fit, and "forward" holds "attention", which is
+ * unresolved. "load" is first used between them. 300 J lie outside any window.
+ */
+void make_phases(struct summary *summary);
+/* "w0" holds "w1", and so on. All have the same energy, and the innermost is used first. */
+void make_chain(struct summary *summary, int length);
 
 /* Fails, showing the whole text, unless `part` is in it this many times. */
 #define assert_count(text, part, count) check_count((text), (part), (count), __FILE__, __LINE__)

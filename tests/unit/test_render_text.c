@@ -59,9 +59,9 @@ static void shows_a_plain_run(void **state)
                  "  Channel      Clock   Temp  Busy  Throttled\n"
                  "  nvidia:0  1755 MHz  61 °C   98%  sw_power_cap 40%\n"
                  "\n"
-                 "  Window  Count    Time    Energy     ±     Each   Mean     Clock\n"
-                 "  step      100  8.00 s  2.600 kJ  1.5%  26.00 J  325 W  1755 MHz\n"
-                 "    52,000 tokens: 0.0500 J each, 6,500 per second\n"
+                 "  Window  Count    Time    Energy     ±  Share     Each   Mean     Clock\n"
+                 "  step      100  8.00 s  2.600 kJ  1.5%    87%  26.00 J  325 W  1755 MHz\n"
+                 "    52,000 tokens: 0.0500 ± 0.0008 J each, 6,500 per second\n"
                  "    throttled: sw_power_cap 40%\n"
                  "\n"
                  "  ± covers sampling and timing. Sensor calibration, about ±5%, comes on top.\n");
@@ -95,7 +95,7 @@ static void calls_an_estimate_an_estimate(void **state)
     assert_count(text, "Energy", 0);
     assert_count(text, "Estimate", 3);
     assert_once(text, "300 W on average, estimated");
-    assert_once(text, "an estimated 0.0500 J each");
+    assert_once(text, "an estimated 0.0500 ± 0.0008 J each");
     assert_count(text, "calibration", 0);
 }
 
@@ -163,6 +163,56 @@ static void marks_the_windows_that_have_a_gap(void **state)
     const char *remark = "\n    incomplete: a device was measured for 25% of the time\n";
     assert_count(text, "incomplete", 1);
     assert_once(strstr(text, "\n  cut "), remark);
+}
+
+static void shows_windows_as_a_tree(void **state)
+{
+    (void)state;
+    summary.channels.items[0].figures.throttle[THROTTLE_SW_POWER_CAP] = 0;
+    make_phases(&summary);
+    assert_once(table(),
+                "\n"
+                "  Window         Count    Time    Energy     ±  Share     Each    Mean\n"
+                "  step             100  8.00 s  2.600 kJ  1.5%    87%  26.00 J   325 W\n"
+                "      52,000 tokens: 0.0500 ± 0.0008 J each, 6,500 per second\n"
+                "    forward        100  8.00 s   800.0 J  5.0%    27%  8.000 J   100 W  ~\n"
+                "      attention    100  8.00 s   200.0 J   20%   6.7%  2.000 J  25.0 W  ?\n"
+                "    backward       100  8.00 s  1.700 kJ  2.4%    57%  17.00 J   212 W  ~\n"
+                "  load             100  8.00 s   100.0 J   40%   3.3%  1.000 J  12.5 W\n"
+                "  (no window)           1.50 s   300.0 J  2.0%    10%            200 W\n"
+                "\n"
+                "  ~ fit: worked out from all the readings, not window by window.\n"
+                "  ? unresolved: it has the mean power around it, which may not be its own.\n"
+                "\n");
+}
+
+static void keeps_long_figures_and_nested_names_readable(void **state)
+{
+    (void)state;
+    make_phases(&summary);
+    summary.total = (struct total){3000, 6.9e6, 7e4, 2300};
+    summary.outside_windows = (struct total){1550, 3.7e6, 4e4, 2390};
+    for (size_t i = 0; i < summary.windows.count; i++) {
+        summary.windows.items[i].count = 12000;
+        summary.windows.items[i].total = (struct total){725, 1.6e6, 2e4, 2210};
+    }
+    const char *text = table();
+    assert_once(text, "\n    backward ");
+    assert_once(text, "\n  (no window) ");
+    assert_count(strstr(text, "Window"), "MHz", 0);
+}
+
+static void caps_the_indent_of_a_deep_chain(void **state)
+{
+    (void)state;
+    make_chain(&summary, 100000);
+    summary.outside_windows = (struct total){2, 400, 4, 200};
+    const char *text = table();
+    assert_once(text, "\n  w0 ");
+    assert_once(text, "\n          w4 ");
+    assert_once(text, "\n          w19 ");
+    assert_once(text,
+                "\n    ... and 99,980 more window names; --json has them all\n  (no window) ");
 }
 
 static void says_a_shared_note_once(void **state)
@@ -258,6 +308,11 @@ static void scales_units(void **state)
     assert_string_equal(number_label(-1234567).text, "-1,234,567");
     assert_string_equal(number_label(0).text, "0");
     assert_string_equal(number_label(2.5e-12).text, "2.5e-12");
+    assert_string_equal(uncertain_number_label(0.05, 1e-9).text, "0.0500 ± 0.0001");
+    assert_string_equal(uncertain_number_label(1250.2, 13.2).text, "1,250 ± 14");
+    assert_string_equal(uncertain_number_label(2.5e-12, 3e-14).text, "2.5e-12 ± 3e-14");
+    assert_string_equal(uncertain_number_label(0, 0.25).text, "0 ± 0.25");
+    assert_string_equal(uncertain_number_label(0.05, NAN).text, "0.0500");
     assert_string_equal(mean_energy_label((struct mean){5.77e-10, 2e-12}, 5e-10).text,
                         "577.0 ± 2.0 pJ");
     assert_string_equal(mean_number_label((struct mean){6.578e11, 2.1e9}).text,
@@ -279,6 +334,9 @@ int main(void)
         TEST(marks_a_system_total_that_lacks_a_part),
         TEST(marks_each_host_whose_figure_lacks_a_part),
         TEST(marks_the_windows_that_have_a_gap),
+        TEST(shows_windows_as_a_tree),
+        TEST(keeps_long_figures_and_nested_names_readable),
+        TEST(caps_the_indent_of_a_deep_chain),
         TEST(says_a_shared_note_once),
         TEST(lists_hosts_and_the_largest_windows_of_a_big_job),
         TEST(marks_a_host_that_is_only_estimated),

@@ -1,11 +1,11 @@
-/* A run's windows, hosts and channels. Where there are too many, the largest are kept. */
+/* A run's hosts and channels. Where there are too many, the largest are kept. */
+#include "render/html/report_cells.h"
 #include "render/html/report_parts.h"
 #include "render/html/table.h"
 #include "render/top_rows.h"
 
 #include <math.h>
 
-#define MAX_WINDOW_ROWS 300
 #define MAX_CHANNEL_ROWS 300
 #define MAX_ROWS MAX_CURVE_HOSTS /* of any table */
 #define FIRST_MEAN_COLUMN 6      /* of the channels */
@@ -29,57 +29,8 @@ static void add_table_section(const struct summary *summary, struct table_sectio
 
     html_section_begin(out, section.id, section.heading);
     html_table_finish(table, out);
-    if (shown < section.count)
-        text_printf(
-            out,
-            "<p class=\"remark\">Left out: %s more %s, with less energy. --json has them all.</p>",
-            number_label((double)(section.count - shown)).text, section.plural);
+    add_left_out(out, section.count - shown, section.plural);
     html_section_end(out);
-}
-
-/* Separates one remark from those before it. */
-static struct text *next_remark(struct text *remarks)
-{
-    text_add(remarks, remarks->length > 0 ? "; " : "");
-    return remarks;
-}
-
-/* As for the terminal, but a channel that has no such sensor is blank rather than "unknown". */
-static struct label mean_label(const struct figures *figures, enum quantity quantity)
-{
-    double mean = figures->means[quantity];
-    return isnan(mean) ? (struct label){""} : quantity_label(quantity, mean);
-}
-
-static void add_window_row(struct html_table *table, const struct summary *summary, size_t index)
-{
-    const struct window_summary *window = &summary->windows.items[index];
-    const struct total *total = &window->total;
-    struct figures status = mean_status(window);
-    struct text work = {0};
-    for (size_t i = 0; i < window->work.count; i++)
-        add_work_rates(next_remark(&work), summary, total, &window->work.items[i]);
-    struct text slowdowns = {0};
-    add_slowdowns(&slowdowns, status.throttle);
-    double each_j = total->energy_j / (double)window->count;
-    struct label caveat = window_caveat(window);
-    html_table_add(table, *caveat.text ? "warning" : NULL, window->name,
-                   (struct html_cell[]){
-                       TEXT_CELL(window->name),
-                       NUMBER_CELL(number_label((double)window->count), (double)window->count),
-                       NUMBER_CELL(duration_label(total->duration_s), total->duration_s),
-                       NUMBER_CELL(energy_label(total->energy_j), total->energy_j),
-                       NUMBER_CELL(relative_label(total->uncertainty_j, total->energy_j),
-                                   total->uncertainty_j / total->energy_j),
-                       NUMBER_CELL(energy_label(each_j), each_j),
-                       NUMBER_CELL(power_label(total->mean_power_w), total->mean_power_w),
-                       NUMBER_CELL(mean_label(&status, CLOCK_MHZ), status.means[CLOCK_MHZ]),
-                       TEXT_CELL(text_string(&slowdowns)),
-                       TEXT_CELL(text_string(&work)),
-                       TEXT_CELL(caveat.text),
-                   });
-    text_free(&work);
-    text_free(&slowdowns);
 }
 
 /* The highest of each figure among a host's devices in the total. */
@@ -175,17 +126,6 @@ static void add_channel_row(struct html_table *table, const struct summary *summ
     text_free(&name);
     text_free(&slowdowns);
     text_free(&remarks);
-}
-
-void add_window_section(const struct summary *summary, struct text *out)
-{
-    struct html_table table = {.titles = {"Window", "Count", "Time", energy_title(summary), "±",
-                                          "Each", "Mean", "Clock", "Throttled", "Work", "Remarks"}};
-    struct table_section section = {
-        "windows",       "Windows",     "window names", summary->windows.count,
-        MAX_WINDOW_ROWS, window_weight, add_window_row};
-    if (section.count > 0)
-        add_table_section(summary, section, &table, out);
 }
 
 void add_host_section(const struct summary *summary, struct text *out)

@@ -35,6 +35,8 @@ static void finish_row(const struct html_table *table, struct html_row *row, str
     text_add(out, "<tr");
     if (row->class_name)
         html_attribute(out, "class", row->class_name);
+    if (row->depth > 0)
+        text_printf(out, " style=\"--depth:%zu\"", row->depth);
     text_printf(out, "%s>", text_string(&row->pick));
     out->failed |= row->pick.failed;
     text_free(&row->pick);
@@ -62,6 +64,12 @@ void html_table_add(struct html_table *table, const char *class_name, const char
         table->has_numbers[i] |= cell->is_number;
         table->has_content[i] |= cell->is_number ? !isnan(cell->value) : cell->text && *cell->text;
     }
+}
+
+void html_table_nest(struct html_table *table, size_t depth)
+{
+    if (!table->failed)
+        table->rows.items[table->rows.count - 1].depth = depth;
 }
 
 void html_table_finish(struct html_table *table, struct text *out)

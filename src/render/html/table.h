@@ -21,6 +21,7 @@ struct html_cell {
 
 struct html_row {
     const char *class_name;
+    size_t depth;
     struct text pick, cells[MAX_HTML_COLUMNS];
 };
 
@@ -38,5 +39,7 @@ struct html_table {
  */
 void html_table_add(struct html_table *table, const char *class_name, const char *pick,
                     const struct html_cell *cells);
+/* Puts the newest row this deep in a tree. Sorting keeps it under the row that it belongs to. */
+void html_table_nest(struct html_table *table, size_t depth);
 /* Adds the table to the page, and frees its rows. */
 void html_table_finish(struct html_table *table, struct text *out);

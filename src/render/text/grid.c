@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define GAP 2 /* before each column, so it is the page's margin too */
+#define READABLE_NAME 20
 #define SHORT_NAME 8
 #define NARROWEST_NAME 4
 
@@ -33,12 +34,27 @@ static size_t *widest_to_cut(const struct grid *grid, size_t *widths, bool ids_t
     return widest;
 }
 
-/* Takes the excess from whichever name is the widest, and from ids only once names are short. */
-static void fit_columns(const struct grid *grid, size_t *widths)
+/* Whether the page has room for every column, once long names are cut to a readable length. */
+static bool has_room_to_spare(const struct grid *grid, const size_t *widths)
 {
     size_t total = 0;
     for (size_t i = 0; grid->columns[i].title; i++) {
+        bool is_long = grid->columns[i].type == COLUMN_NAME && widths[i] > READABLE_NAME;
+        if (widths[i] > 0)
+            total += GAP + (is_long ? READABLE_NAME : widths[i]);
+    }
+    return total <= PAGE_WIDTH;
+}
+
+/* Takes the excess from whichever name is the widest, and from ids only once names are short. */
+static void fit_columns(const struct grid *grid, size_t *widths)
+{
+    for (size_t i = 0; grid->columns[i].title; i++)
         widths[i] = column_width(grid, i);
+    size_t total = 0;
+    for (size_t i = 0; grid->columns[i].title; i++) {
+        if (grid->columns[i].type == COLUMN_SPARE && !has_room_to_spare(grid, widths))
+            widths[i] = 0;
         total += widths[i] > 0 ? GAP + widths[i] : 0;
     }
     for (; total > PAGE_WIDTH; total--) {
@@ -60,7 +76,9 @@ static void add_line(const struct grid *grid, const size_t *widths, const struct
         const char *cell = row ? text_string(&row->cells[i]) : grid->columns[i].title;
         if (widths[i] == 0)
             continue;
-        size_t used = grid->columns[i].type == COLUMN_NUMBER ? printable_width(cell) : widths[i];
+        enum column_type type = grid->columns[i].type;
+        bool is_number = type == COLUMN_NUMBER || type == COLUMN_SPARE;
+        size_t used = is_number ? printable_width(cell) : widths[i];
         owed += GAP + widths[i] - used;
         if (*cell) {
             page_add_spaces(page, owed);
@@ -92,6 +110,7 @@ void grid_add_remark(struct grid *grid, enum style style, const char *remark)
     struct grid_row *row = new_row(grid, style);
     if (row) {
         row->is_remark = true;
+        row->remark_indent = grid->remark_indent;
         text_add(&row->cells[0], remark);
     }
 }
@@ -131,9 +150,9 @@ void grid_finish(struct grid *grid, struct page page)
     }
     for (size_t i = 0; i < grid->rows.count; i++) {
         struct grid_row *row = &grid->rows.items[i];
+        struct paragraph remark = {.style = row->style, .indent = 2 * GAP + row->remark_indent};
         if (row->is_remark)
-            page_paragraph(page, (struct paragraph){.style = row->style, .indent = 2 * GAP}, "%s",
-                           text_string(&row->cells[0]));
+            page_paragraph(page, remark, "%s", text_string(&row->cells[0]));
         else
             add_line(grid, widths, row, page);
     }

@@ -14,6 +14,7 @@ enum column_type {
     COLUMN_NAME,   /* cut short if the page is too narrow */
     COLUMN_ID,     /* cut only if that is not enough, since ids differ at their ends */
     COLUMN_NUMBER, /* set to the right */
+    COLUMN_SPARE,  /* a number that is left out, sooner than cut names too short to read */
 };
 
 struct grid_column {
@@ -24,6 +25,7 @@ struct grid_column {
 struct grid_row {
     enum style style;
     bool is_remark;
+    size_t remark_indent;
     struct text cells[MAX_GRID_COLUMNS];
 };
 
@@ -31,6 +33,7 @@ struct grid_row {
 struct grid {
     struct grid_column columns[MAX_GRID_COLUMNS + 1];
     LIST(struct grid_row) rows;
+    size_t remark_indent; /* further columns before the remarks that are added next */
     bool failed;
 };
 

@@ -1,5 +1,17 @@
 // Sorting by a column, and picking a row's series in the charts.
 
+// A row belongs to the nearest one above it that is less deep. Returns the rows that belong to none.
+function treeOf(rows, key) {
+  const siblingsAt = [[]];
+  for (const row of rows) {
+    const depth = Number(row.style.getPropertyValue("--depth"));
+    const node = { row, key: key(row), children: [] };
+    siblingsAt[depth].push(node);
+    siblingsAt[depth + 1] = node.children;
+  }
+  return siblingsAt[0];
+}
+
 function sortTable(table, heading) {
   const isNumber = heading.classList.contains("number");
   const isDescending = heading.ariaSort ? heading.ariaSort === "ascending" : isNumber;
@@ -10,12 +22,13 @@ function sortTable(table, heading) {
   const isMissing = (value) => value === "" || Number.isNaN(value);
   const collator = new Intl.Collator("en", { numeric: true });
   const compare = isNumber ? (a, b) => a - b : collator.compare;
-  const keyed = [...table.tBodies[0].rows].map((row) => [key(row), row]);
-  keyed.sort(
-    ([a], [b]) =>
-      isMissing(a) - isMissing(b) || (isDescending ? compare(b, a) : compare(a, b)) || 0,
-  );
-  table.tBodies[0].append(...keyed.map(([, row]) => row));
+  const inOrder = (a, b) =>
+    isMissing(a.key) - isMissing(b.key) ||
+    (isDescending ? compare(b.key, a.key) : compare(a.key, b.key)) ||
+    0;
+  const sorted = (nodes) =>
+    nodes.sort(inOrder).flatMap((node) => [node.row, ...sorted(node.children)]);
+  table.tBodies[0].append(...sorted(treeOf(table.tBodies[0].rows, key)));
   for (const each of table.tHead.rows[0].cells) each.ariaSort = null;
   heading.ariaSort = isDescending ? "descending" : "ascending";
 }
