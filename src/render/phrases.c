@@ -137,6 +137,11 @@ struct label window_caveat(const struct window_summary *window)
     return label_printf("incomplete: a device was %s", coverage_label(coverage).text);
 }
 
+bool is_doubtful(const struct window_summary *window)
+{
+    return *window_caveat(window).text || window->method == WINDOW_UNRESOLVED;
+}
+
 const char *window_method_meaning(enum window_method method)
 {
     static const char *const meanings[] = {

@@ -28,6 +28,8 @@ const char *host_caveat(const struct summary *summary, const struct host_summary
 struct label coverage_label(double coverage);
 /* Empty unless the window's energy is too low, because a device in its total has a gap. */
 struct label window_caveat(const struct window_summary *window);
+/* Whether its row should stand out as a warning: it has a caveat, or is unresolved. */
+bool is_doubtful(const struct window_summary *window);
 /* For a legend: its name, and what that means. Empty for the curve. */
 const char *window_method_meaning(enum window_method method);
 /* "87%". Empty where it is unknown. */

@@ -197,10 +197,31 @@ def test_names_stay_text(show, tmp_path):
         page.close()
 
 
+def test_a_bar_shows_a_names_share_and_picks_it(show, tmp_path):
+    page = show(made_runs.short_run(tmp_path))
+    row = page.locator('#shares [data-pick="train"]')
+    bar, track = (row.locator(part).bounding_box()["width"] for part in (".bar", ".track"))
+    share_percent = float(row.locator(".share").inner_text().rstrip("%"))
+    assert 100 * bar / track == pytest.approx(share_percent, abs=1)
+    row.click()
+    settle(page)
+    assert page.locator("#windows .picked td").first.inner_text() == "train"
+
+
+def test_sorting_keeps_a_name_under_its_parent(show, tmp_path):
+    page = show(made_runs.short_run(tmp_path))
+    rows = page.locator("#windows tr[data-pick]")
+    rows.nth(1).evaluate("row => row.style.setProperty('--depth', 1)")
+    page.locator("#windows").get_by_role("button", name="Energy").click()
+    names = rows.locator("td:first-child").all_inner_texts()
+    assert names == ["validate", "load data", "train"]
+
+
 def test_the_figures_need_no_script(show, tmp_path):
     page = show(made_runs.short_run(tmp_path), java_script_enabled=False)
     assert "kJ" in page.locator(".value").first.inner_text()
     assert page.locator("#channels tbody tr").count() == 4
+    assert page.locator("#shares .bar").first.is_visible()
 
 
 def test_a_run_too_short_to_draw_still_opens(joules, visit, nvml, tmp_path):

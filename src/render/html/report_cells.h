@@ -1,4 +1,4 @@
-/* What the tables of a run's page have in common. */
+/* What the sections of a run's page have in common. */
 #pragma once
 
 #include "base/text.h"

@@ -30,7 +30,7 @@ static struct name_details details_of(const struct summary *summary,
         text_add(&details.remarks, window_method_name(window->method));
     if (*caveat.text)
         text_add(next_remark(&details.remarks), caveat.text);
-    details.class_name = *caveat.text || window->method == WINDOW_UNRESOLVED ? "warning" : NULL;
+    details.class_name = is_doubtful(window) ? "warning" : NULL;
     return details;
 }
 
@@ -54,9 +54,9 @@ static void add_row(struct html_table *table, const struct summary *summary,
             NUMBER_CELL(row->window ? energy_label(each_j) : blank, each_j),
             NUMBER_CELL(power_label(total->mean_power_w), total->mean_power_w),
             NUMBER_CELL(mean_label(&details.status, CLOCK_MHZ), details.status.means[CLOCK_MHZ]),
-            TEXT_CELL(text_string(&details.slowdowns)),
-            TEXT_CELL(text_string(&details.work)),
             TEXT_CELL(text_string(&details.remarks)),
+            TEXT_CELL(text_string(&details.work)),
+            TEXT_CELL(text_string(&details.slowdowns)),
         });
     html_table_nest(table, row->depth);
     text_free(&details.work);
@@ -69,8 +69,8 @@ void add_window_section(const struct summary *summary, struct text *out)
     if (summary->windows.count == 0)
         return;
     struct html_table table = {.titles = {"Window", "Count", "Time", energy_title(summary), "±",
-                                          "Share", "Each", "Mean", "Clock", "Throttled", "Work",
-                                          "Remarks"}};
+                                          "Share", "Each", "Mean", "Clock", "Remarks", "Work",
+                                          "Throttled"}};
     struct window_tree tree;
     out->failed |= !window_tree_build(summary, MAX_ROWS, &tree);
     for (size_t i = 0; i < tree.rows.count; i++)

@@ -70,8 +70,8 @@ static void add_name_rows(struct grid *grid, const struct summary *summary,
     const struct window_summary *window = row->window;
     struct figures status = mean_status(window);
     struct label caveat = window_caveat(window);
-    bool is_doubtful = *caveat.text || window->method == WINDOW_UNRESOLVED;
-    add_figures(grid, is_doubtful ? STYLE_WARNING : STYLE_PLAIN, row, status.means[CLOCK_MHZ]);
+    add_figures(grid, is_doubtful(window) ? STYLE_WARNING : STYLE_PLAIN, row,
+                status.means[CLOCK_MHZ]);
 
     /* Level with its children, a remark would read as one of them. */
     grid->remark_indent = indent_of(row) + (row->has_children ? INDENT : 0);

@@ -125,7 +125,8 @@ function start() {
   const charts = [...document.querySelectorAll("figure[data-type]")].map(readChart);
   startCharts(charts);
   const names = new Set(charts.flatMap((chart) => chart.series.map((series) => series.name)));
-  document.querySelectorAll(".table table").forEach((table) => startTable(table, names));
+  document.querySelectorAll(".table table").forEach(startTable);
+  startPicking(names);
   addEventListener("resize", redraw);
   addEventListener("scroll", hideTooltip);
   addEventListener("beforeprint", drawNow);

@@ -1,6 +1,6 @@
 // Sorting by a column, and picking a row's series in the charts.
 
-// A row belongs to the nearest one above it that is less deep. Returns the rows that belong to none.
+// A row belongs to the nearest one above it that is less deep. Returns the roots.
 function treeOf(rows, key) {
   const siblingsAt = [[]];
   for (const row of rows) {
@@ -33,10 +33,15 @@ function sortTable(table, heading) {
   heading.ariaSort = isDescending ? "descending" : "ascending";
 }
 
-function startTable(table, seriesNames) {
+function startTable(table) {
   for (const heading of table.tHead.rows[0].cells)
     heading.replaceChildren(button(heading.textContent, () => sortTable(table, heading)));
-  const rows = [...table.tBodies[0].rows].filter((row) => seriesNames.has(row.dataset.pick));
+}
+
+function startPicking(seriesNames) {
+  const rows = [...document.querySelectorAll("[data-pick]")].filter((row) =>
+    seriesNames.has(row.dataset.pick),
+  );
   for (const row of rows) {
     row.classList.add("pickable");
     row.addEventListener("click", () => pick(row.dataset.pick));
