@@ -5,6 +5,11 @@
 
 #include <math.h>
 
+#define MEASURED_UNCERTAINTY 0.01
+/* One BMC moved in steps of 36 W at 1,044 W, so a reading was up to 1.7% out as well. */
+#define COARSE_UNCERTAINTY 0.03
+#define ESTIMATED_UNCERTAINTY 0.75
+
 const char *kind_name(enum kind kind)
 {
     static const char *const names[KIND_COUNT] = {
@@ -28,6 +33,13 @@ double channel_ceiling_w(const struct channel *channel)
         return 10e3;
     /* A log may be of a whole cluster. One server draws up to about 15 kW. */
     return channel->kind == KIND_NODE && !channel->coarse ? 100e6 : 50e3;
+}
+
+double channel_flat_uncertainty(const struct channel *channel)
+{
+    if (channel->estimated)
+        return ESTIMATED_UNCERTAINTY;
+    return channel->coarse ? COARSE_UNCERTAINTY : MEASURED_UNCERTAINTY;
 }
 
 double channel_period_s(const struct channel *channel)

@@ -70,6 +70,8 @@ static inline bool channel_counter_is_fresh(const struct channel *channel)
 bool channel_has_uuid(const struct channel *channel);
 /* No reading above this can be true. */
 double channel_ceiling_w(const struct channel *channel);
+/* The share of any of its energies that is uncertain, however steady the load. */
+double channel_flat_uncertainty(const struct channel *channel);
 /* The longest that any of its sensors takes to show a change. */
 double channel_period_s(const struct channel *channel);
 
