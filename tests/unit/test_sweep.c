@@ -15,12 +15,20 @@ static void start(struct sweep *sweep, const char *limits, int rounds, const cha
     sweep_init(sweep, &plan, (struct criteria){window, DEFAULT_MAX_SLOWDOWN_PERCENT});
 }
 
-static void add_run(struct sweep *sweep, size_t point, double energy_j, double duration_s)
+static void add_uncertain_run(struct sweep *sweep, size_t point, double energy_j,
+                              double uncertainty_j, double duration_s)
 {
     struct summary summary;
     make_summary(&summary);
-    summary.total = (struct total){duration_s, energy_j, energy_j / 100, energy_j / duration_s};
+    summary.total = (struct total){duration_s, energy_j, uncertainty_j, energy_j / duration_s};
+    summary.channels.items[0].figures.energy_j = energy_j;
     sweep_add_run(sweep, sweep->runs.count + 1, point, RUN_OK, &summary);
+}
+
+/* With no uncertainty but the sensor's flat 1%. */
+static void add_run(struct sweep *sweep, size_t point, double energy_j, double duration_s)
+{
+    add_uncertain_run(sweep, point, energy_j, energy_j / 100, duration_s);
 }
 
 /* Three runs, whose interval is 2.48 times the spread. */
@@ -164,8 +172,60 @@ static void points_that_overlap_are_not_told_apart(void **state)
         text_string(&text),
         "\"too_close\": {\"energy\": [300.0], \"energy_delay\": [], \"within_slowdown\": []}");
     assert_true(notes_have_named(&result.notes, "too_close"));
+    assert_false(result.choices[GOAL_ENERGY].sensor_limited);
     assert_true(notes_have_named(&result.notes, "slowdown_unsure"));
     text_free(&text);
+    sweep_result_free(&result);
+    sweep_free(&sweep);
+}
+
+static void repeats_do_not_shrink_the_sensors_uncertainty(void **state)
+{
+    (void)state;
+    struct sweep sweep;
+    struct sweep_result result;
+    start(&sweep, "300", 100, NULL);
+    struct summary idle;
+    make_summary(&idle);
+    idle.channels.items[0].figures.mean_power_w = 50;
+    idle.channels.items[0].figures.uncertainty_j = 5;
+    idle.channels.items[0].figures.duration_s = 2;
+    sweep_set_idle(&sweep, &idle);
+    for (int i = 0; i < 100; i++)
+        add_uncertain_run(&sweep, 0, i % 2 ? 2190 : 2210, 600, 10);
+    assert_true(sweep_conclude(&sweep, &result));
+    const struct sweep_point *point = &result.points[0];
+    assert_near(point->scatter_ci95_j, 1.99, 0.01);
+    assert_near(point->energy_j.ci95, 600, 0.01);
+    assert_near(point->power_w.ci95, 60, 0.01);
+    assert_near(point->above_idle_j.ci95, 600 + 5 * 10 / 2.0, 0.01);
+    assert_near(point->costs[COST_ENERGY_DELAY].ci95, 6000, 0.1);
+    assert_near(point->duration_s.ci95, 0, 0);
+    assert_near(point->costs[COST_TIME].ci95, 0, 0);
+    sweep_result_free(&result);
+    sweep_free(&sweep);
+}
+
+static void limits_within_the_sensors_own_error_are_not_told_apart(void **state)
+{
+    (void)state;
+    struct sweep sweep;
+    struct sweep_result result;
+    start(&sweep, "200,300,400", 3, NULL);
+    for (int round = 0; round < 3; round++) {
+        add_uncertain_run(&sweep, 0, 2000, 20 + 100, 20);
+        add_uncertain_run(&sweep, 1, 2150, 21.5 + 100, 15);
+        add_uncertain_run(&sweep, 2, 2500, 25 + 100, 10);
+    }
+    assert_true(sweep_conclude(&sweep, &result));
+    assert_near(result.points[0].saving_ci95, (100 + 100 * 0.8) / 2500, 1e-9);
+    assert_near(result.points[2].saving_ci95, 0, 0);
+    struct text table = {0};
+    render_sweep_table(&result, false, &table);
+    assert_once(text_string(&table), "The saving is 20.0 ± 7.2%.");
+    assert_once(text_string(&table), "These runs cannot tell it from 300 W.");
+    assert_once(result.notes.list.items[0].text, "more --runs do not");
+    text_free(&table);
     sweep_result_free(&result);
     sweep_free(&sweep);
 }
@@ -248,6 +308,8 @@ int main(void)
         cmocka_unit_test(mean_power_is_energy_over_time),
         cmocka_unit_test(each_goal_has_its_own_best),
         cmocka_unit_test(points_that_overlap_are_not_told_apart),
+        cmocka_unit_test(repeats_do_not_shrink_the_sensors_uncertainty),
+        cmocka_unit_test(limits_within_the_sensors_own_error_are_not_told_apart),
         cmocka_unit_test(nested_windows_count_their_work_once),
         cmocka_unit_test(a_window_with_a_gap_spoils_its_run),
         cmocka_unit_test(a_note_of_many_runs_is_told_once),

@@ -6,7 +6,8 @@
 #define SAME_WORK 0.001
 
 struct sums {
-    struct ratio energy_j, duration_s, power_w, above_idle_j, uncertainty_j;
+    struct ratio energy_j, duration_s, power_w, above_idle_j;
+    struct ratio uncertainty_j, flat_uncertainty_j, above_idle_uncertainty_j;
     struct ratio work[MAX_WORK_UNITS], joules_per[MAX_WORK_UNITS], per_second[MAX_WORK_UNITS];
     struct ratio status[QUANTITY_COUNT], throttle[THROTTLE_REASON_COUNT];
     struct ratio costs[COST_COUNT];
@@ -65,6 +66,8 @@ static void add_run(struct sums *sums, const struct sweep_run *run, int cost_uni
     ratio_add(&sums->power_w, energy_j, duration_s);
     ratio_add(&sums->above_idle_j, run->above_idle_j, 1);
     ratio_add(&sums->uncertainty_j, run->total.uncertainty_j, 1);
+    ratio_add(&sums->flat_uncertainty_j, run->flat_uncertainty_j, 1);
+    ratio_add(&sums->above_idle_uncertainty_j, run->above_idle_uncertainty_j, 1);
     for (size_t unit = 0; unit < MAX_WORK_UNITS; unit++) {
         ratio_add(&sums->work[unit], run->work[unit], 1);
         ratio_add(&sums->joules_per[unit], energy_j, run->work[unit]);
@@ -105,6 +108,37 @@ static void take_means(struct sweep_point *point, const struct sums *sums)
         point->costs[COST_ENERGY].value * point->costs[COST_TIME].value;
 }
 
+/* A sensor can be wrong in the same way in every run, so its uncertainty is not divided by them. */
+static void widen_energies(struct sweep_point *point, const struct sums *sums)
+{
+    double bias_j = point->uncertainty_j;
+    point->scatter_ci95_j = point->energy_j.ci95;
+    point->energy_j = mean_with_bias(point->energy_j, bias_j);
+    point->power_w = mean_with_bias(point->power_w, bias_j / point->duration_s.value);
+    point->above_idle_j =
+        mean_with_bias(point->above_idle_j, ratio_mean(&sums->above_idle_uncertainty_j).value);
+    for (size_t unit = 0; unit < MAX_WORK_UNITS; unit++)
+        point->joules_per[unit] =
+            mean_with_bias(point->joules_per[unit], bias_j / point->work[unit].value);
+}
+
+/* Only the flat part is known to be common: edges and phases fall differently at each limit. */
+static void widen_costs(struct sweep_point *point, const struct sums *sums, int cost_unit)
+{
+    double own_j = fmax(point->uncertainty_j - ratio_mean(&sums->flat_uncertainty_j).value, 0);
+    double work = cost_unit == NO_UNIT ? 1 : point->work[cost_unit].value;
+    const double per_joule[COST_COUNT] = {
+        [COST_ENERGY] = 1 / work,
+        [COST_ENERGY_DELAY] = point->costs[COST_TIME].value / work,
+    };
+    for (enum cost cost = 0; cost < COST_COUNT; cost++) {
+        point->least_ci95[cost] = own_j * per_joule[cost];
+        point->compared[cost] = mean_with_bias(point->costs[cost], point->least_ci95[cost]);
+        point->costs[cost] =
+            mean_with_bias(point->costs[cost], point->uncertainty_j * per_joule[cost]);
+    }
+}
+
 static void fill_point(struct sweep_result *result, size_t index)
 {
     const struct sweep *sweep = result->sweep;
@@ -119,6 +153,8 @@ static void fill_point(struct sweep_result *result, size_t index)
     }
     point->limit_w = plan_limit_w(&sweep->plan, index);
     take_means(point, &sums);
+    widen_energies(point, &sums);
+    widen_costs(point, &sums, result->cost_unit);
 }
 
 void compute_means(struct sweep_result *result)

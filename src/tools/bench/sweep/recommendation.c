@@ -21,16 +21,24 @@ static int cheapest(const struct sweep_result *result, enum cost cost, double ma
     return best;
 }
 
+static bool would_ever_differ(const struct sweep_point *one, const struct sweep_point *other,
+                              enum cost cost)
+{
+    return means_differ((struct mean){one->costs[cost].value, one->least_ci95[cost]},
+                        (struct mean){other->costs[cost].value, other->least_ci95[cost]});
+}
+
 static struct sweep_choice choose(const struct sweep_result *result, enum cost cost,
                                   double max_slowdown)
 {
     struct sweep_choice choice = {.point = cheapest(result, cost, max_slowdown)};
     for (int i = 0; choice.point != NO_POINT && i < (int)result->point_count; i++) {
+        const struct sweep_point *best = &result->points[choice.point];
         const struct sweep_point *other = &result->points[i];
-        choice.too_close[i] =
-            i != choice.point && is_within(other, max_slowdown) &&
-            !means_differ(other->costs[cost], result->points[choice.point].costs[cost]);
+        choice.too_close[i] = i != choice.point && is_within(other, max_slowdown) &&
+                              !means_differ(other->compared[cost], best->compared[cost]);
         choice.too_close_count += choice.too_close[i];
+        choice.sensor_limited |= choice.too_close[i] && !would_ever_differ(other, best, cost);
     }
     return choice;
 }
@@ -54,12 +62,26 @@ static double against_fastest(const struct sweep_result *result, const struct sw
     return point->costs[cost].value / result->points[result->fastest].costs[cost].value;
 }
 
+/* The two intervals add, as they do where points are told apart. */
+static double saving_ci95(const struct sweep_result *result, const struct sweep_point *point)
+{
+    if (result->fastest == NO_POINT)
+        return NAN;
+    const struct sweep_point *fastest = &result->points[result->fastest];
+    if (point == fastest)
+        return 0;
+    struct mean own = point->compared[COST_ENERGY];
+    struct mean base = fastest->compared[COST_ENERGY];
+    return (own.ci95 + base.ci95 * own.value / base.value) / base.value;
+}
+
 void recommend_limits(struct sweep_result *result)
 {
     result->fastest = cheapest(result, COST_TIME, INFINITY);
     for (size_t i = 0; i < result->point_count; i++) {
         struct sweep_point *point = &result->points[i];
         point->saving = 1 - against_fastest(result, point, COST_ENERGY);
+        point->saving_ci95 = saving_ci95(result, point);
         point->slowdown = against_fastest(result, point, COST_TIME) - 1;
         point->on_frontier = point->runs > 0 && !is_dominated(result, point);
     }

@@ -22,22 +22,28 @@ enum goal {
     GOAL_COUNT
 };
 
+/* The interval of an energy, and of all that follows from one, holds the sensor's uncertainty. */
 struct sweep_point {
     double limit_w;
     size_t runs, left_out;
     struct mean energy_j, duration_s, power_w, above_idle_j;
-    double uncertainty_j; /* the mean of the runs' own */
+    double uncertainty_j;  /* the mean of the runs' own */
+    double scatter_ci95_j; /* the energy's interval from the scatter between runs alone */
     struct mean work[MAX_WORK_UNITS], joules_per[MAX_WORK_UNITS], per_second[MAX_WORK_UNITS];
     struct conditions conditions;
     struct mean costs[COST_COUNT];
-    double saving, slowdown; /* as shares, against the fastest point */
-    bool on_frontier;        /* no other point takes both less energy and less time */
+    /* The same, without the sensor's flat uncertainty, which scales every point alike. */
+    struct mean compared[COST_COUNT];
+    double least_ci95[COST_COUNT];        /* of `compared`: what no number of runs would remove */
+    double saving, saving_ci95, slowdown; /* as shares, against the fastest point */
+    bool on_frontier;                     /* no other point takes both less energy and less time */
 };
 
 struct sweep_choice {
     int point;
     bool too_close[MAX_LIMITS]; /* the points that the intervals cannot tell from it */
     size_t too_close_count;
+    bool sensor_limited; /* more runs would not tell some of those from it */
 };
 
 struct sweep_result {

@@ -31,6 +31,12 @@ struct mean ratio_mean(const struct ratio *ratio)
     return mean;
 }
 
+struct mean mean_with_bias(struct mean mean, double bias)
+{
+    /* In quadrature, since chance and the bias are independent. */
+    return (struct mean){mean.value, hypot(mean.ci95, bias)};
+}
+
 double student_t95(size_t degrees_of_freedom)
 {
     static const double table[] = {NAN,    12.7062, 4.3027, 3.1824, 2.7764,

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* ci95 is the half-width of Student's 95% interval: NaN with fewer than two values. */
+/* ci95 is the half-width of a 95% interval: NaN with fewer than two values. */
 struct mean {
     double value, ci95;
 };
@@ -17,8 +17,11 @@ struct ratio {
 };
 
 void ratio_add(struct ratio *ratio, double x, double y);
-/* The sum of x over the sum of y. Where every y is 1, that is the plain mean of x. */
+/* The sum of x over the sum of y, with Student's interval. Where every y is 1, the mean of x. */
 struct mean ratio_mean(const struct ratio *ratio);
+
+/* Widens the interval for an error of up to `bias` that every run may have, so no scatter shows. */
+struct mean mean_with_bias(struct mean mean, double bias);
 
 /* The 97.5th percentile of Student's t. */
 double student_t95(size_t degrees_of_freedom);

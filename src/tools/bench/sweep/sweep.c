@@ -32,12 +32,20 @@ static const struct window_summary *judged_window(const struct sweep *sweep,
     return NULL;
 }
 
-static double idle_power_w(const struct sweep *sweep, const struct channel *channel)
+/* NULL if it was not measured. */
+static const struct figures *idle_figures(const struct sweep *sweep, const struct channel *channel)
 {
     for (size_t i = 0; i < sweep->idle.channels.count; i++)
         if (strcmp(sweep->idle.channels.items[i].channel.uid, channel->uid) == 0)
-            return sweep->idle.channels.items[i].figures.mean_power_w;
-    return NAN;
+            return &sweep->idle.channels.items[i].figures;
+    return NULL;
+}
+
+static void take_off_idle(struct sweep_run *run, const struct figures *idle, double duration_s)
+{
+    run->above_idle_j -= idle ? idle->mean_power_w * duration_s : NAN;
+    run->above_idle_uncertainty_j +=
+        idle ? idle->uncertainty_j * duration_s / idle->duration_s : NAN;
 }
 
 static void add_if_known(struct ratio *ratio, double value)
@@ -62,14 +70,20 @@ static void take_channels(const struct sweep *sweep, struct sweep_run *run,
 {
     struct gpu_means means = {0};
     size_t count = window ? window->channels.count : summary->channels.count;
+    run->flat_uncertainty_j = 0;
     run->above_idle_j = run->total.energy_j;
+    run->above_idle_uncertainty_j = run->total.uncertainty_j;
     for (size_t i = 0; i < count; i++) {
         const struct window_channel *part = window ? &window->channels.items[i] : NULL;
         const struct channel_summary *entry =
             &summary->channels.items[part ? part->channel_index : i];
         const struct figures *figures = part ? &part->figures : &entry->figures;
-        if (part ? part->in_total : entry->in_total)
-            run->above_idle_j -= idle_power_w(sweep, &entry->channel) * figures->duration_s;
+        if (part ? part->in_total : entry->in_total) {
+            take_off_idle(run, idle_figures(sweep, &entry->channel), figures->duration_s);
+            if (!isnan(figures->energy_j))
+                run->flat_uncertainty_j +=
+                    channel_flat_uncertainty(&entry->channel) * figures->energy_j;
+        }
         if (kind_is_accelerator(entry->channel.kind))
             add_gpu(&means, &entry->channel, figures);
     }
@@ -112,7 +126,7 @@ static void take_figures(struct sweep *sweep, struct sweep_run *run, const struc
 static void clear_figures(struct sweep_run *run)
 {
     run->total = (struct total){NAN, NAN, NAN, NAN};
-    run->above_idle_j = NAN;
+    run->flat_uncertainty_j = run->above_idle_j = run->above_idle_uncertainty_j = NAN;
     FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)
         run->conditions.means[quantity] = NAN;
     for (size_t i = 0; i < MAX_WORK_UNITS; i++)

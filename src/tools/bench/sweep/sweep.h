@@ -32,7 +32,8 @@ struct sweep_run {
     struct outcome outcome;
     double start_unix_s;
     struct total total;
-    double above_idle_j;
+    double flat_uncertainty_j; /* the part of the total's that is a fixed share of the energy */
+    double above_idle_j, above_idle_uncertainty_j;
     double work[MAX_WORK_UNITS]; /* in step with the sweep's units */
     struct conditions conditions;
     char note_codes[160];

@@ -36,11 +36,20 @@ static void warn_about_intervals(struct sweep_result *result)
                   "--runs 3 or more.");
         return;
     }
-    for (enum goal goal = 0; goal < GOAL_COUNT; goal++)
-        if (result->choices[goal].too_close_count > 0)
-            notes_add(&result->notes, NOTE_TOO_CLOSE,
-                      "The confidence intervals cannot tell some limits apart, so the best of them "
-                      "may be so by chance. More --runs, or longer ones, narrow the intervals.");
+    bool too_close = false;
+    bool sensor_limited = false;
+    for (enum goal goal = 0; goal < GOAL_COUNT; goal++) {
+        too_close |= result->choices[goal].too_close_count > 0;
+        sensor_limited |= result->choices[goal].sensor_limited;
+    }
+    if (too_close)
+        notes_add(&result->notes, NOTE_TOO_CLOSE,
+                  "The confidence intervals cannot tell some limits apart, so the best of them "
+                  "may be so by chance. %s",
+                  sensor_limited
+                      ? "Some differ by less than the sensor's uncertainty, which longer "
+                        "runs or windows narrow, but more --runs do not."
+                      : "More --runs, or longer ones, narrow the intervals.");
 }
 
 /*

@@ -32,12 +32,14 @@ static void add_point(struct json *json, const struct sweep_point *point, const 
     add_mean(json, "mean_power_w", "mean_power_ci95_w", point->power_w);
     add_mean(json, "energy_above_idle_j", "energy_above_idle_ci95_j", point->above_idle_j);
     json_number(json, "uncertainty_j", point->uncertainty_j);
+    json_number(json, "energy_scatter_ci95_j", point->scatter_ci95_j);
     add_by_unit(json, "work", units, point->work, false);
     add_by_unit(json, "joules_per", units, point->joules_per, false);
     add_by_unit(json, "joules_per_ci95", units, point->joules_per, true);
     add_by_unit(json, "per_second", units, point->per_second, false);
     add_by_unit(json, "per_second_ci95", units, point->per_second, true);
     json_number(json, "saving_percent", 100 * point->saving);
+    json_number(json, "saving_ci95_percent", 100 * point->saving_ci95);
     json_number(json, "slowdown_percent", 100 * point->slowdown);
     json_bool(json, "on_frontier", point->on_frontier);
     FOR_EACH_QUANTITY (quantity, CHARTED_QUANTITIES)

@@ -89,6 +89,9 @@ void add_choice_outcome(struct text *out, const struct sweep_result *result, enu
         text_printf(out, ", for the same number of %s",
                     result->sweep->units.strings.items[result->cost_unit]);
     text_add_char(out, '.');
+    if (isfinite(point->saving_ci95))
+        text_printf(out, " The saving is %s.",
+                    uncertain_label(100 * point->saving, 100 * point->saving_ci95, 3, "%").text);
 }
 
 void add_choice_warning(struct text *out, const struct sweep_result *result, enum goal goal)
@@ -107,8 +110,8 @@ void add_choice_warning(struct text *out, const struct sweep_result *result, enu
 const char *interval_meaning(const struct sweep_result *result)
 {
     return result->sweep->first.estimated
-               ? "± is the 95% confidence interval of the mean. The model's error, which is far "
-                 "larger, comes on top."
-               : "± is the 95% confidence interval of the mean. Sensor calibration, about ±5%, "
-                 "comes on top.";
+               ? "± is a 95% interval, from the scatter between runs and the model's error."
+               : "± is a 95% interval, from the scatter between runs and the sensor's sampling and "
+                 "timing. "
+                 "Sensor calibration, about ±5%, comes on top.";
 }
