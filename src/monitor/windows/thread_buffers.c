@@ -117,14 +117,30 @@ static void close_bin(struct thread_buffer *buffer, struct mark *bin)
 static bool fits_bin(const struct thread_buffer *buffer, const struct mark *bin,
                      const struct mark *window)
 {
-    if (bin->work.count != window->work.count || bin->parent != window->parent ||
-        bin->thread_id != window->thread_id ||
+    if (bin->work.count != window->work.count ||
         memcmp(&bin->channels, &window->channels, sizeof bin->channels) != 0)
         return false;
     for (unsigned i = 0; i < bin->work.count; i++)
         if (bin->work.items[i].unit != window->work.items[i].unit)
             return false;
     return window->end_ns - bin->begin_ns < BIN_NS || is_backlogged(buffer);
+}
+
+/*
+ * Another parent or thread begins another bin, which counts as a window towards the thread's limit.
+ * Past that, the bin takes the window and no longer says what they do not share.
+ */
+static bool join_nesting(struct thread_buffer *buffer, struct mark *bin, const struct mark *window)
+{
+    if (bin->parent == window->parent && bin->thread_id == window->thread_id)
+        return true;
+    if (buffer->rate.exact_count < MAX_THREAD_WINDOWS_PER_S && !is_backlogged(buffer)) {
+        buffer->rate.exact_count++;
+        return false;
+    }
+    bin->parent = bin->parent == window->parent ? bin->parent : NULL;
+    bin->thread_id = bin->thread_id == window->thread_id ? bin->thread_id : 0;
+    return true;
 }
 
 static bool add_to_bin(struct thread_buffer *buffer, int index, const struct mark *window)
@@ -138,7 +154,7 @@ static bool add_to_bin(struct thread_buffer *buffer, int index, const struct mar
             return false;
     }
     struct mark *bin = state->bin;
-    if (bin->count > 0 && fits_bin(buffer, bin, window)) {
+    if (bin->count > 0 && fits_bin(buffer, bin, window) && join_nesting(buffer, bin, window)) {
         for (unsigned i = 0; i < bin->work.count; i++)
             bin->work.items[i].amount += window->work.items[i].amount;
         /* Where windows overlap, only the time after the last one's end is new. */
