@@ -71,6 +71,18 @@ static void take_last_readings(struct monitor *monitor, enum settle settle)
     }
 }
 
+static void take_last_marks(struct monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->lock);
+    relay_server_serve(monitor->server);
+    if (monitor->options.expects_ranges && !relay_server_had_ranges(monitor->server))
+        emit_note(stream_sink(monitor), NO_CHANNEL, NOTE_NO_RANGES,
+                  "--nvtx was given, but no NVTX, ROCTX or Kokkos range came. Check that the "
+                  "program's ranges are switched on, that it runs on this host, and that no "
+                  "launcher, container or profiler on the way changes its environment.");
+    pthread_mutex_unlock(&monitor->lock);
+}
+
 static void end_stream(struct monitor *monitor, struct outcome outcome)
 {
     pthread_mutex_lock(&monitor->lock);
@@ -122,11 +134,8 @@ void monitor_stop(struct monitor *monitor, struct outcome outcome, enum settle s
             take_last_readings(monitor, settle);
         end_collector(monitor);
         poller_stop(monitor->poller);
-        if (monitor->server) {
-            pthread_mutex_lock(&monitor->lock);
-            relay_server_serve(monitor->server);
-            pthread_mutex_unlock(&monitor->lock);
-        }
+        if (monitor->server)
+            take_last_marks(monitor);
         if (monitor->start_ns)
             end_stream(monitor, outcome);
         release_outputs(monitor);

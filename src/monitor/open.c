@@ -81,6 +81,9 @@ static void host_command(struct monitor *monitor)
         *variable = monitor->meter_variable.bytes;
         variable += *variable != NULL;
     }
+    for (size_t i = 0; i < MAX_RANGE_VARIABLES; i++)
+        if (monitor->options.range_variables[i])
+            *variable++ = monitor->options.range_variables[i];
     add_source_variables(monitor, variable);
 }
 

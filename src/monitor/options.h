@@ -4,6 +4,8 @@
 #include "analysis/analysis.h"
 #include "sensors/inventory.h"
 
+#define MAX_RANGE_VARIABLES 4
+
 /* Zero asks for the default in every field. */
 struct monitor_options {
     struct selection selection;
@@ -11,6 +13,9 @@ struct monitor_options {
     bool instant;       /* sample instant power from the start, as windows need */
     bool edges_only;    /* no thread: read the sensors when windows begin and end */
     bool hosts_command; /* take windows from descendants; see monitor_environment() */
+    /* "NAME=value" strings that make the command send its ranges. The monitor borrows them. */
+    char *range_variables[MAX_RANGE_VARIABLES];
+    bool expects_ranges; /* so a note says if none came */
     char *const *command;
     const char *output_folder; /* record there, creating it if need be */
     /* Called with the monitor locked, from any of its threads. They must not block. */

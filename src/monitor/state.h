@@ -49,8 +49,9 @@ struct monitor {
     struct poller *poller;
     char run_variable[80];
     struct text meter_variable;
-    char *environment[3 + MAX_SOURCES]; /* those two, what sources need, and NULL */
-    unsigned generation;                /* of the process that opened it */
+    /* Those two, what ranges and sources need, and NULL. */
+    char *environment[3 + MAX_RANGE_VARIABLES + MAX_SOURCES];
+    unsigned generation; /* of the process that opened it */
 
     struct channel_table *_Atomic table;
     struct thread_buffers buffers;

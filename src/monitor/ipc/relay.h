@@ -3,8 +3,13 @@
  * A monitor sends a recording that holds only its channels and marks. `joules mark` sends one
  * line, "mark begin|end NAME TIME WORK...", and gets one byte back. Both may be of another
  * release, so the run skips what it does not know.
+ *
+ * A process that sends ranges says so first, with the note `ranges_queued`. It knows no channels,
+ * so its marks are on all of the run's.
  */
 #pragma once
+
+#include "model/event.h"
 
 #include <stdint.h>
 #include <sys/socket.h>
@@ -16,3 +21,6 @@
 
 /* Returns the address's length. */
 socklen_t relay_address(uint64_t run_id, struct sockaddr_un *address);
+
+/* Whether the event is a note with this code. */
+bool relay_is_note(const struct event *event, enum note_code code);

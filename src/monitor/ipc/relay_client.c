@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_UNSENT_BYTES (64 << 20)
@@ -19,8 +20,16 @@
 struct relay_client {
     struct record_writer writer;
     int fd;
+    ino_t inode; /* of the socket */
     bool broken;
 };
+
+/* 0 unless it is a socket. */
+static ino_t socket_inode(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
 
 struct relay_client *relay_connect(uint64_t run_id)
 {
@@ -31,6 +40,7 @@ struct relay_client *relay_connect(uint64_t run_id)
     socklen_t length = relay_address(run_id, &address);
     struct timeval patience = {.tv_sec = PATIENCE_S};
     relay->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    relay->inode = socket_inode(relay->fd);
     if (relay->fd >= 0 &&
         setsockopt(relay->fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
         connect(relay->fd, (struct sockaddr *)&address, length) == 0)
@@ -39,12 +49,19 @@ struct relay_client *relay_connect(uint64_t run_id)
     return NULL;
 }
 
+static bool is_relayed(const struct event *event)
+{
+    if (event->type == EVENT_NOTE)
+        return relay_is_note(event, NOTE_RANGES_QUEUED) ||
+               relay_is_note(event, NOTE_RANGES_SKIPPED);
+    return event->type != EVENT_SAMPLE && event->type != EVENT_PROCESS_USE;
+}
+
 static void take_event(void *self, const struct event *event)
 {
     struct relay_client *relay = self;
     struct sink writer = record_writer_sink(&relay->writer);
-    if (!relay->broken && event->type != EVENT_SAMPLE && event->type != EVENT_NOTE &&
-        event->type != EVENT_PROCESS_USE)
+    if (!relay->broken && is_relayed(event))
         writer.take(writer.self, event);
 }
 
@@ -65,6 +82,11 @@ static bool await(int fd, short events, int64_t deadline_ns)
 bool relay_send(struct relay_client *relay, int64_t deadline_ns)
 {
     struct text *text = &relay->writer.text;
+    /* A program that closes every descriptor may have given this number to one of its own. */
+    if (text->length > 0 && socket_inode(relay->fd) != relay->inode) {
+        relay->fd = -1;
+        relay->broken = true;
+    }
     size_t sent = 0;
     while (sent < text->length && !relay->broken) {
         long length =

@@ -30,6 +30,7 @@ struct relay_connection {
     struct channel_set awaited; /* its own accelerators that it cannot read, or not yet */
     int map[MAX_CHANNELS];
     bool said_stop, unmeasured, was_late;
+    bool sends_only_ranges;
     LIST(struct mark) open_windows; /* they own their names */
 };
 
@@ -38,7 +39,7 @@ struct relay_server {
     const struct channel_table *table;
     struct sink sink;
     struct relay_connection *clients;
-    bool had_client;
+    bool had_client, had_ranges;
     struct names names;
     LIST(struct mark) shell_windows; /* open ones, oldest first */
 };
@@ -181,6 +182,8 @@ static struct channel_set map_channels(const struct relay_server *server,
                                        const struct relay_connection *client,
                                        const struct mark *mark)
 {
+    if (client->sends_only_ranges)
+        return server->table->all;
     struct channel_set set =
         channel_set_map(&mark->channels, client->map, client->parser.channel_count);
     if (mark->type == MARK_BEGIN)
@@ -249,6 +252,20 @@ static void note_if_late(struct relay_server *server, struct relay_connection *c
               "out. Raise JOULES_DRIVER_TIMEOUT_S, so that it waits for the driver.");
 }
 
+static void take_note(struct relay_server *server, struct relay_connection *client,
+                      const struct event *event)
+{
+    if (relay_is_note(event, NOTE_RANGES_SKIPPED))
+        emit_note(server->sink, NO_CHANNEL, NOTE_RANGES_SKIPPED, event->note.text);
+    if (!relay_is_note(event, NOTE_RANGES_QUEUED))
+        return;
+    /* A run inside this one passes the note on, but has channels of its own. */
+    client->sends_only_ranges = client->parser.channel_count == 0;
+    if (!server->had_ranges)
+        emit_note(server->sink, NO_CHANNEL, NOTE_RANGES_QUEUED, event->note.text);
+    server->had_ranges = true;
+}
+
 static void serve_line(struct relay_server *server, struct relay_connection *client, char *line)
 {
     if (strncmp(line, "mark ", strlen("mark ")) == 0) {
@@ -272,10 +289,29 @@ static void serve_line(struct relay_server *server, struct relay_connection *cli
         note_if_late(server, client, event.mark);
         follow_window(client, &mark);
         emit_mark(server->sink, &mark);
+    } else if (event.type == EVENT_NOTE) {
+        take_note(server, client, &event);
+    } else if (event.type == EVENT_START) {
+        client->said_stop = false;
     } else if (event.type == EVENT_STOP) {
-        end_open_windows(server, client, event.time_ns);
+        if (event.time_ns > 0)
+            end_open_windows(server, client, event.time_ns);
         client->said_stop = true;
     }
+}
+
+static void note_abrupt_end(struct relay_server *server, const struct relay_connection *client)
+{
+    if (client->sends_only_ranges)
+        note_loss(server,
+                  "A process was making ranges quickly when it was killed, or ended by _exit() or "
+                  "exec(), so those of its last 0.1 s or so may be missing. If it made them faster "
+                  "than joules could take them, more are.");
+    else
+        note_loss(server,
+                  "A process ended without closing its monitor, so its windows of the last "
+                  "0.1 s or so may be missing. If it made them faster than joules could take "
+                  "them, more are.");
 }
 
 static void read_client(struct relay_server *server, struct relay_connection *client)
@@ -287,10 +323,7 @@ static void read_client(struct relay_server *server, struct relay_connection *cl
     if (!gone)
         return;
     if (client->parser.has_origin && !client->said_stop)
-        note_loss(server,
-                  "A process ended without closing its monitor, so its windows of the last "
-                  "0.1 s or so may be missing. If it made them faster than joules could take "
-                  "them, more are.");
+        note_abrupt_end(server, client);
     end_open_windows(server, client, monotonic_ns());
     drop_client(server, client);
 }
@@ -342,6 +375,11 @@ bool relay_server_serve(struct relay_server *server)
         }
     }
     return server->had_client;
+}
+
+bool relay_server_had_ranges(const struct relay_server *server)
+{
+    return server->had_ranges;
 }
 
 void relay_server_close(struct relay_server *server)

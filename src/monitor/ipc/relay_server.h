@@ -14,4 +14,5 @@ void relay_server_set_channels(struct relay_server *server, const struct channel
 int relay_server_fd(const struct relay_server *server);
 /* Does not block. Returns whether any descendant has ever connected. */
 bool relay_server_serve(struct relay_server *server);
+bool relay_server_had_ranges(const struct relay_server *server);
 void relay_server_close(struct relay_server *server);
