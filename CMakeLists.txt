@@ -44,6 +44,7 @@ target_link_libraries(joules_command PRIVATE joules_tools)
 
 include(cmake/link_time.cmake)
 include(cmake/install.cmake)
+include(cmake/ranges.cmake)
 include(cmake/jpwr.cmake)
 include(cmake/serve.cmake)
 include(cmake/manual.cmake)

@@ -22,6 +22,7 @@ add_layer(control USES base model sensors)
 add_layer(monitor USES base model analysis formats sensors)
 add_layer(render USES base model)
 add_layer(api USES base model analysis formats monitor render)
+add_layer(ranges USES base model monitor)
 # Without the programs' main files, so that joules-NAME programs and tests can link it.
 add_layer(tools USES base model timeline analysis formats sensors control monitor render
   EXCEPT "/src/tools/(serve/|(.*/)?main\\.c$)")

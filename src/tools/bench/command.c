@@ -8,6 +8,7 @@
 #include "tools/common/child.h"
 #include "tools/common/option_groups.h"
 #include "tools/common/program.h"
+#include "tools/common/range_variables.h"
 #include "tools/common/restore.h"
 #include "tools/common/signal_forwarding.h"
 
@@ -166,6 +167,7 @@ static struct outcome bench_command(struct bench *bench, const struct output_opt
     child_prepare(&bench->inheritance);
     outputs_init(&outputs, choices);
     bool ready = program_check(bench->command[0], &status, &error) &&
+                 range_variables_make(&bench->monitor_options, &error) &&
                  sudo_user_find(&bench->sudo_user, &error) && check_gpus(bench, &error) &&
                  open_files(bench, &outputs, &error);
     if (!ready)
@@ -185,6 +187,7 @@ int command_bench(char **words)
         {bench_options, &bench.options},
         {criteria_options, &criteria},
         {folder_options, &bench.monitor_options},
+        {range_options, &bench.monitor_options},
         {result_options, &choices},
         {selection_options, &bench.monitor_options.selection},
         {sampling_options, &bench.monitor_options},
@@ -204,6 +207,7 @@ int command_bench(char **words)
     struct outcome outcome = bench_command(&bench, &choices);
     sweep_free(&bench.sweep);
     sudo_user_free(&bench.sudo_user);
+    range_variables_free(&bench.monitor_options);
     inheritance_free(&bench.inheritance);
     exit_like(outcome);
 }

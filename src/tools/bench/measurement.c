@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MAX_VARIABLES 16
+#define MAX_VARIABLES (16 + MAX_RANGE_VARIABLES)
 #define SHOWN_OUTPUT_BYTES 8192
 
 /* The user, streams and added variables that the command starts with. */

@@ -63,6 +63,12 @@ const struct option_spec wrapping_options[] = {
     {0},
 };
 
+const struct option_spec range_options[] = {
+    {"nvtx", NULL, "Make windows of the command's NVTX and ROCTX ranges, and its Kokkos regions.",
+     .offset = offsetof(struct monitor_options, expects_ranges)},
+    {0},
+};
+
 const struct option_spec output_options[] = {
     {"json", "FILE", "Write the summary as JSON. Any FILE may be '-', for standard output.",
      .offset = offsetof(struct output_options, paths[OUTPUT_JSON])},

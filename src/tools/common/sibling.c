@@ -11,14 +11,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool find_sibling(const char *name, char path[static PATH_MAX])
+bool find_near_command(const char *relative_path, char path[static PATH_MAX])
 {
     char own[PATH_MAX] = {0};
     if (readlink("/proc/self/exe", own, sizeof own - 1) < 0 || !strchr(own, '/'))
         return false;
     *strrchr(own, '/') = '\0';
-    return snprintf(path, PATH_MAX, "%s/joules-%s", own, name) < PATH_MAX &&
+    return snprintf(path, PATH_MAX, "%s/%s", own, relative_path) < PATH_MAX &&
            access(path, F_OK) == 0;
+}
+
+bool find_sibling(const char *name, char path[static PATH_MAX])
+{
+    char file[NAME_MAX + 1];
+    return snprintf(file, sizeof file, "joules-%s", name) < (int)sizeof file &&
+           find_near_command(file, path);
 }
 
 bool sibling_lacks_library(const char *path)

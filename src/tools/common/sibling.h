@@ -4,7 +4,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
-/* False if it is not there. */
+/* These return false if it is not there. A path is relative to the folder of this program. */
+bool find_near_command(const char *relative_path, char path[static PATH_MAX]);
 bool find_sibling(const char *name, char path[static PATH_MAX]);
 /* Tries it, since a wheel may come from another machine. The loader names the library. */
 bool sibling_lacks_library(const char *path);

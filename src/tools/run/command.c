@@ -6,6 +6,7 @@
 #include "tools/common/option_groups.h"
 #include "tools/common/outputs.h"
 #include "tools/common/program.h"
+#include "tools/common/range_variables.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -91,6 +92,8 @@ static bool prepare(struct run *run, char *const *command, struct error *error)
     options->analysis = outputs_analysis_options(&run->outputs);
     options->flush = flush;
     options->flush_self = run;
+    if (!range_variables_make(options, error))
+        return false;
     run->monitor = monitor_open(options, error);
     if (!run->monitor ||
         !outputs_open(&run->outputs, rank_among_many(monitor_origin(run->monitor)), error))
@@ -139,6 +142,7 @@ int command_run(char **words)
     struct run run = {0};
     const struct option_group groups[] = {
         {wrapping_options, &run.monitor_options},
+        {range_options, &run.monitor_options},
         {output_options, &run.output_options},
         {factor_options, &run.output_options.factors},
         {selection_options, &run.monitor_options.selection},
@@ -167,6 +171,7 @@ int command_run(char **words)
         monitor_close(run.monitor);
         outputs_abandon(&run.outputs);
     }
+    range_variables_free(&run.monitor_options);
     inheritance_free(&run.inheritance);
     exit_like(outcome);
 }
