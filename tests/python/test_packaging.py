@@ -78,3 +78,5 @@ def test_installing(way, tmp_path, nvml, monkeypatch):
     assert output == run("joules", "--version") + "300\n"
     assert "--wbproj" in run("joules", "wandb", "--help")
     assert '"name": "step"' in (tmp_path / "run.json").read_text()
+    library = Path(run("joules", "run", "--nvtx", "printenv", "NVTX_INJECTION64_PATH").strip())
+    assert library.is_relative_to(commands.parent.resolve())
