@@ -1,6 +1,6 @@
 /*
  * A mark is sent at once, since a process may end by _exit(), exec() or a signal. While marks come
- * too fast for a system call each, a thread sends them in batches.
+ * too fast for a system call each, or for the run, a thread sends them in batches.
  */
 #include "ranges/sender.h"
 
@@ -131,7 +131,8 @@ static void send_batch(void)
     sender.mark_count = 0;
     take_marks();
     send_by(monotonic_ns() + TICK_NS);
-    if (sender.state != SENDER_BATCHING || sender.mark_count >= QUIET_MARK_COUNT)
+    if (sender.state != SENDER_BATCHING || sender.mark_count >= QUIET_MARK_COUNT ||
+        relay_has_unsent(sender.relay))
         return;
     /* In this order, a mark is either taken here or sent by the thread that made it. */
     sender.state = SENDER_DIRECT;
@@ -181,6 +182,8 @@ static void send_unless_batching(int64_t now_ns)
         if (sender.mark_count > BUSY_MARK_COUNT)
             begin_batches();
         send_by(0);
+        if (sender.state == SENDER_DIRECT && relay_has_unsent(sender.relay))
+            begin_batches();
     }
     unlock();
 }

@@ -107,6 +107,11 @@ bool relay_send(struct relay_client *relay, int64_t deadline_ns)
     return !relay->broken;
 }
 
+bool relay_has_unsent(const struct relay_client *relay)
+{
+    return relay->writer.text.length > 0;
+}
+
 void relay_finish(struct relay_client *relay, int64_t patience_ns)
 {
     const struct text *text = &relay->writer.text;

@@ -15,6 +15,7 @@ struct relay_client *relay_connect(uint64_t run_id);
 struct sink relay_sink(struct relay_client *relay);
 /* Sends what the run will take before the deadline. False once the run is gone or far behind. */
 bool relay_send(struct relay_client *relay, int64_t deadline_ns);
+bool relay_has_unsent(const struct relay_client *relay);
 /* Sends the rest, for as long as the run keeps taking some of it within the patience. */
 void relay_finish(struct relay_client *relay, int64_t patience_ns);
 void relay_close(struct relay_client *relay);

@@ -215,6 +215,17 @@ static void killed_in_a_flood(void)
     raise(SIGKILL);
 }
 
+/* More than the socket holds, while its parent takes none. */
+static void parent_stopped(void)
+{
+    kill(getppid(), SIGSTOP);
+    ranges("held", 4000);
+    usleep(500000);
+    kill(getppid(), SIGCONT);
+    assert(system("while [ $(ls /proc/$PPID/task | wc -l) -gt 1 ]; do sleep 0.1; done") == 0);
+    _exit(0);
+}
+
 static void pop(void)
 {
     nvtxRangePop();
@@ -301,6 +312,7 @@ int main(int argc, char **argv)
         SCENE(cancelled),
         SCENE(closes_descriptors),
         SCENE(no_range),
+        SCENE(parent_stopped),
     };
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
