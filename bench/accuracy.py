@@ -11,6 +11,7 @@ import bisect
 import csv
 import io
 import itertools
+import json
 import math
 import os
 import re
@@ -155,19 +156,24 @@ class Score:
         )
 
 
-def measure(
-    joules: Path, trace: Trace, spans: Sequence[Span], calibration: Calibration
-) -> list[Window]:
+def report(joules: Path, trace: Trace, windows: Iterable[tuple[str, Span]], *output: str) -> str:
     """joules gets the log and the windows, and nothing else."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "windows.csv")
-        lines = (f"{i},{start_s:.6f},{end_s:.6f}\n" for i, (start_s, end_s) in enumerate(spans))
+        lines = (f"{name},{start_s:.6f},{end_s:.6f}\n" for name, (start_s, end_s) in windows)
         path.write_text("name,start,end\n" + "".join(lines))
-        output = subprocess.check_output(
-            [joules, "report", trace.log, "--windows", path, "--windows-csv", "-", "--quiet"],
+        return subprocess.check_output(
+            [joules, "report", trace.log, "--windows", path, *output, "--quiet"],
             env={**os.environ, "TZ": "UTC"},
             text=True,
         )
+
+
+def measure(
+    joules: Path, trace: Trace, spans: Sequence[Span], calibration: Calibration
+) -> list[Window]:
+    named = ((str(i), span) for i, span in enumerate(spans))
+    output = report(joules, trace, named, "--windows-csv", "-")
     rows = {int(row["name"]): row for row in csv.DictReader(io.StringIO(output))}
     return [
         Window(
@@ -178,6 +184,30 @@ def measure(
         )
         for i, span in enumerate(spans)
     ]
+
+
+@dataclass(frozen=True)
+class Phase:
+    truth_j: float
+    energy_j: float
+    uncertainty_j: float
+    method: str
+
+
+def measure_phases(joules: Path, square: Trace, calibration: Calibration) -> dict[str, Phase]:
+    """The kernels of a square wave under one name, and the pauses between them under another."""
+    pauses = [(one[1], other[0]) for one, other in zip(square.kernels, square.kernels[1:])]
+    spans = {"on": square.kernels, "off": pauses}
+    named = ((name, span) for name in spans for span in spans[name])
+    return {
+        window["name"]: Phase(
+            sum(calibration.truth_j(square, span) for span in spans[window["name"]]),
+            window["energy_j"],
+            window["uncertainty_j"],
+            window["method"],
+        )
+        for window in json.loads(report(joules, square, named, "--json", "-"))["windows"]
+    }
 
 
 def across_changes(step: Trace, length_s: float) -> list[Span]:
@@ -251,6 +281,19 @@ def tables(joules: Path, traces: Path) -> Iterator[tuple[str, str]]:
         for card, square in squares.items()
     ]
     yield "Within a square wave", table(SCORE_HEADER, *rows)
+
+    rows = [
+        [
+            *(CARDS[card], name, f"{phase.truth_j:.0f} J"),
+            f"{phase.energy_j:.0f} ± {phase.uncertainty_j:.0f} J",
+            f"{phase.energy_j / phase.truth_j - 1:+.1%}",
+            f"`{phase.method}`",
+        ]
+        for card, square in squares.items()
+        for name, phase in measure_phases(joules, square, steady[card]).items()
+    ]
+    header: Sequence[str] = ("Card", "Phase", "Calibrated meter", "joules", "Error", "Method")
+    yield "The phases of a square wave", table(header, *rows)
 
     rows = [
         whole_row(joules, f"{CARDS[card]}, {load}", trace, steady[card])

@@ -23,6 +23,7 @@ static const struct condition {
     {"noise", .differences.noise_w = 10},
     {"jitter", .differences.jitter_s = 0.04},
     {"mistimed", .differences = {.delay_s = 0.015, .window_scale = 0.6}},
+    {"twice-as-wide", .differences.window_scale = 2},
     {"interval-500", .differences.interval_s = 0.5},
     {"no-counter", .differences.faults.no_counter = true},
     {"uneven-power", .power_spread = 0.1},

@@ -49,7 +49,8 @@ static void settle_marks(struct aggregator *aggregator, int64_t until_ns)
             break;
         struct window_totals *windows = &aggregator->window_totals.items[first->name_index];
         aggregator->out_of_memory |=
-            !window_totals_apply(windows, &first->mark, &aggregator->timelines);
+            !window_totals_apply(windows, &first->mark, &aggregator->timelines) ||
+            !window_layout_apply(&aggregator->layout, first, windows->slot, &aggregator->timelines);
         if (aggregator->rows.take && first->mark.type != MARK_BEGIN)
             send_row(aggregator, &first->mark);
         mark_queue_drop_first(&aggregator->queue);
@@ -97,9 +98,14 @@ static int find_name(struct aggregator *aggregator, const char *name)
 static bool take_mark(struct aggregator *aggregator, const struct mark *mark)
 {
     int index = find_name(aggregator, mark->name);
-    if (index < 0)
+    if (index < 0 ||
+        !window_layout_follow(&aggregator->layout, &aggregator->timelines, mark->begin_ns))
         return false;
-    struct queued_mark queued = {*mark, (size_t)index};
+    if (mark->type == MARK_BEGIN)
+        window_layout_admit(&aggregator->layout, &aggregator->window_totals.items[index]);
+    struct queued_mark queued = {*mark, (size_t)index,
+                                 mark->parent ? names_find(&aggregator->window_names, mark->parent)
+                                              : NO_NAME};
     queued.mark.name = aggregator->window_names.strings.items[index];
     queued.mark.parent = mark->parent ? names_intern(&aggregator->parents, mark->parent) : NULL;
     if (mark->parent && !queued.mark.parent)
@@ -116,7 +122,7 @@ static bool take_mark(struct aggregator *aggregator, const struct mark *mark)
 
 static void take_sample(struct aggregator *aggregator, int index, const struct sample *sample)
 {
-    timeline_add(aggregator->timelines.items[index], sample);
+    unsigned believed = timeline_add(aggregator->timelines.items[index], sample);
     struct sample *latest = &aggregator->channels.items[index].latest;
     latest->time_ns = sample->time_ns;
     for (unsigned rest = sample->present; rest; rest &= rest - 1)
@@ -127,6 +133,12 @@ static void take_sample(struct aggregator *aggregator, int index, const struct s
     int64_t due_ns = aggregator->newest_ns - MARK_WAIT_NS;
     if (first && mark_time_ns(&first->mark) <= due_ns)
         settle_marks(aggregator, settled_ns(aggregator, due_ns));
+    if ((size_t)index < aggregator->layout.channels.count) {
+        struct phases *phases = aggregator->layout.channels.items[index].phases;
+        first = mark_queue_first(&aggregator->queue);
+        phases_add_sample(phases, sample, believed);
+        phases_advance(phases, first ? earlier_ns(due_ns, mark_time_ns(&first->mark)) : due_ns);
+    }
 }
 
 static bool take_channel(struct aggregator *aggregator, const struct channel *channel)
@@ -219,6 +231,7 @@ struct aggregator *aggregator_new(struct row_sink rows)
         aggregator->newest_ns = aggregator->next_check_ns = INT64_MIN / 2;
         aggregator->outcome.exit_code = -1;
         aggregator->rows = rows;
+        aggregator->layout = window_layout_new();
     }
     return aggregator;
 }
@@ -242,6 +255,7 @@ void aggregator_free(struct aggregator *aggregator)
     names_free(&aggregator->window_names);
     names_free(&aggregator->units);
     names_free(&aggregator->parents);
+    window_layout_free(&aggregator->layout);
     mark_queue_free(&aggregator->queue);
     free(aggregator);
 }

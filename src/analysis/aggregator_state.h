@@ -1,9 +1,8 @@
 /* The inside of an aggregator, shared by the files of this folder. */
 #pragma once
 
-#include "analysis/mark_queue.h"
 #include "analysis/parent_check.h"
-#include "analysis/window_totals.h"
+#include "analysis/window_layout.h"
 #include "model/window_row.h"
 
 struct aggregator_channel {
@@ -28,6 +27,7 @@ struct aggregator {
 
     struct names window_names, units, parents;
     LIST(struct window_totals) window_totals; /* in the order of window_names */
+    struct window_layout layout;
     struct mark_queue queue;
     struct row_sink rows;
     struct channel_set under_reporting; /* as last found, for the rows */

@@ -24,9 +24,10 @@ static bool add_host(struct analysis *analysis, int64_t now_ns, struct summary *
     int64_t end_ns = host->stopped ? host->stop_ns : now_ns;
     int64_t begin_ns = host->started && host->start_ns < end_ns ? host->start_ns : end_ns;
     struct channel_set all = channel_set_first(host->timelines.count);
+    struct interval run = {begin_ns, end_ns};
     struct placement placement;
-    if (!summarise_host(summary, host, &all, (struct interval){begin_ns, end_ns}, &placement) ||
-        !summarise_windows(summary, host, end_ns, &placement))
+    if (!summarise_host(summary, host, &all, run, &placement) ||
+        !summarise_windows(summary, host, run, &placement))
         return false;
     if (analysis->options.wants_curves && host->finished)
         curve_builder_finish(&analysis->curves, host, summary);
@@ -110,6 +111,7 @@ bool analysis_summarise(struct analysis *analysis, int64_t now_ns, struct summar
     summary_init(&analysis->earlier_hosts);
     if (analysis->out_of_memory || !add_host(analysis, now_ns, summary) || !note_outliers(summary))
         return false;
+    finish_windows(summary);
     set_factors(summary, &analysis->options.factors);
     return true;
 }

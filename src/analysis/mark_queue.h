@@ -7,6 +7,7 @@
 struct queued_mark {
     struct mark mark; /* the queue keeps a copy of its tags, and borrows the rest */
     size_t name_index;
+    int parent_index; /* of the name that the mark gives as its parent, or -1 */
 };
 
 struct queue_key {

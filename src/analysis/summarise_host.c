@@ -24,6 +24,7 @@ void total_add(struct total *total, const struct figures *figures, double durati
 static void discount_earlier_hosts(struct summary *summary)
 {
     summary->total.energy_j = summary->total.uncertainty_j = NAN;
+    summary->outside_windows.energy_j = summary->outside_windows.uncertainty_j = NAN;
     for (size_t i = 0; i < summary->channels.count; i++) {
         summary->channels.items[i].in_total = false;
         summary->channels.items[i].in_system_total &= !summary->estimated;

@@ -1,13 +1,15 @@
 #include "analysis/summarise_windows.h"
 
+#include "analysis/window_snapshot.h"
+#include "base/clock.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 /* How many names of windows get a note of one kind. */
 #define MAX_NAMED 5
 
 struct note_counts {
-    size_t unended, binned, brief, incomplete;
+    size_t unended, binned, incomplete;
 };
 
 static struct window_summary *window_named(struct summary *summary, const char *name)
@@ -26,8 +28,8 @@ static struct window_summary *window_named(struct summary *summary, const char *
 }
 
 static bool add_window(struct summary *summary, const struct aggregator *aggregator,
-                       const struct window_totals *windows, const struct placement *placement,
-                       struct note_counts *noted)
+                       const struct window_totals *windows, const enum window_method *methods,
+                       const struct placement *placement, struct note_counts *noted)
 {
     struct window_summary *window = window_named(summary, windows->name);
     if (!window)
@@ -55,8 +57,10 @@ static bool add_window(struct summary *summary, const struct aggregator *aggrega
             channel_set_has(&totals.in_total, i) && channel_set_has(&placement->countable, i),
             totals.figures[i],
         };
-        if (channel->in_total)
-            total_add(&window->total, &channel->figures, windows->duration_s);
+        if (!channel->in_total)
+            continue;
+        total_add(&window->total, &channel->figures, windows->duration_s);
+        window->method = methods[i] > window->method ? methods[i] : window->method;
     }
     for (size_t i = 0; i < windows->work.count; i++) {
         struct work work = windows->work.items[i];
@@ -67,19 +71,10 @@ static bool add_window(struct summary *summary, const struct aggregator *aggrega
     return true;
 }
 
-static double coarsest_resolution_s(const struct aggregator *aggregator)
-{
-    double resolution_s = 0;
-    for (unsigned i = 0; i < aggregator->timelines.count; i++)
-        resolution_s = fmax(resolution_s, timeline_resolution_s(aggregator->timelines.items[i]));
-    return resolution_s;
-}
-
 static void explain_windows(struct summary *summary, const struct aggregator *aggregator,
-                            const struct window_totals *windows, bool unended, double resolution_s,
-                            struct note_counts *noted)
+                            const struct window_totals *windows, struct note_counts *noted)
 {
-    if (unended && aggregator->stopped && noted->unended++ < MAX_NAMED)
+    if (windows->was_left_open && aggregator->stopped && noted->unended++ < MAX_NAMED)
         notes_add(&summary->notes, NOTE_WINDOW_UNENDED,
                   "A window \"%s\" was never ended, so it is counted up to the end of the run.",
                   windows->name);
@@ -89,66 +84,97 @@ static void explain_windows(struct summary *summary, const struct aggregator *ag
                   "in all), so some were added up in bins. Counts and work are exact; each bin's "
                   "energy is shared out by time.",
                   windows->name, MAX_WINDOWS_PER_S, MAX_THREAD_WINDOWS_PER_S);
-    /* Where they fill the run, how their energy is shared among them does not change the total. */
-    bool brief =
-        fmax(windows->summed_s, windows->duration_s) < (double)windows->count * resolution_s;
-    if (brief && windows->duration_s < 0.9 * summary->total.duration_s &&
-        noted->brief++ < MAX_NAMED)
-        notes_add(&summary->notes, NOTE_WINDOWS_BRIEF,
-                  "Windows \"%s\" are shorter than the %.0f ms that the sensor resolves, so they "
-                  "get the mean power around them. It cannot tell them from their neighbours.",
-                  windows->name, 1000 * resolution_s);
 }
 
-/* Copies the totals that waiting marks touch, and applies those marks to the copies. */
-static bool apply_waiting_marks(struct aggregator *aggregator, struct window_totals *copies,
-                                bool *copied)
+/* Hosts must agree on a parent. They add names to the summary in order, from `first_new` on. */
+static void set_parents(struct summary *summary, const struct aggregator *aggregator,
+                        const struct window_snapshot *snapshot, size_t first_new)
 {
-    mark_queue_sort(&aggregator->queue);
-    for (size_t i = 0; i < aggregator->queue.heap.count; i++) {
-        const struct queued_mark *queued = mark_queue_at(&aggregator->queue, i);
-        size_t index = queued->name_index;
-        if (!copied[index] &&
-            !window_totals_copy(&copies[index], &aggregator->window_totals.items[index]))
-            return false;
-        copied[index] = true;
-        if (!window_totals_apply(&copies[index], &queued->mark, &aggregator->timelines))
-            return false;
+    char *const *names = aggregator->window_names.strings.items;
+    for (size_t i = 0; i < aggregator->window_totals.count; i++) {
+        size_t index = (size_t)names_find(&summary->window_names, names[i]);
+        int parent = window_snapshot_parent(snapshot, i);
+        const char *name = parent == NO_NAME ? NULL : window_named(summary, names[parent])->name;
+        struct window_summary *window = &summary->windows.items[index];
+        window->parent = index >= first_new || window->parent == name ? name : NULL;
     }
-    return true;
 }
 
-bool summarise_windows(struct summary *summary, struct aggregator *aggregator, int64_t end_ns,
+static void add_outside(struct summary *summary, const struct aggregator *aggregator,
+                        const struct window_snapshot *snapshot, struct interval run,
+                        const struct placement *placement)
+{
+    double duration_s = fmax(ns_to_s(run.end_ns - run.begin_ns) - snapshot->layout.busy_s, 0);
+    total_add(&summary->outside_windows, NULL, duration_s);
+    for (unsigned i = 0; i < aggregator->tree.count; i++) {
+        if (!summary->channels.items[placement->indices[i]].in_total)
+            continue;
+        struct interval active = aggregator->channels.items[i].active;
+        struct tally tally =
+            window_snapshot_outside(snapshot, i,
+                                    (struct interval){later_ns(run.begin_ns, active.begin_ns),
+                                                      earlier_ns(run.end_ns, active.end_ns)});
+        struct figures figures = tally_figures(&tally, aggregator->tree.channels[i]);
+        if (tally.curve[ROW_TIME_S] == 0)
+            figures.energy_j = figures.uncertainty_j = 0;
+        total_add(&summary->outside_windows, &figures, duration_s);
+    }
+}
+
+bool summarise_windows(struct summary *summary, struct aggregator *aggregator, struct interval run,
                        const struct placement *placement)
 {
-    size_t count = aggregator->window_totals.count;
-    struct window_totals *copies = calloc(count + 1, sizeof *copies);
-    bool *copied = calloc(count + 1, sizeof *copied);
-    bool added = copies && copied && apply_waiting_marks(aggregator, copies, copied);
+    struct window_snapshot snapshot;
     struct note_counts noted = {0};
-    double resolution_s = coarsest_resolution_s(aggregator);
-    for (size_t i = 0; copies && i < count; i++) {
-        added = added &&
-                (copied[i] || window_totals_copy(&copies[i], &aggregator->window_totals.items[i]));
-        if (added) {
-            bool unended = copies[i].busy.open_count > 0;
-            window_totals_close(&copies[i], end_ns, &aggregator->timelines);
-            added = add_window(summary, aggregator, &copies[i], placement, &noted);
-            explain_windows(summary, aggregator, &copies[i], unended, resolution_s, &noted);
-        }
-        window_totals_free(&copies[i]);
+    size_t first_new = summary->windows.count;
+    bool added = window_snapshot_take(&snapshot, aggregator, run.end_ns);
+    for (size_t i = 0; added && i < aggregator->window_totals.count; i++) {
+        struct window_totals windows;
+        enum window_method methods[MAX_CHANNELS];
+        added = window_snapshot_totals(&snapshot, i, &windows, methods) &&
+                add_window(summary, aggregator, &windows, methods, placement, &noted);
+        explain_windows(summary, aggregator, &windows, &noted);
+        window_totals_free(&windows);
     }
-    free(copies);
-    free(copied);
+    if (added) {
+        set_parents(summary, aggregator, &snapshot, first_new);
+        add_outside(summary, aggregator, &snapshot, run, placement);
+    }
+    window_snapshot_free(&snapshot);
     return added;
+}
+
+void finish_windows(struct summary *summary)
+{
+    if (summary->windows.count == 0)
+        summary->outside_windows = (struct total){NAN, NAN, NAN, NAN};
+    struct text names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < summary->windows.count; i++)
+        if (summary->windows.items[i].method == WINDOW_UNRESOLVED && count++ < MAX_NAMED)
+            text_printf(&names, "%s\"%s\"", count > 1 ? ", " : "", summary->windows.items[i].name);
+    if (count > MAX_NAMED)
+        text_printf(&names, " and %zu more", count - MAX_NAMED);
+    if (count > 0)
+        notes_add(&summary->notes, NOTE_WINDOWS_BRIEF,
+                  "Windows %s are too brief for the sensor to tell from their neighbours, so the "
+                  "uncertainty admits any split. It helps to repeat them for a minute under one "
+                  "name, to read the sensor every 100 ms, and to avoid a step that always lasts a "
+                  "simple fraction or multiple of that.",
+                  text_string(&names));
+    text_free(&names);
 }
 
 bool summarise_one_window(struct summary *summary, struct aggregator *aggregator,
                           const struct mark *mark, const struct placement *placement)
 {
     struct window_totals windows = {0};
-    bool added = window_totals_apply(&windows, mark, &aggregator->timelines) &&
-                 add_window(summary, aggregator, &windows, placement, &(struct note_counts){0});
+    enum window_method methods[MAX_CHANNELS];
+    bool added = window_totals_apply(&windows, mark, &aggregator->timelines);
+    for (size_t i = 0; i < windows.channels.count; i++)
+        methods[i] = window_settle_method(&windows, &windows.channels.items[i].tally, false);
+    added = added &&
+            add_window(summary, aggregator, &windows, methods, placement, &(struct note_counts){0});
     window_totals_free(&windows);
     return added;
 }

@@ -7,8 +7,7 @@
 /* A pause below this share of the window after it does not break a chain. */
 #define CHAIN_PAUSE_SHARE 0.02
 
-/* Takes a mark, and returns the time that it completes, which is often empty. */
-static struct interval busy_take(struct busy_time *busy, const struct mark *mark)
+struct interval busy_time_take(struct busy_time *busy, const struct mark *mark)
 {
     if (mark->type == MARK_BEGIN) {
         if (busy->open_count++ == 0 || mark->begin_ns < busy->since_ns)
@@ -32,7 +31,7 @@ static void add_energy(struct window_channel_totals *channel, struct timeline *t
                        const struct mark *mark)
 {
     int64_t previous_end_ns = channel->busy.until_ns;
-    struct interval time = busy_take(&channel->busy, mark);
+    struct interval time = busy_time_take(&channel->busy, mark);
     if (time.begin_ns == time.end_ns)
         return;
     struct tally tally = timeline_measure(timeline, time.begin_ns, time.end_ns);
@@ -52,7 +51,7 @@ static void add_energy(struct window_channel_totals *channel, struct timeline *t
 
 static void add_duration(struct window_totals *windows, const struct mark *mark)
 {
-    struct interval time = busy_take(&windows->busy, mark);
+    struct interval time = busy_time_take(&windows->busy, mark);
     windows->duration_s += ns_to_s(time.end_ns - time.begin_ns) * mark_busy_share(mark);
 }
 
@@ -99,6 +98,7 @@ void window_totals_close(struct window_totals *windows, int64_t end_ns,
         }
     }
     if (windows->busy.open_count > 0) {
+        windows->was_left_open = true;
         windows->count += windows->busy.open_count;
         windows->busy.open_count = 1;
         add_duration(windows, &end);
@@ -107,19 +107,9 @@ void window_totals_close(struct window_totals *windows, int64_t end_ns,
 
 bool window_totals_copy(struct window_totals *copy, const struct window_totals *windows)
 {
-    *copy = (struct window_totals){windows->name,
-                                   windows->count,
-                                   windows->busy,
-                                   windows->duration_s,
-                                   .summed_s = windows->summed_s,
-                                   .binned = windows->binned};
-    for (size_t i = 0; i < windows->work.count; i++)
-        if (!work_list_add(&copy->work, windows->work.items[i]))
-            return false;
-    for (size_t i = 0; i < windows->channels.count; i++)
-        if (!LIST_APPEND(&copy->channels, windows->channels.items[i]))
-            return false;
-    return true;
+    *copy = *windows;
+    bool copied = LIST_COPY(&copy->work, &windows->work);
+    return LIST_COPY(&copy->channels, &windows->channels) && copied;
 }
 
 void window_totals_free(struct window_totals *windows)

@@ -14,6 +14,9 @@ struct busy_time {
     int64_t until_ns; /* all before this is accounted for */
 };
 
+/* Takes a mark, and returns the time that it completes, which is often empty. */
+struct interval busy_time_take(struct busy_time *busy, const struct mark *mark);
+
 struct window_channel_totals {
     bool used;
     struct busy_time busy;
@@ -29,7 +32,8 @@ struct window_totals {
     struct busy_time busy;
     double duration_s;
     double summed_s; /* the ended windows' own lengths, which is more where they overlap */
-    bool binned;
+    bool binned, has_begun, was_left_open;
+    int slot; /* in the fit of phases, or 0 */
     work_list work;
     LIST(struct window_channel_totals) channels; /* by channel index */
 };

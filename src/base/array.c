@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+void *array_copy(const void *items, size_t count, size_t item_bytes)
+{
+    void *copy = count > 0 ? reallocarray(NULL, count, item_bytes) : NULL;
+    return copy ? memcpy(copy, items, count * item_bytes) : NULL;
+}
+
 bool array_grow(void *items_address, size_t *capacity, size_t item_bytes)
 {
     void *items;

@@ -24,6 +24,17 @@
       array_grow(&(list)->items, &(list)->capacity, sizeof(*(list)->items))) &&                    \
      ((list)->items[(list)->count++] = (__VA_ARGS__), true))
 
+/* Makes a list, whose own items are not freed, a copy of another. If that fails, it is empty. */
+#define LIST_COPY(copy, list)                                                                      \
+    (((copy)->items = array_copy((list)->items, (list)->count, sizeof(*(list)->items))),           \
+     ((copy)->count = (copy)->capacity = (copy)->items ? (list)->count : 0) == (list)->count)
+
+#define LIST_DROP_FIRST(list, dropped)                                                             \
+    memmove((list)->items, (list)->items + (dropped),                                              \
+            ((list)->count -= (dropped)) * sizeof(*(list)->items))
+
+/* NULL if there are none, or memory runs out. */
+void *array_copy(const void *items, size_t count, size_t item_bytes);
 bool array_grow(void *items_address, size_t *capacity, size_t item_bytes);
 
 static inline void *array_add(void *items_address, size_t *count, size_t *capacity,

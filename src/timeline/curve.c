@@ -2,6 +2,8 @@
 
 /* A load that repeats this often, as GPU sensors update, can keep step with the readings. */
 #define IN_STEP_S 0.1
+/* A step within a reading moves up to a quarter of its height times the reading's length. */
+#define EDGE_SHARE 0.29
 
 void curve_extend(struct curve_row *row, const struct shape *shape, size_t segment_index,
                   const struct provenance *provenance)
@@ -30,9 +32,12 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t segme
     at[CURVE_ALIAS_J] += segment->known ? provenance->alias_w * segment->length_s : 0;
     at[CURVE_DISPUTED_J] +=
         share * provenance->disputed_j - (provenance->tied ? 0 : segment->lagged_j);
-    at[CURVE_MOVED_J] += provenance->closely_checked ? segment->energy_j - segment->read_j : 0;
+    /* A small fault of the counter would have moved the curve in just the same way. */
+    at[CURVE_DISPUTED_J] += provenance->closely_checked ? segment->read_j - segment->energy_j : 0;
     at[CURVE_RANGE_W] = segment->range_w;
-    at[CURVE_RESOLUTION_S] = segment->resolution_s;
+    at[CURVE_RESOLUTION_S] = lesser(
+        segment->resolution_s, provenance->tied ? shape->length_s + provenance->stale_s : INFINITY);
+    at[CURVE_BLUR_S2] += at[CURVE_RESOLUTION_S] * segment->length_s;
     at[CURVE_UNPLACED_J] = provenance->unplaced_j;
     at[CURVE_BAND_J] = 0;
     at[CURVE_TIED_S] = -INFINITY;
@@ -46,7 +51,6 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t segme
     at[CURVE_BAND_J] = sqrt(band_j * band_j + 4 * between_j2);
     at[CURVE_TIED_S] = end_s - shape->length_s - provenance->stale_s;
     at[CURVE_RETIED_S] = end_s + provenance->stale_s;
-    at[CURVE_RESOLUTION_S] = lesser(segment->resolution_s, shape->length_s + provenance->stale_s);
 }
 
 static double both(double one, double other)
@@ -63,7 +67,8 @@ struct curve_point curve_at(struct bracket bracket, double time_s, double most_w
     point.at[ROW_TIME_S] = time_s;
     double to_tie_s =
         greater(lesser(time_s - after[CURVE_TIED_S], after[CURVE_RETIED_S] - time_s), 0);
-    point.edge_j = lesser(after[CURVE_RANGE_W] * point.resolution_s / 4, most_w * to_tie_s);
+    point.edge_j =
+        lesser(after[CURVE_RANGE_W] * point.resolution_s * EDGE_SHARE, most_w * to_tie_s);
     point.unplaced_j = lesser(after[CURVE_UNPLACED_J], most_w * to_tie_s);
     if (bracket.thinned) {
         point.unplaced_j +=
@@ -105,10 +110,9 @@ double curve_uncertainty_j(const struct curve_point *begin, const struct curve_p
                           ? in_step_j(known_s, period_s, mean_w, most_w)
                           : 0;
 
-    double moved_j = end->at[CURVE_MOVED_J] - begin->at[CURVE_MOVED_J];
     double random_j = both(lesser(by_power_j, by_reference_j), both(edges_j, hidden_j));
     double bias_j = rise(begin, end, CURVE_ALIAS_J);
     double possible_j = greater(mean_w, most_w - mean_w) * known_s;
-    return lesser(both(both(random_j, moved_j), bias_j), possible_j) +
+    return lesser(both(random_j, bias_j), possible_j) +
            fabs(end->at[CURVE_DISPUTED_J] - begin->at[CURVE_DISPUTED_J]);
 }

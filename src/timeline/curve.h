@@ -14,12 +14,12 @@ enum {
     CURVE_COUNTER_S,
     CURVE_POWER_J, /* and power on its own */
     CURVE_POWER_S,
+    CURVE_BLUR_S2, /* the resolution, times the time for which it held */
     CURVE_FIGURES_END,
     CURVE_VARIANCE_J2 = CURVE_FIGURES_END,
     CURVE_UNTIED_VARIANCE_J2, /* the part of that which no reference limits */
     CURVE_ALIAS_J,
     CURVE_DISPUTED_J, /* signed, since an aliased sensor errs both ways in turn */
-    CURVE_MOVED_J,    /* by the counter, where a small fault of its own would look the same */
     /* Of the time since the row before. */
     CURVE_SUMS_END,
     CURVE_RANGE_W = CURVE_SUMS_END,

@@ -3,7 +3,6 @@
 #include "timeline/interval.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The curve begins this long before the first reading, which also speaks for that time. */
 #define LEAD_S 0.5
@@ -78,11 +77,8 @@ static void end_counter_intervals(struct estimator *estimator, double settled_s)
     size_t ended = 0;
     while (ended < estimator->waiting.count && estimator->waiting.items[ended].time_s <= settled_s)
         interval_end_at_counter(estimator, estimator->waiting.items[ended++]);
-    if (ended == 0)
-        return;
-    estimator->waiting.count -= ended;
-    memmove(estimator->waiting.items, estimator->waiting.items + ended,
-            estimator->waiting.count * sizeof *estimator->waiting.items);
+    if (ended > 0)
+        LIST_DROP_FIRST(&estimator->waiting, ended);
 }
 
 static void advance(struct estimator *estimator)

@@ -187,7 +187,7 @@ void interval_end_at_counter(struct estimator *estimator, struct counter_reading
         tie_to_average(estimator, reading.time_s, &provenance);
         /* A counter that is caught astray began to stray before, and the curve followed it. */
         if (verdict.state != COUNTER_JUMPED)
-            provenance.disputed_j += shape_correct(shape, -estimator->followed_j, 0);
+            provenance.disputed_j -= shape_correct(shape, -estimator->followed_j, 0);
         estimator->followed_j = 0;
     }
     extend_curve(estimator, reading.time_s, &provenance);

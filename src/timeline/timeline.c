@@ -9,10 +9,6 @@
 #include <stdlib.h>
 
 #define FINAL_WITHIN_S 3.0
-#define MEASURED_UNCERTAINTY 0.01
-/* One BMC moved in steps of 36 W at 1,044 W, so a reading was up to 1.7% out as well. */
-#define COARSE_UNCERTAINTY 0.03
-#define ESTIMATED_UNCERTAINTY 0.75
 /* A load that is busy half the time draws up to twice its mean. */
 #define UNRATED_HEADROOM 2
 
@@ -124,8 +120,7 @@ static double unreported_j(const struct timeline *timeline, const struct curve_p
 static double uncertainty_j(const struct timeline *timeline, const struct curve_point *begin,
                             const struct curve_point *end)
 {
-    double measured = timeline->channel.coarse ? COARSE_UNCERTAINTY : MEASURED_UNCERTAINTY;
-    double share = timeline->channel.estimated ? ESTIMATED_UNCERTAINTY : measured;
+    double share = channel_flat_uncertainty(&timeline->channel);
     return curve_uncertainty_j(begin, end, timeline_most_w(timeline)) +
            unreported_j(timeline, begin, end) +
            share * (end->at[CURVE_ENERGY_J] - begin->at[CURVE_ENERGY_J]);
@@ -182,12 +177,12 @@ bool timeline_update(struct timeline *timeline, const struct channel *later)
     return replaced;
 }
 
-void timeline_add(struct timeline *timeline, const struct sample *sample)
+unsigned timeline_add(struct timeline *timeline, const struct sample *sample)
 {
     if (!timeline->started)
         timeline->first_ns = sample->time_ns;
     else if (sample->time_ns < timeline->newest_ns)
-        return;
+        return 0;
     timeline->started = true;
     timeline->newest_ns = sample->time_ns;
     timeline->tail_until_s = NAN;
@@ -202,6 +197,7 @@ void timeline_add(struct timeline *timeline, const struct sample *sample)
     keep_new_rows(timeline);
     if (sample->present & STATUS_QUANTITIES)
         timeline->out_of_memory |= !status_add(&timeline->status, time_s, sample);
+    return kept;
 }
 
 struct tally timeline_measure(struct timeline *timeline, int64_t begin_ns, int64_t end_ns)
@@ -258,14 +254,6 @@ const struct findings *timeline_findings(struct timeline *timeline)
     if (isnan(timeline->tail_until_s))
         refresh_tail(timeline, timeline->estimator.newest_s);
     return &timeline->tail.findings;
-}
-
-double timeline_resolution_s(const struct timeline *timeline)
-{
-    const struct channel *channel = &timeline->channel;
-    bool counter_read_at_edges = channel->max_step_s == 0;
-    bool only_average = timeline->estimator.instant.readings.count == 0 && !counter_read_at_edges;
-    return greater(channel_period_s(channel), only_average ? channel->power.window_s : 0);
 }
 
 bool timeline_has_no_meter(const struct timeline *timeline)

@@ -17,8 +17,8 @@ void timeline_free(struct timeline *timeline);
 /* As channel_update(). */
 bool timeline_update(struct timeline *timeline, const struct channel *later);
 
-/* A sample that is older than the one before is ignored. */
-void timeline_add(struct timeline *timeline, const struct sample *sample);
+/* A sample that is older than the one before is ignored. Returns as power_check_sample(). */
+unsigned timeline_add(struct timeline *timeline, const struct sample *sample);
 
 struct tally timeline_measure(struct timeline *timeline, int64_t begin_ns, int64_t end_ns);
 /* The same uncertainty as timeline_measure() gives, at less cost. */
@@ -30,8 +30,6 @@ bool timeline_is_final(const struct timeline *timeline, int64_t time_ns);
 const struct channel *timeline_channel(const struct timeline *timeline);
 /* Everything found so far, with the interval that is not final yet. */
 const struct findings *timeline_findings(struct timeline *timeline);
-/* The shortest time that its readings tell apart from the time around it. */
-double timeline_resolution_s(const struct timeline *timeline);
 /* The most that the device is taken to draw for any length of time. */
 double timeline_most_w(const struct timeline *timeline);
 bool timeline_has_no_meter(const struct timeline *timeline);

@@ -1,10 +1,5 @@
 #include "timeline/trace.h"
 
-#include "base/extremes.h"
-
-#include <math.h>
-#include <string.h>
-
 /* An equal value is the same reading, until the sensor must have updated. */
 #define REPEAT_PERIODS 1.4
 #define SHORTEST_REPEAT_S 0.02
@@ -18,7 +13,7 @@
 #define ALIAS_CHANGES 25
 #define ALIAS_RANGE_SHARE 0.72
 /* Real sensors are no plain means. This covers the K40m, which is furthest from one. */
-#define MISSTATED_WINDOW_SHARE 0.485
+#define MISSTATED_WINDOW_SHARE 0.42
 
 static double age_s(const struct trace *trace)
 {
@@ -135,12 +130,8 @@ void trace_finish(struct trace *trace, double until_s)
 void trace_forget(struct trace *trace, double before_s)
 {
     size_t old = trace_index_after(trace, before_s);
-    if (old <= 1)
-        return;
-    old--; /* the next one's slope needs its neighbour */
-    trace->readings.count -= old;
-    memmove(trace->readings.items, trace->readings.items + old,
-            trace->readings.count * sizeof(struct held_reading));
+    if (old > 1)
+        LIST_DROP_FIRST(&trace->readings, old - 1); /* the next one's slope needs its neighbour */
 }
 
 double trace_settled_s(const struct trace *trace, double now_s)

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define ROUGH_TOLERANCE 0.15
+#define ROUGH_TOLERANCE 0.1
 #define SHORTEST_COMPARISON_S 1.5
 #define SLOW_READ_S 0.05
 #define SLOW_UPDATE_S 0.5

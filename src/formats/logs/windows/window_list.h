@@ -15,6 +15,7 @@ struct window_edge {
     int64_t time_ns;
     size_t window;
     bool is_end;
+    int64_t end_ns; /* of its window */
 };
 
 struct window_file {

@@ -167,9 +167,10 @@ static bool add_window(struct window_file *file, const char *cell, struct listed
     size_t index = file->windows.count;
     bool needs_end = window.end_ns != window.begin_ns; /* or its beginning closes it too */
     return window.name && LIST_APPEND(&file->windows, window) &&
-           LIST_APPEND(&file->edges, (struct window_edge){window.begin_ns, index, false}) &&
-           (!needs_end ||
-            LIST_APPEND(&file->edges, (struct window_edge){window.end_ns, index, true}));
+           LIST_APPEND(&file->edges,
+                       (struct window_edge){window.begin_ns, index, false, window.end_ns}) &&
+           (!needs_end || LIST_APPEND(&file->edges, (struct window_edge){window.end_ns, index, true,
+                                                                         window.end_ns}));
 }
 
 static bool is_remark(const struct window_reader *reader)
@@ -233,6 +234,9 @@ static int compare_edges(const void *left, const void *right)
         return a->time_ns < b->time_ns ? -1 : 1;
     if (a->is_end != b->is_end)
         return a->is_end ? -1 : 1;
+    /* Of two that begin together, the longer holds the other. */
+    if (a->end_ns != b->end_ns)
+        return a->end_ns > b->end_ns ? -1 : 1;
     return (a->window > b->window) - (a->window < b->window);
 }
 

@@ -1,0 +1,267 @@
+#include "analysis/phases/fit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/*
+ * What a fit leaves over is partly its own fault, as when the sensor is no plain mean, and that
+ * part does not shrink with more readings. So they count as at most this many. The real A100 needs
+ * it.
+ */
+#define MOST_INDEPENDENT_READINGS 16
+/* No real sensor is quieter, as a share of the mean power. */
+#define LEAST_NOISE 0.005
+/* The real A100 is 8 ms off its stated timing. */
+#define LAG_SPREAD_S 0.025
+#define LAG_STEP_S 0.003
+/* Widths are the stated one times a power of the root of 2, from a quarter of it to four times. */
+#define STATED_WIDTH (FIT_WIDTHS / 2)
+#define STATED_WIDTH_ODDS 20
+
+typedef double matrix[MAX_STATES][MAX_STATES];
+
+double fit_lag_s(int timing)
+{
+    return (timing % FIT_LAGS - (FIT_LAGS - 1) / 2.0) * LAG_STEP_S;
+}
+
+double fit_width(int timing)
+{
+    static const double widths[FIT_WIDTHS] = {0.25,    M_SQRT2 / 4, 0.5,         M_SQRT1_2, 1,
+                                              M_SQRT2, 2,           2 * M_SQRT2, 4};
+    return widths[timing / FIT_LAGS];
+}
+
+static size_t sum_count(int state_count)
+{
+    return (size_t)FIT_TIMINGS * (size_t)(state_count * (state_count + 3) / 2);
+}
+
+static double *row_of(const struct fit *fit, int state, int timing)
+{
+    return fit->sums + sum_count(state) + (size_t)(timing * (state + 2));
+}
+
+bool fit_add_state(struct fit *fit)
+{
+    size_t before = sum_count(fit->state_count);
+    size_t after = sum_count(fit->state_count + 1);
+    double *sums = reallocarray(fit->sums, after, sizeof *sums);
+    if (!sums)
+        return false;
+    memset(sums + before, 0, (after - before) * sizeof *sums);
+    fit->sums = sums;
+    fit->state_count++;
+    return true;
+}
+
+bool fit_copy(struct fit *copy, const struct fit *fit)
+{
+    size_t bytes = sum_count(fit->state_count) * sizeof *fit->sums;
+    *copy = *fit;
+    copy->sums = bytes ? malloc(bytes) : NULL;
+    if (copy->sums)
+        memcpy(copy->sums, fit->sums, bytes);
+    return copy->sums || !bytes;
+}
+
+void fit_free(struct fit *fit)
+{
+    free(fit->sums);
+}
+
+void fit_add_reading(struct fit *fit, double power_w, double weight)
+{
+    fit->count++;
+    fit->weight += weight;
+    fit->squares_w2 += weight * power_w * power_w;
+}
+
+void fit_add_shares(struct fit *fit, int timing, struct shares *shares, double power_w,
+                    double weight)
+{
+    for (int i = 0; i < shares->count; i++) {
+        int state = shares->states[i];
+        double *row = row_of(fit, state, timing);
+        double weighted = weight * shares->of[state];
+        for (int j = 0; j < shares->count; j++)
+            if (shares->states[j] <= state)
+                row[shares->states[j]] += weighted * shares->of[shares->states[j]];
+        row[state + 1] += weighted * power_w;
+    }
+    while (shares->count > 0)
+        shares->of[shares->states[--shares->count]] = 0;
+}
+
+/* By Gauss and Jordan. The matrix is positive definite, so it needs no pivoting. */
+static void invert(matrix of, int size)
+{
+    for (int pivot = 0; pivot < size; pivot++) {
+        double scale = 1 / of[pivot][pivot];
+        of[pivot][pivot] = 1;
+        for (int j = 0; j < size; j++)
+            of[pivot][j] *= scale;
+        for (int i = 0; i < size; i++) {
+            if (i == pivot)
+                continue;
+            double factor = of[i][pivot];
+            of[i][pivot] = 0;
+            for (int j = 0; j < size; j++)
+                of[i][j] -= factor * of[pivot][j];
+        }
+    }
+}
+
+struct problem {
+    const struct fit *fit;
+    double mean_w, spread_w2; /* of a state's power, before any reading */
+    double noise_w2;          /* of a reading */
+};
+
+/* Solves for one timing. Returns the sum of the squared residuals. */
+static double solve_at(const struct problem *problem, int timing, struct fit_solution *solution)
+{
+    const struct fit *fit = problem->fit;
+    double noise_w2 = problem->noise_w2;
+    int size = fit->state_count;
+    double pull[MAX_STATES];
+    for (int i = 0; i < size; i++) {
+        const double *row = row_of(fit, i, timing);
+        for (int j = 0; j <= i; j++)
+            solution->covariance_w2[i][j] = solution->covariance_w2[j][i] = row[j] / noise_w2;
+        solution->covariance_w2[i][i] += 1 / problem->spread_w2;
+        pull[i] = row[i + 1] / noise_w2 + problem->mean_w / problem->spread_w2;
+    }
+    invert(solution->covariance_w2, size);
+    double residual_w2 = fit->squares_w2;
+    double *power_w = solution->power_w;
+    for (int i = 0; i < size; i++) {
+        const double *row = row_of(fit, i, timing);
+        power_w[i] = 0;
+        for (int j = 0; j < size; j++)
+            power_w[i] += solution->covariance_w2[i][j] * pull[j];
+        residual_w2 += power_w[i] * (row[i] * power_w[i] - 2 * row[i + 1]);
+        for (int j = 0; j < i; j++)
+            residual_w2 += 2 * power_w[i] * row[j] * power_w[j];
+    }
+    return residual_w2;
+}
+
+/* The lowest point of some scores, each of which is twice the negative logarithm of a likelihood.
+ */
+struct minimum {
+    int index;       /* it lies after this one, */
+    double between;  /* by this share of a step */
+    double variance; /* in steps */
+    double score;
+};
+
+/* By a parabola through the lowest and its neighbours. */
+static struct minimum find_minimum(const double *scores, int count, double most_variance)
+{
+    int best = 0;
+    for (int i = 0; i < count; i++)
+        best = scores[i] < scores[best] ? i : best;
+    int middle = best + (best == 0) - (best == count - 1);
+    double slope = (scores[middle + 1] - scores[middle - 1]) / 2;
+    double curvature =
+        fmax((scores[middle + 1] + scores[middle - 1]) / 2 - scores[middle], 1 / most_variance);
+    double shift = fmin(fmax(-slope / (2 * curvature), -1), 1);
+    return (struct minimum){middle - (shift < 0), shift < 0 ? 1 + shift : shift, 1 / curvature,
+                            scores[middle] + (slope + curvature * shift) * shift};
+}
+
+/* Moves `solution` back towards `earlier_w`, to the minimum between them, and adds its doubt. */
+static void interpolate(struct fit_solution *solution, const double *earlier_w,
+                        struct minimum minimum, int size)
+{
+    double change_w[MAX_STATES];
+    for (int i = 0; i < size; i++) {
+        change_w[i] = solution->power_w[i] - earlier_w[i];
+        solution->power_w[i] = earlier_w[i] + minimum.between * change_w[i];
+    }
+    for (int i = 0; i < size; i++)
+        for (int j = 0; j < size; j++)
+            solution->covariance_w2[i][j] += minimum.variance * change_w[i] * change_w[j];
+}
+
+static void solve_width(const struct problem *problem, int width, struct minimum lag,
+                        struct fit_solution *solution)
+{
+    double earlier_w[MAX_STATES];
+    solve_at(problem, width * FIT_LAGS + lag.index, solution);
+    memcpy(earlier_w, solution->power_w, sizeof earlier_w);
+    solve_at(problem, width * FIT_LAGS + lag.index + 1, solution);
+    interpolate(solution, earlier_w, lag, problem->fit->state_count);
+}
+
+/* Finds each width's best lag, and sets the noise to what the best of all leaves over. */
+static void find_lags(struct problem *problem, struct minimum *lags, struct fit_solution *scratch)
+{
+    const struct fit *fit = problem->fit;
+    double residuals_w2[FIT_TIMINGS];
+    double least_w2 = INFINITY;
+    for (int timing = 0; timing < FIT_TIMINGS; timing++) {
+        residuals_w2[timing] = solve_at(problem, timing, scratch);
+        least_w2 = fmin(least_w2, residuals_w2[timing]);
+    }
+    problem->noise_w2 = fmax(least_w2, problem->noise_w2 * fit->weight) *
+                        (1 / (fit->count - fit->state_count) + 1.0 / MOST_INDEPENDENT_READINGS);
+    for (int width = 0; width < FIT_WIDTHS; width++) {
+        double scores[FIT_LAGS];
+        for (int lag = 0; lag < FIT_LAGS; lag++)
+            scores[lag] = residuals_w2[width * FIT_LAGS + lag] / problem->noise_w2 +
+                          pow(fit_lag_s(lag) / LAG_SPREAD_S, 2);
+        lags[width] = find_minimum(scores, FIT_LAGS, pow(LAG_SPREAD_S / LAG_STEP_S, 2));
+    }
+}
+
+/* Gives `one` this share of the mixture. What the two differ by joins the uncertainty. */
+static void mix_in(struct fit_solution *mixture, struct fit_solution *one, double share, int size)
+{
+    for (int i = 0; i < size; i++)
+        one->power_w[i] -= mixture->power_w[i];
+    for (int i = 0; i < size; i++) {
+        mixture->power_w[i] += share * one->power_w[i];
+        for (int j = 0; j < size; j++)
+            mixture->covariance_w2[i][j] +=
+                share * (one->covariance_w2[i][j] - mixture->covariance_w2[i][j] +
+                         (1 - share) * one->power_w[i] * one->power_w[j]);
+    }
+}
+
+bool fit_solve(const struct fit *fit, double mean_w, double spread_w, struct fit_solution *solution)
+{
+    struct fit_solution *one = calloc(1, sizeof *one);
+    if (!one)
+        return false;
+    struct problem problem = {fit, mean_w, spread_w * spread_w, pow(LEAST_NOISE * mean_w, 2)};
+    struct minimum lags[FIT_WIDTHS];
+    find_lags(&problem, lags, one);
+
+    double least_score = INFINITY;
+    for (int width = 0; width < FIT_WIDTHS; width++)
+        least_score = fmin(least_score, lags[width].score);
+
+    memset(solution, 0, sizeof *solution);
+    double narrower_w[MAX_STATES];
+    double own_w[MAX_STATES];
+    double sum = 0;
+    for (int width = 0; width < FIT_WIDTHS; width++) {
+        solve_width(&problem, width, lags[width], one);
+        memcpy(own_w, one->power_w, sizeof own_w);
+        /* A width that is not the stated one lies anywhere between its neighbours. */
+        if (width > 0 && width != STATED_WIDTH)
+            interpolate(one, narrower_w, (struct minimum){.between = 1, .variance = 1.0 / 6},
+                        fit->state_count);
+        memcpy(narrower_w, own_w, sizeof own_w);
+        double weight = exp((least_score - lags[width].score) / 2) *
+                        (width == STATED_WIDTH ? STATED_WIDTH_ODDS : 1);
+        sum += weight;
+        if (weight > 0)
+            mix_in(solution, one, weight / sum, fit->state_count);
+    }
+    solution->level_sd_w = sqrt(problem.noise_w2 / fit->weight);
+    free(one);
+    return true;
+}

@@ -1,0 +1,52 @@
+/*
+ * Least squares for the mean power of each state, in sums that do not grow with the run:
+ * equation 6. A sensor's timing is not quite as stated, so there is a set of sums for each of many
+ * timings.
+ */
+#pragma once
+
+#include "base/array.h"
+
+#define MAX_STATES 96
+#define FIT_LAGS 25
+#define FIT_WIDTHS 9
+#define FIT_TIMINGS (FIT_LAGS * FIT_WIDTHS)
+
+/* Empty when zeroed. */
+struct fit {
+    int state_count;
+    double
+        *sums; /* for each state and timing: its products with each state so far, then with power */
+    double count, weight, squares_w2; /* of the readings */
+};
+
+/* The shares of one reading's window that were spent in some states. */
+struct shares {
+    int count;
+    int states[MAX_STATES];
+    double of[MAX_STATES]; /* by state; 0 for all others */
+};
+
+struct fit_solution {
+    double power_w[MAX_STATES];
+    double covariance_w2[MAX_STATES][MAX_STATES];
+    double level_sd_w; /* how sure the power of a state would be if it filled every reading */
+};
+
+/* A timing has the middle of a reading's window this much earlier, and its width times this. */
+double fit_lag_s(int timing);
+double fit_width(int timing);
+
+/* These return false when memory runs out. */
+bool fit_add_state(struct fit *fit);
+bool fit_copy(struct fit *copy, const struct fit *fit);
+void fit_free(struct fit *fit);
+
+/* A reading is added once, and then its shares at every timing. That empties them. */
+void fit_add_reading(struct fit *fit, double power_w, double weight);
+void fit_add_shares(struct fit *fit, int timing, struct shares *shares, double power_w,
+                    double weight);
+
+/* What the readings cannot tell stays at mean_w, give or take spread_w. */
+bool fit_solve(const struct fit *fit, double mean_w, double spread_w,
+               struct fit_solution *solution);

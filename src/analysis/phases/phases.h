@@ -1,0 +1,72 @@
+/*
+ * One channel's readings beside the windows that were open, as equations for the fit.
+ *
+ * Each name that takes part has a slot. A visit is a time with no mark in it. Its state is the slot
+ * of the innermost open window, and whether it is long. The middle of a long visit is left to the
+ * curve, which measures it well, so that a long idle time cannot bend the fit.
+ */
+#pragma once
+
+#include "analysis/phases/fit.h"
+#include "analysis/phases/update_times.h"
+#include "timeline/timeline.h"
+
+#define SLOT_COUNT (MAX_STATES / 2)
+#define OUTSIDE_SLOT 0 /* is open when no other is */
+
+struct slot {
+    int64_t open_count;
+    int64_t opening;               /* counts up, so the innermost has the highest */
+    double fitted_s[MAX_STATES];   /* for which it was open, by state */
+    double begins, turn_x, turn_y; /* where in the sensor's period they fell, as unit vectors */
+    double middles_s, middles_j, middles_j2;
+};
+
+struct visit {
+    double end_s;
+    int state;
+};
+
+/* A reading that waits for the marks around it. */
+struct waiting_reading {
+    enum quantity quantity;
+    struct update update;
+    double read_s;
+    double value; /* power, or for a counter the time of its reading before */
+};
+
+/* Times are in seconds since origin_ns. */
+struct phases {
+    struct timeline *timeline;
+    int64_t origin_ns;
+    struct update_times updates[INSTANT_POWER_W + 1]; /* by quantity */
+    double instant_read_s, counter_read_s;
+    LIST(struct waiting_reading) readings;
+    LIST(struct visit) visits; /* that have ended, back to those that readings still need */
+    size_t first_reading, first_visit;
+    int skipped_readings;
+    double blind_period_s; /* of a part-time sensor whose updates cannot be followed, or 0 */
+
+    LIST(struct slot) slots;
+    struct slot whole; /* from the first mark to the last */
+    uint64_t open_slots;
+    int64_t openings;
+    double first_mark_s, last_mark_s; /* NaN before the first */
+    int states[MAX_STATES];           /* 1 + the fit's own number, for those that have occurred */
+    struct fit fit;
+    bool out_of_memory;
+};
+
+/* NULL when memory runs out. */
+struct phases *phases_new(struct timeline *timeline, int64_t origin_ns);
+struct phases *phases_copy(const struct phases *phases);
+void phases_free(struct phases *phases);
+
+/* `believed` has BIT(quantity) for those of its readings that can be true. */
+void phases_add_sample(struct phases *phases, const struct sample *sample, unsigned believed);
+/* Marks come in time order. */
+void phases_add_mark(struct phases *phases, int slot, bool begins, int64_t time_ns);
+/* Says that there are no more marks before this time. */
+void phases_advance(struct phases *phases, int64_t until_ns);
+/* Ends the windows that are still open, and uses every reading. */
+void phases_finish(struct phases *phases, int64_t end_ns);

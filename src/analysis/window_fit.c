@@ -1,0 +1,69 @@
+#include "analysis/window_fit.h"
+
+/* With fewer, the errors of single windows do not average out, whatever the fit says. */
+#define FEWEST_WINDOWS 10
+/* The fit must have seen nearly all of a name's time, which it does not of bins. */
+#define LEAST_SEEN_SHARE 0.9
+/* With a wider uncertainty than these, a figure says no more than the mean power does. */
+#define UNRESOLVED_BY_CURVE 0.25
+#define UNRESOLVED_BY_FIT 1.0
+
+/* The fit's figures for the time that it saw, and the curve's share for the rest. */
+static bool combine(const struct slot_energy *fitted, const struct tally *tally, double *energy_j,
+                    double *uncertainty_j)
+{
+    double seen = fitted->duration_s / tally->curve[ROW_TIME_S];
+    if (!(seen >= LEAST_SEEN_SHARE && seen <= 1 / LEAST_SEEN_SHARE))
+        return false;
+    *energy_j = greater(fitted->energy_j + (1 - seen) * tally->curve[CURVE_ENERGY_J], 0);
+    *uncertainty_j = fitted->uncertainty_j + fabs(1 - seen) * tally->uncertainty_j;
+    return true;
+}
+
+bool window_fit_solve(struct window_fit *fit, const struct window_layout *layout, unsigned channel,
+                      const struct window_totals *const slotted[SLOT_COUNT])
+{
+    fit->is_used = false;
+    if (!split_energy(layout->channels.items[channel].phases, fit->energies))
+        return false;
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        const struct window_totals *windows = slotted[slot];
+        if (!windows || windows->count < FEWEST_WINDOWS || windows->channels.count <= channel)
+            continue;
+        const struct tally *tally = &windows->channels.items[channel].tally;
+        double energy_j;
+        double uncertainty_j;
+        fit->is_used |=
+            fit->energies[slot].stands_out &&
+            combine(&fit->energies[slot], tally, &energy_j, &uncertainty_j) &&
+            uncertainty_j < lesser(tally->uncertainty_j / 2, UNRESOLVED_BY_CURVE * energy_j);
+    }
+    return true;
+}
+
+bool window_fit_apply(const struct window_fit *fit, int slot, struct tally *tally)
+{
+    double energy_j;
+    double uncertainty_j;
+    if (!fit->is_used || !combine(&fit->energies[slot], tally, &energy_j, &uncertainty_j))
+        return false;
+    /* Every name takes the fit's figure, even one that the curve knows well, so that they add up.
+     */
+    double moved_j = fabs(energy_j - tally->curve[CURVE_ENERGY_J]);
+    bool is_surer = uncertainty_j < 0.9 * tally->uncertainty_j;
+    tally->curve[CURVE_ENERGY_J] = energy_j;
+    tally->uncertainty_j = lesser(uncertainty_j, tally->uncertainty_j + moved_j);
+    return is_surer;
+}
+
+enum window_method window_settle_method(const struct window_totals *windows, struct tally *tally,
+                                        bool by_fit)
+{
+    double length_s = fmax(windows->summed_s, windows->duration_s) / (double)windows->count;
+    double widest = by_fit ? UNRESOLVED_BY_FIT : UNRESOLVED_BY_CURVE;
+    double energy_j = tally->curve[CURVE_ENERGY_J];
+    if (!(length_s < tally_resolution_s(tally) && tally->uncertainty_j > widest * energy_j))
+        return by_fit ? WINDOW_FIT : WINDOW_CURVE;
+    tally->uncertainty_j = greater(tally->uncertainty_j, energy_j);
+    return WINDOW_UNRESOLVED;
+}

@@ -1,0 +1,20 @@
+/* Puts the fit's energies in place of the curve's, on each channel where they are better. */
+#pragma once
+
+#include "analysis/phases/split.h"
+#include "analysis/window_layout.h"
+
+/* Of one channel. */
+struct window_fit {
+    bool is_used;
+    struct slot_energy energies[SLOT_COUNT];
+};
+
+/* `slotted` has the totals of each slot's name, or NULL. False when memory runs out. */
+bool window_fit_solve(struct window_fit *fit, const struct window_layout *layout, unsigned channel,
+                      const struct window_totals *const slotted[SLOT_COUNT]);
+/* Corrects a slot's tally where the fit is used. Returns whether that made it surer. */
+bool window_fit_apply(const struct window_fit *fit, int slot, struct tally *tally);
+/* A name that is unresolved gets an uncertainty that admits any split with its neighbours. */
+enum window_method window_settle_method(const struct window_totals *windows, struct tally *tally,
+                                        bool by_fit);
