@@ -16,14 +16,16 @@ static const struct condition {
     const char *name;
     struct simulation differences;
     double power_spread;
+    bool any_order;  /* any phase may be long or short, and busy or nearly idle */
     bool in_step;    /* the step lasts one update, and does not vary */
     bool has_target; /* beyond coverage */
 } conditions[] = {
     {"clean", .has_target = true},
+    {"any-order", .any_order = true, .has_target = true},
     {"noise", .differences.noise_w = 10},
     {"jitter", .differences.jitter_s = 0.04},
     {"mistimed", .differences = {.delay_s = 0.015, .window_scale = 0.6}},
-    {"twice-as-wide", .differences.window_scale = 2},
+    {"wider-window", .differences.window_scale = 2},
     {"interval-500", .differences.interval_s = 0.5},
     {"no-counter", .differences.faults.no_counter = true},
     {"uneven-power", .power_spread = 0.1},
@@ -48,6 +50,10 @@ static struct training plan_training(const struct condition *condition, uint64_t
     for (int i = 0; i < training.phase_count; i++) {
         training.phases[i].length_s += extra_s[i] * next_random(random);
         training.phases[i].power_w *= 1 + 0.4 * next_random(random);
+        if (condition->any_order) {
+            training.phases[i].length_s = 0.01 + 0.08 * next_random(random);
+            training.phases[i].power_w = 100 + 500 * next_random(random);
+        }
         step_s += training.phases[i].length_s;
     }
     for (int i = 0; condition->in_step && i < training.phase_count; i++)
@@ -72,6 +78,11 @@ static void add_run(struct cell *cell, enum card card, const struct condition *c
     simulation.seed = ~seed;
     simulation.noise_w = fmax(simulation.noise_w, 2);
     simulation.period_s = seed % 2 || condition->in_step ? 0.1 : 0.1014;
+    if (simulation.window_scale > 0)
+        simulation.window_scale *= 0.75 + 0.5 * next_random(&random);
+    /* No known sensor but the one-second average looks for longer than its period. */
+    if (card == RTX3090)
+        simulation.window_scale = fmin(simulation.window_scale, 1);
     simulation.training = &training;
     simulation_start(&simulation);
     simulation_train(&simulation, "step", INFINITY);

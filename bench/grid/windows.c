@@ -92,7 +92,7 @@ static void add_window(struct score *score, struct simulation *simulation, enum 
 
 struct cell {
     struct score run, second, brief;
-    int alarms;
+    int alarms, warnings;
 };
 
 static bool blames_a_sensor(const struct notes *notes)
@@ -127,6 +127,7 @@ static void add_run(struct cell *cell, enum card card, enum load_case kind,
     score_add(&cell->run, summary.total.energy_j, summary.total.uncertainty_j,
               simulated_energy_j(&simulation, 0, length_s));
     cell->alarms += blames_a_sensor(&summary.channels.items[0].notes);
+    cell->warnings += notes_have_named(&summary.channels.items[0].notes, "part_time_sensor");
     for (int i = 0; i < WINDOWS_PER_RUN; i++) {
         add_window(&cell->second, &simulation, kind, between(0.5, 2, &random), &random);
         add_window(&cell->brief, &simulation, kind, between(0.02, 0.4, &random), &random);
@@ -144,6 +145,10 @@ static bool score_cell(const char *label, enum card card, enum load_case kind,
         add_run(&cell, card, kind, condition, seed + UINT64_C(1000) * kind);
     double coverage = fmin(score_coverage(&cell.run),
                            fmin(score_coverage(&cell.second), score_coverage(&cell.brief)));
+    /* Readings in step with a load are those of a steady one, so only a note can be asked for. */
+    bool is_blind = kind == ALIASING && condition->differences.faults.no_counter &&
+                    (card == A100 || card == CRAY);
+    bool is_honest = is_blind ? cell.warnings == RUNS : coverage >= LEAST_COVERAGE;
     /* Under aliasing the two sensors do disagree, and nothing tells which of them is right. */
     bool false_alarms =
         !condition->is_fault && kind != ALIASING && cell.alarms > MOST_FALSE_ALARMS * RUNS;
@@ -152,8 +157,11 @@ static bool score_cell(const char *label, enum card card, enum load_case kind,
     score_print(&cell.second);
     score_print(&cell.brief);
     printf(" | %4d%%%s%s\n", 100 * cell.alarms / RUNS,
-           coverage < LEAST_COVERAGE ? " UNCOVERED" : "", false_alarms ? " FALSE ALARMS" : "");
-    return coverage >= LEAST_COVERAGE && !false_alarms;
+           !is_honest ? " UNCOVERED"
+           : is_blind ? " blind, with a note"
+                      : "",
+           false_alarms ? " FALSE ALARMS" : "");
+    return is_honest && !false_alarms;
 }
 
 int score_windows(struct grid_options options)

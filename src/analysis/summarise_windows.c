@@ -172,7 +172,8 @@ bool summarise_one_window(struct summary *summary, struct aggregator *aggregator
     enum window_method methods[MAX_CHANNELS];
     bool added = window_totals_apply(&windows, mark, &aggregator->timelines);
     for (size_t i = 0; i < windows.channels.count; i++)
-        methods[i] = window_settle_method(&windows, &windows.channels.items[i].tally, false);
+        methods[i] = window_settle_method(&windows, &windows.channels.items[i].tally, false,
+                                          timeline_resolution_s(aggregator->timelines.items[i]));
     added = added &&
             add_window(summary, aggregator, &windows, methods, placement, &(struct note_counts){0});
     window_totals_free(&windows);

@@ -57,12 +57,12 @@ bool window_fit_apply(const struct window_fit *fit, int slot, struct tally *tall
 }
 
 enum window_method window_settle_method(const struct window_totals *windows, struct tally *tally,
-                                        bool by_fit)
+                                        bool by_fit, double resolution_s)
 {
     double length_s = fmax(windows->summed_s, windows->duration_s) / (double)windows->count;
     double widest = by_fit ? UNRESOLVED_BY_FIT : UNRESOLVED_BY_CURVE;
     double energy_j = tally->curve[CURVE_ENERGY_J];
-    if (!(length_s < tally_resolution_s(tally) && tally->uncertainty_j > widest * energy_j))
+    if (!(length_s < resolution_s && tally->uncertainty_j > widest * energy_j))
         return by_fit ? WINDOW_FIT : WINDOW_CURVE;
     tally->uncertainty_j = greater(tally->uncertainty_j, energy_j);
     return WINDOW_UNRESOLVED;

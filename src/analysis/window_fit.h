@@ -17,4 +17,4 @@ bool window_fit_solve(struct window_fit *fit, const struct window_layout *layout
 bool window_fit_apply(const struct window_fit *fit, int slot, struct tally *tally);
 /* A name that is unresolved gets an uncertainty that admits any split with its neighbours. */
 enum window_method window_settle_method(const struct window_totals *windows, struct tally *tally,
-                                        bool by_fit);
+                                        bool by_fit, double resolution_s);

@@ -85,7 +85,9 @@ bool window_snapshot_totals(const struct window_snapshot *snapshot, size_t name_
         struct tally *tally = &windows->channels.items[i].tally;
         bool by_fit = windows->slot != OUTSIDE_SLOT && i < snapshot->layout.channels.count &&
                       window_fit_apply(&snapshot->fits[i], windows->slot, tally);
-        methods[i] = window_settle_method(windows, tally, by_fit);
+        methods[i] =
+            window_settle_method(windows, tally, by_fit,
+                                 timeline_resolution_s(snapshot->aggregator->timelines.items[i]));
     }
     return true;
 }

@@ -35,9 +35,7 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t segme
     /* A small fault of the counter would have moved the curve in just the same way. */
     at[CURVE_DISPUTED_J] += provenance->closely_checked ? segment->read_j - segment->energy_j : 0;
     at[CURVE_RANGE_W] = segment->range_w;
-    at[CURVE_RESOLUTION_S] = lesser(
-        segment->resolution_s, provenance->tied ? shape->length_s + provenance->stale_s : INFINITY);
-    at[CURVE_BLUR_S2] += at[CURVE_RESOLUTION_S] * segment->length_s;
+    at[CURVE_RESOLUTION_S] = segment->resolution_s;
     at[CURVE_UNPLACED_J] = provenance->unplaced_j;
     at[CURVE_BAND_J] = 0;
     at[CURVE_TIED_S] = -INFINITY;
@@ -51,6 +49,7 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t segme
     at[CURVE_BAND_J] = sqrt(band_j * band_j + 4 * between_j2);
     at[CURVE_TIED_S] = end_s - shape->length_s - provenance->stale_s;
     at[CURVE_RETIED_S] = end_s + provenance->stale_s;
+    at[CURVE_RESOLUTION_S] = lesser(segment->resolution_s, shape->length_s + provenance->stale_s);
 }
 
 static double both(double one, double other)

@@ -14,7 +14,6 @@ enum {
     CURVE_COUNTER_S,
     CURVE_POWER_J, /* and power on its own */
     CURVE_POWER_S,
-    CURVE_BLUR_S2, /* the resolution, times the time for which it held */
     CURVE_FIGURES_END,
     CURVE_VARIANCE_J2 = CURVE_FIGURES_END,
     CURVE_UNTIED_VARIANCE_J2, /* the part of that which no reference limits */

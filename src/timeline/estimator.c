@@ -62,12 +62,14 @@ static void add_counter(struct estimator *estimator, double time_s, double value
         return;
     struct counter_reading reading = {
         time_s, value_j, estimator->channel->counter_period_s * estimator->newest_power_w};
+    bool was_due = time_s - estimator->counter_read_s > estimator->channel->counter_period_s;
     if (is_too_soon(estimator, time_s) || is_stale_repeat(estimator, reading))
         estimator->held = reading;
     else
         queue_counter(estimator, reading);
-    estimator->counter_repeated = findings->counter_was_read && value_j == estimator->newest_j;
-    findings->counter_moved |= findings->counter_was_read && !estimator->counter_repeated;
+    bool moved = findings->counter_was_read && value_j != estimator->newest_j;
+    estimator->counter_repeated = !moved && (estimator->counter_repeated || was_due);
+    findings->counter_moved |= moved;
     findings->counter_was_read = true;
     estimator->newest_j = value_j;
 }

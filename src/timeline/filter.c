@@ -15,13 +15,14 @@ void filter_correct(struct filter *filter, struct shape *shape, double rise_j, d
     filter->curve_j2 += shape->variance_j2 + more_j2;
     double miss_j = filter->lead_j - filter->origin_j;
     double expected_j2 = filter->curve_j2 + 2 * filter->covariance_j2 + filter->origin_j2;
+    double sd_j = sqrt(greater(expected_j2, 0));
 
     /* A miss that nothing explains shows that the shape is worse than its readings say. */
-    double excess_j = greater(fabs(miss_j) - band_j - 2 * sqrt(greater(expected_j2, 0)), 0);
+    double excess_j = greater(fabs(miss_j) - band_j - 2 * sd_j, 0);
     double excess_j2 = excess_j * fabs(miss_j);
     filter->curve_j2 += excess_j2;
     filter->unplaced_j = greater(filter->unplaced_j * exp(-shape->length_s / UNPLACED_MEMORY_S),
-                                 excess_j > 0 ? fabs(miss_j) : 0);
+                                 fabs(miss_j) > band_j + sd_j ? fabs(miss_j) : 0);
 
     double miss_j2 = expected_j2 + excess_j2 + band_j * band_j / 12;
     if (miss_j2 <= 0)

@@ -111,7 +111,7 @@ static double unwatched_s(const struct trace *power, double begin_s, double end_
 static void extend_curve(struct estimator *estimator, double end_s, struct provenance *provenance)
 {
     const struct shape *shape = &estimator->shape;
-    provenance->unplaced_j = estimator->filter.unplaced_j;
+    provenance->unplaced_j += estimator->filter.unplaced_j;
     if (!provenance->tied || provenance->disputed_j != 0)
         provenance->alias_w =
             trace_alias_w(shape_trace(estimator), estimator_done_s(estimator), end_s);
@@ -187,7 +187,7 @@ void interval_end_at_counter(struct estimator *estimator, struct counter_reading
         tie_to_average(estimator, reading.time_s, &provenance);
         /* A counter that is caught astray began to stray before, and the curve followed it. */
         if (verdict.state != COUNTER_JUMPED)
-            provenance.disputed_j -= shape_correct(shape, -estimator->followed_j, 0);
+            provenance.unplaced_j = fabs(shape_correct(shape, -estimator->followed_j, 0));
         estimator->followed_j = 0;
     }
     extend_curve(estimator, reading.time_s, &provenance);

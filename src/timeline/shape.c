@@ -25,7 +25,7 @@ static void add_reading(struct shape *shape, const struct trace *trace, size_t i
     double before_w = index > 0 ? held->power_w - held[-1].power_w : 0;
     double after_w = index + 1 < trace->readings.count ? held[1].power_w - held->power_w : 0;
     double window_s = trace->timing.window_s;
-    double range_w = fabs(before_w) + fabs(after_w);
+    double range_w = greater(fabs(before_w) + fabs(after_w), 2 * sqrt(trace->scatter_w2.value));
     double rise_w = 0; /* as steep as its neighbours allow without overshooting either */
     if (trace_is_smeared(trace))
         range_w = greater(
@@ -39,8 +39,11 @@ static void add_reading(struct shape *shape, const struct trace *trace, size_t i
     double part_share = parts > 1 ? 1.0 / SLOPED_PARTS : 1;
     double held_s = held->end_s - held->begin_s;
     double variance_j2_per_s = trace_variance_j2(trace, index) / held_s;
+    double period_s = trace->timing.period_s;
+    /* Updates that no read caught blur the time on both sides of one that was. */
+    double skipped_s = period_s > 0 ? greater(held->step_s - greater(period_s, window_s), 0) : 0;
     double resolution_s =
-        greater(greater(trace->timing.period_s, held->step_s), window_s + trace->lag_s);
+        greater(greater(period_s, held->step_s) + skipped_s, window_s + trace->lag_s);
     for (int part = 0; part < parts; part++) {
         double from_s = greater(begin_s, held->begin_s + held_s * part * part_share);
         double to_s = lesser(end_s, held->begin_s + held_s * (part + 1) * part_share);

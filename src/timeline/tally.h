@@ -14,10 +14,4 @@ struct tally {
 
 /* Adds a share of `more`. */
 void tally_add(struct tally *tally, const struct tally *more, double share);
-/* The shortest time that the readings told apart, on average. */
-static inline double tally_resolution_s(const struct tally *tally)
-{
-    return tally->curve[CURVE_BLUR_S2] / tally->curve[CURVE_KNOWN_S];
-}
-
 struct figures tally_figures(const struct tally *tally, const struct channel *channel);

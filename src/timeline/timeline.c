@@ -22,6 +22,7 @@ struct timeline {
     struct status status;
     double highest_w;
     double last_energy_read_s;
+    double step_s; /* a fading mean of the time between those reads */
     bool out_of_memory;
 
     /* A copy of the estimator, finished at tail_until_s. Its rows continue the curve. */
@@ -190,8 +191,11 @@ unsigned timeline_add(struct timeline *timeline, const struct sample *sample)
     double time_s = seconds(timeline, sample->time_ns);
     unsigned kept = power_check_sample(&timeline->power_check, &timeline->channel, time_s, sample,
                                        &timeline->estimator.findings);
-    if (kept)
+    if (kept) {
+        double step_s = lesser(time_s - timeline->last_energy_read_s, timeline->channel.max_step_s);
+        timeline->step_s += (step_s - timeline->step_s) / 8;
         timeline->last_energy_read_s = time_s;
+    }
     timeline->estimator.limit_w = timeline->power_check.limit_w;
     estimator_add(&timeline->estimator, time_s, kept, sample->values);
     keep_new_rows(timeline);
@@ -254,6 +258,18 @@ const struct findings *timeline_findings(struct timeline *timeline)
     if (isnan(timeline->tail_until_s))
         refresh_tail(timeline, timeline->estimator.newest_s);
     return &timeline->tail.findings;
+}
+
+double timeline_resolution_s(const struct timeline *timeline)
+{
+    const struct channel *channel = &timeline->channel;
+    const struct estimator *estimator = &timeline->estimator;
+    bool counter_is_sharper = channel->max_step_s == 0 || (channel_counter_is_fresh(channel) &&
+                                                           estimator->findings.counter_moved);
+    bool only_average = estimator->instant.readings.count == 0 && !counter_is_sharper;
+    /* Reads come a little late, so half their step leaves a window of one step alone. */
+    return greater(greater(channel_period_s(channel), timeline->step_s / 2),
+                   only_average ? channel->power.window_s + channel->power_lag_s : 0);
 }
 
 bool timeline_has_no_meter(const struct timeline *timeline)

@@ -30,6 +30,8 @@ bool timeline_is_final(const struct timeline *timeline, int64_t time_ns);
 const struct channel *timeline_channel(const struct timeline *timeline);
 /* Everything found so far, with the interval that is not final yet. */
 const struct findings *timeline_findings(struct timeline *timeline);
+/* The shortest time that its readings now tell apart from the time around it. */
+double timeline_resolution_s(const struct timeline *timeline);
 /* The most that the device is taken to draw for any length of time. */
 double timeline_most_w(const struct timeline *timeline);
 bool timeline_has_no_meter(const struct timeline *timeline);

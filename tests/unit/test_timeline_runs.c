@@ -372,6 +372,89 @@ static void a_bmcs_uncertainty_covers_its_steps_over_a_long_run(void **state)
     timeline_free(timeline);
 }
 
+static void a_fast_counter_is_flagged_and_covered(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        double scale = 1.5 + 1.5 * seed / (SEEDS - 1);
+        struct load load = {220, 400, 0.6, 0.3, 0, LONG_S};
+        struct outcome_of_run outcome = run(
+            (struct simulation){
+                A100, load, {.counter_scale = scale}, seed % 2, .seed = seed, .limit_w = 400},
+            20);
+        assert_true(notes_have_named(&outcome.notes, "counter_disagrees"));
+        assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
+        assert_near(outcome.figures.energy_j, outcome.figures.counter_j,
+                    outcome.figures.uncertainty_j);
+        assert_true(outcome.figures.mean_power_w < 1.25 * 400);
+        notes_free(&outcome.notes);
+    }
+}
+
+static void power_that_breaks_the_limit_is_blamed(void **state)
+{
+    (void)state;
+    const struct faults faults[] = {
+        {.false_power_w = 590, .false_from_s = 3, .false_until_s = 3.11},
+        {.false_power_w = 590, .false_from_s = 3},
+        {.false_power_w = 300, .false_from_s = 3}, /* possible for a moment, but not for long */
+    };
+    for (unsigned i = 0; i < COUNT_OF(faults) * SEEDS; i++) {
+        struct simulation simulation = {i % 2 ? T4 : A100, steady(15), faults[i % COUNT_OF(faults)],
+                                        .seed = i, .limit_w = 150};
+        struct outcome_of_run outcome = run(simulation, 60);
+        assert_near(outcome.figures.mean_power_w, 15, 0.5);
+        assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
+        assert_true(notes_have_named(&outcome.notes, "impossible_readings"));
+        assert_false(notes_have_named(&outcome.notes, "counter_disagrees"));
+        notes_free(&outcome.notes);
+    }
+}
+
+static void a_point_sample_does_not_overrule_the_counter(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        struct load load = {100, 400, 0.1, 0.05, -1, LONG_S};
+        struct outcome_of_run outcome =
+            run((struct simulation){CRAY, load, .seed = seed, .period_s = 0.1}, 30);
+        assert_int_equal(outcome.figures.method, METHOD_COUNTER);
+        assert_near(outcome.figures.energy_j, outcome.true_j, 0.01 * outcome.true_j);
+        notes_free(&outcome.notes);
+    }
+}
+
+static void a_stale_row_is_no_fault(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 4 * SEEDS; seed++) {
+        struct simulation simulation = {seed % 2 ? T4 : COUNTER_ALONE,
+                                        steady(200),
+                                        {.stale_share = 0.3},
+                                        .seed = seed,
+                                        .interval_s = seed % 4 < 2 ? 1 : 10};
+        struct outcome_of_run outcome = run(simulation, 100);
+        if (outcome.notes.list.count > 0)
+            fail_msg("case %u: %s", seed, outcome.notes.list.items[0].text);
+        assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
+    }
+}
+
+/* Rows a second apart see a quarter of a tenth of the load, but enough of them tell its mean. */
+static void sparse_power_checks_the_counter_over_the_whole_run(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        struct load load = {100, 500, 0.37, 0.2, 0, LONG_S};
+        struct outcome_of_run outcome = run(
+            (struct simulation){A100, load, {.counter_scale = 0.7}, .seed = seed, .interval_s = 1},
+            600);
+        assert_true(notes_have_named(&outcome.notes, "counter_disagrees"));
+        assert_near(outcome.figures.energy_j, outcome.true_j, outcome.figures.uncertainty_j);
+        notes_free(&outcome.notes);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -391,6 +474,11 @@ int main(void)
         cmocka_unit_test(a_loss_too_small_to_see_is_within_the_uncertainty),
         cmocka_unit_test(random_faults_are_covered_or_flagged),
         cmocka_unit_test(bursts_cast_no_doubt_on_a_sound_counter),
+        cmocka_unit_test(a_fast_counter_is_flagged_and_covered),
+        cmocka_unit_test(power_that_breaks_the_limit_is_blamed),
+        cmocka_unit_test(a_point_sample_does_not_overrule_the_counter),
+        cmocka_unit_test(a_stale_row_is_no_fault),
+        cmocka_unit_test(sparse_power_checks_the_counter_over_the_whole_run),
         cmocka_unit_test(a_moment_convicts_no_counter),
         cmocka_unit_test(sparse_power_with_no_counter_is_flagged),
         cmocka_unit_test(a_bmcs_uncertainty_covers_its_steps_over_a_long_run),

@@ -248,6 +248,71 @@ static void uncertainty_admits_bursts_between_sparse_readings(void **state)
     assert_near((double)covered / count, 1, 0.05);
 }
 
+static void a_fresh_counter_gives_the_shape_where_power_lags(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        double from_s = 0.5 + 0.013 * seed;
+        struct simulation simulation = {
+            MI200, {60, 224, 0.8, 0.4, from_s, LONG_S}, .windows = true, .seed = seed};
+        simulation_start(&simulation);
+        for (int i = 0; i < 24; i++) {
+            simulation_run_to(&simulation, from_s + 0.4 * (i + 1));
+            mark_window(&simulation, i % 2 ? "low" : "high", from_s + 0.4 * i,
+                        from_s + 0.4 * (i + 1));
+        }
+        simulation_stop(&simulation, RUN_S);
+        struct summary summary = simulation_summary(&simulation);
+        assert_int_equal(summary.channels.items[0].notes.list.count, 0);
+        for (int i = 0; i < 2; i++) {
+            const struct total *total = &summary.windows.items[i].total;
+            double true_w = i ? 60 : 224;
+            assert_near(total->mean_power_w, true_w, 0.05 * true_w);
+            assert_near(total->energy_j, true_w * total->duration_s, total->uncertainty_j);
+        }
+        summary_free(&summary);
+        simulation_free(&simulation);
+    }
+}
+
+/* The share of windows of length_s, each around one high part of the load, that are covered. */
+static double cover_each_high(struct simulation like, double length_s)
+{
+    int count = 0;
+    int covered = 0;
+    for (unsigned seed = 0; seed < 10 * SEEDS; seed++) {
+        uint64_t random = seed;
+        struct simulation simulation = like;
+        struct load *load = &simulation.load;
+        simulation.seed = seed;
+        simulation.windows = true;
+        load->period_s *= 1 + next_random(&random);
+        simulation_start(&simulation);
+        simulation_stop(&simulation, 30);
+        for (int i = 0; i < 10; i++, count++) {
+            double begin_s = load->from_s + i * load->period_s -
+                             (length_s - load->high_s) * next_random(&random);
+            struct figures figures = simulation_window(&simulation, begin_s, begin_s + length_s);
+            covered += fabs(figures.energy_j - true_energy_j(load, begin_s, begin_s + length_s)) <=
+                       figures.uncertainty_j;
+        }
+        simulation_free(&simulation);
+    }
+    return (double)covered / count;
+}
+
+static void a_brief_burst_is_within_its_windows_uncertainty(void **state)
+{
+    (void)state;
+    for (enum card card = H100; card <= V100; card++) {
+        struct load burst = {90, 650, 1.3, 0.03, 1, LONG_S};
+        assert_near(cover_each_high((struct simulation){card, .load = burst}, 0.3), 1, 0.05);
+        struct load phase = {90, 650, 0.22, 0.11, 1, LONG_S};
+        assert_near(cover_each_high((struct simulation){card, phase, .interval_s = 0.5}, 0.11), 1,
+                    0.05);
+    }
+}
+
 static void a_week_drifts_nowhere_and_stays_small(void **state)
 {
     (void)state;
@@ -289,6 +354,8 @@ int main(void)
         cmocka_unit_test(back_to_back_windows_share_their_edges),
         cmocka_unit_test(windows_wait_for_the_counter_to_bridge_a_gap),
         cmocka_unit_test(uncertainty_admits_bursts_between_sparse_readings),
+        cmocka_unit_test(a_fresh_counter_gives_the_shape_where_power_lags),
+        cmocka_unit_test(a_brief_burst_is_within_its_windows_uncertainty),
         cmocka_unit_test(a_week_drifts_nowhere_and_stays_small),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

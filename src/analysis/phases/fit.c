@@ -8,13 +8,14 @@
  * part does not shrink with more readings. So they count as at most this many. The real A100 needs
  * it.
  */
-#define MOST_INDEPENDENT_READINGS 16
+#define MOST_INDEPENDENT_READINGS 22
 /* No real sensor is quieter, as a share of the mean power. */
-#define LEAST_NOISE 0.005
+#define LEAST_NOISE 0.002
 /* The real A100 is 8 ms off its stated timing. */
 #define LAG_SPREAD_S 0.025
+#define SAME_POWER_W 1e-4
 #define LAG_STEP_S 0.003
-/* Widths are the stated one times a power of the root of 2, from a quarter of it to four times. */
+/* Known sensors look for between a quarter of their period and all of it. */
 #define STATED_WIDTH (FIT_WIDTHS / 2)
 #define STATED_WIDTH_ODDS 20
 
@@ -27,8 +28,8 @@ double fit_lag_s(int timing)
 
 double fit_width(int timing)
 {
-    static const double widths[FIT_WIDTHS] = {0.25,    M_SQRT2 / 4, 0.5,         M_SQRT1_2, 1,
-                                              M_SQRT2, 2,           2 * M_SQRT2, 4};
+    static const double widths[FIT_WIDTHS] = {0.25, 0.35, 0.5,  0.6, 0.71, 0.84, 1,
+                                              1.19, 1.41, 1.68, 2,   2.83, 4};
     return widths[timing / FIT_LAGS];
 }
 
@@ -73,6 +74,8 @@ void fit_free(struct fit *fit)
 void fit_add_reading(struct fit *fit, double power_w, double weight)
 {
     fit->count++;
+    fit->changes += fabs(power_w - fit->last_w) > SAME_POWER_W;
+    fit->last_w = power_w;
     fit->weight += weight;
     fit->squares_w2 += weight * power_w * power_w;
 }
@@ -200,11 +203,11 @@ static void find_lags(struct problem *problem, struct minimum *lags, struct fit_
 {
     const struct fit *fit = problem->fit;
     double residuals_w2[FIT_TIMINGS];
-    double least_w2 = INFINITY;
-    for (int timing = 0; timing < FIT_TIMINGS; timing++) {
+    for (int timing = 0; timing < FIT_TIMINGS; timing++)
         residuals_w2[timing] = solve_at(problem, timing, scratch);
-        least_w2 = fmin(least_w2, residuals_w2[timing]);
-    }
+    double least_w2 = INFINITY;
+    for (int first = 0; first < FIT_TIMINGS; first += FIT_LAGS)
+        least_w2 = fmin(least_w2, find_minimum(residuals_w2 + first, FIT_LAGS, 1).score);
     problem->noise_w2 = fmax(least_w2, problem->noise_w2 * fit->weight) *
                         (1 / (fit->count - fit->state_count) + 1.0 / MOST_INDEPENDENT_READINGS);
     for (int width = 0; width < FIT_WIDTHS; width++) {
@@ -230,38 +233,45 @@ static void mix_in(struct fit_solution *mixture, struct fit_solution *one, doubl
     }
 }
 
-bool fit_solve(const struct fit *fit, double mean_w, double spread_w, struct fit_solution *solution)
+static void mix_widths(const struct problem *problem, const struct minimum *lags,
+                       struct fit_solution *mixture, struct fit_solution *one)
 {
-    struct fit_solution *one = calloc(1, sizeof *one);
-    if (!one)
-        return false;
-    struct problem problem = {fit, mean_w, spread_w * spread_w, pow(LEAST_NOISE * mean_w, 2)};
-    struct minimum lags[FIT_WIDTHS];
-    find_lags(&problem, lags, one);
-
+    int size = problem->fit->state_count;
+    double powers_w[FIT_WIDTHS][MAX_STATES];
     double least_score = INFINITY;
-    for (int width = 0; width < FIT_WIDTHS; width++)
+    for (int width = 0; width < FIT_WIDTHS; width++) {
+        solve_width(problem, width, lags[width], one);
+        memcpy(powers_w[width], one->power_w, sizeof one->power_w);
         least_score = fmin(least_score, lags[width].score);
-
-    memset(solution, 0, sizeof *solution);
-    double narrower_w[MAX_STATES];
-    double own_w[MAX_STATES];
+    }
+    memset(mixture, 0, sizeof *mixture);
     double sum = 0;
     for (int width = 0; width < FIT_WIDTHS; width++) {
-        solve_width(&problem, width, lags[width], one);
-        memcpy(own_w, one->power_w, sizeof own_w);
-        /* A width that is not the stated one lies anywhere between its neighbours. */
-        if (width > 0 && width != STATED_WIDTH)
-            interpolate(one, narrower_w, (struct minimum){.between = 1, .variance = 1.0 / 6},
-                        fit->state_count);
-        memcpy(narrower_w, own_w, sizeof own_w);
         double weight = exp((least_score - lags[width].score) / 2) *
                         (width == STATED_WIDTH ? STATED_WIDTH_ODDS : 1);
+        if (!(weight > 0))
+            continue;
+        solve_width(problem, width, lags[width], one);
+        /* One that is not stated may lie towards a neighbour, as far as its misfit allows. */
+        for (int next = width - 1; width != STATED_WIDTH && next <= width + 1; next += 2) {
+            if (next < 0 || next == FIT_WIDTHS)
+                continue;
+            double way = 1 / (1 + sqrt(fmax(lags[next].score, 1) / fmax(lags[width].score, 1)));
+            interpolate(one, powers_w[next], (struct minimum){.between = 1, .variance = way * way},
+                        size);
+        }
         sum += weight;
-        if (weight > 0)
-            mix_in(solution, one, weight / sum, fit->state_count);
+        mix_in(mixture, one, weight / sum, size);
     }
-    solution->level_sd_w = sqrt(problem.noise_w2 / fit->weight);
-    free(one);
-    return true;
+}
+
+void fit_solve(const struct fit *fit, double mean_w, double spread_w, struct fit_result *result)
+{
+    struct problem problem = {fit, mean_w, spread_w * spread_w, pow(LEAST_NOISE * mean_w, 2)};
+    struct fit_solution *scratch = &result->as_stated;
+    struct minimum lags[FIT_WIDTHS];
+    find_lags(&problem, lags, scratch);
+    mix_widths(&problem, lags, &result->best, scratch);
+    solve_at(&problem, STATED_WIDTH * FIT_LAGS + lags[STATED_WIDTH].index, &result->as_stated);
+    result->level_sd_w = sqrt(problem.noise_w2 / fit->weight);
 }

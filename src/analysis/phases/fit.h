@@ -9,7 +9,7 @@
 
 #define MAX_STATES 96
 #define FIT_LAGS 25
-#define FIT_WIDTHS 9
+#define FIT_WIDTHS 13
 #define FIT_TIMINGS (FIT_LAGS * FIT_WIDTHS)
 
 /* Empty when zeroed. */
@@ -18,6 +18,7 @@ struct fit {
     double
         *sums; /* for each state and timing: its products with each state so far, then with power */
     double count, weight, squares_w2; /* of the readings */
+    double last_w, changes;           /* from one to the next */
 };
 
 /* The shares of one reading's window that were spent in some states. */
@@ -30,7 +31,6 @@ struct shares {
 struct fit_solution {
     double power_w[MAX_STATES];
     double covariance_w2[MAX_STATES][MAX_STATES];
-    double level_sd_w; /* how sure the power of a state would be if it filled every reading */
 };
 
 /* A timing has the middle of a reading's window this much earlier, and its width times this. */
@@ -47,6 +47,11 @@ void fit_add_reading(struct fit *fit, double power_w, double weight);
 void fit_add_shares(struct fit *fit, int timing, struct shares *shares, double power_w,
                     double weight);
 
+struct fit_result {
+    struct fit_solution best;
+    struct fit_solution as_stated; /* with no doubt about the sensor's timing */
+    double level_sd_w;             /* of the power of a state that filled every reading */
+};
+
 /* What the readings cannot tell stays at mean_w, give or take spread_w. */
-bool fit_solve(const struct fit *fit, double mean_w, double spread_w,
-               struct fit_solution *solution);
+void fit_solve(const struct fit *fit, double mean_w, double spread_w, struct fit_result *result);

@@ -13,6 +13,9 @@
 /* A few minutes of readings already make the fit as sure as it gets. */
 #define READINGS_PER_STRIDE 2000
 #define LONGEST_STRIDE 17
+/* The first readings wait until the times of the updates are well known, and then catch up. */
+#define FIRST_WAIT_S 60.0
+#define MOST_WAITING_VISITS 20000
 
 static double seconds(const struct phases *phases, int64_t time_ns)
 {
@@ -220,6 +223,9 @@ static void add_equation(struct phases *phases, double middle_s, double window_s
     if (window_s > LONGEST_READING_S || next == phases->visits.count ||
         phases->visits.items[next].end_s > middle_s + reach_s)
         return;
+    /* Before the first mark, a program may do anything. */
+    if (middle_s - window_s / 2 < phases->first_mark_s)
+        return;
     /* In a long run, one reading stands for several. */
     double weight = ++phases->skipped_readings;
     if (weight < lesser(phases->fit.count / READINGS_PER_STRIDE, LONGEST_STRIDE))
@@ -280,7 +286,10 @@ static void use_readings(struct phases *phases, double read_s)
 void phases_advance(struct phases *phases, int64_t until_ns)
 {
     /* By then it is known whether each visit that a reading may overlap is long. */
-    use_readings(phases, seconds(phases, until_ns) - 3 * NEAR_MARK_S);
+    double until_s = seconds(phases, until_ns) - 3 * NEAR_MARK_S;
+    if (phases->visits.count - phases->first_visit < MOST_WAITING_VISITS)
+        until_s = lesser(until_s, 2 * (until_s - FIRST_WAIT_S));
+    use_readings(phases, until_s);
 }
 
 void phases_finish(struct phases *phases, int64_t end_ns)
@@ -288,5 +297,5 @@ void phases_finish(struct phases *phases, int64_t end_ns)
     if (phases->open_slots)
         end_visit(phases, seconds(phases, end_ns));
     phases->open_slots = 0;
-    use_readings(phases, seconds(phases, end_ns));
+    use_readings(phases, phases->last_mark_s);
 }

@@ -4,13 +4,15 @@
 
 #include <stdlib.h>
 
-/* Beyond one for each state. Fewer say too little about how well the fit fits. */
+/* Beyond one for each state. Repeats do not count, since a stuck sensor fits equal powers well. */
 #define FEWEST_SPARE_READINGS 20
 /* Twenty starts at random come this close to one place in the period once in 150 times. */
 #define IN_STEP_SHARE 0.5
 /* Marks that are a millisecond out vary it by 0.03 on the real RTX 3090, where nothing else does.
  */
 #define LEAST_SHARE_SD 0.1
+/* Chance leaves a minute of the curve within 5% with no counter. The real alias makes it 45%. */
+#define ALIASED_UNCERTAINTY 0.15
 #define LEAST_COVERAGE 0.9
 
 static double energy_j(const struct fit_solution *solution, const double *times_s, int count)
@@ -58,16 +60,18 @@ static struct whole measure_whole(const struct phases *phases, double flat)
                           tally.curve[CURVE_ANCHORED_S] > tally.curve[CURVE_KNOWN_S] / 2};
 }
 
-static void share_out(const struct phases *phases, const struct fit_solution *solution,
+static void share_out(const struct phases *phases, const struct fit_result *result,
                       struct whole whole, double flat, struct slot_energy *energies)
 {
     int count = phases->fit.state_count;
+    const struct fit_solution *solution = &result->best;
     const double *all_s = phases->whole.fitted_s;
     double all_j = energy_j(solution, all_s, count);
     /* The curve fixes the total, unless it rests on an aliased sensor, which the fit sees through.
      */
-    bool is_fixed =
-        whole.by_counter || 2 * uncertainty_j(solution, all_s, count) > whole.uncertainty_j;
+    bool is_fixed = whole.by_counter ||
+                    whole.uncertainty_j < greater(ALIASED_UNCERTAINTY * whole.energy_j,
+                                                  2 * uncertainty_j(solution, all_s, count));
     double scale = is_fixed ? whole.energy_j / all_j : whole.coverage;
     for (size_t i = 0; i < phases->slots.count; i++) {
         const struct slot *slot = &phases->slots.items[i];
@@ -78,7 +82,8 @@ static void share_out(const struct phases *phases, const struct fit_solution *so
         double own_j = scale * uncertainty_j(solution, apart_s, count);
         double common_j = is_fixed ? share * whole.uncertainty_j : 0;
         energies[i].stands_out =
-            own_j * LEAST_SHARE_SD < 2 * scale * solution->level_sd_w * fitted_s(slot, count);
+            uncertainty_j(&result->as_stated, apart_s, count) * LEAST_SHARE_SD <
+            2 * result->level_sd_w * fitted_s(slot, count);
         energies[i].duration_s = fitted_s(slot, count) + slot->middles_s;
         energies[i].energy_j = scale * share * all_j + slot->middles_j;
         energies[i].uncertainty_j = sqrt(own_j * own_j + common_j * common_j + slot->middles_j2) +
@@ -102,7 +107,7 @@ bool split_energy(const struct phases *phases, struct slot_energy energies[SLOT_
 {
     memset(energies, 0, SLOT_COUNT * sizeof *energies);
     int count = phases->fit.state_count;
-    if (phases->out_of_memory || phases->fit.count < count + FEWEST_SPARE_READINGS ||
+    if (phases->out_of_memory || phases->fit.changes < count + FEWEST_SPARE_READINGS ||
         keeps_step(phases))
         return !phases->out_of_memory;
     double flat = channel_flat_uncertainty(timeline_channel(phases->timeline));
@@ -112,12 +117,14 @@ bool split_energy(const struct phases *phases, struct slot_energy energies[SLOT_
 
     double mean_w = whole.energy_j / whole.coverage / fitted_s(&phases->whole, count);
     double most_w = timeline_most_w(phases->timeline);
-    struct fit_solution *solution = malloc(sizeof *solution);
-    bool solved = solution && fit_solve(&phases->fit, mean_w, most_w / 2, solution);
-    for (int i = 0; solved && i < count; i++)
-        solution->power_w[i] = greater(solution->power_w[i], 0);
-    if (solved && energy_j(solution, phases->whole.fitted_s, count) > 0)
-        share_out(phases, solution, whole, flat, energies);
-    free(solution);
-    return solved;
+    struct fit_result *result = calloc(1, sizeof *result);
+    if (!result)
+        return false;
+    fit_solve(&phases->fit, mean_w, most_w / 2, result);
+    for (int i = 0; i < count; i++)
+        result->best.power_w[i] = greater(result->best.power_w[i], 0);
+    if (energy_j(&result->best, phases->whole.fitted_s, count) > 0)
+        share_out(phases, result, whole, flat, energies);
+    free(result);
+    return true;
 }
