@@ -311,9 +311,9 @@ def tables(joules: Path, traces: Path) -> Iterator[tuple[str, str]]:
 
 
 def with_tables(page: str, texts: Iterable[str]) -> str:
-    """Replaces a page's tables, in order."""
+    """Replaces a page's first tables, in order."""
     remaining = iter(texts)
-    return re.sub(r"(?m)(^\|.*\n)+", lambda _: next(remaining) + "\n", page)
+    return re.sub(r"(?m)(^\|.*\n)+", lambda found: next(remaining, found[0].rstrip()) + "\n", page)
 
 
 def main() -> None:

@@ -100,12 +100,13 @@ static void explain_method(const struct findings *findings, const struct channel
                   "it every %.0f ms to see all that the sensor does.",
                   100 * findings->unwatched_s / findings->length_s,
                   1000 * fmax(timing.period_s, timing.window_s));
-    else if (unchecked && timing.window_s > 0 && timing.window_s <= timing.period_s / 2)
+    else if (unchecked && !channel->coarse && timing.period_s > 0 &&
+             timing.window_s <= timing.period_s / 2)
         notes_add(notes, NOTE_PART_TIME_SENSOR,
                   "This power sensor looks for only %.0f ms in every %.0f, and no counter checks "
                   "it. A load that repeats in step with it can be misread by more than the "
                   "uncertainty says.",
-                  1000 * timing.window_s, 1000 * timing.period_s);
+                  fmax(1000 * timing.window_s, 1), 1000 * timing.period_s);
 }
 
 bool findings_show_no_meter(const struct findings *findings, const struct channel *channel)
