@@ -154,7 +154,7 @@ static void compare(struct counter_check *check, const struct counter_context *c
     const struct comparison_sums *unexplained =
         add_to_sums(check, interval, length_s, slack_j(context, to, mean_w), witness);
     if (!unexplained) {
-        verdict->closely_checked = witness->dense;
+        verdict->doubted_j = witness->dense ? -lead_j : 0;
         verdict->believed = true;
         return;
     }

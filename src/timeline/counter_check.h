@@ -39,8 +39,8 @@ struct counter_verdict {
     enum counter_state state;
     bool believed;         /* also where it disagrees, if power is the likelier to be wrong */
     bool power_over_limit; /* which is why */
-    bool closely_checked;  /* by many power readings, and found sound */
     bool is_short;         /* over this interval alone, by more than is normal */
+    double doubted_j;      /* power less the counter, where many readings found it sound */
     double counter_j;      /* its rise, across a wrap */
     double disputed_j;     /* power less the counter, where nothing settles which is right */
 };

@@ -28,12 +28,10 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t segme
 
     at[CURVE_VARIANCE_J2] += segment->variance_j2;
     at[CURVE_UNTIED_VARIANCE_J2] +=
-        provenance->tied && provenance->disputed_j == 0 ? 0 : segment->variance_j2;
+        provenance->tied && !provenance->in_dispute ? 0 : segment->variance_j2;
     at[CURVE_ALIAS_J] += segment->known ? provenance->alias_w * segment->length_s : 0;
     at[CURVE_DISPUTED_J] +=
         share * provenance->disputed_j - (provenance->tied ? 0 : segment->lagged_j);
-    /* A small fault of the counter would have moved the curve in just the same way. */
-    at[CURVE_DISPUTED_J] += provenance->closely_checked ? segment->read_j - segment->energy_j : 0;
     at[CURVE_RANGE_W] = segment->range_w;
     at[CURVE_RESOLUTION_S] = segment->resolution_s;
     at[CURVE_UNPLACED_J] = provenance->unplaced_j;

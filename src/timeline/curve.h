@@ -37,7 +37,8 @@ struct curve_row {
 /* How an interval's energy was arrived at. */
 struct provenance {
     bool tied; /* to a reference, at both ends */
-    bool by_counter, closely_checked;
+    bool by_counter;
+    bool in_dispute;                 /* so the reference limits nothing */
     double stale_s;                  /* of the reference */
     double begin_band_j, end_band_j; /* as CURVE_BAND_J */
     double counter_j;                /* NaN where the counter gave no difference */

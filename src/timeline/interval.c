@@ -72,10 +72,11 @@ static void tie_to_average(struct estimator *estimator, double end_s, struct pro
         band_j + 2 * end_smear_j, provenance);
 }
 
-static void tie_to_counter(struct estimator *estimator, double counter_j,
+static void tie_to_counter(struct estimator *estimator, const struct counter_verdict *verdict,
                            struct counter_reading reading, struct provenance *provenance)
 {
     struct shape *shape = &estimator->shape;
+    double counter_j = verdict->counter_j;
     double stale_s = estimator->channel->counter_period_s;
     double read_s = shape->length_s - shape->gap_s;
     double read_j = shape->energy_j;
@@ -95,7 +96,14 @@ static void tie_to_counter(struct estimator *estimator, double counter_j,
     double was_stale_j = estimator->last.stale_j;
     tie(estimator, REFERENCE_COUNTER, counter_j + (reading.stale_j - was_stale_j) / 2, was_stale_j,
         reading.stale_j, provenance);
-    estimator->followed_j = FOLLOWED_MEMORY * estimator->followed_j + shape->energy_j - read_j;
+    double taken_j = read_j - shape->energy_j;
+    estimator->followed_j = FOLLOWED_MEMORY * estimator->followed_j - taken_j;
+    /* A small fault of the counter would look the same, unless the average sides with it. */
+    if (shape_is_instant(shape))
+        taken_j = taken_j * verdict->doubted_j < 0
+                      ? 0
+                      : copysign(lesser(fabs(taken_j), fabs(verdict->doubted_j)), taken_j);
+    provenance->disputed_j += verdict->doubted_j == 0 ? 0 : taken_j;
 }
 
 /* The time that sparse readings missed, though the sensor had news of it. */
@@ -111,8 +119,8 @@ static double unwatched_s(const struct trace *power, double begin_s, double end_
 static void extend_curve(struct estimator *estimator, double end_s, struct provenance *provenance)
 {
     const struct shape *shape = &estimator->shape;
-    provenance->unplaced_j += estimator->filter.unplaced_j;
-    if (!provenance->tied || provenance->disputed_j != 0)
+    provenance->unplaced_j = estimator->filter.unplaced_j;
+    if (!provenance->tied || provenance->in_dispute)
         provenance->alias_w =
             trace_alias_w(shape_trace(estimator), estimator_done_s(estimator), end_s);
     estimator->out_of_memory |= shape->out_of_memory;
@@ -176,18 +184,18 @@ void interval_end_at_counter(struct estimator *estimator, struct counter_reading
 
     struct provenance provenance = {
         .counter_j = verdict.state == COUNTER_JUMPED ? NAN : verdict.counter_j,
-        .closely_checked = verdict.closely_checked,
+        .in_dispute = verdict.state == COUNTER_DISAGREES && !verdict.power_over_limit,
         .disputed_j = verdict.power_over_limit ? 0 : verdict.disputed_j,
     };
     /* A counter that has never moved proves nothing, least of all that the energy is zero. */
     bool has_energy = verdict.counter_j > 0 || shape->energy_j > 0 || estimator->mean_power_w > 0;
     if (verdict.believed && has_energy) {
-        tie_to_counter(estimator, verdict.counter_j, reading, &provenance);
+        tie_to_counter(estimator, &verdict, reading, &provenance);
     } else {
         tie_to_average(estimator, reading.time_s, &provenance);
         /* A counter that is caught astray began to stray before, and the curve followed it. */
         if (verdict.state != COUNTER_JUMPED)
-            provenance.unplaced_j = fabs(shape_correct(shape, -estimator->followed_j, 0));
+            provenance.disputed_j += shape_correct(shape, -estimator->followed_j, 0);
         estimator->followed_j = 0;
     }
     extend_curve(estimator, reading.time_s, &provenance);

@@ -10,7 +10,7 @@
  */
 #define MOST_INDEPENDENT_READINGS 22
 /* No real sensor is quieter, as a share of the mean power. */
-#define LEAST_NOISE 0.002
+#define LEAST_NOISE 0.003
 /* The real A100 is 8 ms off its stated timing. */
 #define LAG_SPREAD_S 0.025
 #define SAME_POWER_W 1e-4
@@ -153,8 +153,8 @@ static double solve_at(const struct problem *problem, int timing, struct fit_sol
 /* The lowest point of some scores, each of which is twice the negative logarithm of a likelihood.
  */
 struct minimum {
-    int index;       /* it lies after this one, */
-    double between;  /* by this share of a step */
+    int index;       /* the nearest that has two neighbours, */
+    double shift;    /* and how many steps from there */
     double variance; /* in steps */
     double score;
 };
@@ -170,32 +170,38 @@ static struct minimum find_minimum(const double *scores, int count, double most_
     double curvature =
         fmax((scores[middle + 1] + scores[middle - 1]) / 2 - scores[middle], 1 / most_variance);
     double shift = fmin(fmax(-slope / (2 * curvature), -1), 1);
-    return (struct minimum){middle - (shift < 0), shift < 0 ? 1 + shift : shift, 1 / curvature,
+    return (struct minimum){middle, shift, 1 / curvature,
                             scores[middle] + (slope + curvature * shift) * shift};
 }
 
-/* Moves `solution` back towards `earlier_w`, to the minimum between them, and adds its doubt. */
-static void interpolate(struct fit_solution *solution, const double *earlier_w,
-                        struct minimum minimum, int size)
+/* The powers may be off by any multiple of the way from one set to another, with this variance. */
+static void add_doubt(struct fit_solution *solution, const double *from_w, const double *to_w,
+                      double variance, int size)
 {
-    double change_w[MAX_STATES];
-    for (int i = 0; i < size; i++) {
-        change_w[i] = solution->power_w[i] - earlier_w[i];
-        solution->power_w[i] = earlier_w[i] + minimum.between * change_w[i];
-    }
     for (int i = 0; i < size; i++)
         for (int j = 0; j < size; j++)
-            solution->covariance_w2[i][j] += minimum.variance * change_w[i] * change_w[j];
+            solution->covariance_w2[i][j] +=
+                variance * (to_w[i] - from_w[i]) * (to_w[j] - from_w[j]);
 }
 
+/* At its best lag, by a parabola again. */
 static void solve_width(const struct problem *problem, int width, struct minimum lag,
                         struct fit_solution *solution)
 {
-    double earlier_w[MAX_STATES];
-    solve_at(problem, width * FIT_LAGS + lag.index, solution);
-    memcpy(earlier_w, solution->power_w, sizeof earlier_w);
-    solve_at(problem, width * FIT_LAGS + lag.index + 1, solution);
-    interpolate(solution, earlier_w, lag, problem->fit->state_count);
+    int size = problem->fit->state_count;
+    int timing = width * FIT_LAGS + lag.index;
+    double before_w[MAX_STATES];
+    double after_w[MAX_STATES];
+    solve_at(problem, timing - 1, solution);
+    memcpy(before_w, solution->power_w, sizeof before_w);
+    solve_at(problem, timing + 1, solution);
+    memcpy(after_w, solution->power_w, sizeof after_w);
+    solve_at(problem, timing, solution);
+    for (int i = 0; i < size; i++) {
+        double bend_w = after_w[i] + before_w[i] - 2 * solution->power_w[i];
+        solution->power_w[i] += (after_w[i] - before_w[i] + bend_w * lag.shift) * lag.shift / 2;
+    }
+    add_doubt(solution, before_w, after_w, lag.variance / 4, size);
 }
 
 /* Finds each width's best lag, and sets the noise to what the best of all leaves over. */
@@ -257,8 +263,7 @@ static void mix_widths(const struct problem *problem, const struct minimum *lags
             if (next < 0 || next == FIT_WIDTHS)
                 continue;
             double way = 1 / (1 + sqrt(fmax(lags[next].score, 1) / fmax(lags[width].score, 1)));
-            interpolate(one, powers_w[next], (struct minimum){.between = 1, .variance = way * way},
-                        size);
+            add_doubt(one, powers_w[width], powers_w[next], way * way, size);
         }
         sum += weight;
         mix_in(mixture, one, weight / sum, size);

@@ -85,6 +85,7 @@ double update_time_s(const struct update_times *times, struct update update, dou
     double unknown_s2 = times->period_s * times->period_s / 12;
     double updates = (double)(update.number - times->number);
     bool is_rough = !isnan(update.rough_s);
-    *variance_s2 = is_rough ? unknown_s2 : fmin(variance_at_s2(times, updates), unknown_s2);
+    /* Reads that slide past the updates err in turn, so the line is far surer than its variance. */
+    *variance_s2 = is_rough || 4 * variance_at_s2(times, updates) > unknown_s2 ? unknown_s2 : 0;
     return is_rough ? update.rough_s : times->time_s + updates * times->period_s;
 }
