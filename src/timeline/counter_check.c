@@ -137,9 +137,8 @@ static void compare(struct counter_check *check, const struct counter_context *c
     double lead_j = verdict->counter_j + (to.stale_j - from.stale_j) / 2 - witness->power_j;
     double normal_j = NORMAL_DISAGREEMENT * witness->power_j;
     verdict->is_short = -lead_j > normal_j;
-    /* The fault may have begun in the interval before the one that showed it. */
-    if (check->behind_j > 0 && lead_j > check->behind_j / 2 + 2 * sqrt(witness->variance_j2) &&
-        lead_j < (1 + NORMAL_DISAGREEMENT) * check->behind_j + 2 * witness->power_j) {
+    /* It is making up for what power has already counted. */
+    if (check->behind_j > 0 && lead_j > check->behind_j / 2 + 2 * sqrt(witness->variance_j2)) {
         verdict->state = COUNTER_JUMPED;
         check->behind_j = 0;
         return;

@@ -9,7 +9,6 @@
 #define PLAIN_INTERVAL_S 0.9
 /* A counter is read about once a second. After this long, power carries on without it. */
 #define COUNTER_OVERDUE_S 2.5
-#define MAX_WAITING_READINGS 10000
 /* How long a counter with no power beside it may stand still before that counts as a gap. */
 #define COUNTER_PATIENCE_S 1.0
 /* Counter readings this close together are polling, of which one a second is used. */
@@ -29,12 +28,9 @@ static void queue_counter(struct estimator *estimator, struct counter_reading re
 
 /* Over a few milliseconds, power cannot tell a lossy or stuck counter from one that is only stale.
  */
-static bool is_too_soon(struct estimator *estimator, double time_s)
+static bool is_too_soon(const struct estimator *estimator, double time_s)
 {
-    bool quick = time_s - estimator->counter_read_s < POLLING_STEP_S;
-    bool polled = quick && estimator->counter_was_quick;
-    estimator->counter_read_s = time_s;
-    estimator->counter_was_quick = quick;
+    bool polled = time_s - estimator->counter_read_s < POLLING_STEP_S;
     size_t waiting = estimator->waiting.count;
     double used_s =
         waiting > 0 ? estimator->waiting.items[waiting - 1].time_s : estimator->last.time_s;
@@ -60,8 +56,7 @@ static void add_counter(struct estimator *estimator, double time_s, double value
     estimator->counter_failing = isnan(value_j);
     if (estimator->counter_failing)
         return;
-    struct counter_reading reading = {
-        time_s, value_j, estimator->channel->counter_period_s * estimator->newest_power_w};
+    struct counter_reading reading = {time_s, .value_j = value_j};
     bool was_due = time_s - estimator->counter_read_s > estimator->channel->counter_period_s;
     if (is_too_soon(estimator, time_s) || is_stale_repeat(estimator, reading))
         estimator->held = reading;
@@ -71,6 +66,7 @@ static void add_counter(struct estimator *estimator, double time_s, double value
     estimator->counter_repeated = !moved && (estimator->counter_repeated || was_due);
     findings->counter_moved |= moved;
     findings->counter_was_read = true;
+    estimator->counter_read_s = time_s;
     estimator->newest_j = value_j;
 }
 
@@ -94,7 +90,7 @@ static void advance(struct estimator *estimator)
         return;
     bool overdue = estimator->newest_s - greater(estimator->counter_read_s, estimator->resumed_s) >
                    COUNTER_OVERDUE_S;
-    if (!estimator->counting || overdue || estimator->power.readings.count > MAX_WAITING_READINGS)
+    if (!estimator->counting || overdue)
         interval_end_without_counter(estimator, settled_s, false);
 }
 
@@ -107,7 +103,6 @@ void estimator_init(struct estimator *estimator, const struct channel *channel)
         .instant.timing = channel->instant,
         .held.time_s = NAN,
         .counter_read_s = NAN,
-        .newest_power_w = NAN,
         .mean_power_w = NAN,
     };
     estimator->row.at[ROW_TIME_S] = -LEAD_S;
@@ -159,10 +154,8 @@ void estimator_add(struct estimator *estimator, double time_s, unsigned quantiti
     trace_expire(&estimator->instant, time_s);
     if (!power_is_flowing(estimator))
         estimator->resumed_s = time_s;
-    if (quantities & BIT(POWER_W)) {
-        estimator->newest_power_w = values[POWER_W];
+    if (quantities & BIT(POWER_W))
         estimator->out_of_memory |= !trace_add(&estimator->power, time_s, values[POWER_W]);
-    }
     if (quantities & BIT(INSTANT_POWER_W))
         estimator->out_of_memory |=
             !trace_add(&estimator->instant, time_s, values[INSTANT_POWER_W]);

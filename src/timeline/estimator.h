@@ -21,15 +21,14 @@ struct estimator {
     LIST(struct counter_reading) waiting; /* for the power readings to catch up */
     struct counter_reading last;          /* where `row` ends, if `counting` */
     struct counter_reading held;          /* held back: a repeat, or one that came too soon */
-    bool counting, counter_failing, counter_was_quick, counter_repeated;
+    bool counting, counter_failing, counter_repeated;
     double counter_read_s;
     double resumed_s; /* when power readings last began again */
-    double newest_s, newest_j, newest_power_w, mean_power_w;
+    double newest_s, newest_j, mean_power_w;
 
     struct counter_check check;
     struct filter filter;
     enum reference reference;
-    double band_j;       /* as CURVE_BAND_J, where `row` ends */
     double followed_j;   /* what the counter has added to the last few intervals */
     int short_intervals; /* in a row, while instant power was being read */
 

@@ -9,10 +9,10 @@ void filter_start(struct filter *filter, double band_j)
 }
 
 void filter_correct(struct filter *filter, struct shape *shape, double rise_j, double band_j,
-                    double more_j2)
+                    double smear_j2)
 {
     filter->lead_j += rise_j - shape->energy_j;
-    filter->curve_j2 += shape->variance_j2 + more_j2;
+    filter->curve_j2 += shape->variance_j2 + smear_j2;
     double miss_j = filter->lead_j - filter->origin_j;
     double expected_j2 = filter->curve_j2 + 2 * filter->covariance_j2 + filter->origin_j2;
     double sd_j = sqrt(greater(expected_j2, 0));
@@ -29,7 +29,7 @@ void filter_correct(struct filter *filter, struct shape *shape, double rise_j, d
         return;
     double curve_gain = (filter->curve_j2 + filter->covariance_j2) / miss_j2;
     double origin_gain = (filter->origin_j2 + filter->covariance_j2) / miss_j2;
-    filter->lead_j -= shape_correct(shape, curve_gain * miss_j, more_j2 + excess_j2);
+    filter->lead_j -= shape_correct(shape, curve_gain * miss_j, smear_j2 + excess_j2);
     filter->origin_j += origin_gain * miss_j;
     filter->curve_j2 -= curve_gain * curve_gain * miss_j2;
     filter->origin_j2 -= origin_gain * origin_gain * miss_j2;

@@ -16,9 +16,6 @@ struct filter {
 
 /* A reference's reading is evenly spread over a band of width band_j around the truth. */
 void filter_start(struct filter *filter, double band_j);
-/*
- * Corrects the shape of an interval over which the middle of the band rose by rise_j. The shape may
- * be wrong by more_j2 beyond its own variance.
- */
+/* Corrects the shape of an interval over which the middle of the band rose by rise_j. */
 void filter_correct(struct filter *filter, struct shape *shape, double rise_j, double band_j,
-                    double more_j2);
+                    double smear_j2);

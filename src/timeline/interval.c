@@ -12,37 +12,28 @@ static const struct trace *shape_trace(const struct estimator *estimator)
     return shape_is_instant(&estimator->shape) ? &estimator->instant : &estimator->power;
 }
 
-/* The energy of one update of the counter. As it comes, a reading has this from the usual power. */
-static double stale_j(const struct estimator *estimator, struct counter_reading reading)
+/* The energy of one update of the counter. */
+static double stale_j(const struct estimator *estimator, double time_s)
 {
     double period_s = estimator->channel->counter_period_s;
-    const struct trace *trace = shape_trace(estimator);
-    struct survey last = trace_survey(trace, reading.time_s - period_s, reading.time_s);
-    /* An average as it was read knows nothing of what came after, unlike the shifted one. */
-    if (trace_is_smeared(trace) && !isnan(reading.stale_j))
-        return reading.stale_j;
-    if (last.covered_s > 0)
-        return period_s * last.energy_j / last.covered_s;
-    return greater(0, period_s * estimator->mean_power_w);
+    struct survey last = trace_survey(shape_trace(estimator), time_s - period_s, time_s);
+    return last.covered_s > 0 ? period_s * last.energy_j / last.covered_s : 0;
 }
 
 /* The reference rose by rise_j. Its readings lie in bands of these widths. */
 static void tie(struct estimator *estimator, enum reference reference, double rise_j,
                 double begin_band_j, double end_band_j, struct provenance *provenance)
 {
-    struct shape *shape = &estimator->shape;
+    if (estimator->reference != reference)
+        filter_start(&estimator->filter, begin_band_j);
     const struct trace *trace = shape_trace(estimator);
     double begin_s = estimator_done_s(estimator);
-    if (estimator->reference != reference) {
-        filter_start(&estimator->filter, begin_band_j);
-        estimator->band_j = begin_band_j / 2;
-    }
     double smear_j =
-        trace_smear_j(trace, begin_s) + trace_smear_j(trace, begin_s + shape->length_s);
-    filter_correct(&estimator->filter, shape, rise_j, end_band_j, smear_j * smear_j);
+        trace_smear_j(trace, begin_s) + trace_smear_j(trace, begin_s + estimator->shape.length_s);
+    filter_correct(&estimator->filter, &estimator->shape, rise_j, end_band_j, smear_j * smear_j);
     provenance->tied = true;
-    provenance->begin_band_j = estimator->band_j;
-    provenance->end_band_j = estimator->band_j = end_band_j / 2 + fabs(estimator->filter.lead_j);
+    provenance->begin_band_j = begin_band_j / 2;
+    provenance->end_band_j = end_band_j / 2;
     estimator->reference = reference;
 }
 
@@ -60,16 +51,10 @@ static void tie_to_average(struct estimator *estimator, double end_s, struct pro
         estimator->reference = REFERENCE_NONE;
         return;
     }
-    double window_s = power->timing.window_s;
     double band_j = power->timing.period_s * average.energy_j / shape->length_s;
-    double end_smear_j = trace_smear_j(power, end_s);
-    /* The average has yet to show its last half second. */
-    if (end_s > power->last_read_s - window_s / 2)
-        end_smear_j +=
-            trace_survey(&estimator->instant, end_s - window_s, end_s).range_w * window_s;
-    provenance->stale_s = window_s;
+    provenance->stale_s = power->timing.window_s;
     tie(estimator, REFERENCE_AVERAGE, average.energy_j, band_j + 2 * trace_smear_j(power, begin_s),
-        band_j + 2 * end_smear_j, provenance);
+        band_j + 2 * trace_smear_j(power, end_s), provenance);
 }
 
 static void tie_to_counter(struct estimator *estimator, const struct counter_verdict *verdict,
@@ -163,7 +148,7 @@ void interval_end_at_counter(struct estimator *estimator, struct counter_reading
     if (!estimator->counting) {
         if (reading.time_s > estimator_done_s(estimator))
             interval_end_without_counter(estimator, reading.time_s, false);
-        reading.stale_j = stale_j(estimator, reading);
+        reading.stale_j = stale_j(estimator, reading.time_s);
         estimator->last = reading;
         estimator->counting = true;
         return;
@@ -172,7 +157,7 @@ void interval_end_at_counter(struct estimator *estimator, struct counter_reading
         return;
     shape_build(shape, &estimator->instant, &estimator->power, estimator_done_s(estimator),
                 reading.time_s);
-    reading.stale_j = stale_j(estimator, reading);
+    reading.stale_j = stale_j(estimator, reading.time_s);
     const struct channel *channel = estimator->channel;
     struct counter_context context = {channel, &estimator->power,
                                       estimator->limit_w > 0 ? estimator->limit_w

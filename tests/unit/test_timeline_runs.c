@@ -455,6 +455,60 @@ static void sparse_power_checks_the_counter_over_the_whole_run(void **state)
     }
 }
 
+static void a_loss_that_begins_late_is_caught_as_soon(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS / 4; seed++) {
+        struct simulation simulation = {
+            H100, {100, 500, 1.7, 0.85, 0, LONG_S}, {.read_loss_s = 0.01}, .seed = seed};
+        simulation_start(&simulation);
+        simulation_run_to(&simulation, 1000);
+        simulation.demand.instant = true;
+        simulation_run_to(&simulation, 1020);
+        assert_true(simulation.demand.instant_forbidden);
+        simulation_free(&simulation);
+    }
+}
+
+/* One dip, however deep, is not what reading instant power does to a counter. */
+static void a_dip_does_not_stop_instant_reads(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        struct simulation simulation = {H100, steady(200),  {.dip_at_s = 1.5, .dip_j = 150},
+                                        true, .seed = seed, .period_s = 0.1};
+        simulation_start(&simulation);
+        simulation_run_to(&simulation, 10);
+        assert_false(simulation.demand.instant_forbidden);
+        simulation_free(&simulation);
+    }
+}
+
+static void a_reset_takes_back_nothing_that_the_counter_proved(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        struct load load = {60, 400, 0.1, 0.05, -1, LONG_S};
+        struct outcome_of_run outcome = run(
+            (struct simulation){
+                H100, load, {.reset_at_s = 10.5}, true, .seed = seed, .period_s = 0.1},
+            20);
+        assert_near(outcome.figures.energy_j, outcome.true_j, 0.02 * outcome.true_j);
+        notes_free(&outcome.notes);
+    }
+}
+
+/* The first average holds it, and the counter's first interval does not. */
+static void a_burst_before_the_start_casts_no_doubt(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        struct load load = {60, 650, 100, 0.2, -0.55 + 0.005 * seed, LONG_S};
+        struct outcome_of_run outcome = run((struct simulation){H100, load, .seed = seed}, 5);
+        assert_int_equal(outcome.notes.list.count, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -479,6 +533,10 @@ int main(void)
         cmocka_unit_test(a_point_sample_does_not_overrule_the_counter),
         cmocka_unit_test(a_stale_row_is_no_fault),
         cmocka_unit_test(sparse_power_checks_the_counter_over_the_whole_run),
+        cmocka_unit_test(a_loss_that_begins_late_is_caught_as_soon),
+        cmocka_unit_test(a_dip_does_not_stop_instant_reads),
+        cmocka_unit_test(a_reset_takes_back_nothing_that_the_counter_proved),
+        cmocka_unit_test(a_burst_before_the_start_casts_no_doubt),
         cmocka_unit_test(a_moment_convicts_no_counter),
         cmocka_unit_test(sparse_power_with_no_counter_is_flagged),
         cmocka_unit_test(a_bmcs_uncertainty_covers_its_steps_over_a_long_run),

@@ -153,13 +153,16 @@ static void windows_shorter_than_a_lone_average_are_flagged(void **state)
         double length_s;
         enum card card;
         bool reads_instant_power, flagged;
-    } cases[] = {{0.25, H100, false, true},
-                 {0.25, H100, true, false},
-                 {1.5, H100, false, false},
-                 {0.25, T4, false, false}};
+        double interval_s;
+    } cases[] = {{0.25, H100, false, true, 0.1},
+                 {0.25, H100, true, false, 0.1},
+                 {1.5, H100, false, false, 0.1},
+                 {0.25, T4, false, false, 0.1},
+                 {0.11, T4, true, true, 0.5}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct simulation simulation = {cases[i].card, steady(100),
-                                        .windows = cases[i].reads_instant_power};
+                                        .windows = cases[i].reads_instant_power,
+                                        .interval_s = cases[i].interval_s};
         simulation_start(&simulation);
         mark_window(&simulation, "step", 2, 2 + cases[i].length_s);
         simulation_stop(&simulation, 10);

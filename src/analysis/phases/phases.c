@@ -287,7 +287,8 @@ void phases_advance(struct phases *phases, int64_t until_ns)
 {
     /* By then it is known whether each visit that a reading may overlap is long. */
     double until_s = seconds(phases, until_ns) - 3 * NEAR_MARK_S;
-    if (phases->visits.count - phases->first_visit < MOST_WAITING_VISITS)
+    if (!channel_counter_is_fresh(timeline_channel(phases->timeline)) &&
+        phases->visits.count - phases->first_visit < MOST_WAITING_VISITS)
         until_s = lesser(until_s, 2 * (until_s - FIRST_WAIT_S));
     use_readings(phases, until_s);
 }
