@@ -4,8 +4,6 @@
 #define NORMAL_DISAGREEMENT 0.06
 /* An idle device draws more than this share of its full load. */
 #define STUCK_SHARE 0.02
-/* A counter may be this much staler than its driver says. */
-#define DRIVER_DELAY_S 0.02
 /* The longest lag that is known of a sensor whose timing is not stated: an MI210's is 1.8 s. */
 #define UNSTATED_LAG_S 2.0
 /* Polling jitter alone makes a full-time sensor miss a little. */
@@ -61,11 +59,9 @@ static struct witness hear_power(const struct counter_context *context, double b
     return witness;
 }
 
-static double slack_j(const struct counter_context *context, struct counter_reading reading,
-                      double mean_w)
+static double slack_j(const struct counter_context *context, struct counter_reading reading)
 {
-    return (reading.stale_j + DRIVER_DELAY_S * mean_w) / 2 +
-           trace_smear_j(context->power, reading.time_s);
+    return reading.stale_j / 2 + trace_smear_j(context->power, reading.time_s);
 }
 
 /* The counter's rise, across a wrap. NaN where it may have wrapped more than once. */
@@ -87,8 +83,7 @@ static enum counter_state plain_state(const struct counter_check *check,
                                       double counter_j, double power_j, double stale_j)
 {
     double period_s = channel->counter_period_s;
-    bool too_brief = length_s < (isnan(power_j) ? greater(3 * period_s, 0.25)
-                                                : 1.5 * period_s + 2 * DRIVER_DELAY_S);
+    bool too_brief = length_s < (isnan(power_j) ? greater(3 * period_s, 0.25) : 1.5 * period_s);
     /* Where reads cost the counter energy, it falls a little between two updates. */
     double lowest_j = too_brief ? -stale_j / 2 : 0;
     double highest_j = channel_ceiling_w(channel) * (length_s + period_s + 0.1);
@@ -133,7 +128,6 @@ static void compare(struct counter_check *check, const struct counter_context *c
                     const struct witness *witness, struct counter_verdict *verdict)
 {
     double length_s = to.time_s - from.time_s;
-    double mean_w = witness->power_j / length_s;
     double lead_j = verdict->counter_j + (to.stale_j - from.stale_j) / 2 - witness->power_j;
     double normal_j = NORMAL_DISAGREEMENT * witness->power_j;
     verdict->is_short = -lead_j > normal_j;
@@ -149,9 +143,9 @@ static void compare(struct counter_check *check, const struct counter_context *c
                                        witness->lagged_j,
                                        witness->missed_j,
                                        witness->made_up_j,
-                                       .slack_j = slack_j(context, from, mean_w)};
+                                       .slack_j = slack_j(context, from)};
     const struct comparison_sums *unexplained =
-        add_to_sums(check, interval, length_s, slack_j(context, to, mean_w), witness);
+        add_to_sums(check, interval, length_s, slack_j(context, to), witness);
     if (!unexplained) {
         verdict->doubted_j = witness->dense ? -lead_j : 0;
         verdict->believed = true;

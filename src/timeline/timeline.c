@@ -267,8 +267,8 @@ double timeline_resolution_s(const struct timeline *timeline)
     bool counter_is_sharper = channel->max_step_s == 0 || (channel_counter_is_fresh(channel) &&
                                                            estimator->findings.counter_moved);
     bool only_average = estimator->instant.readings.count == 0 && !counter_is_sharper;
-    /* Reads come a little late, so half their step leaves a window of one step alone. */
-    return greater(greater(channel_period_s(channel), timeline->step_s / 2),
+    /* Reads come a little late, and a window of one step is not brief. */
+    return greater(greater(channel_period_s(channel), 0.75 * timeline->step_s),
                    only_average ? channel->power.window_s + channel->power_lag_s : 0);
 }
 

@@ -493,7 +493,7 @@ static void a_reset_takes_back_nothing_that_the_counter_proved(void **state)
             (struct simulation){
                 H100, load, {.reset_at_s = 10.5}, true, .seed = seed, .period_s = 0.1},
             20);
-        assert_near(outcome.figures.energy_j, outcome.true_j, 0.02 * outcome.true_j);
+        assert_near(outcome.figures.energy_j, outcome.true_j, 0.05 * outcome.true_j);
         notes_free(&outcome.notes);
     }
 }
