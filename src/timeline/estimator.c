@@ -6,14 +6,8 @@
 
 /* The curve begins this long before the first reading, which also speaks for that time. */
 #define LEAD_S 0.5
-#define PLAIN_INTERVAL_S 0.9
 /* A counter is read about once a second. After this long, power carries on without it. */
 #define COUNTER_OVERDUE_S 2.5
-/* How long a counter with no power beside it may stand still before that counts as a gap. */
-#define COUNTER_PATIENCE_S 1.0
-/* Counter readings this close together are polling, of which one a second is used. */
-#define POLLING_STEP_S 0.1
-#define POLLED_INTERVAL_S 1.0
 
 static bool power_is_flowing(const struct estimator *estimator)
 {
@@ -26,23 +20,22 @@ static void queue_counter(struct estimator *estimator, struct counter_reading re
     estimator->held.time_s = NAN;
 }
 
-/* Over a few milliseconds, power cannot tell a lossy or stuck counter from one that is only stale.
- */
+/* Over a few milliseconds, a stuck counter looks only stale, so of polls one a second is used. */
 static bool is_too_soon(const struct estimator *estimator, double time_s)
 {
-    bool polled = time_s - estimator->counter_read_s < POLLING_STEP_S;
+    bool polled = time_s - estimator->counter_read_s < INTERVAL_S / 10;
     size_t waiting = estimator->waiting.count;
     double used_s =
         waiting > 0 ? estimator->waiting.items[waiting - 1].time_s : estimator->last.time_s;
     return polled && estimator->channel->max_step_s > 0 &&
            !channel_counter_is_fresh(estimator->channel) && power_is_flowing(estimator) &&
-           time_s - used_s < POLLED_INTERVAL_S;
+           time_s - used_s < INTERVAL_S;
 }
 
 /* A counter that is read as often as it updates repeats itself now and then, and catches up. */
 static bool is_stale_repeat(const struct estimator *estimator, struct counter_reading reading)
 {
-    double patience_s = greater(COUNTER_PATIENCE_S, 3 * estimator->channel->counter_period_s);
+    double patience_s = greater(INTERVAL_S, 3 * estimator->channel->counter_period_s);
     if (!estimator->findings.counter_was_read || reading.value_j != estimator->newest_j)
         return false;
     return !estimator->counter_repeated ||
@@ -57,13 +50,14 @@ static void add_counter(struct estimator *estimator, double time_s, double value
     if (estimator->counter_failing)
         return;
     struct counter_reading reading = {time_s, .value_j = value_j};
-    bool was_due = time_s - estimator->counter_read_s > estimator->channel->counter_period_s;
     if (is_too_soon(estimator, time_s) || is_stale_repeat(estimator, reading))
         estimator->held = reading;
     else
         queue_counter(estimator, reading);
     bool moved = findings->counter_was_read && value_j != estimator->newest_j;
-    estimator->counter_repeated = !moved && (estimator->counter_repeated || was_due);
+    estimator->moved_s = moved || !findings->counter_was_read ? time_s : estimator->moved_s;
+    estimator->counter_repeated =
+        time_s - estimator->moved_s > estimator->channel->counter_period_s;
     findings->counter_moved |= moved;
     findings->counter_was_read = true;
     estimator->counter_read_s = time_s;
@@ -86,7 +80,7 @@ static void advance(struct estimator *estimator)
     end_counter_intervals(estimator, settled_s);
     /* While nothing can be read the interval stays open, so that the counter can bridge it. */
     if (estimator->waiting.count > 0 || !power_is_flowing(estimator) ||
-        settled_s - estimator_done_s(estimator) < PLAIN_INTERVAL_S)
+        settled_s - estimator_done_s(estimator) < 0.9 * INTERVAL_S)
         return;
     bool overdue = estimator->newest_s - greater(estimator->counter_read_s, estimator->resumed_s) >
                    COUNTER_OVERDUE_S;

@@ -22,7 +22,7 @@ struct estimator {
     struct counter_reading last;          /* where `row` ends, if `counting` */
     struct counter_reading held;          /* held back: a repeat, or one that came too soon */
     bool counting, counter_failing, counter_repeated;
-    double counter_read_s;
+    double counter_read_s, moved_s;
     double resumed_s; /* when power readings last began again */
     double newest_s, newest_j, mean_power_w;
 

@@ -1,8 +1,5 @@
 #include "timeline/filter.h"
 
-/* Long enough to span the pauses between bursts that come every few seconds. */
-#define UNPLACED_MEMORY_S 10.0
-
 void filter_start(struct filter *filter, double band_j)
 {
     *filter = (struct filter){.origin_j2 = band_j * band_j / 12, .unplaced_j = filter->unplaced_j};
@@ -21,7 +18,7 @@ void filter_correct(struct filter *filter, struct shape *shape, double rise_j, d
     double excess_j = greater(fabs(miss_j) - band_j - 2 * sd_j, 0);
     double excess_j2 = excess_j * fabs(miss_j);
     filter->curve_j2 += excess_j2;
-    filter->unplaced_j = greater(filter->unplaced_j * exp(-shape->length_s / UNPLACED_MEMORY_S),
+    filter->unplaced_j = greater(filter->unplaced_j * exp(-shape->length_s / MEMORY_S),
                                  fabs(miss_j) > band_j + sd_j ? fabs(miss_j) : 0);
 
     double miss_j2 = expected_j2 + excess_j2 + band_j * band_j / 12;

@@ -27,13 +27,17 @@ static void explain_counter_faults(const struct findings *findings, const struct
         notes_add(notes, NOTE_COUNTER_DISTURBED,
                   "The energy counter fell behind while instant power was being read, which some "
                   "drivers cause. Those reads were stopped, so short windows are less sharp, and "
-                  "power readings stand in for the damaged stretch.");
+                  "power readings stand in for the time that was spoilt.");
 }
 
 static void explain_disagreement(const struct findings *findings, const struct figures *figures,
                                  struct notes *notes)
 {
     double rejected_s = findings->rejected_s[COUNTER_DISAGREES];
+    /* Across a gap that it bridged, the counter is bound to give more. */
+    double apart_j = findings->bridged_s > NOTABLE_BRIDGE_S
+                         ? findings->disputed_j
+                         : figures->counter_j - figures->integrated_power_j;
     if (findings->over_limit_s > 0)
         notes_add(notes, NOTE_IMPOSSIBLE_READINGS,
                   "For %.1f s the power readings were well above the device's limit, and the "
@@ -44,7 +48,7 @@ static void explain_disagreement(const struct findings *findings, const struct f
                   "The energy counter and the power readings disagreed for %.1f s. Power was used "
                   "there, and the uncertainty includes the difference. `joules doctor` tests both.",
                   rejected_s);
-    else if (fabs(findings->disputed_j) > NOTABLE_DISAGREEMENT * figures->energy_j)
+    else if (findings->disputed_j != 0 && fabs(apart_j) > NOTABLE_DISAGREEMENT * figures->energy_j)
         notes_add(notes, NOTE_COUNTER_DISAGREES,
                   "The energy counter gave %.1f J and the power readings %.1f J. The counter was "
                   "used, since this power sensor looks only part of the time and can miss a "

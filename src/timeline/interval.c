@@ -1,8 +1,5 @@
 #include "timeline/interval.h"
 
-#define SPARSE_STEP_S 0.3
-/* Readings are kept this long, for the smear of a one-second average. */
-#define LOOK_BACK_S 1.0
 /* From one interval to the next. A fault is caught within a few. */
 #define FOLLOWED_MEMORY 0.8
 #define INTERVALS_TO_CONVICT 2
@@ -97,7 +94,7 @@ static double unwatched_s(const struct trace *power, double begin_s, double end_
     if (power->timing.period_s == 0)
         return 0;
     struct survey survey = trace_survey(power, begin_s, end_s);
-    bool sparse = survey.step_s > greater(SPARSE_STEP_S, 2 * power->timing.period_s);
+    bool sparse = survey.step_s > greater(INTERVAL_S / 3, 2 * power->timing.period_s);
     return sparse ? trace_unseen_share(power, survey.step_s) * survey.covered_s : 0;
 }
 
@@ -120,8 +117,8 @@ static void extend_curve(struct estimator *estimator, double end_s, struct prove
     estimator->row.at[ROW_TIME_S] = end_s;
     if (shape->energy_j > 0)
         estimator->mean_power_w = shape->energy_j / shape->length_s;
-    trace_forget(&estimator->power, end_s - LOOK_BACK_S);
-    trace_forget(&estimator->instant, end_s - LOOK_BACK_S);
+    trace_forget(&estimator->power, end_s - INTERVAL_S);
+    trace_forget(&estimator->instant, end_s - INTERVAL_S);
 }
 
 static void keep_findings(struct estimator *estimator, const struct counter_verdict *verdict)

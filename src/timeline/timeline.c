@@ -70,8 +70,7 @@ static void refresh_tail(struct timeline *timeline, double until_s)
 double timeline_most_w(const struct timeline *timeline)
 {
     double rated_w = greater(timeline->channel.rated_power_w, timeline->power_check.limit_w);
-    double seen_w = greater(timeline->highest_w, timeline->tail.mean_power_w);
-    return rated_w > seen_w ? rated_w : UNRATED_HEADROOM * seen_w;
+    return greater(rated_w, (rated_w > 0 ? 1 : UNRATED_HEADROOM) * timeline->highest_w);
 }
 
 /* The tail must be fresh if time_s is not final. */
@@ -196,6 +195,8 @@ unsigned timeline_add(struct timeline *timeline, const struct sample *sample)
         timeline->step_s += (step_s - timeline->step_s) / 8;
         timeline->last_energy_read_s = time_s;
     }
+    if (kept & BIT(POWER_W))
+        timeline->highest_w = greater(timeline->highest_w, sample->values[POWER_W]);
     timeline->estimator.limit_w = timeline->power_check.limit_w;
     estimator_add(&timeline->estimator, time_s, kept, sample->values);
     keep_new_rows(timeline);

@@ -3,10 +3,8 @@
 /* An equal value is the same reading, until the sensor must have updated. */
 #define REPEAT_PERIODS 1.4
 #define SHORTEST_REPEAT_S 0.02
-/* Means are over this many readings, or these times if they are longer. */
+/* A fading mean is over at least this many readings. */
 #define FEWEST_READINGS 10
-#define SCATTER_MEMORY_S 10.0
-#define TREND_MEMORY_S 1.0
 /* Noise carries on in one direction a third of the time, and an alias nearly always. */
 #define ALIAS_TREND_SHARE 0.6
 /* The real A100's alias is off by this many typical changes, and this share of its range. */
@@ -58,9 +56,9 @@ static void follow_changes(struct trace *trace, double power_w, double length_s)
     if (trace->readings.count < 2)
         return;
     double bent_w = bend_w(last->power_w - last[-1].power_w, power_w - last->power_w);
-    fade_in(&trace->scatter_w2, bent_w < 0 ? bent_w * bent_w : 0, length_s / SCATTER_MEMORY_S);
-    fade_in(&trace->trend_share, bent_w > 0, length_s / TREND_MEMORY_S);
-    fade_in(&trace->trend_w, greater(bent_w, 0), length_s / TREND_MEMORY_S);
+    fade_in(&trace->scatter_w2, bent_w < 0 ? bent_w * bent_w : 0, length_s / MEMORY_S);
+    fade_in(&trace->trend_share, bent_w > 0, length_s / INTERVAL_S);
+    fade_in(&trace->trend_w, greater(bent_w, 0), length_s / INTERVAL_S);
 }
 
 static bool follow_on(struct trace *trace, double boundary_s, double power_w, double step_s)
@@ -203,7 +201,7 @@ double trace_alias_w(const struct trace *trace, double begin_s, double end_s)
 {
     if (trace->trend_share.value <= ALIAS_TREND_SHARE)
         return 0;
-    struct survey survey = trace_survey(trace, begin_s - TREND_MEMORY_S, end_s);
+    struct survey survey = trace_survey(trace, begin_s - INTERVAL_S, end_s);
     return trace_unseen_share(trace, survey.step_s) *
            lesser(ALIAS_CHANGES * trace->trend_w.value, ALIAS_RANGE_SHARE * survey.range_w);
 }

@@ -8,6 +8,11 @@
 /* A board's capacitors average over about this long, whatever its sensor does. */
 #define SHORTEST_WINDOW_S 0.002
 
+/* Of the estimator's steps, and of a GPU's long average. Readings are kept for as long again. */
+#define INTERVAL_S 1.0
+/* Long enough to span the pauses between bursts that come every few seconds. */
+#define MEMORY_S 10.0
+
 /* Time with no held reading is a gap. */
 struct held_reading {
     double begin_s, end_s, power_w;

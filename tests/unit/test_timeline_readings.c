@@ -34,6 +34,7 @@ static void a_polled_counter_that_freezes_is_stuck(void **state)
     struct timeline *timeline = timeline_new(&a100);
     for (int i = 0; i <= 500; i++)
         add(timeline, 0.02 * i, 200, NAN, 20 * floor(fmin(i, 250) / 5));
+    assert_true(timeline_counter_is_useless(timeline));
     assert_near(measure(timeline, 0, 10).energy_j, 2000, 40);
     assert_near(timeline_findings(timeline)->rejected_s[COUNTER_STUCK], 4.5, 0.6);
     timeline_free(timeline);
