@@ -20,25 +20,41 @@ static bool combine(const struct slot_energy *fitted, const struct tally *tally,
     return true;
 }
 
-bool window_fit_solve(struct window_fit *fit, const struct window_layout *layout, unsigned channel,
+/* Whether the fit could halve its uncertainty. It cannot do better than the curve's whole does. */
+static bool may_gain(const struct window_totals *windows, unsigned channel,
+                     const struct tally *whole)
+{
+    if (!windows || windows->count < FEWEST_WINDOWS || windows->channels.count <= channel)
+        return false;
+    const struct tally *own = &windows->channels.items[channel].tally;
+    double least = 2 * whole->uncertainty_j / whole->curve[CURVE_ENERGY_J];
+    return own->uncertainty_j > lesser(least, UNRESOLVED_BY_CURVE) * own->curve[CURVE_ENERGY_J];
+}
+
+bool window_fit_solve(struct window_fit *fit, struct phases *phases, unsigned channel,
                       const struct window_totals *const slotted[SLOT_COUNT])
 {
+    struct tally whole = phases_measure_whole(phases);
+    bool is_solved = false;
     fit->is_used = false;
-    if (!split_energy(layout->channels.items[channel].phases, fit->energies))
-        return false;
-    for (int slot = 0; slot < SLOT_COUNT; slot++) {
-        const struct window_totals *windows = slotted[slot];
-        if (!windows || windows->count < FEWEST_WINDOWS || windows->channels.count <= channel)
+    for (int slot = 0; slot < SLOT_COUNT && !fit->is_used; slot++) {
+        if (!may_gain(slotted[slot], channel, &whole))
             continue;
-        const struct tally *tally = &windows->channels.items[channel].tally;
+        if (!is_solved) {
+            phases_use_all_readings(phases);
+            if (!split_energy(phases, fit->energies))
+                return false;
+            is_solved = true;
+        }
+        const struct tally *tally = &slotted[slot]->channels.items[channel].tally;
         double energy_j;
         double uncertainty_j;
-        fit->is_used |=
+        fit->is_used =
             fit->energies[slot].stands_out &&
             combine(&fit->energies[slot], tally, &energy_j, &uncertainty_j) &&
             uncertainty_j < lesser(tally->uncertainty_j / 2, UNRESOLVED_BY_CURVE * energy_j);
     }
-    return true;
+    return !phases->out_of_memory;
 }
 
 bool window_fit_apply(const struct window_fit *fit, int slot, struct tally *tally)

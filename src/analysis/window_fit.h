@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/phases/split.h"
-#include "analysis/window_layout.h"
+#include "analysis/window_totals.h"
 
 /* Of one channel. */
 struct window_fit {
@@ -11,7 +11,7 @@ struct window_fit {
 };
 
 /* `slotted` has the totals of each slot's name, or NULL. False when memory runs out. */
-bool window_fit_solve(struct window_fit *fit, const struct window_layout *layout, unsigned channel,
+bool window_fit_solve(struct window_fit *fit, struct phases *phases, unsigned channel,
                       const struct window_totals *const slotted[SLOT_COUNT]);
 /* Corrects a slot's tally where the fit is used. Returns whether that made it surer. */
 bool window_fit_apply(const struct window_fit *fit, int slot, struct tally *tally);

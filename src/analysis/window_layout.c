@@ -114,6 +114,6 @@ void window_layout_close(struct window_layout *layout, int64_t end_ns)
     layout->busy_s += ns_to_s(busy.end_ns - busy.begin_ns);
     for (size_t i = 0; i < layout->channels.count; i++) {
         close_busy_time(&layout->channels.items[i].pauses.busy, end_ns);
-        phases_finish(layout->channels.items[i].phases, end_ns);
+        phases_close(layout->channels.items[i].phases, end_ns);
     }
 }

@@ -48,7 +48,8 @@ static bool solve_fits(struct window_snapshot *snapshot)
     window_layout_close(&snapshot->layout, snapshot->end_ns);
     snapshot->fits = calloc(snapshot->layout.channels.count + 1, sizeof *snapshot->fits);
     for (unsigned i = 0; snapshot->fits && i < snapshot->layout.channels.count; i++)
-        if (!window_fit_solve(&snapshot->fits[i], &snapshot->layout, i, slotted))
+        if (!window_fit_solve(&snapshot->fits[i], snapshot->layout.channels.items[i].phases, i,
+                              slotted))
             return false;
     return snapshot->fits;
 }

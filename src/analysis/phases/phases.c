@@ -28,6 +28,12 @@ static struct tally measure(const struct phases *phases, double begin_s, double 
                             phases->origin_ns + s_to_ns(end_s));
 }
 
+struct tally phases_measure_whole(const struct phases *phases)
+{
+    return isnan(phases->first_mark_s) ? (struct tally){0}
+                                       : measure(phases, phases->first_mark_s, phases->last_mark_s);
+}
+
 struct phases *phases_new(struct timeline *timeline, int64_t origin_ns)
 {
     const struct channel *channel = timeline_channel(timeline);
@@ -293,10 +299,14 @@ void phases_advance(struct phases *phases, int64_t until_ns)
     use_readings(phases, until_s);
 }
 
-void phases_finish(struct phases *phases, int64_t end_ns)
+void phases_close(struct phases *phases, int64_t end_ns)
 {
     if (phases->open_slots)
         end_visit(phases, seconds(phases, end_ns));
     phases->open_slots = 0;
+}
+
+void phases_use_all_readings(struct phases *phases)
+{
     use_readings(phases, phases->last_mark_s);
 }

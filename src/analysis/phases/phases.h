@@ -68,5 +68,9 @@ void phases_add_sample(struct phases *phases, const struct sample *sample, unsig
 void phases_add_mark(struct phases *phases, int slot, bool begins, int64_t time_ns);
 /* Says that there are no more marks before this time. */
 void phases_advance(struct phases *phases, int64_t until_ns);
-/* Ends the windows that are still open, and uses every reading. */
-void phases_finish(struct phases *phases, int64_t end_ns);
+/* Ends the windows that are still open. */
+void phases_close(struct phases *phases, int64_t end_ns);
+/* Once it is closed. */
+void phases_use_all_readings(struct phases *phases);
+/* The curve from the first mark to the last. */
+struct tally phases_measure_whole(const struct phases *phases);

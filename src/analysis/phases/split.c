@@ -1,7 +1,5 @@
 #include "analysis/phases/split.h"
 
-#include "base/clock.h"
-
 #include <stdlib.h>
 
 /* Beyond one for each state. Repeats do not count, since a stuck sensor fits equal powers well. */
@@ -49,9 +47,7 @@ struct whole {
 
 static struct whole measure_whole(const struct phases *phases, double flat)
 {
-    struct tally tally =
-        timeline_measure(phases->timeline, phases->origin_ns + s_to_ns(phases->first_mark_s),
-                         phases->origin_ns + s_to_ns(phases->last_mark_s));
+    struct tally tally = phases_measure_whole(phases);
     double all_j = tally.curve[CURVE_ENERGY_J];
     double near_j = all_j - phases->whole.middles_j;
     double own_j = (tally.uncertainty_j - flat * all_j) * near_j / all_j;

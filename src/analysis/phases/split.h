@@ -9,5 +9,6 @@ struct slot_energy {
     bool stands_out; /* its share of a reading varies by far more than errors of timing make it */
 };
 
-/* Fills one for each slot, from phases that are finished. False when memory runs out. */
+/* Fills one for each slot, from phases whose readings have all been used. False when memory runs
+ * out. */
 bool split_energy(const struct phases *phases, struct slot_energy energies[SLOT_COUNT]);
