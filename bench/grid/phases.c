@@ -80,9 +80,6 @@ static void add_run(struct cell *cell, enum card card, const struct condition *c
     simulation.period_s = seed % 2 || condition->in_step ? 0.1 : 0.1014;
     if (simulation.window_scale > 0)
         simulation.window_scale *= 0.75 + 0.5 * next_random(&random);
-    /* No known sensor but the one-second average looks for longer than its period. */
-    if (card == RTX3090)
-        simulation.window_scale = fmin(simulation.window_scale, 1);
     simulation.training = &training;
     simulation_start(&simulation);
     simulation_train(&simulation, "step", INFINITY);
@@ -145,7 +142,10 @@ int score_phases(struct grid_options options)
         bool is_quick = sensor->card <= RTX3090 && (condition->has_target || condition->in_step);
         char label[64];
         snprintf(label, sizeof label, "%s loop %s", sensor->name, condition->name);
-        if ((condition->differences.faults.no_counter && sensor->card == COUNTER_ALONE) ||
+        /* No known sensor but the one-second average looks for longer than its period. */
+        bool is_too_wide = sensor->card == RTX3090 && condition->differences.window_scale > 1;
+        if (is_too_wide ||
+            (condition->differences.faults.no_counter && sensor->card == COUNTER_ALONE) ||
             (options.quick && !is_quick) || !strstr(label, options.only))
             continue;
         missed += !score_cell(label, sensor->card, condition);

@@ -79,7 +79,9 @@ static void add_name_rows(struct grid *grid, const struct summary *summary,
         grid_add_remark(grid, STYLE_WARNING, caveat.text);
     for (size_t i = 0; i < window->work.count; i++)
         add_work_remark(grid, summary, &window->total, &window->work.items[i]);
-    add_throttle_remark(grid, &status);
+    /* Throttling is read once a second, so a brief phase would only repeat its parent. */
+    if (row->depth == 0 || window->total.duration_s >= (double)window->count)
+        add_throttle_remark(grid, &status);
     grid->remark_indent = 0;
 }
 
