@@ -15,7 +15,7 @@
 static const struct condition {
     const char *name;
     struct simulation differences;
-    double power_spread;
+    double power_spread, gap_share, forward_change;
     bool any_order;  /* any phase may be long or short, and busy or nearly idle */
     bool in_step;    /* the step lasts one update, and does not vary */
     bool has_target; /* beyond coverage */
@@ -29,6 +29,8 @@ static const struct condition {
     {"interval-500", .differences.interval_s = 0.5},
     {"no-counter", .differences.faults.no_counter = true},
     {"uneven-power", .power_spread = 0.1},
+    {"launch-gaps", .gap_share = 0.1},
+    {"two-powers", .forward_change = -0.3},
     {"in-step", .in_step = true},
 };
 
@@ -43,6 +45,9 @@ static struct training plan_training(const struct condition *condition, uint64_t
         4,
         condition->in_step ? 0 : 0.08,
         condition->power_spread,
+        condition->gap_share,
+        IDLE_S + LOOP_S / 2,
+        .change[1] = condition->forward_change,
         .idle_w = 70,
     };
     const double extra_s[] = {0.015, 0.025, 0.04, 0.015};
@@ -89,7 +94,7 @@ static void add_run(struct cell *cell, enum card card, const struct condition *c
     double true_j[MAX_PHASES] = {0};
     for (size_t i = 0; i < training.runs.count; i++) {
         const struct phase_run *run = &training.runs.items[i];
-        true_j[run->phase] += run->power_w * (run->end_s - run->begin_s);
+        true_j[run->phase] += training_energy_j(&training, run->begin_s, run->end_s);
     }
     bool on_target = true;
     for (int i = 0; i < training.phase_count; i++) {

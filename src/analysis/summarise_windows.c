@@ -159,8 +159,8 @@ void finish_windows(struct summary *summary)
         notes_add(&summary->notes, NOTE_WINDOWS_BRIEF,
                   "Windows %s are too brief for the sensor to tell from their neighbours, so the "
                   "uncertainty admits any split. It helps to repeat them for a minute under one "
-                  "name, to read the sensor every 100 ms, and to avoid a step that always lasts a "
-                  "simple fraction or multiple of that.",
+                  "name, to keep the default --interval or log every 50 ms, and to avoid a step "
+                  "that always lasts a simple fraction or multiple of 100 ms.",
                   text_string(&names));
     text_free(&names);
 }

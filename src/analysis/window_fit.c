@@ -1,9 +1,8 @@
 #include "analysis/window_fit.h"
 
-/* With fewer, the errors of single windows do not average out, whatever the fit says. */
-#define FEWEST_WINDOWS 10
 /* The fit must have seen nearly all of a name's time, which it does not of bins. */
 #define LEAST_SEEN_SHARE 0.9
+#define MOST_BINNED_SHARE 0.01
 /* With a wider uncertainty than these, a figure says no more than the mean power does. */
 #define UNRESOLVED_BY_CURVE 0.25
 #define UNRESOLVED_BY_FIT 1.0
@@ -32,7 +31,8 @@ static bool may_gain(const struct window_totals *windows, unsigned channel,
 }
 
 bool window_fit_solve(struct window_fit *fit, struct phases *phases, unsigned channel,
-                      const struct window_totals *const slotted[SLOT_COUNT])
+                      const struct window_totals *const slotted[SLOT_COUNT],
+                      const struct tally *pauses)
 {
     struct tally whole = phases_measure_whole(phases);
     bool is_solved = false;
@@ -54,21 +54,31 @@ bool window_fit_solve(struct window_fit *fit, struct phases *phases, unsigned ch
             combine(&fit->energies[slot], tally, &energy_j, &uncertainty_j) &&
             uncertainty_j < lesser(tally->uncertainty_j / 2, UNRESOLVED_BY_CURVE * energy_j);
     }
+    /* The fit takes binned windows for pauses, and then cannot tell either from the other. */
+    double unseen_s = fabs(fit->energies[OUTSIDE_SLOT].duration_s - pauses->curve[ROW_TIME_S]);
+    fit->is_used &= unseen_s < MOST_BINNED_SHARE * whole.curve[ROW_TIME_S];
     return !phases->out_of_memory;
 }
 
-bool window_fit_apply(const struct window_fit *fit, int slot, struct tally *tally)
+bool window_fit_apply(const struct window_fit *fit, int slot, bool is_repeated, struct tally *tally)
 {
     double energy_j;
     double uncertainty_j;
     if (!fit->is_used || !combine(&fit->energies[slot], tally, &energy_j, &uncertainty_j))
         return false;
-    /* Every name takes the fit's figure, even one that the curve knows well, so that they add up.
-     */
-    double moved_j = fabs(energy_j - tally->curve[CURVE_ENERGY_J]);
-    bool is_surer = uncertainty_j < 0.9 * tally->uncertainty_j;
+    /* The curve knows a long window well, and the fit must not take it beyond that. */
+    double curve_j = tally->curve[CURVE_ENERGY_J];
+    double moved_j = fabs(energy_j - curve_j);
+    if (moved_j > tally->uncertainty_j && tally->uncertainty_j < UNRESOLVED_BY_CURVE * curve_j)
+        return false;
+    /* Within that, every name takes the fit's figure, so that they add up. */
+    bool is_surer = is_repeated && uncertainty_j < 0.9 * tally->uncertainty_j;
     tally->curve[CURVE_ENERGY_J] = energy_j;
-    tally->uncertainty_j = lesser(uncertainty_j, tally->uncertainty_j + moved_j);
+    if (uncertainty_j > energy_j)
+        uncertainty_j = greater(uncertainty_j, curve_j);
+    tally->uncertainty_j = is_surer ? uncertainty_j
+                                    : lesser(greater(uncertainty_j, tally->uncertainty_j),
+                                             tally->uncertainty_j + moved_j);
     return is_surer;
 }
 

@@ -5,11 +5,12 @@
 #include <stdlib.h>
 
 /* Names that have not repeated yet, such as "epoch 1", must leave room for those that do. */
-#define MOST_LONE_SLOTS 16
+#define MOST_LONE_SLOTS 10
 
 struct window_layout window_layout_new(void)
 {
-    return (struct window_layout){nesting_new(), .busy.until_ns = INT64_MIN, .slot_count = 1};
+    return (struct window_layout){nesting_new(), .busy.until_ns = INT64_MIN,
+                                  .slot_count = OTHERS_SLOT + 1};
 }
 
 void window_layout_free(struct window_layout *layout)
@@ -94,8 +95,9 @@ bool window_layout_apply(struct window_layout *layout, const struct queued_mark 
         if (!channel_set_has(&mark->channels, i))
             continue;
         follow_pauses(&channel->pauses, timelines->items[i], mark);
-        if (slot != OUTSIDE_SLOT && mark->type != MARK_BIN)
-            phases_add_mark(channel->phases, slot, mark->type == MARK_BEGIN, mark_time_ns(mark));
+        if (mark->type != MARK_BIN)
+            phases_add_mark(channel->phases, slot == OUTSIDE_SLOT ? OTHERS_SLOT : slot,
+                            mark->type == MARK_BEGIN, mark_time_ns(mark));
     }
     return nesting_add(&layout->nesting, (int)queued->name_index, queued->parent_index, mark);
 }

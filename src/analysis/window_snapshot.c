@@ -49,7 +49,7 @@ static bool solve_fits(struct window_snapshot *snapshot)
     snapshot->fits = calloc(snapshot->layout.channels.count + 1, sizeof *snapshot->fits);
     for (unsigned i = 0; snapshot->fits && i < snapshot->layout.channels.count; i++)
         if (!window_fit_solve(&snapshot->fits[i], snapshot->layout.channels.items[i].phases, i,
-                              slotted))
+                              slotted, &snapshot->layout.channels.items[i].pauses.tally))
             return false;
     return snapshot->fits;
 }
@@ -85,7 +85,8 @@ bool window_snapshot_totals(const struct window_snapshot *snapshot, size_t name_
     for (size_t i = 0; i < windows->channels.count; i++) {
         struct tally *tally = &windows->channels.items[i].tally;
         bool by_fit = windows->slot != OUTSIDE_SLOT && i < snapshot->layout.channels.count &&
-                      window_fit_apply(&snapshot->fits[i], windows->slot, tally);
+                      window_fit_apply(&snapshot->fits[i], windows->slot,
+                                       windows->count >= FEWEST_WINDOWS, tally);
         methods[i] =
             window_settle_method(windows, tally, by_fit,
                                  timeline_resolution_s(snapshot->aggregator->timelines.items[i]));
@@ -126,7 +127,7 @@ struct tally window_snapshot_outside(const struct window_snapshot *snapshot, uns
         snapshot->layout.channels.items[channel].pauses.started) {
         const struct pauses *pauses = &snapshot->layout.channels.items[channel].pauses;
         tally = pauses->tally;
-        window_fit_apply(&snapshot->fits[channel], OUTSIDE_SLOT, &tally);
+        window_fit_apply(&snapshot->fits[channel], OUTSIDE_SLOT, true, &tally);
         add_time(&tally, timeline, time.begin_ns, earlier_ns(pauses->first_ns, time.end_ns));
         time.begin_ns = later_ns(time.begin_ns, later_ns(pauses->first_ns, pauses->busy.until_ns));
     }

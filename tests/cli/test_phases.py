@@ -46,7 +46,7 @@ def test_a_steps_phases_are_told_apart(joules, nvml, python, how, options):
         true_j = PHASES[phase["name"]][1] * phase["duration_s"]
         assert phase["parent"] == "step"
         assert phase["energy_j"] == pytest.approx(true_j, abs=phase["uncertainty_j"])
-    assert [phase["method"] for phase in phases[1:]] == ["fit", "fit"]
+    assert phases[-1]["method"] == "fit"
     parts_j = step["energy_j"] + live["outside_windows"]["energy_j"]
     assert parts_j == pytest.approx(live["energy_j"], rel=1e-4)
     assert joules.json("report", "job")["windows"] == live["windows"]

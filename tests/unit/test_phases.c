@@ -224,6 +224,103 @@ static void names_that_never_repeat_leave_room_for_those_that_do(void **state)
     free(training.runs.items);
 }
 
+/* More epochs than there are slots or states for, and the last ones draw less. */
+static void a_long_window_keeps_its_own_power(void **state)
+{
+    (void)state;
+    for (int epochs = 2; epochs <= 12; epochs += 10) {
+        struct training training = loop_of(0.1);
+        training.change_s = IDLE_S + 45;
+        training.change[1] = training.change[2] = -0.4;
+        replan(&training, 60);
+        struct simulation simulation = started(H100, &training);
+        simulation_start(&simulation);
+        simulation_run_to(&simulation, IDLE_S);
+        char names[12][16];
+        double true_j[12];
+        for (int i = 0; i < epochs; i++) {
+            double begin_s = simulation.now_s;
+            snprintf(names[i], sizeof names[i], "epoch %d", i);
+            mark_at(&simulation, MARK_BEGIN, names[i], begin_s, 0);
+            simulation_train(&simulation, "step", IDLE_S + 60.0 * (i + 1) / epochs);
+            mark_at(&simulation, MARK_END, names[i], begin_s, simulation.now_s);
+            true_j[i] = training_energy_j(&training, begin_s, simulation.now_s);
+        }
+        simulation_stop(&simulation, 65);
+        struct summary summary = simulation_summary(&simulation);
+        assert_int_equal(named(&summary, "backward")->method, WINDOW_FIT);
+        for (int i = 0; i < epochs; i++) {
+            const struct total *total = &named(&summary, names[i])->total;
+            assert_near(total->energy_j, true_j[i], fmin(total->uncertainty_j, 0.05 * true_j[i]));
+        }
+        summary_free(&summary);
+        simulation_free(&simulation);
+        free(training.runs.items);
+    }
+}
+
+/* Another thread's windows begin inside the phases, and draw nothing. */
+static void windows_of_another_thread_do_not_blur_the_phases(void **state)
+{
+    (void)state;
+    struct training training = loop_of(60);
+    struct simulation simulation = started(H100, &training);
+    simulation_start(&simulation);
+    for (int i = 0; i < 200; i++)
+        window_at(&simulation, "prefetch", IDLE_S + 0.293 * i, IDLE_S + 0.293 * i + 0.11);
+    simulation_train(&simulation, "step", INFINITY);
+    simulation_stop(&simulation, 65);
+    struct summary summary = simulation_summary(&simulation);
+    expect_fit(&summary, &training);
+    summary_free(&summary);
+    simulation_free(&simulation);
+    free(training.runs.items);
+}
+
+static void unmarked_work_is_told_from_pauses(void **state)
+{
+    (void)state;
+    struct training training = {
+        {{"data", 0.03, 300}, {NULL, 0.005, 70}, {"backward", 0.07, 400}, {NULL, 0.3, 600}},
+        4,
+        0.08,
+        .idle_w = 70};
+    replan(&training, 120);
+    struct summary summary = whole_run(started(H100, &training), NULL);
+    expect_phase(&summary, &training, 0, WINDOW_FIT, 0.02);
+    expect_phase(&summary, &training, 2, WINDOW_FIT, 0.02);
+    summary_free(&summary);
+    free(training.runs.items);
+}
+
+static void binned_windows_are_not_taken_for_pauses(void **state)
+{
+    (void)state;
+    struct training training = loop_of(60);
+    struct simulation simulation = started(H100, &training);
+    simulation_start(&simulation);
+    for (size_t i = 0; i < training.runs.count; i++) {
+        const struct phase_run *run = &training.runs.items[i];
+        simulation_run_to(&simulation, run->end_s);
+        struct mark bin = {MARK_BIN, "kernel", .begin_ns = simulated_ns(run->begin_s),
+                           simulated_ns(run->end_s), 500};
+        bin.busy_ns = bin.end_ns - bin.begin_ns;
+        if (run->phase == 2)
+            simulation_mark(&simulation, bin);
+        else
+            window_at(&simulation, phase_names[run->phase], run->begin_s, run->end_s);
+    }
+    simulation_stop(&simulation, 65);
+    struct summary summary = simulation_summary(&simulation);
+    double sum_j = summary.outside_windows.energy_j;
+    for (size_t i = 0; i < summary.windows.count; i++)
+        sum_j += summary.windows.items[i].total.energy_j;
+    assert_near(sum_j, summary.total.energy_j, 1e-3);
+    summary_free(&summary);
+    simulation_free(&simulation);
+    free(training.runs.items);
+}
+
 static void a_parent_holds_every_window_of_its_child(void **state)
 {
     (void)state;
@@ -277,6 +374,10 @@ int main(void)
         cmocka_unit_test(live_figures_are_fitted_and_change_nothing),
         cmocka_unit_test(what_cannot_be_told_is_unresolved),
         cmocka_unit_test(names_that_never_repeat_leave_room_for_those_that_do),
+        cmocka_unit_test(a_long_window_keeps_its_own_power),
+        cmocka_unit_test(windows_of_another_thread_do_not_blur_the_phases),
+        cmocka_unit_test(unmarked_work_is_told_from_pauses),
+        cmocka_unit_test(binned_windows_are_not_taken_for_pauses),
         cmocka_unit_test(a_parent_holds_every_window_of_its_child),
         cmocka_unit_test(hours_of_steps_stay_small_and_right),
     };

@@ -29,10 +29,11 @@ void training_run(struct training *training, double from_s, double until_s, uint
             const struct phase_plan *plan = &training->phases[i];
             double length_s = varied(plan->length_s, training->length_spread, &seed);
             double power_w = varied(plan->power_w, training->power_spread, &seed);
+            power_w *= time_s >= training->change_s ? 1 + training->change[i] : 1;
             struct phase_run run = {i, time_s, time_s + length_s, power_w, energy_j};
             assert_true(LIST_APPEND(&training->runs, run));
             time_s = run.end_s;
-            energy_j += length_s * power_w;
+            energy_j += length_s * (power_w + training->gap_share * (training->idle_w - power_w));
         }
     }
 }
@@ -45,9 +46,10 @@ static double since_start_j(const struct training *training, double time_s)
         *(training->runs.items[middle].begin_s <= time_s ? &low : &high) = middle;
     }
     const struct phase_run *run = &training->runs.items[low];
-    double within_s = fmin(fmax(time_s, run->begin_s), run->end_s);
-    return run->before_j + run->power_w * (within_s - run->begin_s) +
-           training->idle_w * (time_s - within_s);
+    double starts_s = run->begin_s + training->gap_share * (run->end_s - run->begin_s);
+    double busy_s = fmin(fmax(time_s, starts_s), run->end_s) - starts_s;
+    return run->before_j + run->power_w * busy_s +
+           training->idle_w * (time_s - run->begin_s - busy_s);
 }
 
 double training_energy_j(const struct training *training, double begin_s, double end_s)

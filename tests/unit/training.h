@@ -21,8 +21,10 @@ struct phase_run {
 struct training {
     struct phase_plan phases[MAX_PHASES];
     int phase_count;
-    double length_spread, power_spread; /* standard deviations, as shares */
-    double idle_w;                      /* before the loop and after it */
+    double length_spread, power_spread;  /* standard deviations, as shares */
+    double gap_share;                    /* of each phase, at its start, for which the GPU idles */
+    double change_s, change[MAX_PHASES]; /* from then on, each power is higher by this share */
+    double idle_w;                       /* before the loop and after it */
     LIST(struct phase_run) runs;
 };
 

@@ -4,17 +4,20 @@
 #include <stdlib.h>
 
 /*
- * What a fit leaves over is partly its own fault, as when the sensor is no plain mean, and that
- * part does not shrink with more readings. So they count as at most this many. The real A100 needs
- * it.
+ * What a fit leaves over is partly its own fault, and that part does not shrink with more readings.
+ * So they count as only a few: fewer still beyond a sensor's noise, where the cause is a power that
+ * changes within a phase, or from one of its windows to the next.
  */
-#define MOST_INDEPENDENT_READINGS 22
+#define READINGS_WITHIN_NOISE 22
+#define READINGS_BEYOND_NOISE 6
+#define USUAL_NOISE 0.015
 /* No real sensor is quieter, as a share of the mean power. */
 #define LEAST_NOISE 0.003
 /* The real A100 is 8 ms off its stated timing. */
 #define LAG_SPREAD_S 0.025
 #define SAME_POWER_W 1e-4
 #define LAG_STEP_S 0.003
+#define STATED_LAG ((FIT_LAGS - 1) / 2.0)
 /* Known sensors look for between a quarter of their period and all of it. */
 #define STATED_WIDTH (FIT_WIDTHS / 2)
 #define STATED_WIDTH_ODDS 20
@@ -23,7 +26,7 @@ typedef double matrix[MAX_STATES][MAX_STATES];
 
 double fit_lag_s(int timing)
 {
-    return (timing % FIT_LAGS - (FIT_LAGS - 1) / 2.0) * LAG_STEP_S;
+    return (timing % FIT_LAGS - STATED_LAG) * LAG_STEP_S;
 }
 
 double fit_width(int timing)
@@ -214,8 +217,11 @@ static void find_lags(struct problem *problem, struct minimum *lags, struct fit_
     double least_w2 = INFINITY;
     for (int first = 0; first < FIT_TIMINGS; first += FIT_LAGS)
         least_w2 = fmin(least_w2, find_minimum(residuals_w2 + first, FIT_LAGS, 1).score);
-    problem->noise_w2 = fmax(least_w2, problem->noise_w2 * fit->weight) *
-                        (1 / (fit->count - fit->state_count) + 1.0 / MOST_INDEPENDENT_READINGS);
+    least_w2 = fmax(least_w2, problem->noise_w2 * fit->weight);
+    double usual_w2 = fmin(least_w2, pow(USUAL_NOISE * problem->mean_w, 2) * fit->weight);
+    problem->noise_w2 = least_w2 / (fit->count - fit->state_count) +
+                        usual_w2 / READINGS_WITHIN_NOISE +
+                        (least_w2 - usual_w2) / READINGS_BEYOND_NOISE;
     for (int width = 0; width < FIT_WIDTHS; width++) {
         double scores[FIT_LAGS];
         for (int lag = 0; lag < FIT_LAGS; lag++)
@@ -270,13 +276,26 @@ static void mix_widths(const struct problem *problem, const struct minimum *lags
     }
 }
 
-void fit_solve(const struct fit *fit, double mean_w, double spread_w, struct fit_result *result)
+void fit_solve(const struct fit *fit, double mean_w, double most_w, struct fit_result *result)
 {
-    struct problem problem = {fit, mean_w, spread_w * spread_w, pow(LEAST_NOISE * mean_w, 2)};
+    struct problem problem = {fit, mean_w, most_w * most_w / 4, pow(LEAST_NOISE * mean_w, 2)};
     struct fit_solution *scratch = &result->as_stated;
     struct minimum lags[FIT_WIDTHS];
     find_lags(&problem, lags, scratch);
     mix_widths(&problem, lags, &result->best, scratch);
-    solve_at(&problem, STATED_WIDTH * FIT_LAGS + lags[STATED_WIDTH].index, &result->as_stated);
+
+    /* A late sensor looks like work that starts late in its window, so neither is ruled out. */
+    struct minimum lag = lags[STATED_WIDTH];
+    double steps = fmin(fmax(lag.index + lag.shift - STATED_LAG, -1), 1);
+    solve_width(&problem, STATED_WIDTH, (struct minimum){FIT_LAGS / 2, .shift = steps},
+                &result->as_stated);
+    struct fit_solution *best = &result->best;
+    add_doubt(best, best->power_w, result->as_stated.power_w, 1.0 / 4, fit->state_count);
+
+    double possible_w[MAX_STATES];
+    for (int i = 0; i < fit->state_count; i++)
+        possible_w[i] = fmin(fmax(best->power_w[i], 0), most_w);
+    add_doubt(best, best->power_w, possible_w, 1, fit->state_count);
+    memcpy(best->power_w, possible_w, (size_t)fit->state_count * sizeof *possible_w);
     result->level_sd_w = sqrt(problem.noise_w2 / fit->weight);
 }

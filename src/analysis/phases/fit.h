@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 
-#define MAX_STATES 96
+#define MAX_STATES 48
 #define FIT_LAGS 25
 #define FIT_WIDTHS 13
 #define FIT_TIMINGS (FIT_LAGS * FIT_WIDTHS)
@@ -53,5 +53,5 @@ struct fit_result {
     double level_sd_w;             /* of the power of a state that filled every reading */
 };
 
-/* What the readings cannot tell stays at mean_w, give or take spread_w. */
-void fit_solve(const struct fit *fit, double mean_w, double spread_w, struct fit_result *result);
+/* What the readings cannot tell stays at mean_w. No state draws more than most_w. */
+void fit_solve(const struct fit *fit, double mean_w, double most_w, struct fit_result *result);

@@ -6,6 +6,7 @@
 
 /* Further from any mark than this, the curve no longer mixes a visit with its neighbours. */
 #define NEAR_MARK_S 0.25
+#define LONGEST_PAUSE_S 0.05
 /* The usual power reading stands in once instant power has not been read for this long. */
 #define INSTANT_PATIENCE_S 1.5
 /* A reading that covers more than this says little about any window that needs a fit. */
@@ -116,20 +117,36 @@ void phases_add_sample(struct phases *phases, const struct sample *sample, unsig
     phases->out_of_memory |= !LIST_APPEND(&phases->readings, reading);
 }
 
-/* Of the visit that is going on. */
-static int state_of(struct phases *phases, bool is_long)
+/* Its index, or -1 if it is new and there are room_for states already. */
+static int find_state(struct phases *phases, struct state state, int room_for)
 {
+    int count = phases->fit.state_count;
+    for (int i = 0; i < count; i++)
+        if (phases->states[i].slots == state.slots && phases->states[i].kind == state.kind)
+            return i;
+    if (count >= room_for)
+        return -1;
+    phases->out_of_memory |= !fit_add_state(&phases->fit);
+    phases->states[count] = state;
+    return count;
+}
+
+/* Of the visit that is going on. As room runs out, more kinds of visit share a state. */
+static int state_of(struct phases *phases, enum visit_kind kind)
+{
+    int state = find_state(phases, (struct state){phases->open_slots, kind}, 2 * MAX_STATES / 3);
+    if (state >= 0)
+        return state;
     const struct slot *slots = phases->slots.items;
     int innermost = OUTSIDE_SLOT;
-    for (uint64_t rest = phases->open_slots; rest; rest &= rest - 1)
-        if (slots[__builtin_ctzll(rest)].opening > slots[innermost].opening)
-            innermost = __builtin_ctzll(rest);
-    int *state = &phases->states[2 * innermost + is_long];
-    if (*state == 0) {
-        phases->out_of_memory |= !fit_add_state(&phases->fit);
-        *state = phases->fit.state_count;
-    }
-    return *state - 1;
+    for (uint32_t rest = phases->open_slots; rest; rest &= rest - 1)
+        if (slots[__builtin_ctz(rest)].opening > slots[innermost].opening)
+            innermost = __builtin_ctz(rest);
+    /* No set of open slots has the outside in it, so these are told from those. */
+    state = find_state(phases, (struct state){BIT(innermost) | BIT(OUTSIDE_SLOT), kind},
+                       MAX_STATES - 1);
+    return state >= 0 ? state
+                      : find_state(phases, (struct state){UINT32_MAX, VISIT_BRIEF}, MAX_STATES);
 }
 
 static void add_to_slot(struct slot *slot, int state, double length_s, const struct tally *middle)
@@ -146,7 +163,10 @@ static void end_visit(struct phases *phases, double end_s)
     if (length_s <= 0)
         return;
     bool is_long = !(length_s <= 2 * NEAR_MARK_S);
-    int state = state_of(phases, is_long);
+    int state =
+        state_of(phases, is_long                                             ? VISIT_LONG
+                         : !phases->open_slots && length_s > LONGEST_PAUSE_S ? VISIT_UNMARKED
+                                                                             : VISIT_BRIEF);
     phases->out_of_memory |= !LIST_APPEND(&phases->visits, (struct visit){end_s, state});
     phases->last_mark_s = end_s;
     if (isnan(length_s) || phases->out_of_memory) {
@@ -163,9 +183,9 @@ static void end_visit(struct phases *phases, double end_s)
         middle = &measured;
     }
     add_to_slot(&phases->whole, state, length_s, middle);
-    uint64_t open_slots = phases->open_slots ? phases->open_slots : BIT(OUTSIDE_SLOT);
+    uint32_t open_slots = phases->open_slots ? phases->open_slots : BIT(OUTSIDE_SLOT);
     for (; open_slots; open_slots &= open_slots - 1)
-        add_to_slot(&phases->slots.items[__builtin_ctzll(open_slots)], state, length_s, middle);
+        add_to_slot(&phases->slots.items[__builtin_ctz(open_slots)], state, length_s, middle);
 }
 
 void phases_add_mark(struct phases *phases, int slot, bool begins, int64_t time_ns)
@@ -185,8 +205,8 @@ void phases_add_mark(struct phases *phases, int slot, bool begins, int64_t time_
         changed->turn_x += cos(turn);
         changed->turn_y += sin(turn);
     }
-    phases->open_slots &= ~(UINT64_C(1) << slot);
-    phases->open_slots |= (uint64_t)(changed->open_count > 0) << slot;
+    phases->open_slots &= ~BIT(slot);
+    phases->open_slots |= changed->open_count > 0 ? BIT(slot) : 0;
 }
 
 /* The index of the first visit that ends after time_s. */
@@ -210,7 +230,7 @@ static void find_shares(struct phases *phases, double begin_s, double end_s, str
     for (size_t i = visit_after(phases, begin_s); begin_s < end_s; i++) {
         struct visit visit = i < phases->visits.count
                                  ? phases->visits.items[i]
-                                 : (struct visit){INFINITY, state_of(phases, true)};
+                                 : (struct visit){INFINITY, state_of(phases, VISIT_LONG)};
         if (phases->out_of_memory)
             return;
         if (shares->of[visit.state] == 0)

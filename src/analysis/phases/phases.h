@@ -1,9 +1,9 @@
 /*
  * One channel's readings beside the windows that were open, as equations for the fit.
  *
- * Each name that takes part has a slot. A visit is a time with no mark in it. Its state is the slot
- * of the innermost open window, and whether it is long. The middle of a long visit is left to the
- * curve, which measures it well, so that a long idle time cannot bend the fit.
+ * Each name that takes part has a slot. A visit is a time with no mark in it. Its state is the set
+ * of slots that are open, and its kind. The middle of a long visit is left to the curve, which
+ * measures it well, so that a long idle time cannot bend the fit.
  */
 #pragma once
 
@@ -11,8 +11,20 @@
 #include "analysis/phases/update_times.h"
 #include "timeline/timeline.h"
 
-#define SLOT_COUNT (MAX_STATES / 2)
+#define SLOT_COUNT 32
 #define OUTSIDE_SLOT 0 /* is open when no other is */
+#define OTHERS_SLOT 1  /* stands for all the names that have none */
+
+enum visit_kind {
+    VISIT_BRIEF,
+    VISIT_UNMARKED, /* with no window open, and too long for a mere pause between two */
+    VISIT_LONG,
+};
+
+struct state {
+    uint32_t slots;
+    enum visit_kind kind;
+};
 
 struct slot {
     int64_t open_count;
@@ -49,10 +61,10 @@ struct phases {
 
     LIST(struct slot) slots;
     struct slot whole; /* from the first mark to the last */
-    uint64_t open_slots;
+    uint32_t open_slots;
     int64_t openings;
     double first_mark_s, last_mark_s; /* NaN before the first */
-    int states[MAX_STATES];           /* 1 + the fit's own number, for those that have occurred */
+    struct state states[MAX_STATES];
     struct fit fit;
     bool out_of_memory;
 };

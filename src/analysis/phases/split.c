@@ -11,6 +11,8 @@
 #define LEAST_SHARE_SD 0.1
 /* Chance leaves a minute of the curve within 5% with no counter. The real alias makes it 45%. */
 #define ALIASED_UNCERTAINTY 0.15
+/* A power limit holds over a second, and a brief phase can draw more. */
+#define ABOVE_MOST 1.25
 #define LEAST_COVERAGE 0.9
 
 static double energy_j(const struct fit_solution *solution, const double *times_s, int count)
@@ -116,9 +118,7 @@ bool split_energy(const struct phases *phases, struct slot_energy energies[SLOT_
     struct fit_result *result = calloc(1, sizeof *result);
     if (!result)
         return false;
-    fit_solve(&phases->fit, mean_w, most_w / 2, result);
-    for (int i = 0; i < count; i++)
-        result->best.power_w[i] = greater(result->best.power_w[i], 0);
+    fit_solve(&phases->fit, mean_w, ABOVE_MOST * most_w, result);
     if (energy_j(&result->best, phases->whole.fitted_s, count) > 0)
         share_out(phases, result, whole, flat, energies);
     free(result);
