@@ -1,6 +1,7 @@
 #include "analysis/aggregator.h"
 
 #include "analysis/channel_totals.h"
+#include "analysis/phases/equations.h"
 #include "base/clock.h"
 
 #include <math.h>

@@ -1,5 +1,7 @@
 #include "analysis/window_fit.h"
 
+#include "analysis/phases/equations.h"
+
 /* The fit must have seen nearly all of a name's time, which it does not of bins. */
 #define LEAST_SEEN_SHARE 0.9
 #define MOST_BINNED_SHARE 0.01

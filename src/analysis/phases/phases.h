@@ -1,5 +1,5 @@
 /*
- * One channel's readings beside the windows that were open, as equations for the fit.
+ * One channel's readings beside the windows that were open.
  *
  * Each name that takes part has a slot. A visit is a time with no mark in it. Its state is the set
  * of slots that are open, and its kind. The middle of a long visit is left to the curve, which
@@ -9,8 +9,11 @@
 
 #include "analysis/phases/fit.h"
 #include "analysis/phases/update_times.h"
+#include "base/clock.h"
 #include "timeline/timeline.h"
 
+/* Further from any mark than this, the curve no longer mixes a visit with its neighbours. */
+#define NEAR_MARK_S 0.25
 #define SLOT_COUNT 32
 #define OUTSIDE_SLOT 0 /* is open when no other is */
 #define OTHERS_SLOT 1  /* stands for all the names that have none */
@@ -74,15 +77,18 @@ struct phases *phases_new(struct timeline *timeline, int64_t origin_ns);
 struct phases *phases_copy(const struct phases *phases);
 void phases_free(struct phases *phases);
 
-/* `believed` has BIT(quantity) for those of its readings that can be true. */
-void phases_add_sample(struct phases *phases, const struct sample *sample, unsigned believed);
 /* Marks come in time order. */
 void phases_add_mark(struct phases *phases, int slot, bool begins, int64_t time_ns);
-/* Says that there are no more marks before this time. */
-void phases_advance(struct phases *phases, int64_t until_ns);
 /* Ends the windows that are still open. */
 void phases_close(struct phases *phases, int64_t end_ns);
-/* Once it is closed. */
-void phases_use_all_readings(struct phases *phases);
+/* The state of the visit that is going on, if it is of this kind. */
+int phases_state(struct phases *phases, enum visit_kind kind);
+
+static inline double phases_seconds(const struct phases *phases, int64_t time_ns)
+{
+    return ns_to_s(time_ns - phases->origin_ns);
+}
+
+struct tally phases_measure(const struct phases *phases, double begin_s, double end_s);
 /* The curve from the first mark to the last. */
 struct tally phases_measure_whole(const struct phases *phases);
