@@ -14,7 +14,6 @@ import itertools
 import json
 import math
 import os
-import re
 import statistics
 import subprocess
 import tempfile
@@ -311,9 +310,14 @@ def tables(joules: Path, traces: Path) -> Iterator[tuple[str, str]]:
 
 
 def with_tables(page: str, texts: Iterable[str]) -> str:
-    """Replaces a page's first tables, in order."""
-    remaining = iter(texts)
-    return re.sub(r"(?m)(^\|.*\n)+", lambda found: next(remaining, found[0].rstrip()) + "\n", page)
+    """Puts each table in place of the page's next one that has the same header."""
+    start = 0
+    for text in texts:
+        start = page.index(text.splitlines()[0], start)
+        end = page.index("\n\n", start)
+        page = page[:start] + text + page[end:]
+        start += len(text)
+    return page
 
 
 def main() -> None:

@@ -70,3 +70,9 @@ def test_the_manual_has_todays_figures(joules, test_data):
     page = accuracy.PAGE.read_text("utf-8")
     for title, table in accuracy.tables(joules.path, test_data / "traces"):
         assert table in page, f"'{title}' has changed: run bench/accuracy.py --write TRACES"
+
+
+def test_rewriting_the_manual_leaves_its_other_tables():
+    page = "| A |\n| {} |\n\n| Other |\n| kept |\n\n| A |\n| {} |\n\nText\n"
+    written = accuracy.with_tables(page.format("old", "old"), ["| A |\n| 1 |", "| A |\n| 2 |"])
+    assert written == page.format(1, 2)
