@@ -13,6 +13,6 @@ int main(int argc, char **argv)
     }
     int missed = score_windows(options);
     missed += score_phases(options);
-    printf("Cells that miss their target: %d\n", missed);
+    printf("Cells that miss their target, besides the known limits: %d\n", missed);
     return missed > 0;
 }

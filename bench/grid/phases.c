@@ -124,13 +124,16 @@ static bool score_cell(const char *label, enum card card, const struct condition
     bool covered = fmin(score_coverage(&cell.large), score_coverage(&cell.small)) >= LEAST_COVERAGE;
     bool close =
         !condition->has_target || card > RTX3090 || cell.on_target >= RUNS_ON_TARGET * RUNS;
+    /* A known limit: a window longer than the period makes phases look nearer in power. */
+    bool is_too_wide = card == RTX3090 && condition->differences.window_scale > 1;
+    const char *miss = is_too_wide ? " uncovered, a known limit" : " UNCOVERED";
     int names = (int)(cell.large.errors.count + cell.small.errors.count);
     printf("%-30s", label);
     score_print(&cell.large);
     score_print(&cell.small);
     printf(" | %3d%% %9d%% %8d%%%s%s\n", 100 * cell.fitted / names, 100 * cell.unresolved / names,
-           100 * cell.on_target / RUNS, covered ? "" : " UNCOVERED", close ? "" : " OFF TARGET");
-    return covered && close;
+           100 * cell.on_target / RUNS, covered ? "" : miss, close ? "" : " OFF TARGET");
+    return (covered || is_too_wide) && close;
 }
 
 int score_phases(struct grid_options options)
@@ -147,10 +150,7 @@ int score_phases(struct grid_options options)
         bool is_quick = sensor->card <= RTX3090 && (condition->has_target || condition->in_step);
         char label[64];
         snprintf(label, sizeof label, "%s loop %s", sensor->name, condition->name);
-        /* No known sensor but the one-second average looks for longer than its period. */
-        bool is_too_wide = sensor->card == RTX3090 && condition->differences.window_scale > 1;
-        if (is_too_wide ||
-            (condition->differences.faults.no_counter && sensor->card == COUNTER_ALONE) ||
+        if ((condition->differences.faults.no_counter && sensor->card == COUNTER_ALONE) ||
             (options.quick && !is_quick) || !strstr(label, options.only))
             continue;
         missed += !score_cell(label, sensor->card, condition);
