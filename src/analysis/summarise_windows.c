@@ -169,7 +169,7 @@ bool summarise_one_window(struct summary *summary, struct aggregator *aggregator
                           const struct mark *mark, const struct placement *placement)
 {
     struct window_totals windows = {0};
-    enum window_method methods[MAX_CHANNELS];
+    enum window_method methods[MAX_CHANNELS] = {0};
     bool added = window_totals_apply(&windows, mark, &aggregator->timelines);
     for (size_t i = 0; i < windows.channels.count; i++)
         methods[i] = window_settle_method(&windows, &windows.channels.items[i].tally, false,

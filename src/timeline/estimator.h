@@ -46,12 +46,6 @@ void estimator_free(struct estimator *estimator);
 /* Makes `copy`, which is zeroed or an earlier copy, the same as `estimator`. */
 void estimator_copy(struct estimator *copy, const struct estimator *estimator);
 
-/* Takes those of a sample's values that can be true. Times must not fall. */
-void estimator_add(struct estimator *estimator, double time_s, unsigned quantities,
-                   const double *values);
-/* Completes the curve as if no more readings would come. */
-void estimator_finish(struct estimator *estimator, double until_s);
-
 /* The curve is final up to here. */
 static inline double estimator_done_s(const struct estimator *estimator)
 {

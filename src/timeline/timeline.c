@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/extremes.h"
-#include "timeline/estimator.h"
 #include "timeline/power_check.h"
+#include "timeline/readings.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -352,6 +352,32 @@ static void a_moment_convicts_no_counter(void **state)
     }
 }
 
+/* As an AMD table would, if the firmware were late with it. Its counter is read at every tick. */
+static void a_counter_that_stalls_briefly_and_catches_up_is_no_fault(void **state)
+{
+    (void)state;
+    const struct channel channel = {
+        .quantities = BIT(POWER_W) | BIT(COUNTER_J), .counter_period_s = 0.001, .max_step_s = 1.5};
+    for (int stall_ms = 100; stall_ms < 2000; stall_ms += 100) {
+        struct timeline *timeline = timeline_new(&channel);
+        for (int time_ms = 0; time_ms <= 5000; time_ms += 100) {
+            bool stalled = time_ms > 2050 && time_ms < 2050 + stall_ms;
+            struct sample sample = {.time_ns = simulated_ns(time_ms / 1000.0)};
+            sample_set(&sample, POWER_W, 200);
+            sample_set(&sample, COUNTER_J, 0.2 * (stalled ? 2050 : time_ms));
+            timeline_add(timeline, &sample);
+        }
+        const struct findings *findings = timeline_findings(timeline);
+        for (int cause = 0; stall_ms <= 1000 && cause < COUNTER_STATE_COUNT; cause++)
+            assert_near(findings->rejected_s[cause], 0, 0);
+        if (stall_ms > 1200)
+            assert_true(findings->rejected_s[COUNTER_STUCK] > 0);
+        struct tally tally = timeline_measure(timeline, simulated_ns(0), simulated_ns(5));
+        assert_near(tally.curve[CURVE_ENERGY_J], 1000, 10);
+        timeline_free(timeline);
+    }
+}
+
 /* As in a real recording, it shows 1,044 W for anything within half a step of 36 W. */
 static void a_bmcs_uncertainty_covers_its_steps_over_a_long_run(void **state)
 {
@@ -538,6 +564,7 @@ int main(void)
         cmocka_unit_test(a_reset_takes_back_nothing_that_the_counter_proved),
         cmocka_unit_test(a_burst_before_the_start_casts_no_doubt),
         cmocka_unit_test(a_moment_convicts_no_counter),
+        cmocka_unit_test(a_counter_that_stalls_briefly_and_catches_up_is_no_fault),
         cmocka_unit_test(sparse_power_with_no_counter_is_flagged),
         cmocka_unit_test(a_bmcs_uncertainty_covers_its_steps_over_a_long_run),
     };
