@@ -28,7 +28,7 @@ static bool is_too_soon(const struct estimator *estimator, double time_s)
            time_s - used_s < INTERVAL_S;
 }
 
-/* A counter may repeat itself for one read, or for a second, and then catch up. */
+/* A counter may repeat itself for one read, a second or three updates, and then catch up. */
 static bool is_stale_repeat(const struct estimator *estimator, struct counter_reading reading)
 {
     double patience_s = greater(INTERVAL_S, 3 * estimator->channel->counter_period_s);

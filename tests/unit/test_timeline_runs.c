@@ -378,6 +378,26 @@ static void a_counter_that_stalls_briefly_and_catches_up_is_no_fault(void **stat
     }
 }
 
+/* A second is only one update of such a counter, so it is given three. */
+static void a_slow_counter_may_miss_two_updates(void **state)
+{
+    (void)state;
+    const struct channel channel = {
+        .quantities = BIT(POWER_W) | BIT(COUNTER_J), .counter_period_s = 1, .max_step_s = 1.5};
+    for (int missed = 1; missed <= 6; missed++) {
+        struct timeline *timeline = timeline_new(&channel);
+        for (int time_ms = 0; time_ms <= 15000; time_ms += 250) {
+            int update = time_ms / 1000;
+            struct sample sample = {.time_ns = simulated_ns(time_ms / 1000.0)};
+            sample_set(&sample, POWER_W, 200);
+            sample_set(&sample, COUNTER_J, 200 * (update > 3 && update <= 3 + missed ? 3 : update));
+            timeline_add(timeline, &sample);
+        }
+        assert_int_equal(timeline_findings(timeline)->rejected_s[COUNTER_STUCK] > 0, missed > 2);
+        timeline_free(timeline);
+    }
+}
+
 /* As in a real recording, it shows 1,044 W for anything within half a step of 36 W. */
 static void a_bmcs_uncertainty_covers_its_steps_over_a_long_run(void **state)
 {
@@ -565,6 +585,7 @@ int main(void)
         cmocka_unit_test(a_burst_before_the_start_casts_no_doubt),
         cmocka_unit_test(a_moment_convicts_no_counter),
         cmocka_unit_test(a_counter_that_stalls_briefly_and_catches_up_is_no_fault),
+        cmocka_unit_test(a_slow_counter_may_miss_two_updates),
         cmocka_unit_test(sparse_power_with_no_counter_is_flagged),
         cmocka_unit_test(a_bmcs_uncertainty_covers_its_steps_over_a_long_run),
     };
