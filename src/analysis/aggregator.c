@@ -203,8 +203,10 @@ void aggregator_take(struct aggregator *aggregator, const struct event *event)
         if (has_channel)
             take_sample(aggregator, event->channel_index, event->sample);
         break;
-    case EVENT_PROCESS_USE:
-        break; /* no figure depends on it */
+    case EVENT_USE:
+    case EVENT_IDLE:
+    case EVENT_WORK:
+        break;
     case EVENT_MARK:
         aggregator->out_of_memory |= !take_mark(aggregator, event->mark);
         break;
@@ -215,7 +217,7 @@ void aggregator_take(struct aggregator *aggregator, const struct event *event)
         break;
     case EVENT_ACTIVE_INTERVAL:
         if (has_channel)
-            aggregator->channels.items[event->channel_index].active = event->active;
+            aggregator->channels.items[event->channel_index].active = event->interval;
         break;
     case EVENT_STOP:
         aggregator->stopped = true;

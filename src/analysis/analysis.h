@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "model/choices.h"
 #include "model/window_row.h"
 
 struct analysis;
@@ -14,7 +15,9 @@ struct analysis;
 struct analysis_options {
     struct row_sink rows;   /* takes a row per window; the last come in analysis_finish() */
     struct factors factors; /* for carbon and cost */
-    bool wants_curves;      /* the first summary after analysis_finish() has them */
+    struct choices choices;
+    bool keeps_shares; /* of ended windows, for analysis_summarise_window() */
+    bool wants_curves; /* the first summary after analysis_finish() has them */
 };
 
 /* What the readings so far say about how a channel should be read. */

@@ -75,6 +75,8 @@ static bool add_channel(struct summary *summary, struct aggregator *aggregator,
     entry->channel = *timeline_channel(timeline);
     entry->host_index = summary->hosts.count;
     entry->figures = totals->figures[index];
+    entry->attributed = UNKNOWN_PORTION;
+    entry->idle_power_w = entry->idle_uncertainty_w = NAN;
     /* An IPU that is not the job's gives no reading while it is idle, which needs no note. */
     if (entry->channel.foreign && isnan(entry->figures.energy_j) &&
         (kind_is_accelerator(entry->channel.kind) || entry->channel.remote))

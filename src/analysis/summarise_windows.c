@@ -23,6 +23,8 @@ static struct window_summary *window_named(struct summary *summary, const char *
     if (window) {
         window->name = summary->window_names.strings.items[index];
         window->total = UNKNOWN_TOTAL;
+        window->above_idle = UNKNOWN_PORTION;
+        window->share_j = window->concurrency = NAN;
     }
     return window;
 }

@@ -34,9 +34,19 @@ void emit_sample(struct sink sink, int channel_index, const struct sample *sampl
     emit_event(sink, &(struct event){EVENT_SAMPLE, channel_index, .sample = sample});
 }
 
-void emit_process_use(struct sink sink, int channel_index, const struct process_use *use)
+void emit_use(struct sink sink, int channel_index, const struct use *use)
 {
-    emit_event(sink, &(struct event){EVENT_PROCESS_USE, channel_index, .use = use});
+    emit_event(sink, &(struct event){EVENT_USE, channel_index, .use = use});
+}
+
+void emit_idle(struct sink sink, struct interval idle)
+{
+    emit_event(sink, &(struct event){.type = EVENT_IDLE, .interval = idle});
+}
+
+void emit_work(struct sink sink, const struct work_counts *work)
+{
+    emit_event(sink, &(struct event){.type = EVENT_WORK, .work = work});
 }
 
 void emit_mark(struct sink sink, const struct mark *mark)
@@ -61,7 +71,7 @@ void emit_notes(struct sink sink, int channel_index, const struct notes *notes)
 
 void emit_active_interval(struct sink sink, int channel_index, struct interval active)
 {
-    emit_event(sink, &(struct event){EVENT_ACTIVE_INTERVAL, channel_index, .active = active});
+    emit_event(sink, &(struct event){EVENT_ACTIVE_INTERVAL, channel_index, .interval = active});
 }
 
 void emit_stop(struct sink sink, int64_t time_ns, struct outcome outcome)

@@ -44,11 +44,20 @@ struct interval {
     int64_t begin_ns, end_ns;
 };
 
-/* How busy one process kept a channel's device, over the length_ns before end_ns. */
-struct process_use {
-    int64_t end_ns, length_ns;
-    int pid; /* as the driver numbers it */
+/* What some processes did with a device. */
+struct user_group {
     double busy_percent;
+    int holders; /* how many of them held it, busy or not */
+};
+
+/* Who used a channel's device, or with NO_CHANNEL the host's CPUs, in the length_ns before end_ns.
+ */
+struct use {
+    int64_t end_ns, length_ns;
+    struct user_group own, other; /* the job's processes, and the rest */
+    struct user_group unknown;    /* those that could be either */
+    double error_percent;         /* how far each percentage may be from the truth */
+    bool busy_unknown;            /* only the holders are known */
 };
 
 enum event_type {
@@ -57,7 +66,9 @@ enum event_type {
     EVENT_UPDATE, /* a channel is described anew: see channel_update() */
     EVENT_START,
     EVENT_SAMPLE,
-    EVENT_PROCESS_USE, /* one channel's come in order of their ends */
+    EVENT_USE,  /* one channel's come in order of their ends, and several ranks' may overlap */
+    EVENT_IDLE, /* a time before START in which the devices were left idle */
+    EVENT_WORK, /* what the whole run did. It replaces any earlier amount of its units */
     EVENT_MARK,
     EVENT_NOTE,
     EVENT_ACTIVE_INTERVAL, /* when a channel was the job's, where ranks or runs are merged */
@@ -75,12 +86,13 @@ struct event {
         const struct origin *origin;
         const struct channel *channel;
         const struct sample *sample;
-        const struct process_use *use;
+        const struct use *use;
+        const struct work_counts *work;
         const struct mark *mark;
         struct {
             const char *code, *text;
         } note;
-        struct interval active;
+        struct interval interval;
         struct outcome outcome;
     };
 };
@@ -102,7 +114,9 @@ void emit_channel(struct sink sink, int channel_index, const struct channel *cha
 void emit_update(struct sink sink, int channel_index, const struct channel *channel);
 void emit_start(struct sink sink, int64_t time_ns);
 void emit_sample(struct sink sink, int channel_index, const struct sample *sample);
-void emit_process_use(struct sink sink, int channel_index, const struct process_use *use);
+void emit_use(struct sink sink, int channel_index, const struct use *use);
+void emit_idle(struct sink sink, struct interval idle);
+void emit_work(struct sink sink, const struct work_counts *work);
 void emit_mark(struct sink sink, const struct mark *mark);
 void emit_note(struct sink sink, int channel_index, enum note_code code, const char *text);
 void emit_notes(struct sink sink, int channel_index, const struct notes *notes);

@@ -16,6 +16,7 @@ enum scope {
     SCOPE_ACCELERATORS,
     SCOPE_CPU,
     SCOPE_NODE,
+    SCOPE_SYSTEM, /* as much of the node as can be added up. It is only ever chosen */
     SCOPE_ESTIMATE,
 };
 

@@ -10,6 +10,9 @@ void summary_init(struct summary *summary)
         .outcome.exit_code = -1,
         .total = UNKNOWN_TOTAL,
         .outside_windows = UNKNOWN_TOTAL,
+        .attributed = UNKNOWN_PORTION,
+        .idle_power_w = NAN,
+        .above_idle = UNKNOWN_PORTION,
         .system_energy_j = NAN,
         .complete = true,
         .system_complete = true,
@@ -32,6 +35,7 @@ void summary_free(struct summary *summary)
     free(summary->hosts.items);
     free(summary->channels.items);
     free(summary->windows.items);
+    work_list_free(&summary->work);
     notes_free(&summary->notes);
     curves_free(&summary->curves);
     names_free(&summary->window_names);
@@ -48,7 +52,7 @@ const char *method_name(enum method method)
 
 const char *scope_name(enum scope scope)
 {
-    static const char *const names[] = {"accelerators", "cpu", "node", "estimate"};
+    static const char *const names[] = {"accelerators", "cpu", "node", "system", "estimate"};
     return names[scope];
 }
 
@@ -82,6 +86,11 @@ double joules_per_unit(const struct total *total, const struct work *work)
 double joules_per_unit_uncertainty(const struct total *total, const struct work *work)
 {
     return work->amount > 0 ? total->uncertainty_j / work->amount : NAN;
+}
+
+double units_per_joule(const struct total *total, const struct work *work)
+{
+    return total->energy_j > 0 ? work->amount / total->energy_j : NAN;
 }
 
 double units_per_second(const struct total *total, const struct work *work)

@@ -17,12 +17,21 @@ struct total {
 
 #define UNKNOWN_TOTAL ((struct total){NAN, NAN, NAN, NAN, 0})
 
+/* Some of a total's energy. */
+struct portion {
+    double energy_j, uncertainty_j;
+};
+
+#define UNKNOWN_PORTION ((struct portion){NAN, NAN})
+
 struct channel_summary {
     struct channel channel;
     size_t host_index;
     int parent_index; /* of the nearest listed channel that contains it, or -1 */
     bool in_total, in_system_total;
     struct figures figures;
+    struct portion attributed; /* to the job */
+    double idle_power_w, idle_uncertainty_w;
     struct notes notes;
 };
 
@@ -55,6 +64,10 @@ struct window_summary {
     enum window_method method;
     int64_t count;
     struct total total;
+    struct portion above_idle;
+    /* Of a lone window's summary: its part of its name's energy. Otherwise all of that energy. */
+    double share_j;
+    double concurrency; /* the mean number of the name's windows that were open meanwhile */
     struct work_list work;
     LIST(struct window_channel) channels; /* in the order of the summary's */
 };
@@ -65,6 +78,10 @@ struct summary {
     struct outcome outcome;
     struct total total;
     enum scope scope;
+    struct portion attributed; /* to the job, by the convention in docs/shares.md */
+    double idle_power_w;
+    struct portion above_idle;
+    struct work_list work; /* of the whole run */
     double system_energy_j;
     double energy_by_kind_j[KIND_COUNT];
     bool estimated, complete;
@@ -100,4 +117,5 @@ double window_coverage(const struct window_summary *window);
 /* NaN where no work was done or no time passed. */
 double joules_per_unit(const struct total *total, const struct work *work);
 double joules_per_unit_uncertainty(const struct total *total, const struct work *work);
+double units_per_joule(const struct total *total, const struct work *work);
 double units_per_second(const struct total *total, const struct work *work);

@@ -68,6 +68,19 @@ static struct footprint footprint_uncertainty(const struct summary_part *part)
     return footprint_of(&part->summary->factors, part->total.uncertainty_j);
 }
 
+/* A window's channels have none. */
+static struct portion attributed(const struct summary_part *part)
+{
+    if (!part->entry)
+        return part->summary->attributed;
+    return part->figures == &part->entry->figures ? part->entry->attributed : UNKNOWN_PORTION;
+}
+
+static struct portion above_idle(const struct summary_part *part)
+{
+    return part->window ? part->window->above_idle : part->summary->above_idle;
+}
+
 static void visit_means(const struct summary_part *part, struct field_visitor visitor)
 {
     FOR_EACH_QUANTITY (quantity, AVERAGED_QUANTITIES)
@@ -107,11 +120,11 @@ static void visit_factors(const struct summary_part *part, struct field_visitor 
 /* A name may have any number of units, so a search for one does not walk them all. */
 static struct work_list work_to_visit(const struct summary_part *part)
 {
+    const struct work_list *work = part->window ? &part->window->work : &part->summary->work;
     if (!part->only_key)
-        return part->window->work;
-    int index = work_list_find(&part->window->work, part->only_key);
-    return index < 0 ? (struct work_list){0}
-                     : (struct work_list){&part->window->work.items[index], .count = 1};
+        return *work;
+    int index = work_list_find(work, part->only_key);
+    return index < 0 ? (struct work_list){0} : (struct work_list){&work->items[index], .count = 1};
 }
 
 static void visit_work(const struct summary_part *part, struct field_visitor visitor)
@@ -147,6 +160,19 @@ static void visit_joules_per_uncertainty(const struct summary_part *part,
 static void visit_per_second(const struct summary_part *part, struct field_visitor visitor)
 {
     visit_rates(part, visitor, units_per_second);
+}
+
+static void visit_per_joule(const struct summary_part *part, struct field_visitor visitor)
+{
+    visit_rates(part, visitor, units_per_joule);
+}
+
+static void visit_above_idle_joules_per(const struct summary_part *part,
+                                        struct field_visitor visitor)
+{
+    struct summary_part net = *part;
+    net.total.energy_j = above_idle(part).energy_j;
+    visit_rates(&net, visitor, joules_per_unit);
 }
 
 static void visit_outside_windows(const struct summary_part *part, struct field_visitor visitor)

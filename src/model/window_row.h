@@ -8,6 +8,7 @@ struct window_row {
     double begin_unix_s;
     const char *host;
     struct total total;
+    double share_j, concurrency; /* as a struct window_summary's */
     bool estimated, complete;
 };
 

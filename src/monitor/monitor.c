@@ -19,6 +19,9 @@ void monitor_start(struct monitor *monitor)
     collect(monitor);
     monitor->start_ns = monotonic_ns();
     emit_start(stream_sink(monitor), monitor->start_ns);
+    struct work_counts work = given_work_counts(&monitor->options.analysis.choices.work);
+    if (work.count > 0)
+        emit_work(stream_sink(monitor), &work);
     pthread_mutex_unlock(&monitor->lock);
 }
 
@@ -39,6 +42,37 @@ void monitor_add_note(struct monitor *monitor, enum note_code code, const char *
     pthread_mutex_lock(&monitor->lock);
     emit_note(stream_sink(monitor), NO_CHANNEL, code, text);
     pthread_mutex_unlock(&monitor->lock);
+}
+
+void monitor_add_mark(struct monitor *monitor, struct mark mark)
+{
+    if (channel_set_is_empty(mark.channels))
+        mark.channels = monitor->table->all;
+    pthread_mutex_lock(&monitor->lock);
+    emit_mark(stream_sink(monitor), &mark);
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+void monitor_end_idle(struct monitor *monitor, int64_t begin_ns)
+{
+    pthread_mutex_lock(&monitor->lock);
+    emit_idle(stream_sink(monitor), (struct interval){begin_ns, monotonic_ns()});
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+static void end_measured_time(struct monitor *monitor)
+{
+    if (monitor->stop_ns)
+        return;
+    thread_buffers_stop(&monitor->buffers);
+    monitor->stop_ns = monotonic_ns();
+}
+
+void monitor_end(struct monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->control_lock);
+    end_measured_time(monitor);
+    pthread_mutex_unlock(&monitor->control_lock);
 }
 
 static void read_everything(struct monitor *monitor, int64_t since_ns)
@@ -125,9 +159,8 @@ void monitor_stop(struct monitor *monitor, struct outcome outcome, enum settle s
     if (is_inherited(monitor))
         return;
     pthread_mutex_lock(&monitor->control_lock);
-    if (!monitor->stop_ns) {
-        thread_buffers_stop(&monitor->buffers);
-        monitor->stop_ns = monotonic_ns();
+    if (!monitor->quitting) {
+        end_measured_time(monitor);
         if (monitor->start_ns)
             take_last_readings(monitor, settle);
         end_collector(monitor);

@@ -6,6 +6,13 @@
 
 #define MAX_RANGE_VARIABLES 4
 
+/* Which processes are the job's. Zeroed, they are this one and its descendants, or its rank's kin.
+ */
+struct job_processes {
+    int pid;            /* this one and its descendants instead */
+    const char *cgroup; /* or those in this cgroup's folder and below it */
+};
+
 /* Zero asks for the default in every field. */
 struct monitor_options {
     struct selection selection;
@@ -16,6 +23,8 @@ struct monitor_options {
     /* "NAME=value" strings that make the command send its ranges. The monitor borrows them. */
     char *range_variables[MAX_RANGE_VARIABLES];
     bool expects_ranges; /* so a note says if none came */
+    bool tracks_use;     /* reads who uses the devices, for the job's share */
+    struct job_processes processes;
     char *const *command;
     const char *output_folder; /* record there, creating it if need be */
     /* Called with the monitor locked, from any of its threads. They must not block. */

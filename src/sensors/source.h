@@ -85,6 +85,24 @@ struct limit_control {
     void (*add_command)(const struct sensor *gpu, double limit_w, struct text *out);
 };
 
+/* What one process did with a device. */
+struct process_use {
+    /* As the driver numbers it. 0 stands for any that it could not name, which used at most this.
+     */
+    int32_t pid;
+    double busy_percent; /* of the device, as a mean since the previous read */
+    bool holds;          /* it has the device open for computing, busy or not */
+};
+
+/* Who uses a device. The caller keeps the list's room between reads, and zeroes the rest. */
+struct device_use {
+    LIST(struct process_use) processes; /* each pid once */
+    double error_percent;               /* how far each percentage may be from the truth */
+    bool busy_unknown;                  /* the driver names the holders and no more */
+    /* Why the use of one holder cannot be told from another's, as a clause; or NULL. */
+    const char *obstacle;
+};
+
 /* For a source that states none: as long as the slowest of those that do. */
 #define START_TIMEOUT_S 8.0
 #define READ_TIMEOUT_S 10.0
@@ -106,6 +124,12 @@ struct source {
      * It may block for ever. Meanwhile another thread may read other devices, but never this one.
      */
     const char *(*read)(void *device, unsigned wanted, struct sample *sample);
+    /*
+     * Says who has used a GPU since the previous call. False where nothing can be told, this time.
+     * One thread makes these calls, a second or more apart, while another may be in `read` of the
+     * same device. It may block for ever. NULL where the source has no such reading.
+     */
+    bool (*read_use)(void *device, struct device_use *use);
     /* Releases the state and the devices. Called once after every `open`, with no read running. */
     void (*close)(struct discovery *found);
     /* With `has_suspended`: whether one of them is awake now. It does not block. */

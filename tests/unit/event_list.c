@@ -27,10 +27,11 @@ static void take(void *self, const struct event *event)
         describe_mark(lines, event->mark);
     else if (event->type == EVENT_NOTE)
         text_printf(lines, "note %s\n", event->note.code);
-    else if (event->type == EVENT_PROCESS_USE)
-        text_printf(lines, "use %d pid=%d %" PRId64 "+%" PRId64 " %g%%\n", event->channel_index,
-                    event->use->pid, event->use->end_ns - event->use->length_ns,
-                    event->use->length_ns, event->use->busy_percent);
+    else if (event->type == EVENT_USE)
+        text_printf(lines, "use %d %" PRId64 "+%" PRId64 " own=%g/%d other=%g/%d\n",
+                    event->channel_index, event->use->end_ns - event->use->length_ns,
+                    event->use->length_ns, event->use->own.busy_percent, event->use->own.holders,
+                    event->use->other.busy_percent, event->use->other.holders);
 }
 
 struct sink event_list_sink(struct text *lines)

@@ -196,7 +196,6 @@ static void a_channel_of_an_unknown_kind_is_left_out_alone(void **state)
     }
 }
 
-/* Both ranks saw processes 7 and 8. */
 static char *record_rank(int rank, const struct mark *mark)
 {
     struct record_writer *writer = calloc(1, sizeof *writer);
@@ -206,9 +205,8 @@ static char *record_rank(int rank, const struct mark *mark)
     emit_channel(sink, 0, &(struct channel){.uid = "GPU-a"});
     emit_start(sink, 0);
     emit_mark(sink, mark);
-    for (int64_t end_ns = 100; end_ns <= 200; end_ns += 100)
-        for (int pid = 7; pid <= 8; pid++)
-            emit_process_use(sink, 0, &(struct process_use){end_ns, 100, pid, (pid - 7) * 62.5});
+    emit_use(sink, rank ? NO_CHANNEL : 0,
+             &(struct use){200 - rank, 100, {62.5, 1}, .other = {0, 2}});
     emit_stop(sink, 300, (struct outcome){0});
     const char *name = rank ? "1.joules" : "0.joules";
     tree_write_bytes("run", name, writer->text.bytes, writer->text.length);
@@ -222,7 +220,7 @@ static void describe_row(void *lines, const struct window_row *row)
     describe_mark(lines, row->mark);
 }
 
-static void details_and_use_come_back_once_from_merged_ranks(void **state)
+static void details_and_use_come_back_from_merged_ranks(void **state)
 {
     (void)state;
     const struct tags tags = {2, {{"id", "17"}, {"a b", "="}}};
@@ -234,9 +232,8 @@ static void details_and_use_come_back_once_from_merged_ranks(void **state)
     struct text lines = {0};
     struct error error;
     assert_true(replay_recordings((const char *const *)paths, 2, event_list_sink(&lines), &error));
-    assert_string_equal(text_string(&lines),
-                        MARKS "use 0 pid=7 0+100 0%\nuse 0 pid=8 0+100 62.5%\n"
-                              "use 0 pid=7 100+100 0%\nuse 0 pid=8 100+100 62.5%\n");
+    assert_string_equal(text_string(&lines), MARKS "use -1 99+100 own=62.5/1 other=0/2\n"
+                                                   "use 0 100+100 own=62.5/1 other=0/2\n");
     text_free(&lines);
 
     struct analysis *analysis =
@@ -278,7 +275,7 @@ int main(void)
         TREE_TEST(what_a_later_release_adds_is_skipped_and_noted),
         TREE_TEST(what_no_release_would_write_is_damage),
         TREE_TEST(a_channel_of_an_unknown_kind_is_left_out_alone),
-        TREE_TEST(details_and_use_come_back_once_from_merged_ranks),
+        TREE_TEST(details_and_use_come_back_from_merged_ranks),
         TREE_TEST(a_day_of_eight_gpus_fits_in_200_mb),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,10 +49,16 @@ const struct field channel_fields[] = {
 };
 
 const struct field use_fields[] = {
-    FIELD(process_use, "end_ns", FIELD_INT64, end_ns),
-    FIELD(process_use, "length_ns", FIELD_INT64, length_ns),
-    FIELD(process_use, "pid", FIELD_INT, pid),
-    FIELD(process_use, "busy_percent", FIELD_DECIMAL, busy_percent),
+    FIELD(use, "end_ns", FIELD_INT64, end_ns),
+    FIELD(use, "length_ns", FIELD_INT64, length_ns),
+    FIELD(use, "own", FIELD_DECIMAL, own.busy_percent),
+    FIELD(use, "other", FIELD_DECIMAL, other.busy_percent),
+    FIELD(use, "unknown", FIELD_DECIMAL, unknown.busy_percent),
+    FIELD(use, "own_holders", FIELD_COUNT, own.holders),
+    FIELD(use, "other_holders", FIELD_COUNT, other.holders),
+    FIELD(use, "unknown_holders", FIELD_COUNT, unknown.holders),
+    FIELD(use, "error", FIELD_DECIMAL, error_percent),
+    FIELD(use, "busy_unknown", FIELD_FLAG, busy_unknown),
     {0},
 };
 

@@ -16,6 +16,7 @@ enum field_type {
     FIELD_STRING,
     FIELD_FLAG,
     FIELD_INT,
+    FIELD_COUNT, /* an int that is left out where it is 0 */
     FIELD_INT64,
     FIELD_DECIMAL,
     FIELD_KIND,

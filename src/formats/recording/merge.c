@@ -26,8 +26,6 @@ struct merge_input {
 struct merged_channel {
     struct channel channel;
     int64_t newest_ns;
-    int64_t newest_use_ns;
-    const struct merge_input *use_input; /* which gave that */
 };
 
 struct merge {
@@ -91,7 +89,7 @@ static int merge_channel(struct merge *merge, const struct channel *channel)
         merge->outcome.cut_short = true;
         return -1;
     }
-    *added = (struct merged_channel){named, INT64_MIN, .newest_use_ns = INT64_MIN};
+    *added = (struct merged_channel){named, INT64_MIN};
     return (int)merge->channels.count - 1;
 }
 
@@ -166,7 +164,7 @@ static int64_t event_time_ns(const struct event *event)
 {
     if (event->type == EVENT_SAMPLE)
         return event->sample->time_ns;
-    if (event->type == EVENT_PROCESS_USE)
+    if (event->type == EVENT_USE)
         return event->use->end_ns;
     if (event->type == EVENT_MARK)
         return mark_time_ns(event->mark);
@@ -192,17 +190,13 @@ static void pass_sample(struct merge *merge, int index, const struct sample *sam
     emit_sample(merge->sink, index, sample);
 }
 
-/* Several ranks may have recorded it, so all the processes of one time are taken from one rank. */
-static void pass_use(struct merge *merge, const struct merge_input *input, int index,
-                     const struct process_use *use)
+static void pass_use(struct merge *merge, const struct merge_input *input,
+                     const struct event *event)
 {
-    struct merged_channel *channel = index < 0 ? NULL : &merge->channels.items[index];
-    if (!channel || use->end_ns < channel->newest_use_ns ||
-        (use->end_ns == channel->newest_use_ns && input != channel->use_input))
-        return;
-    channel->newest_use_ns = use->end_ns;
-    channel->use_input = input;
-    emit_process_use(merge->sink, index, use);
+    if (event->channel_index == NO_CHANNEL)
+        emit_event(merge->sink, event);
+    else if (input->map[event->channel_index] >= 0)
+        emit_use(merge->sink, input->map[event->channel_index], event->use);
 }
 
 /* A window that began on a placeholder would stay open on whichever rank's GPU takes it over. */
@@ -224,8 +218,10 @@ static void pass_event(struct merge *merge, struct merge_input *input)
         input->last_ns = time_ns;
     if (event->type == EVENT_SAMPLE) {
         pass_sample(merge, input->map[event->channel_index], event->sample);
-    } else if (event->type == EVENT_PROCESS_USE) {
-        pass_use(merge, input, input->map[event->channel_index], event->use);
+    } else if (event->type == EVENT_USE) {
+        pass_use(merge, input, event);
+    } else if (event->type == EVENT_IDLE || event->type == EVENT_WORK) {
+        emit_event(merge->sink, event);
     } else if (event->type == EVENT_MARK && event->mark->begin_ns > input->repeated_until_ns) {
         pass_mark(merge, input, *event->mark);
     } else if (event->type == EVENT_NOTE) {

@@ -148,17 +148,40 @@ static bool parse_update(struct record_parser *parser, char *cursor, struct even
     return parse_description(parser, cursor, index);
 }
 
+static bool is_sound_group(struct user_group group)
+{
+    return group.busy_percent >= 0 && group.holders >= 0;
+}
+
 static bool parse_use(struct record_parser *parser, char *cursor, struct event *event)
 {
     int64_t index;
-    if (!next_integer(&cursor, 0, parser->channel_count - 1, &index))
+    if (!next_integer(&cursor, NO_CHANNEL, parser->channel_count - 1, &index))
         return false;
-    parser->use = (struct process_use){0};
-    *event = (struct event){EVENT_PROCESS_USE, (int)index, .use = &parser->use};
+    struct use *use = &parser->use;
+    *use = (struct use){0};
+    *event = (struct event){EVENT_USE, (int)index, .use = use};
     for (char *word; (word = next_word(&cursor));)
-        if (!set_field(use_fields, &parser->use, word))
+        if (!set_field(use_fields, use, word))
             return false;
-    return parser->use.end_ns >= 0 && parser->use.length_ns >= 0;
+    return use->length_ns >= 0 && use->length_ns <= use->end_ns && use->end_ns <= MAX_TIME_NS &&
+           is_sound_group(use->own) && is_sound_group(use->other) && is_sound_group(use->unknown) &&
+           use->error_percent >= 0;
+}
+
+static bool parse_idle(char *cursor, struct event *event)
+{
+    *event = (struct event){.type = EVENT_IDLE};
+    struct interval *idle = &event->interval;
+    return next_integer(&cursor, 0, MAX_TIME_NS, &idle->begin_ns) &&
+           next_integer(&cursor, idle->begin_ns, MAX_TIME_NS, &idle->end_ns);
+}
+
+static bool parse_work(struct record_parser *parser, char *cursor, struct event *event)
+{
+    parser->work.count = 0;
+    *event = (struct event){.type = EVENT_WORK, .work = &parser->work};
+    return rest_as_work(&cursor, &parser->work);
 }
 
 static bool set_detail(struct record_parser *parser, const char *key, char *value)
@@ -282,6 +305,10 @@ static enum parsed parse_event(struct record_parser *parser, const char *keyword
         return parse_detail(parser, cursor) ? PARSED_NOTHING : PARSED_DAMAGE;
     if (strcmp(keyword, "use") == 0)
         return event_if(parse_use(parser, cursor, event));
+    if (strcmp(keyword, "idle") == 0)
+        return event_if(parse_idle(cursor, event));
+    if (strcmp(keyword, "work") == 0)
+        return event_if(parse_work(parser, cursor, event));
     if (strcmp(keyword, "channel") == 0)
         return event_if(parse_channel(parser, cursor, event));
     if (strcmp(keyword, "update") == 0)

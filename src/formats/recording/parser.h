@@ -16,7 +16,8 @@ struct record_parser {
     LIST(char *) command;
     struct channel channel;
     struct sample sample;
-    struct process_use use;
+    struct use use;
+    struct work_counts work;
     struct mark mark;
     struct mark detail;      /* for the next mark: the thread, parent and tags */
     struct tags tags;        /* of that */

@@ -101,6 +101,7 @@ static bool set_value(const struct field *field, void *target, char *value)
         *(bool *)target = *value == '1';
         return true;
     case FIELD_INT:
+    case FIELD_COUNT:
         if (!next_integer(&value, -1, INT_MAX, &integer))
             return false;
         *(int *)target = (int)integer;

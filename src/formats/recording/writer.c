@@ -60,6 +60,7 @@ static void add_fields(struct text *text, const struct field *fields, const void
             text_add_char(text, '1');
             break;
         case FIELD_INT:
+        case FIELD_COUNT:
             text_add_integer(text, *(const int *)value);
             break;
         case FIELD_INT64:
@@ -192,7 +193,15 @@ static void take_event(void *self, const struct event *event)
     case EVENT_SAMPLE:
         add_sample(writer, event->channel_index, event->sample);
         break;
-    case EVENT_PROCESS_USE:
+    case EVENT_IDLE:
+        text_printf(text, "idle %" PRId64 " %" PRId64, event->interval.begin_ns,
+                    event->interval.end_ns);
+        break;
+    case EVENT_WORK:
+        text_add(text, "work");
+        record_add_work(text, event->work);
+        break;
+    case EVENT_USE:
         text_printf(text, "use %d", event->channel_index);
         add_fields(text, use_fields, event->use);
         break;

@@ -114,7 +114,8 @@ static bool is_relayed(const struct event *event)
     if (event->type == EVENT_NOTE)
         return relay_is_note(event, NOTE_RANGES_QUEUED) ||
                relay_is_note(event, NOTE_RANGES_SKIPPED) || relay_is_note(event, NOTE_WINDOWS_LOST);
-    return event->type != EVENT_SAMPLE && event->type != EVENT_PROCESS_USE;
+    return event->type != EVENT_SAMPLE && event->type != EVENT_USE && event->type != EVENT_IDLE &&
+           event->type != EVENT_WORK;
 }
 
 static void take_event(void *self, const struct event *event)

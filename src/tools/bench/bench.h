@@ -7,6 +7,7 @@
 #include "tools/bench/sudo_user.h"
 #include "tools/bench/sweep/saved.h"
 #include "tools/common/inheritance.h"
+#include "tools/common/server_tokens.h"
 
 struct bench_options {
     struct plan plan;
@@ -20,6 +21,7 @@ struct bench {
     struct monitor_options monitor_options;
     char *const *command;
     struct inheritance inheritance;
+    struct server_tokens tokens;
     struct sudo_user sudo_user;
     struct gpu_set gpus; /* none without limits */
     struct guardian guardian;

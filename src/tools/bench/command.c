@@ -168,6 +168,7 @@ static struct outcome bench_command(struct bench *bench, const struct output_opt
     child_prepare(&bench->inheritance);
     outputs_init(&outputs, choices);
     bool ready = program_check(bench->command[0], &status, &error) &&
+                 server_tokens_check(&bench->tokens, &error) &&
                  range_variables_make(&bench->monitor_options, &error) &&
                  sudo_user_find(&bench->sudo_user, &error) && check_gpus(bench, &error) &&
                  open_files(bench, &outputs, &error);
@@ -189,6 +190,7 @@ int command_bench(char **words)
         {criteria_options, &criteria},
         {folder_options, &bench.monitor_options},
         {range_options, &bench.monitor_options},
+        {server_options, &bench.tokens},
         {result_options, &choices},
         {selection_options, &bench.monitor_options.selection},
         {sampling_options, &bench.monitor_options},

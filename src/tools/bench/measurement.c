@@ -119,8 +119,12 @@ static bool measure(struct measurement *measurement, struct bench *bench,
         return false;
     fill_environment(setup, monitor, setting);
     struct child child = {bench->command, setup->environment, set_up_command, .set_up_self = setup};
+    server_tokens_prepare(&bench->tokens);
     monitor_start(monitor);
+    server_tokens_begin(&bench->tokens, monitor);
     bool started = child_run(&child, &bench->inheritance, error);
+    monitor_end(monitor);
+    server_tokens_end(&bench->tokens, monitor);
     bench->interruption = child.forwarder.interruption;
     measurement->was_suspended = child.forwarder.was_suspended;
     if (started)

@@ -5,18 +5,7 @@
 
 bool pause_for(struct bench *bench, double seconds)
 {
-    sigset_t awaited = ending_signals();
-    sigaddset(&awaited, SIGTSTP);
-    int64_t deadline_ns = monotonic_ns() + s_to_ns(seconds);
-    while (!bench->interruption) {
-        struct timespec left = ns_to_timespec(later_ns(deadline_ns - monotonic_ns(), 0));
-        int number = sigtimedwait(&awaited, NULL, &left);
-        if (number == SIGTSTP)
-            raise_unblocked(number);
-        else if (number > 0)
-            bench->interruption = number;
-        else if (monotonic_ns() >= deadline_ns)
-            return true;
-    }
-    return false;
+    if (!bench->interruption)
+        bench->interruption = await_ending_signal(monotonic_ns() + s_to_ns(seconds));
+    return !bench->interruption;
 }

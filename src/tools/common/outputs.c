@@ -102,6 +102,7 @@ struct analysis_options outputs_analysis_options(struct outputs *outputs)
     return (struct analysis_options){
         .rows = {paths[OUTPUT_WINDOWS] ? take_window : NULL, outputs},
         .factors = outputs->options->factors,
+        .choices = outputs->options->choices,
         .wants_curves = paths[OUTPUT_HTML] != NULL,
     };
 }

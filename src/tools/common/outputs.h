@@ -19,6 +19,7 @@ struct output_options {
     const char *paths[OUTPUT_COUNT]; /* NULL where not wanted */
     bool quiet;
     struct factors factors;
+    struct choices choices;
 };
 
 struct output {

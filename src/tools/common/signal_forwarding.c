@@ -1,5 +1,6 @@
 #include "tools/common/signal_forwarding.h"
 
+#include "base/clock.h"
 #include "tools/common/console.h"
 
 #include <sys/wait.h>
@@ -166,4 +167,20 @@ void raise_unblocked(int number)
     raise(number);
     pthread_sigmask(SIG_UNBLOCK, &only, &before);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+int await_ending_signal(int64_t deadline_ns)
+{
+    sigset_t awaited = ending_signals();
+    sigaddset(&awaited, SIGTSTP);
+    for (;;) {
+        struct timespec left = ns_to_timespec(later_ns(deadline_ns - monotonic_ns(), 0));
+        int number = sigtimedwait(&awaited, NULL, &left);
+        if (number == SIGTSTP)
+            raise_unblocked(number);
+        else if (number > 0)
+            return number;
+        else if (monotonic_ns() >= deadline_ns)
+            return 0;
+    }
 }

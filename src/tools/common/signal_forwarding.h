@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Zeroed at first. Set `pid` once there is a command. */
@@ -27,6 +28,10 @@ void signals_forward_until_exit(struct signal_forwarder *forwarder);
 void add_unless_ignored(sigset_t *signals, int number);
 /* SIGINT, SIGQUIT, SIGTERM and SIGHUP, unless they are ignored. */
 sigset_t ending_signals(void);
+
+/* With signals held: the first of those that comes by the deadline, or 0. Ctrl-Z works meanwhile.
+ */
+int await_ending_signal(int64_t deadline_ns);
 
 /* Lets the signal act on this process now, though it may be held. */
 void raise_unblocked(int number);

@@ -141,6 +141,8 @@ int command_report(char **words)
     struct read_options read_choices = {0};
     struct criteria criteria = {NULL, NAN};
     const struct option_group groups[] = {{output_options, &output_choices},
+                                          {scope_options, &output_choices.choices.scope},
+                                          {choice_options, &output_choices.choices},
                                           {factor_options, &output_choices.factors},
                                           {read_options, &read_choices},
                                           {criteria_options, &criteria},

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/units.h"
 #include "monitor/monitor.h"
 #include "render/text/report.h"
@@ -7,13 +8,15 @@
 #include "tools/common/outputs.h"
 #include "tools/common/program.h"
 #include "tools/common/range_variables.h"
+#include "tools/common/server_tokens.h"
+#include "tools/run/attach.h"
 
 #include <math.h>
 #include <unistd.h>
 
 static const struct usage usage = {
     .command = "run",
-    .synopsis = "[options] [--] COMMAND [ARGUMENT...]",
+    .synopsis = "[options] [--] COMMAND [ARGUMENT...]\n[options] --pid PID | --cgroup PATH",
     .about = "Runs a command, then reports its energy on standard error. Input, output, the "
              "terminal and signals are the command's own.\n"
              "The exit status is the command's too. 125 means that joules refused to start, 126 "
@@ -32,6 +35,21 @@ struct run {
     struct outputs outputs;
     struct monitor *monitor;
     struct child child;
+    struct attachment attachment;
+    struct server_tokens tokens;
+    double idle_s;
+    atomic_bool has_attached;
+};
+
+static bool parse_idle(const char *value, void *field, struct error *expected)
+{
+    return parse_in_range(value, 1, 3600, "seconds", field, expected);
+}
+
+static const struct option_spec idle_options[] = {
+    {"idle", "S", "First measure the idle draw for S seconds, and add the energy above it.",
+     .offset = offsetof(struct run, idle_s), .parse = parse_idle},
+    {0},
 };
 
 /* NO_RANK unless this process is one of several. Some launchers do not say how many there are. */
@@ -79,7 +97,7 @@ static void print_summary(const struct run *run, const struct summary *summary)
 static void flush(void *self)
 {
     struct run *run = self;
-    if (run->child.started)
+    if (run->child.started || run->has_attached)
         outputs_flush(&run->outputs);
 }
 
@@ -92,7 +110,10 @@ static bool prepare(struct run *run, char *const *command, struct error *error)
     options->analysis = outputs_analysis_options(&run->outputs);
     options->flush = flush;
     options->flush_self = run;
-    if (!range_variables_make(options, error))
+    /* The server is the job then, and the command only its load. */
+    options->tracks_use = !run->tokens.url || is_attached(&run->attachment);
+    if (!server_tokens_check(&run->tokens, error) || !range_variables_make(options, error) ||
+        (is_attached(&run->attachment) && !attach_prepare(&run->attachment, options, error)))
         return false;
     run->monitor = monitor_open(options, error);
     if (!run->monitor ||
@@ -116,16 +137,49 @@ static void report(struct run *run)
     summary_free(&summary);
 }
 
+/* Returns the signal that ended the wait, or 0. */
+static int measure_idle(struct run *run)
+{
+    int64_t begin_ns = monotonic_ns();
+    signals_hold();
+    int interruption = await_ending_signal(begin_ns + s_to_ns(run->idle_s));
+    monitor_end_idle(run->monitor, begin_ns);
+    return interruption;
+}
+
+/* False if the command never started. */
+static bool await_job(struct run *run, char *const *command, struct error *error)
+{
+    struct child *child = &run->child;
+    if (is_attached(&run->attachment)) {
+        child->outcome.exit_code = -1; /* it is no child of ours, so its status is unknown */
+        run->has_attached = true;
+        signals_hold();
+        attach_wait(&run->attachment, run->monitor);
+        return true;
+    }
+    child->command = command;
+    child->monitor = run->monitor;
+    child->environment = monitor_environment(run->monitor);
+    return child_run(child, &run->inheritance, error);
+}
+
 /* Once the command has started, no failure of ours changes how we end. */
 static struct outcome measure(struct run *run, char *const *command)
 {
     struct error error;
     struct child *child = &run->child;
-    child->command = command;
-    child->monitor = run->monitor;
-    child->environment = monitor_environment(run->monitor);
+    int interruption = run->idle_s > 0 ? measure_idle(run) : 0;
+    if (interruption) {
+        outputs_abandon(&run->outputs);
+        return (struct outcome){.signal = interruption};
+    }
+    server_tokens_prepare(&run->tokens);
     monitor_start(run->monitor);
-    bool started = child_run(child, &run->inheritance, &error);
+    server_tokens_begin(&run->tokens, run->monitor);
+    bool started = await_job(run, command, &error);
+    monitor_end(run->monitor);
+    server_tokens_end(&run->tokens, run->monitor);
     monitor_stop(run->monitor, child->outcome, SETTLE_IF_LONG);
     child_release_signals(&run->inheritance);
     if (started) {
@@ -134,7 +188,24 @@ static struct outcome measure(struct run *run, char *const *command)
         complain("%s", error.message);
         outputs_abandon(&run->outputs);
     }
-    return child->outcome;
+    return run->has_attached ? (struct outcome){0} : child->outcome;
+}
+
+/* Says what is wrong with the options and the command together, or gives NULL. */
+static const char *find_misuse(const struct run *run, const char *program)
+{
+    if (run->idle_s > 0 && run->output_options.choices.idle_power_w.given)
+        return "--idle measures what --idle-power gives; use one of them";
+    if (!is_attached(&run->attachment))
+        return program ? NULL : "name a command to measure, as in: joules run -- sleep 5";
+    if (program || (run->attachment.pid && run->attachment.cgroup))
+        return "give just one of a command, --pid and --cgroup";
+    if (run->idle_s > 0)
+        return "--idle needs a time before the job starts; for one that is running, use "
+               "--idle-power";
+    return run->monitor_options.expects_ranges
+               ? "--nvtx must be in place when a program starts, so it needs a command"
+               : NULL;
 }
 
 int command_run(char **words)
@@ -143,7 +214,12 @@ int command_run(char **words)
     const struct option_group groups[] = {
         {wrapping_options, &run.monitor_options},
         {range_options, &run.monitor_options},
+        {attach_options, &run.attachment},
         {output_options, &run.output_options},
+        {scope_options, &run.output_options.choices.scope},
+        {idle_options, &run},
+        {choice_options, &run.output_options.choices},
+        {server_options, &run.tokens},
         {factor_options, &run.output_options.factors},
         {selection_options, &run.monitor_options.selection},
         {sampling_options, &run.monitor_options},
@@ -152,11 +228,12 @@ int command_run(char **words)
     int status;
     if (!parse_options(&usage, groups, words, &status))
         return status;
-    if (!words[0])
-        return wrong_usage(&usage, "name a command to measure, as in: joules run -- sleep 5");
+    const char *misuse = find_misuse(&run, words[0]);
+    if (misuse)
+        return wrong_usage(&usage, "%s", misuse);
 
     struct error error;
-    if (!program_check(words[0], &status, &error)) {
+    if (words[0] && !program_check(words[0], &status, &error)) {
         complain("%s", error.message);
         return status;
     }
@@ -171,6 +248,7 @@ int command_run(char **words)
         monitor_close(run.monitor);
         outputs_abandon(&run.outputs);
     }
+    attach_free(&run.attachment);
     range_variables_free(&run.monitor_options);
     inheritance_free(&run.inheritance);
     exit_like(outcome);

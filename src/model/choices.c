@@ -1,0 +1,69 @@
+#include "model/choices.h"
+
+#include "base/number.h"
+#include "model/summary.h"
+
+#include <stdio.h>
+
+static bool parse_scope(const char *value, void *field, struct error *expected)
+{
+    static const enum scope scopes[] = {SCOPE_ACCELERATORS, SCOPE_CPU, SCOPE_SYSTEM};
+    for (size_t i = 0; i < COUNT_OF(scopes); i++) {
+        if (strcmp(value, scope_name(scopes[i])) == 0) {
+            *(struct scope_choice *)field = (struct scope_choice){true, scopes[i]};
+            return true;
+        }
+    }
+    return fail(expected, "accelerators, cpu or system");
+}
+
+static bool parse_idle_power(const char *value, void *field, struct error *expected)
+{
+    struct factor *factor = field;
+    factor->given = parse_in_range(value, 0, 1e9, "", &factor->value, expected);
+    return factor->given || fail(expected, "watts with no unit, such as 70");
+}
+
+static bool parse_work(const char *value, void *field, struct error *expected)
+{
+    struct given_work *work = field;
+    const char *equals = strrchr(value, '=');
+    double amount;
+    if (!equals || equals == value || !parse_decimal(equals + 1, &amount) || amount < 0)
+        return fail(expected, "a unit and an amount, such as tokens=50000 or flop=2.4e18");
+    if (equals - value > MAX_NAME_BYTES)
+        return fail(expected, "a unit of at most %d bytes", MAX_NAME_BYTES);
+    if (work->count == MAX_WORK_UNITS)
+        return fail(expected, "at most %d units", MAX_WORK_UNITS);
+    char *unit = work->items[work->count].unit;
+    snprintf(unit, MAX_NAME_BYTES + 1, "%.*s", (int)(equals - value), value);
+    for (unsigned i = 0; i < work->count; i++)
+        if (strcmp(work->items[i].unit, unit) == 0)
+            return fail(expected, "each unit once");
+    work->items[work->count++].amount = amount;
+    return true;
+}
+
+const struct option_spec scope_options[] = {
+    {"scope", "NAME",
+     "What the total, windows, work, carbon and cost cover: accelerators, cpu or system. The "
+     "default is the accelerators, or CPU and DRAM where there are none.",
+     .parse = parse_scope},
+    {0},
+};
+
+const struct option_spec choice_options[] = {
+    {"idle-power", "W", "What the scope draws when idle. It adds the energy above that.",
+     .offset = offsetof(struct choices, idle_power_w), .parse = parse_idle_power},
+    {"work", "UNIT=N", "The work of the whole run, such as flop=2.4e18. Repeat it for more units.",
+     .offset = offsetof(struct choices, work), .parse = parse_work},
+    {0},
+};
+
+struct work_counts given_work_counts(const struct given_work *work)
+{
+    struct work_counts counts = {0};
+    for (unsigned i = 0; i < work->count; i++)
+        work_add(&counts, work->items[i].unit, work->items[i].amount);
+    return counts;
+}

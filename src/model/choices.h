@@ -1,0 +1,37 @@
+/* What the user says of a run's figures: their scope, the idle draw, and the work done. */
+#pragma once
+
+#include "base/option.h"
+#include "model/figures.h"
+#include "model/footprint.h"
+#include "model/mark.h"
+
+/* Zeroed, it leaves the scope to the sensors that there are. */
+struct scope_choice {
+    bool given;
+    enum scope scope;
+};
+
+/* Work that holds its own strings. Empty when zeroed. */
+struct given_work {
+    unsigned count;
+    struct {
+        char unit[MAX_NAME_BYTES + 1];
+        double amount;
+    } items[MAX_WORK_UNITS];
+};
+
+/* Nothing is chosen when it is zeroed. */
+struct choices {
+    struct scope_choice scope;
+    struct factor idle_power_w; /* of the whole scope. It takes the place of a measured one */
+    struct given_work work;     /* it takes the place of the same units in a recording */
+};
+
+/* --scope, into a struct scope_choice. */
+extern const struct option_spec scope_options[];
+/* --idle-power and --work, into a struct choices. */
+extern const struct option_spec choice_options[];
+
+/* It borrows the strings. */
+struct work_counts given_work_counts(const struct given_work *work);
