@@ -1,7 +1,7 @@
 #include "analysis/aggregator.h"
 
-#include "analysis/channel_totals.h"
 #include "analysis/phases/equations.h"
+#include "analysis/single_windows.h"
 #include "base/clock.h"
 
 #include <math.h>
@@ -15,33 +15,6 @@
 /* With no readings to move time on, it waits at most this many marks. */
 #define MAX_WAITING_MARKS 500000
 
-static void send_row(struct aggregator *aggregator, const struct mark *mark)
-{
-    struct channel_totals totals;
-    if (aggregator->newest_ns >= aggregator->next_check_ns) {
-        find_under_reporting(&totals, aggregator);
-        aggregator->under_reporting = totals.under_reporting;
-        aggregator->next_check_ns = aggregator->newest_ns + NS_PER_S;
-    }
-    totals.under_reporting = aggregator->under_reporting;
-    channel_totals_for_interval(&totals, aggregator, &mark->channels, mark->begin_ns, mark->end_ns);
-    struct window_row row = {
-        .mark = mark,
-        .begin_unix_s = aggregator->origin.undated
-                            ? NAN
-                            : ns_to_s(mark->begin_ns + aggregator->origin.unix_offset_ns),
-        .host = aggregator->origin.host,
-        .total = totals.total,
-        .estimated = totals.scope == SCOPE_ESTIMATE,
-        .complete = totals.complete,
-    };
-    double share = mark_busy_share(mark);
-    row.total.duration_s *= share;
-    row.total.energy_j *= share;
-    row.total.uncertainty_j *= share;
-    aggregator->rows.take(aggregator->rows.self, &row);
-}
-
 static void settle_marks(struct aggregator *aggregator, int64_t until_ns)
 {
     for (const struct queued_mark *first; (first = mark_queue_first(&aggregator->queue));) {
@@ -51,9 +24,9 @@ static void settle_marks(struct aggregator *aggregator, int64_t until_ns)
         struct window_totals *windows = &aggregator->window_totals.items[first->name_index];
         aggregator->out_of_memory |=
             !window_totals_apply(windows, &first->mark, &aggregator->timelines) ||
-            !window_layout_apply(&aggregator->layout, first, windows->slot, &aggregator->timelines);
-        if (aggregator->rows.take && first->mark.type != MARK_BEGIN)
-            send_row(aggregator, &first->mark);
+            !window_layout_apply(&aggregator->layout, first, windows->slot,
+                                 &aggregator->timelines) ||
+            !single_windows_settle(aggregator, first);
         mark_queue_drop_first(&aggregator->queue);
     }
 }
@@ -116,9 +89,51 @@ static bool take_mark(struct aggregator *aggregator, const struct mark *mark)
         if (!queued.mark.work.items[i].unit)
             return false;
     }
+    if (!single_windows_expect(aggregator, &queued))
+        return false;
     if (aggregator->queue.heap.count >= MAX_WAITING_MARKS)
         settle_marks(aggregator, INT64_MIN);
     return mark_queue_push(&aggregator->queue, &queued);
+}
+
+/* Use is not in a hurry, so it simply waits as long as a stalled curve may need. */
+static int64_t long_settled_ns(const struct aggregator *aggregator)
+{
+    return aggregator->newest_ns - MARK_WAIT_NS - s_to_ns(STALL_PATIENCE_S);
+}
+
+static bool take_use(struct aggregator *aggregator, int index, const struct use *use)
+{
+    for (unsigned i = 0; i < aggregator->timelines.count; i++) {
+        enum kind kind = aggregator->tree.channels[i]->kind;
+        bool applies = index == NO_CHANNEL ? kind == KIND_CPU || kind == KIND_MEMORY
+                                           : kind == KIND_GPU && i == (unsigned)index;
+        if (applies &&
+            !use_history_add(&aggregator->channels.items[i].use, use,
+                             aggregator->timelines.items[i], long_settled_ns(aggregator)))
+            return false;
+    }
+    return true;
+}
+
+/* A host was idle only while all its ranks were. */
+static void take_idle(struct aggregator *aggregator, struct interval idle)
+{
+    if (aggregator->idle_state == IDLE_MEASURED)
+        return;
+    aggregator->idle =
+        aggregator->idle_state == IDLE_NONE ? idle : interval_intersection(aggregator->idle, idle);
+    aggregator->idle_state = IDLE_WAITING;
+}
+
+static void measure_idle(struct aggregator *aggregator)
+{
+    for (unsigned i = 0; i < aggregator->timelines.count; i++) {
+        struct aggregator_channel *channel = &aggregator->channels.items[i];
+        channel->idle =
+            measure_idle_draw(aggregator->timelines.items[i], &channel->use, aggregator->idle);
+    }
+    aggregator->idle_state = IDLE_MEASURED;
 }
 
 static void take_sample(struct aggregator *aggregator, int index, const struct sample *sample)
@@ -130,6 +145,9 @@ static void take_sample(struct aggregator *aggregator, int index, const struct s
         sample_set(latest, __builtin_ctz(rest), sample->values[__builtin_ctz(rest)]);
     if (sample->time_ns > aggregator->newest_ns)
         aggregator->newest_ns = sample->time_ns;
+    if (aggregator->idle_state == IDLE_WAITING &&
+        aggregator->idle.end_ns <= long_settled_ns(aggregator))
+        measure_idle(aggregator);
     const struct queued_mark *first = mark_queue_first(&aggregator->queue);
     int64_t due_ns = aggregator->newest_ns - MARK_WAIT_NS;
     if (first && mark_time_ns(&first->mark) <= due_ns)
@@ -151,8 +169,8 @@ static bool take_channel(struct aggregator *aggregator, const struct channel *ch
         timeline_free(timeline);
         return false;
     }
-    aggregator->channels.items[aggregator->timelines.count].active =
-        (struct interval){INT64_MIN, INT64_MAX};
+    aggregator->channels.items[aggregator->timelines.count] =
+        (struct aggregator_channel){.active = {INT64_MIN, INT64_MAX}, .idle.power_w = NAN};
     aggregator->timelines.items[aggregator->timelines.count++] = timeline;
     aggregator->tree.channels[aggregator->tree.count++] = timeline_channel(timeline);
     channel_tree_link(&aggregator->tree);
@@ -204,9 +222,13 @@ void aggregator_take(struct aggregator *aggregator, const struct event *event)
             take_sample(aggregator, event->channel_index, event->sample);
         break;
     case EVENT_USE:
-    case EVENT_IDLE:
-    case EVENT_WORK:
+        aggregator->out_of_memory |= !take_use(aggregator, event->channel_index, event->use);
         break;
+    case EVENT_IDLE:
+        take_idle(aggregator, event->interval);
+        break;
+    case EVENT_WORK:
+        break; /* it is the whole job's, and no host's */
     case EVENT_MARK:
         aggregator->out_of_memory |= !take_mark(aggregator, event->mark);
         break;
@@ -227,13 +249,13 @@ void aggregator_take(struct aggregator *aggregator, const struct event *event)
     }
 }
 
-struct aggregator *aggregator_new(struct row_sink rows)
+struct aggregator *aggregator_new(const struct analysis_options *options)
 {
     struct aggregator *aggregator = calloc(1, sizeof *aggregator);
     if (aggregator) {
         aggregator->newest_ns = aggregator->next_check_ns = INT64_MIN / 2;
         aggregator->outcome.exit_code = -1;
-        aggregator->rows = rows;
+        aggregator->options = options;
         aggregator->layout = window_layout_new();
     }
     return aggregator;
@@ -248,6 +270,7 @@ void aggregator_free(struct aggregator *aggregator)
     for (unsigned i = 0; i < aggregator->timelines.count; i++) {
         timeline_free(aggregator->timelines.items[i]);
         notes_free(&aggregator->channels.items[i].notes);
+        use_history_free(&aggregator->channels.items[i].use);
     }
     for (size_t i = 0; i < aggregator->window_totals.count; i++)
         window_totals_free(&aggregator->window_totals.items[i]);
@@ -259,6 +282,7 @@ void aggregator_free(struct aggregator *aggregator)
     names_free(&aggregator->units);
     names_free(&aggregator->parents);
     window_layout_free(&aggregator->layout);
+    single_windows_free(&aggregator->single_windows);
     mark_queue_free(&aggregator->queue);
     free(aggregator);
 }

@@ -3,8 +3,8 @@
 
 #include "analysis/aggregator_state.h"
 
-/* `rows` may be zeroed. NULL when memory runs out. */
-struct aggregator *aggregator_new(struct row_sink rows);
+/* It borrows the options. NULL when memory runs out. */
+struct aggregator *aggregator_new(const struct analysis_options *options);
 void aggregator_free(struct aggregator *aggregator);
 
 void aggregator_take(struct aggregator *aggregator, const struct event *event);

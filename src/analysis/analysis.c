@@ -1,6 +1,8 @@
 #include "analysis/analysis.h"
 
+#include "analysis/above_idle.h"
 #include "analysis/aggregator.h"
+#include "analysis/attribution.h"
 #include "analysis/curve_builder.h"
 #include "analysis/outliers.h"
 #include "analysis/summarise_windows.h"
@@ -15,8 +17,21 @@ struct analysis {
     struct summary earlier_hosts;
     struct aggregator *host;
     struct curve_builder curves; /* of that host */
+    struct given_work work;      /* of the whole run */
     bool has_origin, out_of_memory;
 };
+
+static bool add_channels(struct summary *summary, struct aggregator *host,
+                         const struct channel_set *channels, struct interval time,
+                         struct placement *placement)
+{
+    if (!summarise_host(summary, host, channels, time, placement))
+        return false;
+    attribute_channels(summary, host, channels, time, placement);
+    if (!host->options->choices.idle_power_w.given)
+        set_measured_idle(summary, host, channels, placement);
+    return true;
+}
 
 static bool add_host(struct analysis *analysis, int64_t now_ns, struct summary *summary)
 {
@@ -26,7 +41,7 @@ static bool add_host(struct analysis *analysis, int64_t now_ns, struct summary *
     struct channel_set all = channel_set_first(host->timelines.count);
     struct interval run = {begin_ns, end_ns};
     struct placement placement;
-    if (!summarise_host(summary, host, &all, run, &placement) ||
+    if (!add_channels(summary, host, &all, run, &placement) ||
         !summarise_windows(summary, host, run, &placement))
         return false;
     if (analysis->options.wants_curves && host->finished)
@@ -39,7 +54,7 @@ static bool begin_next_host(struct analysis *analysis)
     aggregator_finish(analysis->host);
     if (!add_host(analysis, 0, &analysis->earlier_hosts))
         return false;
-    struct aggregator *next = aggregator_new(analysis->options.rows);
+    struct aggregator *next = aggregator_new(&analysis->options);
     if (next) {
         aggregator_free(analysis->host);
         analysis->host = next;
@@ -55,6 +70,8 @@ static void take_event(void *self, const struct event *event)
             analysis->out_of_memory = !begin_next_host(analysis);
         analysis->has_origin = true;
     }
+    if (event->type == EVENT_WORK)
+        given_work_replace(&analysis->work, event->work);
     if (analysis->out_of_memory)
         return;
     aggregator_take(analysis->host, event);
@@ -72,10 +89,58 @@ static void set_factors(struct summary *summary, const struct factors *factors)
                   "kilograms, multiply it by 1000.");
 }
 
+static bool set_work(struct summary *summary, const struct analysis *analysis)
+{
+    struct work_counts counts[] = {given_work_counts(&analysis->options.choices.work),
+                                   given_work_counts(&analysis->work)};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        for (unsigned j = 0; j < counts[i].count; j++) {
+            struct work work = {names_intern(&summary->units, counts[i].items[j].unit),
+                                counts[i].items[j].amount};
+            if (!work.unit || (work_list_find(&summary->work, work.unit) < 0 &&
+                               !work_list_add(&summary->work, work)))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void set_above_idle(struct summary *summary, const struct factor *idle_power_w)
+{
+    struct idle_scope scope = {0};
+    for (size_t i = 0; i < summary->channels.count; i++)
+        if (summary->channels.items[i].in_total)
+            idle_scope_add(&scope, &summary->channels.items[i].channel);
+    if (idle_power_w->given)
+        take_off_given_idle(summary, idle_power_w->value, &scope);
+    else
+        take_off_idle(summary);
+}
+
+/* A window may be on only some of the channels that an idle draw was given for. */
+static void set_window_above_idle(struct summary *summary, struct aggregator *host,
+                                  struct interval time)
+{
+    const struct factor *idle_power_w = &host->options->choices.idle_power_w;
+    if (!idle_power_w->given) {
+        take_off_idle(summary);
+        return;
+    }
+    struct channel_totals totals;
+    struct channel_set all = channel_set_first(host->tree.count);
+    find_under_reporting(&totals, host);
+    channel_totals_for_interval(&totals, host, &all, time.begin_ns, time.end_ns);
+    struct idle_scope scope = {0};
+    for (unsigned i = 0; i < host->tree.count; i++)
+        if (channel_set_has(&totals.in_total, i))
+            idle_scope_add(&scope, host->tree.channels[i]);
+    take_off_given_idle(summary, idle_power_w->value, &scope);
+}
+
 struct analysis *analysis_new(const struct analysis_options *options)
 {
-    struct analysis *analysis = malloc(sizeof *analysis);
-    struct aggregator *host = analysis ? aggregator_new(options->rows) : NULL;
+    struct analysis *analysis = calloc(1, sizeof *analysis);
+    struct aggregator *host = analysis ? aggregator_new(&analysis->options) : NULL;
     if (!host) {
         free(analysis);
         return NULL;
@@ -112,8 +177,10 @@ bool analysis_summarise(struct analysis *analysis, int64_t now_ns, struct summar
     if (analysis->out_of_memory || !add_host(analysis, now_ns, summary) || !note_outliers(summary))
         return false;
     finish_windows(summary);
+    attribute_total(summary);
+    set_above_idle(summary, &analysis->options.choices.idle_power_w);
     set_factors(summary, &analysis->options.factors);
-    return true;
+    return set_work(summary, analysis);
 }
 
 bool analysis_summarise_window(struct analysis *analysis, const struct mark *mark,
@@ -122,8 +189,21 @@ bool analysis_summarise_window(struct analysis *analysis, const struct mark *mar
     struct interval time = {mark->begin_ns, mark->end_ns};
     struct placement placement;
     summary_init(summary);
-    return summarise_host(summary, analysis->host, &mark->channels, time, &placement) &&
-           (!mark->name || summarise_one_window(summary, analysis->host, mark, &placement));
+    if (!add_channels(summary, analysis->host, &mark->channels, time, &placement) ||
+        (mark->name && !summarise_one_window(summary, analysis->host, mark, &placement)))
+        return false;
+    attribute_total(summary);
+    set_window_above_idle(summary, analysis->host, time);
+    return true;
+}
+
+bool analysis_covers_scope(const struct analysis *analysis)
+{
+    const struct channel_tree *tree = &analysis->host->tree;
+    struct channel_set all = channel_set_first(tree->count);
+    enum scope scope;
+    return !channel_set_is_empty(
+        disjoint_for_job(tree, &all, &all, analysis->options.choices.scope, &scope));
 }
 
 bool analysis_is_final(const struct analysis *analysis, int64_t time_ns)

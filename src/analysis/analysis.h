@@ -6,19 +6,9 @@
  */
 #pragma once
 
-#include "model/choices.h"
-#include "model/window_row.h"
+#include "analysis/analysis_options.h"
 
 struct analysis;
-
-/* Zero asks for nothing more than the figures. */
-struct analysis_options {
-    struct row_sink rows;   /* takes a row per window; the last come in analysis_finish() */
-    struct factors factors; /* for carbon and cost */
-    struct choices choices;
-    bool keeps_shares; /* of ended windows, for analysis_summarise_window() */
-    bool wants_curves; /* the first summary after analysis_finish() has them */
-};
 
 /* What the readings so far say about how a channel should be read. */
 struct advice {
@@ -47,6 +37,8 @@ bool analysis_summarise(struct analysis *analysis, int64_t now_ns, struct summar
 /* A summary of an END mark's time and channels. With a name, that is its one window. */
 bool analysis_summarise_window(struct analysis *analysis, const struct mark *mark,
                                struct summary *summary);
+/* Whether any channel, readable or not, can go into the total of the chosen scope. */
+bool analysis_covers_scope(const struct analysis *analysis);
 /* Whether later readings can no longer change the figures up to time_ns. */
 bool analysis_is_final(const struct analysis *analysis, int64_t time_ns);
 struct advice analysis_advice(const struct analysis *analysis, int channel_index);

@@ -33,8 +33,8 @@ static void add_up(struct channel_totals *totals, const struct aggregator *aggre
         if (channel_set_has(&totals->listed, i) && !channel_set_has(&totals->under_reporting, i) &&
             !meters_nothing(aggregator, i))
             channel_set_add(&totals->metered, i);
-    totals->in_total =
-        disjoint_for_job(&aggregator->tree, &totals->metered, &totals->known, &totals->scope);
+    totals->in_total = disjoint_for_job(&aggregator->tree, &totals->metered, &totals->known,
+                                        aggregator->options->choices.scope, &totals->scope);
     struct total total = {duration_s, NAN, NAN, NAN, 0};
     for (unsigned i = 0; i < aggregator->tree.count; i++)
         if (channel_set_has(&totals->in_total, i))
@@ -70,10 +70,10 @@ void channel_totals_for_interval(struct channel_totals *totals, struct aggregato
     totals->listed = totals->known = (struct channel_set){0};
     for (unsigned i = 0; i < aggregator->timelines.count; i++) {
         if (channel_set_has(listed, i)) {
-            struct interval active = aggregator->channels.items[i].active;
-            int64_t from_ns = later_ns(begin_ns, active.begin_ns);
-            int64_t to_ns = later_ns(from_ns, earlier_ns(end_ns, active.end_ns));
-            struct tally tally = timeline_measure(aggregator->timelines.items[i], from_ns, to_ns);
+            struct interval time = interval_intersection((struct interval){begin_ns, end_ns},
+                                                         aggregator->channels.items[i].active);
+            struct tally tally =
+                timeline_measure(aggregator->timelines.items[i], time.begin_ns, time.end_ns);
             enter(totals, aggregator, i, &tally);
         }
     }

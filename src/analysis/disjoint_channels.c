@@ -99,10 +99,28 @@ void channel_tree_link(struct channel_tree *tree)
     }
 }
 
+static struct channel_set disjoint_for_scope(const struct channel_tree *tree,
+                                             const struct channel_set *listed,
+                                             const struct channel_set *known, enum scope *scope)
+{
+    if (*scope == SCOPE_ACCELERATORS)
+        return outermost(tree, listed, known, (struct channel_filter){.kinds = ACCELERATOR_KINDS});
+    struct channel_set set =
+        measured_else_estimated(tree, listed, known, *scope == SCOPE_CPU ? CPU_KINDS : ALL_KINDS);
+    for (unsigned i = 0; i < tree->count; i++)
+        if (channel_set_has(&set, i) && tree->channels[i]->estimated)
+            *scope = SCOPE_ESTIMATE;
+    return set;
+}
+
 struct channel_set disjoint_for_job(const struct channel_tree *tree,
                                     const struct channel_set *listed,
-                                    const struct channel_set *known, enum scope *scope)
+                                    const struct channel_set *known, struct scope_choice choice,
+                                    enum scope *scope)
 {
+    *scope = choice.scope;
+    if (choice.given)
+        return disjoint_for_scope(tree, listed, known, scope);
     struct channel_set by_scope[] = {
         [SCOPE_ACCELERATORS] =
             outermost(tree, listed, known, (struct channel_filter){.kinds = ACCELERATOR_KINDS}),

@@ -1,6 +1,7 @@
 /* Decides which channels each total adds, so that nothing is counted twice. */
 #pragma once
 
+#include "model/choices.h"
 #include "model/summary.h"
 
 /* One host's channels, and which contains which. */
@@ -20,10 +21,14 @@ bool channel_tree_is_inside(const struct channel_tree *tree, int inner, int oute
  * which is what `known` says. A pick with no figure makes its total incomplete.
  */
 
-/* The job's total: its accelerators, else CPU and DRAM, else the node, else the estimate. */
+/*
+ * The job's total: the chosen scope, or its accelerators, else CPU and DRAM, else the node. Where
+ * there is no sensor, the estimate stands in for any but the accelerators.
+ */
 struct channel_set disjoint_for_job(const struct channel_tree *tree,
                                     const struct channel_set *listed,
-                                    const struct channel_set *known, enum scope *scope);
+                                    const struct channel_set *known, struct scope_choice choice,
+                                    enum scope *scope);
 /* The system's total: as much of the node as can be added up. */
 struct channel_set disjoint_for_system(const struct channel_tree *tree,
                                        const struct channel_set *listed,

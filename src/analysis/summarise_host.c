@@ -119,6 +119,16 @@ static void add_to_totals(struct summary *summary, const struct aggregator *aggr
     }
 }
 
+/* Whether a sensor in the total takes in the CPUs. */
+static bool counts_cpus(const struct aggregator *aggregator, const struct channel_totals *totals)
+{
+    for (unsigned i = 0; i < aggregator->tree.count; i++)
+        if (channel_set_has(&totals->in_total, i) &&
+            !kind_is_accelerator(aggregator->tree.channels[i]->kind))
+            return true;
+    return false;
+}
+
 static void add_notes(struct summary *summary, const struct aggregator *aggregator,
                       const struct channel_totals *totals)
 {
@@ -128,6 +138,18 @@ static void add_notes(struct summary *summary, const struct aggregator *aggregat
         notes_add(&summary->notes, NOTE_TOO_SHORT,
                   "This took under half a second, so the sensors may have seen little of it, as "
                   "the uncertainty shows. For a firm figure, repeat the work for a few seconds.");
+    if (aggregator->options->choices.scope.given && channel_set_is_empty(totals->in_total)) {
+        notes_add(&summary->notes, NOTE_SCOPE_UNMEASURED,
+                  "The energy is unknown where no sensor covers the scope \"%s\". Choose another "
+                  "scope.",
+                  scope_name(totals->scope));
+        return;
+    }
+    if (totals->scope == SCOPE_SYSTEM && !counts_cpus(aggregator, totals))
+        notes_add(&summary->notes, NOTE_SCOPE_UNMEASURED,
+                  "The scope is the system, but only accelerators were measured, so its true "
+                  "energy is higher. 'joules list' shows the sensors, and --meter-command adds one "
+                  "for the whole node.");
     if (!totals->complete)
         notes_add(&summary->notes, NOTE_INCOMPLETE, "%s",
                   isnan(totals->total.energy_j)

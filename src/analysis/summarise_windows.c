@@ -1,5 +1,6 @@
 #include "analysis/summarise_windows.h"
 
+#include "analysis/single_windows.h"
 #include "analysis/window_snapshot.h"
 #include "base/clock.h"
 
@@ -47,6 +48,8 @@ static bool add_window(struct summary *summary, const struct aggregator *aggrega
                   "true energy is higher. Their coverage says how much.",
                   windows->name);
     window->count += windows->count;
+    if (windows->duration_s > 0)
+        window->concurrency = fmax(window->concurrency, window_totals_concurrency(windows));
     total_add(&window->total, NULL, windows->duration_s);
     LIST_EXPECT(&window->channels, channel_set_count(totals.listed));
     for (unsigned i = 0; i < aggregator->tree.count; i++) {
@@ -160,9 +163,12 @@ void finish_windows(struct summary *summary)
         summary->outside_windows = UNKNOWN_TOTAL;
     struct text names = {0};
     size_t count = 0;
-    for (size_t i = 0; i < summary->windows.count; i++)
-        if (summary->windows.items[i].method == WINDOW_UNRESOLVED && count++ < MAX_NAMED)
-            text_printf(&names, "%s\"%s\"", count > 1 ? ", " : "", summary->windows.items[i].name);
+    for (size_t i = 0; i < summary->windows.count; i++) {
+        struct window_summary *window = &summary->windows.items[i];
+        window->share_j = window->total.energy_j;
+        if (window->method == WINDOW_UNRESOLVED && count++ < MAX_NAMED)
+            text_printf(&names, "%s\"%s\"", count > 1 ? ", " : "", window->name);
+    }
     if (count > MAX_NAMED)
         text_printf(&names, " and %zu more", count - MAX_NAMED);
     if (count > 0)
@@ -186,6 +192,14 @@ bool summarise_one_window(struct summary *summary, struct aggregator *aggregator
                                           timeline_resolution_s(aggregator->timelines.items[i]));
     added = added &&
             add_window(summary, aggregator, &windows, methods, placement, &(struct note_counts){0});
+    if (added) {
+        struct channel_totals totals;
+        totals.under_reporting = placement->under_reporting;
+        channel_totals_for_windows(&totals, aggregator, &windows);
+        struct window_share share = single_window_share(aggregator, mark, &totals);
+        summary->windows.items[0].share_j = share.share_j;
+        summary->windows.items[0].concurrency = share.concurrency;
+    }
     window_totals_free(&windows);
     return added;
 }

@@ -106,9 +106,13 @@ bool window_snapshot_totals(const struct window_snapshot *snapshot, size_t name_
         return false;
     for (size_t i = 0; i < windows->channels.count; i++) {
         struct tally *tally = &windows->channels.items[i].tally;
+        struct tally fitted = *tally;
         bool by_fit = windows->slot != OUTSIDE_SLOT && i < snapshot->layout.channels.count &&
                       window_fit_apply(&snapshot->fits[i], windows->slot,
-                                       windows->count >= FEWEST_WINDOWS, tally);
+                                       windows->count >= FEWEST_WINDOWS, &fitted);
+        /* The shares of overlapping windows are on the curve, and must add up to their name's. */
+        if (by_fit || window_totals_concurrency(windows) == 1)
+            *tally = fitted;
         methods[i] =
             window_settle_method(windows, tally, by_fit,
                                  timeline_resolution_s(snapshot->aggregator->timelines.items[i]));

@@ -121,6 +121,14 @@ void window_totals_close(struct window_totals *windows, int64_t end_ns,
     }
 }
 
+double window_totals_concurrency(const struct window_totals *windows)
+{
+    /* Both are sums of rounded times. */
+    return windows->summed_s > windows->duration_s * (1 + 1e-9)
+               ? windows->summed_s / windows->duration_s
+               : 1;
+}
+
 bool window_totals_copy(struct window_totals *copy, const struct window_totals *windows)
 {
     *copy = *windows;

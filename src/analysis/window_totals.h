@@ -51,6 +51,8 @@ bool window_totals_apply(struct window_totals *windows, const struct mark *mark,
 /* Counts the windows that are still open up to end_ns. */
 void window_totals_close(struct window_totals *windows, int64_t end_ns,
                          const struct timelines *timelines);
+/* The mean number that were open, while any was. */
+double window_totals_concurrency(const struct window_totals *windows);
 /* These and window_totals_apply() return false when memory runs out. */
 bool window_totals_copy(struct window_totals *copy, const struct window_totals *windows);
 void window_totals_free(struct window_totals *windows);

@@ -69,6 +69,11 @@ unsigned channel_set_count(struct channel_set set)
     return count;
 }
 
+bool channel_set_equals(const struct channel_set *left, const struct channel_set *right)
+{
+    return memcmp(left, right, sizeof *left) == 0;
+}
+
 bool channel_set_is_empty(struct channel_set set)
 {
     return memcmp(&set, &(struct channel_set){0}, sizeof set) == 0;

@@ -107,6 +107,7 @@ static inline bool channel_set_has(const struct channel_set *set, unsigned index
 }
 
 unsigned channel_set_count(struct channel_set set);
+bool channel_set_equals(const struct channel_set *left, const struct channel_set *right);
 bool channel_set_is_empty(struct channel_set set);
 struct channel_set channel_set_union(struct channel_set left, struct channel_set right);
 struct channel_set channel_set_intersection(struct channel_set left, struct channel_set right);

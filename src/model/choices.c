@@ -67,3 +67,12 @@ struct work_counts given_work_counts(const struct given_work *work)
         work_add(&counts, work->items[i].unit, work->items[i].amount);
     return counts;
 }
+
+void given_work_replace(struct given_work *work, const struct work_counts *counts)
+{
+    work->count = counts->count;
+    for (unsigned i = 0; i < counts->count; i++) {
+        COPY_STRING(work->items[i].unit, counts->items[i].unit);
+        work->items[i].amount = counts->items[i].amount;
+    }
+}

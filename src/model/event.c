@@ -1,5 +1,13 @@
 #include "model/event.h"
 
+#include "base/clock.h"
+
+struct interval interval_intersection(struct interval left, struct interval right)
+{
+    int64_t begin_ns = later_ns(left.begin_ns, right.begin_ns);
+    return (struct interval){begin_ns, later_ns(begin_ns, earlier_ns(left.end_ns, right.end_ns))};
+}
+
 void outcome_merge(struct outcome *outcome, struct outcome more)
 {
     bool cut_short = outcome->cut_short || more.cut_short;

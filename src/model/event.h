@@ -44,6 +44,9 @@ struct interval {
     int64_t begin_ns, end_ns;
 };
 
+/* The time that lies in both. Where there is none, it ends as it begins. */
+struct interval interval_intersection(struct interval left, struct interval right);
+
 /* What some processes did with a device. */
 struct user_group {
     double busy_percent;
@@ -68,7 +71,7 @@ enum event_type {
     EVENT_SAMPLE,
     EVENT_USE,  /* one channel's come in order of their ends, and several ranks' may overlap */
     EVENT_IDLE, /* a time before START in which the devices were left idle */
-    EVENT_WORK, /* what the whole run did. It replaces any earlier amount of its units */
+    EVENT_WORK, /* what the whole run did. It replaces any earlier one */
     EVENT_MARK,
     EVENT_NOTE,
     EVENT_ACTIVE_INTERVAL, /* when a channel was the job's, where ranks or runs are merged */

@@ -1,0 +1,181 @@
+#include "analysis/use_history.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+/* Until the next reading is overdue, the newest still holds. GPUs are read at least this often. */
+#define HOLDS_FOR_NS (10 * NS_PER_S)
+
+enum {
+    TOLD_S = ROW_FIRST_SUM,
+    OWN_J,
+    OTHER_J,
+    UNDECIDED_J,
+    CONTESTED_J,
+    ERROR_J,
+    OTHERS_BUSY_PERCENT_S,
+    WIDTH
+};
+
+static bool is_present(struct user_group group)
+{
+    return group.busy_percent > 0 || group.holders > 0;
+}
+
+static double total_percent(const struct use *use)
+{
+    return use->own.busy_percent + use->other.busy_percent + use->unknown.busy_percent;
+}
+
+static double total_holders(const struct use *use)
+{
+    return (double)use->own.holders + use->other.holders + use->unknown.holders;
+}
+
+static struct use_split split_by_use(const struct use *use, bool is_gpu)
+{
+    double total = total_percent(use);
+    /* A GPU's driver names all who use it, so one who is alone has it all. */
+    bool is_exact = is_gpu && !(is_present(use->own) && is_present(use->other));
+    return (struct use_split){use->own.busy_percent / total, use->other.busy_percent / total,
+                              use->unknown.busy_percent / total,
+                              .error = is_exact ? 0 : fmin(use->error_percent / total, 1)};
+}
+
+static struct use_split split_by_holders(const struct use *use)
+{
+    double total = total_holders(use);
+    return (struct use_split){use->own.holders / total, use->other.holders / total,
+                              .undecided = use->unknown.holders / total};
+}
+
+static struct use_split split_interval(const struct use *use, const struct channel *channel,
+                                       const struct tally *tally)
+{
+    if (channel->kind != KIND_GPU)
+        return total_percent(use) > 0 ? split_by_use(use, false)
+                                      : (struct use_split){.own = 1, .error = 1};
+    if (!use->busy_unknown && total_percent(use) >= IDLE_BELOW_PERCENT)
+        return split_by_use(use, true);
+    bool is_busy = tally_figures(tally, channel).means[UTILISATION_PERCENT] >= IDLE_BELOW_PERCENT;
+    /* In a container, a driver may name nobody at all. */
+    if (total_holders(use) == 0)
+        return is_busy && total_percent(use) == 0 ? (struct use_split){.untold = 1}
+                                                  : (struct use_split){.own = 1};
+    struct use_split equal = split_by_holders(use);
+    bool has_one_group = equal.own == 1 || equal.other == 1;
+    return use->busy_unknown && !has_one_group ? (struct use_split){.undecided = 1} : equal;
+}
+
+/* Adds the part of a reading's interval that lies within `time`. */
+static void add_use(double *sums, const struct use *use, struct timeline *timeline,
+                    struct interval time)
+{
+    int64_t begin_ns = later_ns(time.begin_ns, use->end_ns - use->length_ns);
+    int64_t end_ns = earlier_ns(time.end_ns, use->end_ns);
+    if (begin_ns >= end_ns)
+        return;
+    struct tally tally = timeline_measure(timeline, begin_ns, end_ns);
+    struct use_split split = split_interval(use, timeline_channel(timeline), &tally);
+    double energy_j = tally.curve[CURVE_ENERGY_J];
+    double length_s = ns_to_s(end_ns - begin_ns);
+    sums[TOLD_S] += (1 - split.untold) * length_s;
+    sums[OWN_J] += split.own * energy_j;
+    sums[OTHER_J] += split.other * energy_j;
+    sums[UNDECIDED_J] += split.undecided * energy_j;
+    sums[CONTESTED_J] += use->other.holders > 0 ? split.undecided * energy_j : 0;
+    sums[ERROR_J] += split.error * energy_j;
+    sums[OTHERS_BUSY_PERCENT_S] += (total_percent(use) - use->own.busy_percent) * length_s;
+}
+
+static void sums_at(const struct use_history *history, int64_t time_ns, double *sums)
+{
+    double time_s = ns_to_s(time_ns - history->first_ns);
+    bracket_blend(history_find(&history->sums, time_s), time_s, WIDTH, sums);
+}
+
+static bool settle(struct use_history *history, const struct use *use, struct timeline *timeline)
+{
+    double sums[WIDTH] = {0};
+    int64_t begin_ns = use->end_ns - use->length_ns;
+    bool is_first = history->sums.width == 0;
+    if (is_first) {
+        history->sums.width = WIDTH;
+        history->first_ns = begin_ns;
+    } else {
+        sums_at(history, history->summed_until_ns, sums);
+    }
+    sums[ROW_TIME_S] = ns_to_s(begin_ns - history->first_ns);
+    if ((is_first || begin_ns > history->summed_until_ns) && !history_push(&history->sums, sums))
+        return false;
+    add_use(sums, use, timeline, (struct interval){begin_ns, use->end_ns});
+    sums[ROW_TIME_S] = ns_to_s(use->end_ns - history->first_ns);
+    history->summed_until_ns = use->end_ns;
+    return history_push(&history->sums, sums);
+}
+
+void use_history_free(struct use_history *history)
+{
+    free(history->waiting.items);
+    history_free(&history->sums);
+}
+
+bool use_history_add(struct use_history *history, const struct use *use, struct timeline *timeline,
+                     int64_t settled_ns)
+{
+    /* Each rank tells of the whole job, so any one's word for a time will do. */
+    struct use rest = *use;
+    rest.length_ns = earlier_ns(use->length_ns, use->end_ns - history->newest.end_ns);
+    if (rest.length_ns <= 0)
+        return true;
+    history->newest = *use;
+    size_t due = 0;
+    for (; due < history->waiting.count && history->waiting.items[due].end_ns <= settled_ns; due++)
+        if (!settle(history, &history->waiting.items[due], timeline))
+            return false;
+    if (due > 0)
+        LIST_DROP_FIRST(&history->waiting, due);
+    return LIST_APPEND(&history->waiting, rest);
+}
+
+static void add_all_use(double *sums, const struct use_history *history, struct timeline *timeline,
+                        struct interval time)
+{
+    if (history->sums.head.pushed > 0) {
+        double before[WIDTH];
+        sums_at(history, time.begin_ns, before);
+        sums_at(history, time.end_ns, sums);
+        for (int i = 0; i < WIDTH; i++)
+            sums[i] -= before[i];
+    }
+    for (size_t i = 0; i < history->waiting.count; i++)
+        add_use(sums, &history->waiting.items[i], timeline, time);
+    struct use next = history->newest;
+    int64_t holds_ns = later_ns(HOLDS_FOR_NS, earlier_ns(next.length_ns, INT64_MAX / 8) * 2);
+    next.length_ns = earlier_ns(holds_ns, time.end_ns - next.end_ns);
+    next.end_ns += next.length_ns;
+    add_use(sums, &next, timeline, time);
+}
+
+struct use_split use_history_split(const struct use_history *history, struct timeline *timeline,
+                                   struct interval time)
+{
+    double sums[WIDTH] = {0};
+    if (history->waiting.count > 0)
+        add_all_use(sums, history, timeline, time);
+    double energy_j = sums[OWN_J] + sums[OTHER_J] + sums[UNDECIDED_J];
+    if (!(energy_j > 0))
+        return (struct use_split){.untold = 1};
+    double told = fmin(sums[TOLD_S] / ns_to_s(time.end_ns - time.begin_ns), 1);
+    double per_j = told / energy_j;
+    return (struct use_split){
+        .own = sums[OWN_J] * per_j,
+        .other = sums[OTHER_J] * per_j,
+        .undecided = sums[UNDECIDED_J] * per_j,
+        .untold = 1 - told,
+        .contested = sums[CONTESTED_J] * per_j,
+        .error = sums[ERROR_J] * per_j,
+        .others_busy_percent = sums[OTHERS_BUSY_PERCENT_S] / sums[TOLD_S],
+    };
+}
