@@ -90,7 +90,7 @@ struct process_use {
     /* As the driver numbers it. 0 stands for any that it could not name, which used at most this.
      */
     int32_t pid;
-    double busy_percent; /* of the device, as a mean since the previous read */
+    double busy_percent; /* of the device, as a mean since the previous read; or NaN if unknown */
     bool holds;          /* it has the device open for computing, busy or not */
 };
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import math
 import os
 import struct
@@ -20,6 +21,8 @@ COUNTER = "nvmlDeviceGetTotalEnergyConsumption"
 POWER = "nvmlDeviceGetPowerUsage"
 FIELDS = "nvmlDeviceGetFieldValues"
 SET_LIMIT = "nvmlDeviceSetPowerManagementLimit"
+HOLDERS = "nvmlDeviceGetComputeRunningProcesses_v3"
+PROCESS_USE = "nvmlDeviceGetProcessUtilization"
 FORKED = "forked"  # counts the calls that a forked child made through its parent's state
 
 NOT_SUPPORTED, NO_PERMISSION, NO_DRIVER, GPU_LOST, VERSION_MISMATCH = 3, 4, 9, 15, 18
@@ -119,6 +122,7 @@ def lost(from_s):
 
 NO_COUNTER = fails(COUNTER, NOT_SUPPORTED)
 FORBIDDEN = fails(HANDLE, NO_PERMISSION)
+NO_PROCESS_USE = fails(PROCESS_USE, NOT_SUPPORTED)
 LIMIT_REFUSED = fails(SET_LIMIT, NO_PERMISSION)
 
 
@@ -157,6 +161,15 @@ class Gpu:
     dip_for_s: float | None = None
     wild_at_s: float | None = None
 
+    busy_w: float = 0
+    list_pid_offset: int = 0
+    use_pid_offset: int = 0
+    mps_server_pid: int | None = None
+    one_per_sample: bool = False
+    row_per_sample: bool = False
+    garbage_rows: bool = False
+    wide_rows: bool = False
+
     def __str__(self):
         settings = {key: value for key, value in vars(self).items() if value is not None}
         words = ["gpu", settings.pop("model"), *map(str, settings.pop("rules"))]
@@ -173,9 +186,16 @@ def set_load(watts, gpu=None, folder=None):
     _append_event(folder or os.environ[FOLDER_VARIABLE], "D", gpu, milliwatts)
 
 
-def _append_event(folder, kind, gpu, milliwatts):
+def set_busy(percent, gpu=None):
+    """From now until it exits, this process holds one GPU, or all, and keeps it so busy."""
+    folder = os.environ[FOLDER_VARIABLE]
+    _append_event(folder, "C", gpu, round(percent * 1000), os.getpid())
+    atexit.register(_append_event, folder, "X", gpu, 0, os.getpid())
+
+
+def _append_event(folder, kind, gpu, thousandths, pid=0):
     with open(Path(folder, "events"), "ab", buffering=0) as events:
-        line = f"{time.monotonic_ns()} {kind} {-1 if gpu is None else gpu} {milliwatts}\n"
+        line = f"{time.monotonic_ns()} {kind} {-1 if gpu is None else gpu} {thousandths} {pid}\n"
         events.write(line.encode())
 
 
@@ -243,12 +263,24 @@ class FakeNvml:
         numbers = [str(number) for phase in phases for number in phase]
         return [str(LIBRARY_FOLDER / "fake_workload"), str(-1 if gpu is None else gpu), *numbers]
 
+    def busy_workload(self, *phases, gpu=None):
+        """A command that holds one GPU, or all, and is each (percent busy, seconds) in turn."""
+        return self.workload(*((f"{percent}%", seconds) for percent, seconds in phases), gpu=gpu)
+
+    def set_busy(self, pid, percent, gpu=None, listed=True):
+        """From now on `pid`, real or not, keeps one GPU, or all, so busy. At 0 it only holds it."""
+        kind = "G" if not listed else "C" if Path(f"/proc/{pid}").exists() else "M"
+        _append_event(self.folder, kind, gpu, round(percent * 1000), pid)
+
+    def leave(self, pid, gpu=None):
+        _append_event(self.folder, "X", gpu, 0, pid)
+
     def set_limit(self, watts, gpu=None):
         _append_event(self.folder, "L", gpu, round(watts * 1000))
 
     def limits_w(self, gpu=0):
         """Every power limit that the GPU has had, the present one last."""
-        changes = [watts for _, kind, watts in self._events(gpu) if kind == "L"]
+        changes = [watts for _, kind, watts, _ in self._events(gpu) if kind == "L"]
         return [self.gpus[gpu].limit_w, *changes]
 
     def calls(self, function=None, gpu=None):
@@ -280,22 +312,27 @@ class FakeNvml:
 
     def _events(self, gpu):
         for line in (self.folder / "events").read_text().split("\n")[:-1]:
-            time_ns, kind, index, milliwatts = line.split()
+            time_ns, kind, index, thousandths, pid = line.split()
             if int(index) in (-1, gpu):
-                yield int(time_ns) / 1e9, kind, int(milliwatts) / 1000
+                yield int(time_ns) / 1e9, kind, int(thousandths) / 1000, pid
 
     def _gpu_energy_j(self, index, start_s, end_s):
         origin_s = self.origin_s
         own_load = load = as_schedule(self.gpus[index].load_w)
         limit_w = self.gpus[index].limit_w
         energy_j = 0
-        for time_s, kind, watts in [*self._events(index), (end_s, "end", 0)]:
+        busy_percent = {}
+        for time_s, kind, value, pid in [*self._events(index), (end_s, "end", 0, 0)]:
             until_s = min(time_s, end_s)
             if until_s > start_s:
-                energy_j += load.integral(start_s - origin_s, until_s - origin_s, limit_w)
+                added_w = self.gpus[index].busy_w * min(sum(busy_percent.values()), 100) / 100
+                energy_j += added_w * (until_s - start_s)
+                energy_j += load.integral(start_s - origin_s, until_s - origin_s, limit_w - added_w)
                 start_s = until_s
             if kind == "L":
-                limit_w = watts
+                limit_w = value
             elif kind == "D":
-                load = own_load if watts < 0 else steps(watts)
+                load = own_load if value < 0 else steps(value)
+            else:
+                busy_percent[pid] = value
         return energy_j

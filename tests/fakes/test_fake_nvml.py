@@ -1,12 +1,17 @@
 """Other tests trust the fake driver, so it is checked here, through NVIDIA's own binding."""
 
 import json
+import os
 import subprocess
 import sys
+import time
 
 import pytest
 from fake_nvml import COUNTER, LIMIT_REFUSED, Gpu, square, steps
 
+from waiting import wait_until
+
+MADE_UP_PID = 4_194_304  # one above any real one
 PRELUDE = """
 import json, time
 from pynvml import *
@@ -88,3 +93,39 @@ def test_a_limit_outlasts_its_process_unless_it_is_refused_or_ignored(nvml):
         700,
     ]
     assert fake.limits_w(0) == [700, 250]
+
+
+def holders():
+    return evaluate("[process.pid for process in nvmlDeviceGetComputeRunningProcesses(gpus[0])]")
+
+
+def test_processes_add_up_to_the_gpus_utilisation_and_load(nvml):
+    fake = nvml(Gpu("V100", load_w=100, busy_w=150)).start()
+    fake.set_busy(MADE_UP_PID, 20)
+    fake.set_busy(os.getpid(), 60)
+    since_us = time.time_ns() // 1000
+    rows = f"time.sleep(0.2) or nvmlDeviceGetProcessUtilization(gpus[0], {since_us})"
+    assert evaluate(f"[(row.pid, row.smUtil) for row in {rows}]") == [
+        [MADE_UP_PID, 20],
+        [os.getpid(), 60],
+    ]
+    assert holders() == [MADE_UP_PID, os.getpid()]
+    assert evaluate("nvmlDeviceGetUtilizationRates(gpus[0]).gpu") == 80
+    assert evaluate("nvmlDeviceGetPowerUsage(gpus[0])") == 220_000
+    now_s = time.monotonic()
+    assert fake.energy_j(now_s, now_s + 1) == pytest.approx(220)
+    fake.leave(MADE_UP_PID)
+    assert holders() == [os.getpid()]
+
+
+def test_a_workload_holds_the_gpu_until_it_is_killed(nvml):
+    fake = nvml(Gpu(busy_w=400))
+    with subprocess.Popen(fake.busy_workload((25, 600))) as workload:
+        try:
+            wait_until(lambda: holders() == [workload.pid])
+            assert evaluate("nvmlDeviceGetUtilizationRates(gpus[0]).gpu") == 25
+        finally:
+            workload.kill()
+    assert holders() == []
+    now_s = time.monotonic()
+    assert fake.energy_j(now_s, now_s + 1) == pytest.approx(100)

@@ -43,6 +43,20 @@ STRUCTS = {
         "free_bytes": "free",
         "used_bytes": "used",
     },
+    ("nv_process_use", "nvmlProcessUtilizationSample_t"): {
+        "pid": "pid",
+        "timestamp_us": "timeStamp",
+        "sm_percent": "smUtil",
+        "memory_percent": "memUtil",
+        "encoder_percent": "encUtil",
+        "decoder_percent": "decUtil",
+    },
+    ("nv_process", "nvmlProcessInfo_t"): {
+        "pid": "pid",
+        "used_bytes": "usedGpuMemory",
+        "gpu_instance": "gpuInstanceId",
+        "compute_instance": "computeInstanceId",
+    },
 }
 OTHER_CONSTANTS = {
     "NV_STRING_BYTES": ("NVML_DEVICE_UUID_V2_BUFFER_SIZE", "NVML_DEVICE_NAME_V2_BUFFER_SIZE"),
@@ -60,6 +74,7 @@ OTHER_CONSTANTS = {
 }
 PRELUDE = """
 #include <stddef.h>
+#define NVML_NO_UNVERSIONED_FUNC_DEFS /* declares the older versions of calls too */
 #include <nvml.h>
 #include "model/sample.h"
 #include "sensors/nvidia/api.h"

@@ -17,6 +17,7 @@ struct request tree_request;
 static char root[64];
 static const struct source *opened;
 static struct discovery found;
+static struct device_use use;
 
 static void close_source(void)
 {
@@ -199,4 +200,24 @@ void tree_expect_gap(const char *id, enum quantity quantity, const char *words)
     assert_true(isnan(sample.values[quantity]));
     if (!cause || !strstr(cause, words))
         fail_msg("the cause is \"%s\", without \"%s\"", cause ? cause : "", words);
+}
+
+const struct device_use *tree_use(const char *id)
+{
+    use = (struct device_use){.processes = {use.processes.items, 0, use.processes.capacity}};
+    return opened->read_use(tree_sensor(id)->device, &use) ? &use : NULL;
+}
+
+void tree_expect_process(int pid, bool holds, double busy_percent, double tolerance_percent)
+{
+    for (size_t i = 0; i < use.processes.count; i++) {
+        const struct process_use *process = &use.processes.items[i];
+        if (process->pid != pid)
+            continue;
+        assert_int_equal(process->holds, holds);
+        if (!isnan(busy_percent) || !isnan(process->busy_percent))
+            assert_near(process->busy_percent, busy_percent, tolerance_percent);
+        return;
+    }
+    fail_msg("process %d is not listed", pid);
 }

@@ -40,3 +40,10 @@ struct sensor *tree_sensor(const char *id);
 double tree_read(const char *id, enum quantity quantity);
 /* Checks that a read gives NaN, and a cause with these words in it. */
 void tree_expect_gap(const char *id, enum quantity quantity, const char *words);
+
+/* Who uses the channel's device, or NULL if the source cannot tell. It lasts until the next call.
+ */
+const struct device_use *tree_use(const char *id);
+/* Checks one process of that answer. NaN expects NaN. */
+#define HOLDS true
+void tree_expect_process(int pid, bool holds, double busy_percent, double tolerance_percent);

@@ -74,6 +74,18 @@ struct nv_memory {
     unsigned long long total_bytes, free_bytes, used_bytes;
 };
 
+struct nv_process {
+    unsigned pid;
+    unsigned long long used_bytes;
+    unsigned gpu_instance, compute_instance;
+};
+
+struct nv_process_use {
+    unsigned pid;
+    unsigned long long timestamp_us;
+    unsigned sm_percent, memory_percent, encoder_percent, decoder_percent;
+};
+
 /* X(our name, NVML's symbol, its parameters...). Each returns an nv_status. */
 #define NV_FUNCTIONS(X)                                                                            \
     X(init, nvmlInit_v2, void)                                                                     \
@@ -103,6 +115,17 @@ struct nv_memory {
     X(limit_range_mw, nvmlDeviceGetPowerManagementLimitConstraints, nv_handle, unsigned *,         \
       unsigned *)                                                                                  \
     X(set_limit_mw, nvmlDeviceSetPowerManagementLimit, nv_handle, unsigned)                        \
+    X(holders, nvmlDeviceGetComputeRunningProcesses_v3, nv_handle, unsigned *,                     \
+      struct nv_process *)                                                                         \
+    X(old_holders, nvmlDeviceGetComputeRunningProcesses_v2, nv_handle, unsigned *,                 \
+      struct nv_process *)                                                                         \
+    X(mps_clients, nvmlDeviceGetMPSComputeRunningProcesses_v3, nv_handle, unsigned *,              \
+      struct nv_process *)                                                                         \
+    X(old_mps_clients, nvmlDeviceGetMPSComputeRunningProcesses_v2, nv_handle, unsigned *,          \
+      struct nv_process *)                                                                         \
+    X(process_use, nvmlDeviceGetProcessUtilization, nv_handle, struct nv_process_use *,            \
+      unsigned *, unsigned long long)                                                              \
+    X(process_name, nvmlSystemGetProcessName, unsigned, char *, unsigned)                          \
     X(mig_mode, nvmlDeviceGetMigMode, nv_handle, unsigned *, unsigned *)                           \
     X(slice_count, nvmlDeviceGetMaxMigDeviceCount, nv_handle, unsigned *)                          \
     X(slice_handle, nvmlDeviceGetMigDeviceHandleByIndex, nv_handle, unsigned, nv_handle *)

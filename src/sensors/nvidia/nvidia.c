@@ -181,6 +181,7 @@ const struct source nvidia_source = {
     .start_timeout_s = 8, /* without persistence mode, waking eight GPUs takes seconds */
     .open = open_nvidia,
     .read = nvidia_read,
+    .read_use = nvidia_read_use,
     .close = close_nvidia,
     .has_woken = has_woken,
     .limits = &nvidia_limits,

@@ -16,8 +16,20 @@ struct nvidia_meter {
     unsigned answered, unsupported; /* BIT(quantity), as the reads have found */
 };
 
+/* What one read of a GPU's use leaves for the next. */
+struct nvidia_use {
+    int64_t read_ns; /* 0 before the first */
+    double row_s;    /* the time that a row stands for, if the driver gives one for each sample */
+    struct {
+        int32_t pid;
+        bool is_mps_server;
+    } named[16]; /* the processes whose names were asked last */
+    size_t named_count;
+};
+
 struct nvidia_gpu {
     struct nvidia_meter meter, module_meter;
+    struct nvidia_use use;
     nv_status status;           /* why it cannot be read, if it cannot */
     char uuid[NV_STRING_BYTES]; /* "" where unknown */
     char name[NV_STRING_BYTES];
@@ -39,6 +51,8 @@ struct nvidia {
 extern const struct source nvidia_source;
 
 /* read.c */
+/* Why the driver must not be called about this GPU now, or NV_SUCCESS. */
+nv_status nvidia_obstacle(const struct nvidia_meter *meter);
 nv_status nvidia_measure(struct nvidia_meter *meter, enum quantity quantity, double *value);
 const char *nvidia_read(void *device, unsigned wanted, struct sample *sample);
 /* Sets the energy quantities. Returns why there are none, if so. */
@@ -46,6 +60,14 @@ nv_status nvidia_probe_energy(struct channel *channel, struct nvidia_meter *mete
                               bool has_counter);
 /* Those that there is a call for, which a given GPU may still lack. */
 unsigned nvidia_status_quantities(void);
+
+/* use.c */
+bool nvidia_read_use(void *device, struct device_use *use);
+
+/* holders.c: adds the processes with a compute context. False if the driver will not list them. */
+bool nvidia_add_holders(const struct nvidia_gpu *gpu, struct device_use *use,
+                        bool *has_mps_clients);
+bool nvidia_is_mps_server(struct nvidia_gpu *gpu, int32_t pid);
 
 /* describe.c: adds the sensors of every GPU. False when memory runs out. */
 bool nvidia_describe(struct nvidia *nvidia, struct discovery *found);

@@ -155,12 +155,17 @@ nv_status nvidia_measure(struct nvidia_meter *meter, enum quantity quantity, dou
     return status;
 }
 
+nv_status nvidia_obstacle(const struct nvidia_meter *meter)
+{
+    if (meter->may_suspend && pci_is_suspended(meter->may_suspend))
+        return NV_SUSPENDED;
+    return nvml_is_inherited(meter->nvml) ? NV_FORKED : NV_SUCCESS;
+}
+
 const char *nvidia_read(void *device, unsigned wanted, struct sample *sample)
 {
     struct nvidia_meter *meter = device;
-    nv_status obstacle = nvml_is_inherited(meter->nvml) ? NV_FORKED : NV_SUCCESS;
-    if (meter->may_suspend && pci_is_suspended(meter->may_suspend))
-        obstacle = NV_SUSPENDED;
+    nv_status obstacle = nvidia_obstacle(meter);
     const char *cause = NULL;
     for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         if (!(wanted & BIT(quantity)))

@@ -1,5 +1,5 @@
 add_library(fake_nvml_objects OBJECT
-  calls.c config.c devices.c limits.c load.c readings.c)
+  calls.c config.c devices.c limits.c load.c processes.c readings.c)
 target_include_directories(fake_nvml_objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
 # NVML's functions are declared by whoever loads them.
 target_compile_options(fake_nvml_objects PRIVATE -Wno-missing-prototypes)
@@ -24,10 +24,12 @@ add_fake_nvml(fake_nvml_old old
   nvmlDeviceGetTotalEnergyConsumption nvmlDeviceGetFieldValues nvmlDeviceGetArchitecture
   nvmlDeviceGetCurrentClocksEventReasons nvmlDeviceGetSupportedClocksEventReasons
   nvmlDeviceGetTemperatureV nvmlDeviceGetMigMode nvmlDeviceGetMaxMigDeviceCount
-  nvmlDeviceGetMigDeviceHandleByIndex)
+  nvmlDeviceGetMigDeviceHandleByIndex nvmlDeviceGetComputeRunningProcesses_v3
+  nvmlDeviceGetMPSComputeRunningProcesses_v3 nvmlDeviceGetMPSComputeRunningProcesses_v2)
 add_fake_nvml(fake_nvml_future future
   nvmlDeviceGetCurrentClocksThrottleReasons nvmlDeviceGetSupportedClocksThrottleReasons
-  nvmlDeviceGetTemperature)
+  nvmlDeviceGetTemperature nvmlDeviceGetComputeRunningProcesses_v2
+  nvmlDeviceGetMPSComputeRunningProcesses_v2)
 add_fake_nvml(fake_nvml_broken broken nvmlInit_v2)
 
 add_executable(fake_workload workload.c)

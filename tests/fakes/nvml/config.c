@@ -74,6 +74,14 @@ static const struct setting numbers[] = {
     SETTING(dip_for_s, INFINITY),
     SETTING(wild_at_s, INFINITY),
     SETTING(ignores_scope, 0),
+    SETTING(busy_w, 0),
+    SETTING(list_pid_offset, 0),
+    SETTING(use_pid_offset, 0),
+    SETTING(mps_server_pid, 0),
+    SETTING(one_per_sample, 0),
+    SETTING(row_per_sample, 0),
+    SETTING(garbage_rows, 0),
+    SETTING(wide_rows, 0),
 };
 
 static void require(bool condition, const char *word)
@@ -236,6 +244,7 @@ void config_free(void)
         for (size_t i = 0; i < COUNT_OF(schedules); i++)
             free(((struct schedule *)field_of(gpu, &schedules[i]))->steps);
         free(gpu->segments);
+        free(gpu->stints);
         memset(gpu, 0, sizeof *gpu);
     }
     machine.gpu_count = 0;

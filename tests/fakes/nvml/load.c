@@ -48,16 +48,33 @@ static void add_segment(struct gpu *gpu, struct segment segment)
     gpu->segments[gpu->segment_count++] = segment;
 }
 
-static void apply_event(struct gpu *gpu, double time_s, char kind, double watts)
+static void change_process(struct gpu *gpu, struct stint next)
+{
+    for (size_t i = 0; i < gpu->stint_count; i++)
+        if (gpu->stints[i].pid == next.pid)
+            gpu->stints[i].until_s = fmin(gpu->stints[i].until_s, next.from_s);
+    if (next.kind == 'X')
+        return;
+    struct stint *stints = realloc(gpu->stints, (gpu->stint_count + 1) * sizeof next);
+    if (!stints)
+        abort();
+    stints[gpu->stint_count++] = next;
+    gpu->stints = stints;
+}
+
+static void apply_event(struct gpu *gpu, double time_s, char kind, double value, unsigned pid)
 {
     struct segment next = gpu->segments[gpu->segment_count - 1];
     /* Two writers may append in the other order than they read the clock. */
     next.from_s = fmax(next.from_s, time_s);
     next.energy_before_j = load_energy_j(gpu, next.from_s);
     if (kind == 'L')
-        next.limit_w = watts;
+        next.limit_w = value;
+    else if (kind == 'D')
+        next.demand_w = value < 0 ? NAN : value;
     else
-        next.demand_w = watts < 0 ? NAN : watts;
+        change_process(gpu, (struct stint){next.from_s, INFINITY, value, pid, kind});
+    next.added_w = gpu->busy_w * fmin(load_busy_percent(gpu, next.from_s), 100) / 100;
     add_segment(gpu, next);
 }
 
@@ -66,10 +83,11 @@ static void apply_line(char *line)
     double time_s = ns_to_s(strtoll(line, &line, 10) - machine.shared->origin_ns);
     char kind = line[1];
     long index = strtol(line + 2, &line, 10);
-    double watts = (double)strtol(line, NULL, 10) / 1000;
+    double value = (double)strtol(line, &line, 10) / 1000;
+    unsigned pid = *line == ' ' ? (unsigned)strtol(line, NULL, 10) : 0;
     for (unsigned i = 0; i < machine.gpu_count; i++)
         if (index < 0 || index == i)
-            apply_event(&machine.gpus[i], time_s, kind, watts);
+            apply_event(&machine.gpus[i], time_s, kind, value, pid);
 }
 
 static bool apply_new_lines(void)
@@ -104,7 +122,7 @@ void load_catch_up(void)
         struct gpu *gpu = &machine.gpus[i];
         if (gpu->segment_count > 0)
             break;
-        add_segment(gpu, (struct segment){DRIVER_LOADED_S, 0, NAN, gpu->limit_w});
+        add_segment(gpu, (struct segment){DRIVER_LOADED_S, 0, NAN, gpu->limit_w, 0});
     }
     while (apply_new_lines())
         continue;
@@ -112,8 +130,18 @@ void load_catch_up(void)
 
 double load_demand_w(const struct gpu *gpu, double time_s)
 {
-    double demand_w = segment_at(gpu, time_s)->demand_w;
-    return isnan(demand_w) ? schedule_at(&gpu->load_w, time_s) : demand_w;
+    const struct segment *segment = segment_at(gpu, time_s);
+    return segment->added_w +
+           (isnan(segment->demand_w) ? schedule_at(&gpu->load_w, time_s) : segment->demand_w);
+}
+
+double load_busy_percent(const struct gpu *gpu, double time_s)
+{
+    double busy_percent = 0;
+    for (size_t i = 0; i < gpu->stint_count; i++)
+        if (gpu->stints[i].from_s <= time_s && time_s < gpu->stints[i].until_s)
+            busy_percent += gpu->stints[i].busy_percent;
+    return busy_percent;
 }
 
 double load_limit_w(const struct gpu *gpu, double time_s)
@@ -124,9 +152,10 @@ double load_limit_w(const struct gpu *gpu, double time_s)
 double load_energy_j(const struct gpu *gpu, double time_s)
 {
     const struct segment *segment = segment_at(gpu, time_s);
+    double energy_j = segment->energy_before_j + segment->added_w * (time_s - segment->from_s);
+    double room_w = segment->limit_w - segment->added_w;
     if (!isnan(segment->demand_w))
-        return segment->energy_before_j +
-               fmin(segment->demand_w, segment->limit_w) * (time_s - segment->from_s);
-    return segment->energy_before_j + schedule_energy_j(&gpu->load_w, segment->limit_w, time_s) -
-           schedule_energy_j(&gpu->load_w, segment->limit_w, segment->from_s);
+        return energy_j + fmin(segment->demand_w, room_w) * (time_s - segment->from_s);
+    return energy_j + schedule_energy_j(&gpu->load_w, room_w, time_s) -
+           schedule_energy_j(&gpu->load_w, room_w, segment->from_s);
 }

@@ -3,7 +3,7 @@
  * sees the same one:
  *
  *   config  the GPUs and their faults, read by the first nvmlInit (see config.c)
- *   events  changes of load and of power limit, appended as they happen (see events.h)
+ *   events  changes of load, power limit and processes, appended as they happen (see events.h)
  *   state   struct shared, mapped by every process
  *
  * Times are seconds since the origin, which is the first nvmlInit unless a test has set it.
@@ -62,6 +62,14 @@ struct segment {
     double from_s, energy_before_j;
     double demand_w; /* NaN to follow the GPU's schedule */
     double limit_w;
+    double added_w; /* by the processes that keep it busy */
+};
+
+/* A stretch in which one process used a GPU at one rate. */
+struct stint {
+    double from_s, until_s, busy_percent;
+    unsigned pid;
+    char kind; /* of its event */
 };
 
 struct nv_device {
@@ -79,9 +87,13 @@ struct gpu {
     double bus, slices, phase_s, limit_w, limit_ignored, firmware_limit_w, refused_scope;
     double counter_scale, read_loss_s, freeze_at_s, reset_at_s, dip_at_s, dip_j, dip_for_s;
     double wild_at_s, ignores_scope;
+    double busy_w, list_pid_offset, use_pid_offset, mps_server_pid;
+    double one_per_sample, row_per_sample, garbage_rows, wide_rows;
 
     struct segment *segments;
     size_t segment_count, segment_capacity;
+    struct stint *stints;
+    size_t stint_count;
 };
 
 /* fake_nvml.py reads the origin and the calls, so they come first. */
@@ -140,5 +152,7 @@ double schedule_at(const struct schedule *schedule, double time_s);
 void load_catch_up(void);
 double load_demand_w(const struct gpu *gpu, double time_s);
 double load_limit_w(const struct gpu *gpu, double time_s);
+/* Of all its processes together, which may ask for more than 100. */
+double load_busy_percent(const struct gpu *gpu, double time_s);
 /* The true energy, since long before the origin. */
 double load_energy_j(const struct gpu *gpu, double time_s);

@@ -117,6 +117,17 @@ static unsigned long long throttle_bits(const struct gpu *gpu)
     return (unsigned long long)schedule_at(&gpu->throttle, time_s) | (capped ? SW_POWER_CAP : 0);
 }
 
+static double utilisation_percent(const struct gpu *gpu)
+{
+    if (gpu->busy_w == 0)
+        return schedule_at(&gpu->utilisation_percent, now_s());
+    lock_machine();
+    load_catch_up();
+    double busy_percent = load_busy_percent(gpu, now_s());
+    unlock_machine();
+    return fmin(busy_percent, 100);
+}
+
 nv_status nvmlDeviceGetTotalEnergyConsumption(nv_handle device, unsigned long long *energy_mj)
 {
     BEGIN_DEVICE_CALL(device);
@@ -209,28 +220,8 @@ nv_status nvmlDeviceGetUtilizationRates(nv_handle device, struct nv_utilisation 
     BEGIN_DEVICE_CALL(device);
     if (device->gpu->slices > 0)
         return NV_ERROR_NOT_SUPPORTED;
-    *utilisation = (struct nv_utilisation){
-        (unsigned)schedule_at(&device->gpu->utilisation_percent, now_s()), 40};
+    *utilisation = (struct nv_utilisation){(unsigned)utilisation_percent(device->gpu), 40};
     return NV_SUCCESS;
-}
-
-/* These two know of no process, but answer in the form that a real driver does. */
-nv_status nvmlDeviceGetComputeRunningProcesses_v3(nv_handle device, unsigned *count,
-                                                  void *processes)
-{
-    (void)processes;
-    BEGIN_DEVICE_CALL(device);
-    *count = 0;
-    return NV_SUCCESS;
-}
-
-nv_status nvmlDeviceGetProcessUtilization(nv_handle device, void *samples, unsigned *count,
-                                          unsigned long long since_us)
-{
-    (void)samples, (void)since_us;
-    BEGIN_DEVICE_CALL(device);
-    *count = 0;
-    return NV_ERROR_NOT_FOUND;
 }
 
 nv_status nvmlDeviceGetMemoryInfo(nv_handle device, struct nv_memory *memory)
