@@ -80,6 +80,7 @@ static bool set_channel(struct monitor *monitor, size_t index, const struct inve
         return false;
     }
     monitor->channels.items[index] = monitored;
+    use_watch_add(monitor->use_watch, (int)index, entry);
     return true;
 }
 

@@ -20,9 +20,13 @@ void monitor_start(struct monitor *monitor)
     monitor->start_ns = monotonic_ns();
     emit_start(stream_sink(monitor), monitor->start_ns);
     struct work_counts work = given_work_counts(&monitor->options.analysis.choices.work);
-    if (work.count > 0)
+    if (work.count > 0 && monitor->origin.rank < 0)
         emit_work(stream_sink(monitor), &work);
+    else if (work.count > 0 && monitor->recorder)
+        emit_work(recorder_sink(monitor->recorder), &work);
     pthread_mutex_unlock(&monitor->lock);
+    if (monitor->options.hosts_command)
+        use_watch_begin_job(monitor->use_watch);
 }
 
 void monitor_cancel(struct monitor *monitor)
@@ -58,6 +62,9 @@ void monitor_end_idle(struct monitor *monitor, int64_t begin_ns)
     pthread_mutex_lock(&monitor->lock);
     emit_idle(stream_sink(monitor), (struct interval){begin_ns, monotonic_ns()});
     pthread_mutex_unlock(&monitor->lock);
+    /* No reading may span both the idle time and the job. */
+    use_watch_request(monitor->use_watch);
+    use_watch_await(monitor->use_watch);
 }
 
 static void end_measured_time(struct monitor *monitor)
@@ -66,6 +73,7 @@ static void end_measured_time(struct monitor *monitor)
         return;
     thread_buffers_stop(&monitor->buffers);
     monitor->stop_ns = monotonic_ns();
+    use_watch_request(monitor->use_watch);
 }
 
 void monitor_end(struct monitor *monitor)
@@ -163,6 +171,8 @@ void monitor_stop(struct monitor *monitor, struct outcome outcome, enum settle s
         end_measured_time(monitor);
         if (monitor->start_ns)
             take_last_readings(monitor, settle);
+        use_watch_await(monitor->use_watch);
+        use_watch_stop(monitor->use_watch);
         end_collector(monitor);
         poller_stop(monitor->poller);
         if (monitor->server)

@@ -21,6 +21,9 @@
 
 static bool set_up_channels(struct monitor *monitor)
 {
+    const struct monitor_options *options = &monitor->options;
+    if (options->tracks_use && !options->edges_only)
+        monitor->use_watch = use_watch_new(&options->processes, monitor->run_variable);
     monitor->segment = shared_segment_open(monitor->address.segment_key);
     if (!monitor->segment)
         return false;
@@ -85,7 +88,6 @@ static void host_command(struct monitor *monitor)
     if (!monitor->server)
         emit_note(stream_sink(monitor), NO_CHANNEL, NOTE_WINDOWS_LOST,
                   "joules could not open a socket, so the command's windows are not included.");
-    format_run_variable(monitor->address, monitor->run_variable, sizeof monitor->run_variable);
     char **variable = monitor->environment;
     *variable++ = monitor->run_variable;
     /* Descendants' windows are on the meter only if they know of it. */
@@ -113,6 +115,16 @@ static void emit_header(struct monitor *monitor)
             "its container, so these windows are not in its summary. Start `joules run` there.");
 }
 
+/* One rank of several is let through, since its job may have the sensors on other hosts. */
+static bool check_scope(const struct monitor *monitor, struct error *error)
+{
+    struct scope_choice choice = monitor->options.analysis.choices.scope;
+    return !choice.given || monitor->origin.rank >= 0 || analysis_covers_scope(monitor->analysis) ||
+           fail(error,
+                "no sensor of this job covers the scope \"%s\"; `joules list` shows what there is",
+                scope_name(choice.scope));
+}
+
 static bool take_first_readings(struct monitor *monitor, struct error *error)
 {
     if (monitor->options.edges_only) {
@@ -125,7 +137,9 @@ static bool take_first_readings(struct monitor *monitor, struct error *error)
     collect(monitor);
     if (!start_threads(monitor))
         return fail(error, "cannot start a thread: %s; raise `ulimit -u`", strerror(errno));
+    use_watch_start(monitor->use_watch);
     poller_await_full(monitor->poller, monotonic_ns() - RECENT_NS, FIRST_READING_PATIENCE_NS);
+    use_watch_await(monitor->use_watch);
     return true;
 }
 
@@ -146,12 +160,19 @@ static bool set_up(struct monitor *monitor, struct error *error)
     if (options->output_folder &&
         !recorder_prepare_folder(options->output_folder, &monitor->address.folder_tag, error))
         return false;
-    monitor->analysis = analysis_new(&options->analysis);
+    if (options->hosts_command)
+        format_run_variable(monitor->address, monitor->run_variable, sizeof monitor->run_variable);
+    /* The work is the whole job's, so one rank's energy must not be divided by it. */
+    struct analysis_options analysis = options->analysis;
+    analysis.choices.work.count = 0;
+    monitor->analysis = analysis_new(&analysis);
     if (!monitor->analysis || !set_up_channels(monitor))
         return fail_out_of_memory(error);
     if (!open_recording(monitor, error))
         return false;
     emit_header(monitor);
+    if (!check_scope(monitor, error))
+        return false;
     if (options->hosts_command)
         host_command(monitor);
     return take_first_readings(monitor, error) && collect_and_write(monitor, error);
@@ -191,6 +212,7 @@ void monitor_close(struct monitor *monitor)
         return;
     monitor_stop(monitor, (struct outcome){.exit_code = -1}, SETTLE_NEVER);
     poller_free(monitor->poller);
+    use_watch_free(monitor->use_watch);
     inventory_close(&monitor->inventory);
     thread_buffers_free(&monitor->buffers);
     analysis_free(monitor->analysis);

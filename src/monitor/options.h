@@ -6,11 +6,11 @@
 
 #define MAX_RANGE_VARIABLES 4
 
-/* Which processes are the job's. Zeroed, they are this one and its descendants, or its rank's kin.
- */
+/* Zeroed, the job is this process, any run or launcher above it, and their descendants. */
 struct job_processes {
-    int pid;            /* this one and its descendants instead */
+    int pid;            /* this one and its descendants instead, */
     const char *cgroup; /* or those in this cgroup's folder and below it */
+    bool start_later;   /* they are a command that this process has yet to start */
 };
 
 /* Zero asks for the default in every field. */

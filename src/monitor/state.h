@@ -8,6 +8,7 @@
 #include "monitor/ipc/shared_segment.h"
 #include "monitor/options.h"
 #include "monitor/sampling/poller.h"
+#include "monitor/use/use_watch.h"
 #include "monitor/windows/thread_buffers.h"
 
 #include <pthread.h>
@@ -50,6 +51,7 @@ struct monitor {
     struct run_address address, parent;
     struct shared_segment *segment;
     struct poller *poller;
+    struct use_watch *use_watch; /* or NULL */
     char run_variable[80 + ID_LIST_BYTES];
     struct text meter_variable;
     /* Those two, what ranges and sources need, and NULL. */

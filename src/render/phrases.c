@@ -67,75 +67,6 @@ struct label ending_label(const struct outcome *outcome)
     return (struct label){""};
 }
 
-#define RAIL KIND_COUNT /* has its module's kind, but is only a part of it */
-
-static size_t noun_of(const struct channel *channel)
-{
-    return channel->kind == KIND_MODULE && channel->gated ? RAIL : channel->kind;
-}
-
-/* In a log of several hosts, an id begins with its host's name and a slash. */
-static size_t host_prefix_length(const char *id)
-{
-    const char *slash = strchr(id, '/');
-    return slash ? (size_t)(slash - id) : 0;
-}
-
-static bool is_counted(const struct channel_summary *entry, bool system)
-{
-    return system ? entry->in_system_total : entry->in_total;
-}
-
-/* Several platform zones make one node. */
-static bool is_further_part_of_node(const struct summary *summary, size_t index, bool system)
-{
-    const struct channel_summary *entries = summary->channels.items;
-    const struct channel *channel = &entries[index].channel;
-    if (channel->kind != KIND_NODE)
-        return false;
-    size_t length = host_prefix_length(channel->id);
-    for (size_t i = index; i-- > 0 && entries[i].host_index == entries[index].host_index;) {
-        const struct channel *other = &entries[i].channel;
-        if (other->kind == KIND_NODE && is_counted(&entries[i], system) &&
-            host_prefix_length(other->id) == length && strncmp(other->id, channel->id, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-void add_counted_devices(struct text *out, const struct summary *summary, bool system)
-{
-    static const char *const nouns[] = {
-        [KIND_GPU] = "GPU", [KIND_IPU] = "IPU",       [KIND_MODULE] = "module",
-        [KIND_CPU] = "CPU", [KIND_MEMORY] = "memory", [KIND_NODE] = "whole node",
-        [RAIL] = "rail",
-    };
-    size_t counts[COUNT_OF(nouns)] = {0};
-    size_t kinds = 0;
-    for (size_t i = 0; i < summary->channels.count; i++) {
-        const struct channel_summary *entry = &summary->channels.items[i];
-        if (is_counted(entry, system) && !is_further_part_of_node(summary, i, system))
-            kinds += counts[noun_of(&entry->channel)]++ == 0;
-    }
-    for (size_t kind = 0, named = 0; kind < COUNT_OF(nouns); kind++) {
-        if (counts[kind] == 0)
-            continue;
-        text_add(out, named == 0 ? " for " : list_separator(named, kinds));
-        named++;
-        /* How many sensors a CPU or its memory has says nothing about how many there are. */
-        if (kind == KIND_CPU || kind == KIND_MEMORY)
-            text_add(out, nouns[kind]);
-        else
-            text_printf(out, "%s %s%s", number_label((double)counts[kind]).text, nouns[kind],
-                        counts[kind] == 1 ? "" : "s");
-    }
-    size_t hosts = 0;
-    for (size_t i = 0; i < summary->hosts.count; i++)
-        hosts += system || summary->hosts.items[i].scope == summary->scope;
-    if (kinds > 0 && hosts > 1)
-        text_printf(out, " on %s hosts", number_label((double)hosts).text);
-}
-
 bool has_wider_system(const struct summary *summary)
 {
     for (size_t i = 0; i < summary->channels.count; i++)
@@ -223,42 +154,4 @@ struct figures mean_status(const struct window_summary *window)
                         figures->throttle[reason]);
     }
     return mean;
-}
-
-void add_work_rates(struct text *out, const struct summary *summary, const struct total *total,
-                    const struct work *work)
-{
-    text_printf(out, "%s %s: ", number_label(work->amount).text, work->unit);
-    double each_j = joules_per_unit(total, work);
-    if (isfinite(each_j))
-        text_printf(out, "%s%s J each, ", summary->estimated ? "an estimated " : "",
-                    uncertain_number_label(each_j, joules_per_unit_uncertainty(total, work)).text);
-    text_printf(out, "%s per second", number_label(units_per_second(total, work)).text);
-}
-
-size_t footprint_lines(const struct summary *summary, struct footprint_line *lines)
-{
-    const struct factors *factors = &summary->factors;
-    struct footprint figure = footprint_of(factors, summary->total.energy_j);
-    struct footprint spread = footprint_of(factors, summary->total.uncertainty_j);
-    const char *caveat = summary->complete ? "" : ", incomplete";
-    if (summary->estimated)
-        caveat = summary->complete ? ", estimated" : ", estimated and incomplete";
-    struct label with_pue = {""};
-    size_t count = 0;
-    if (factors->pue.given) {
-        with_pue = label_printf(" and a PUE of %g", factors->pue.value);
-        lines[count++] = (struct footprint_line){
-            "Facility", uncertain_energy_label(figure.facility_energy_j, spread.facility_energy_j),
-            label_printf("at a PUE of %g", factors->pue.value), caveat};
-    }
-    if (factors->carbon_g_per_kwh.given)
-        lines[count++] = (struct footprint_line){
-            "CO2e", mass_label(figure.co2e_g, spread.co2e_g),
-            label_printf("at %g g/kWh%s", factors->carbon_g_per_kwh.value, with_pue.text), caveat};
-    if (factors->price_per_kwh.given)
-        lines[count++] = (struct footprint_line){
-            "Cost", money_label(figure.cost, spread.cost),
-            label_printf("at %g per kWh%s", factors->price_per_kwh.value, with_pue.text), caveat};
-    return count;
 }

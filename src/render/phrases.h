@@ -18,8 +18,6 @@ const char *energy_title(const struct summary *summary);
 void add_command_words(struct text *out, const struct summary *summary);
 /* " (exit status 3)". Empty for a success. */
 struct label ending_label(const struct outcome *outcome);
-/* " for 4 GPUs and CPU": the channels in the job's total, or in the system's. */
-void add_counted_devices(struct text *out, const struct summary *summary, bool system);
 /* Whether the system's total is known, and covers other channels than the job's. */
 bool has_wider_system(const struct summary *summary);
 /* Empty for a host that is in the job's total as it should be, and whose figures are whole. */
@@ -41,18 +39,3 @@ void add_slowdowns(struct text *out, const double *shares);
 bool can_tell_slowdowns(const struct channel_summary *entry);
 /* The clock and the throttled shares, as means over the window's devices. */
 struct figures mean_status(const struct window_summary *window);
-/* "52,000 tokens: 0.0500 ± 0.0008 J each, 6,500 per second" */
-void add_work_rates(struct text *out, const struct summary *summary, const struct total *total,
-                    const struct work *work);
-
-#define MAX_FOOTPRINT_LINES 3
-
-struct footprint_line {
-    const char *title;  /* "CO2e" */
-    struct label value; /* "1.20 ± 0.02 kg" */
-    struct label basis; /* "at 380 g/kWh and a PUE of 1.2" */
-    const char *caveat; /* ", estimated", or empty */
-};
-
-/* Fills a line for each factor that was given, and returns how many. */
-size_t footprint_lines(const struct summary *summary, struct footprint_line *lines);

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "sensors/sysfs.h"
+#include "sensors/processes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,25 +23,6 @@ struct power_model {
     double idle_w, busy_w; /* the whole machine's */
     double cpus, tick_s;
 };
-
-/* The time that all CPUs together have spent working, from the first line of /proc/stat. */
-static double busy_ticks(void)
-{
-    static const bool is_work[] = {true, true, true, false, false, true, true};
-    char text[256];
-    if (!sysfs_read_text("/proc", "stat", text, sizeof text) || strncmp(text, "cpu ", 4) != 0)
-        return NAN;
-    const char *cursor = text + 4;
-    double ticks = 0;
-    for (size_t column = 0; column < COUNT_OF(is_work); column++) {
-        int64_t value;
-        cursor += strspn(cursor, " ");
-        if (!scan_integer(&cursor, &value))
-            return NAN;
-        ticks += is_work[column] ? (double)value : 0;
-    }
-    return ticks;
-}
 
 static bool take_override(const char *variable, double *power_w)
 {
@@ -77,7 +58,7 @@ static void estimate_open(struct discovery *found)
                              "Set both to watts above 0, with idle no higher than busy.");
         return;
     }
-    if (!(busy_ticks() > 0)) {
+    if (!(machine_busy_ticks() > 0)) {
         discovery_set_absent(found, "/proc/stat does not show how busy the CPUs are",
                              "Mount /proc, or run outside this sandbox.");
         return;
@@ -94,7 +75,7 @@ static const char *estimate_read(void *device, unsigned wanted, struct sample *s
 {
     (void)wanted;
     const struct power_model *model = device;
-    double busy_s = busy_ticks() * model->tick_s / model->cpus;
+    double busy_s = machine_busy_ticks() * model->tick_s / model->cpus;
     sample_set(sample, COUNTER_J,
                model->idle_w * ns_to_s(monotonic_ns()) + (model->busy_w - model->idle_w) * busy_s);
     return isnan(busy_s) ? "/proc/stat cannot be read" : NULL;

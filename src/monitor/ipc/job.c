@@ -48,7 +48,7 @@ uint64_t identify_job(struct origin *origin)
     origin->unix_offset_ns = clock_read_ns(CLOCK_REALTIME) - monotonic_ns();
 
     bool launched = identify_launcher(origin);
-    const char *job = getenv("JOULES_JOB");
+    const char *job = getenv(JOB_VARIABLE);
     if (job && *job) {
         COPY_STRING(origin->job, job);
     } else if (!launched) {

@@ -4,6 +4,7 @@
 #include "model/event.h"
 
 #define RUN_VARIABLE "JOULES_RUN"
+#define JOB_VARIABLE "JOULES_JOB"
 
 /* How descendants find a `joules run`. */
 struct run_address {
@@ -26,6 +27,8 @@ uint64_t identify_job(struct origin *origin);
 
 /* Sets the job, rank and rank count from the innermost launcher. False where there is none. */
 bool identify_launcher(struct origin *origin);
+/* The name of the variable from which that launcher's ranks learn their number, or NULL. */
+const char *rank_variable(void);
 /* The scheduler's id for the allocation that this process is in, or NULL. */
 const char *batch_job_id(void);
 

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "sensors/processes.h"
 #include "sensors/sysfs.h"
 
 #include <limits.h>
@@ -51,16 +52,8 @@ static int count_in(const char *variable)
 /* 0 for the first process, and -1 for one that cannot be seen from here. */
 static int64_t parent_pid(int64_t pid)
 {
-    char folder[32];
-    char text[512];
-    snprintf(folder, sizeof folder, "/proc/%d", (int)pid);
-    /* The parent comes after the name, in brackets, and the one-letter state. */
-    const char *cursor =
-        sysfs_read_text(folder, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
-    if (!cursor || strlen(cursor) < strlen(") S 1"))
-        return -1;
-    cursor += strlen(") S ");
-    return scan_integer(&cursor, &pid) ? pid : -1;
+    struct process process;
+    return process_read((int)pid, &process) ? process.parent_pid : -1;
 }
 
 enum kinship process_kinship(int64_t pid)
@@ -104,7 +97,8 @@ static void name_job(const struct launcher *launcher, struct origin *origin)
     text_free(&job);
 }
 
-bool identify_launcher(struct origin *origin)
+/* Sets the rank and the rank count. NULL where there is none. */
+static const struct launcher *find_launcher(struct origin *origin)
 {
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
         const struct launcher *launcher = &launchers[i];
@@ -116,15 +110,28 @@ bool identify_launcher(struct origin *origin)
             size = count_in("SLURM_NTASKS");
         /* A job of one has no ranks. */
         if (size == 1 && launcher->hides_outer)
-            return false;
+            return NULL;
         if (size == 1)
             continue;
         origin->rank = rank;
         origin->rank_count = size > rank ? size : 0;
-        name_job(launcher, origin);
-        return true;
+        return launcher;
     }
-    return false;
+    return NULL;
+}
+
+bool identify_launcher(struct origin *origin)
+{
+    const struct launcher *launcher = find_launcher(origin);
+    if (launcher)
+        name_job(launcher, origin);
+    return launcher;
+}
+
+const char *rank_variable(void)
+{
+    const struct launcher *launcher = find_launcher(&(struct origin){0});
+    return launcher ? launcher->rank : NULL;
 }
 
 const char *batch_job_id(void)

@@ -2,6 +2,8 @@
 #include "render/html/report.h"
 
 #include "base/escape.h"
+#include "render/counted_devices.h"
+#include "render/figure_lines.h"
 #include "render/html/report_parts.h"
 #include "render/note_lines.h"
 
@@ -84,22 +86,19 @@ static void add_total_cards(const struct summary *summary, struct text *out)
         add_system_card(summary, out);
 }
 
-static void add_footprint_cards(const struct summary *summary, struct text *out)
+static void add_figure_cards(const struct summary *summary, struct text *out)
 {
-    struct footprint_line lines[MAX_FOOTPRINT_LINES];
-    size_t count = footprint_lines(summary, lines);
+    struct figure_lines lines = {0};
+    out->failed |= !figure_lines_make(summary, &lines);
     /* One fits beside the totals. More get a row of their own. */
-    if (count > 1) {
+    if (lines.count > 1) {
         html_cards_end(out);
         html_cards_begin(out);
     }
-    for (size_t i = 0; i < count; i++) {
-        struct text detail = {0};
-        text_printf(&detail, "%s%s", lines[i].basis.text, lines[i].caveat);
-        html_card(out,
-                  (struct card){lines[i].title, lines[i].value.text, text_string(&detail), NULL});
-        text_free(&detail);
-    }
+    for (size_t i = 0; i < lines.count; i++)
+        html_card(out, (struct card){lines.items[i].title, lines.items[i].value.text,
+                                     text_string(&lines.items[i].detail), NULL});
+    figure_lines_free(&lines);
 }
 
 static void add_note(void *self, size_t index, const char *line)
@@ -113,7 +112,7 @@ void render_html(const struct summary *summary, struct text *out)
     begin_run_page(summary, out);
     html_cards_begin(out);
     add_total_cards(summary, out);
-    add_footprint_cards(summary, out);
+    add_figure_cards(summary, out);
     html_cards_end(out);
     if (!summary->estimated && isfinite(summary->total.uncertainty_j))
         html_element(out, "p", "remark", uncertainty_meaning(summary));

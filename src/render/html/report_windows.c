@@ -3,6 +3,7 @@
 #include "render/html/report_parts.h"
 #include "render/html/table.h"
 #include "render/window_tree.h"
+#include "render/work_phrases.h"
 
 #include <math.h>
 
@@ -23,13 +24,15 @@ static struct name_details details_of(const struct summary *summary,
         return (struct name_details){NAN, .status.means[CLOCK_MHZ] = NAN, .class_name = "faint"};
     struct name_details details = {.count = (double)window->count, .status = mean_status(window)};
     for (size_t i = 0; i < window->work.count; i++)
-        add_work_rates(next_remark(&details.work), summary, &window->total, &window->work.items[i]);
+        add_work_rates(next_remark(&details.work), summary, window, &window->work.items[i]);
     add_slowdowns(&details.slowdowns, details.status.throttle);
-    struct label caveat = window_caveat(window);
     if (window->method != WINDOW_CURVE)
         text_add(&details.remarks, window_method_name(window->method));
-    if (*caveat.text)
-        text_add(next_remark(&details.remarks), caveat.text);
+    struct label remarks[] = {window_caveat(window), concurrency_label(window),
+                              above_idle_label(window)};
+    for (size_t i = 0; i < COUNT_OF(remarks); i++)
+        if (*remarks[i].text)
+            text_add(next_remark(&details.remarks), remarks[i].text);
     details.class_name = is_doubtful(window) ? "warning" : NULL;
     return details;
 }

@@ -1,6 +1,9 @@
 /* The top of the table: what ran, and the figures that most people came for. */
 #include "render/text/report_parts.h"
 
+#include "render/counted_devices.h"
+#include "render/figure_lines.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -54,15 +57,17 @@ static void add_system_energy(const struct summary *summary, struct page page)
     text_free(&line);
 }
 
-static void add_footprint(const struct summary *summary, struct page page)
+static void add_figure_lines(const struct summary *summary, struct page page)
 {
-    struct footprint_line lines[MAX_FOOTPRINT_LINES];
-    for (size_t i = 0, count = footprint_lines(summary, lines); i < count; i++) {
+    struct figure_lines lines = {0};
+    page.out->failed |= !figure_lines_make(summary, &lines);
+    for (size_t i = 0; i < lines.count; i++) {
         struct text line = {0};
-        text_printf(&line, "%s %s%s", lines[i].value.text, lines[i].basis.text, lines[i].caveat);
-        add_line(page, lines[i].title, STYLE_PLAIN, text_string(&line));
+        text_printf(&line, "%s %s", lines.items[i].value.text, text_string(&lines.items[i].detail));
+        add_line(page, lines.items[i].title, STYLE_PLAIN, text_string(&line));
         text_free(&line);
     }
+    figure_lines_free(&lines);
 }
 
 void add_headline(const struct summary *summary, struct page page)
@@ -79,5 +84,5 @@ void add_headline(const struct summary *summary, struct page page)
                               summary->estimated ? ", estimated" : "")
                      .text);
     add_line(page, "Time", STYLE_PLAIN, duration_label(total->duration_s).text);
-    add_footprint(summary, page);
+    add_figure_lines(summary, page);
 }

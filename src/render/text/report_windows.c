@@ -1,6 +1,7 @@
 /* A row per window name, as a tree. Where there are too many, the largest are kept. */
 #include "render/text/report_parts.h"
 #include "render/window_tree.h"
+#include "render/work_phrases.h"
 
 #include <math.h>
 
@@ -45,10 +46,10 @@ static void add_figures(struct grid *grid, enum style style, const struct tree_r
 }
 
 static void add_work_remark(struct grid *grid, const struct summary *summary,
-                            const struct total *total, const struct work *work)
+                            const struct window_summary *window, const struct work *work)
 {
     struct text remark = {0};
-    add_work_rates(&remark, summary, total, work);
+    add_work_rates(&remark, summary, window, work);
     grid_add_remark(grid, STYLE_PLAIN, text_string(&remark));
     text_free(&remark);
 }
@@ -77,8 +78,12 @@ static void add_name_rows(struct grid *grid, const struct summary *summary,
     grid->remark_indent = indent_of(row) + (row->has_children ? INDENT : 0);
     if (*caveat.text)
         grid_add_remark(grid, STYLE_WARNING, caveat.text);
+    struct label remarks[] = {concurrency_label(window), above_idle_label(window)};
+    for (size_t i = 0; i < COUNT_OF(remarks); i++)
+        if (*remarks[i].text)
+            grid_add_remark(grid, STYLE_PLAIN, remarks[i].text);
     for (size_t i = 0; i < window->work.count; i++)
-        add_work_remark(grid, summary, &window->total, &window->work.items[i]);
+        add_work_remark(grid, summary, window, &window->work.items[i]);
     /* Throttling is read once a second, so a brief phase would only repeat its parent. */
     if (row->depth == 0 || window->total.duration_s >= (double)window->count)
         add_throttle_remark(grid, &status);

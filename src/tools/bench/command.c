@@ -188,6 +188,7 @@ int command_bench(char **words)
     const struct option_group groups[] = {
         {bench_options, &bench.options},
         {criteria_options, &criteria},
+        {scope_options, &bench.options.plan.scope},
         {folder_options, &bench.monitor_options},
         {range_options, &bench.monitor_options},
         {server_options, &bench.tokens},

@@ -94,6 +94,9 @@ static struct monitor *open_monitor(struct measurement *measurement, struct benc
     struct monitor_options options = bench->monitor_options;
     options.command = command;
     options.hosts_command = command != NULL;
+    options.tracks_use = !bench->tokens.url; /* the server is the job then */
+    options.processes.start_later = true;
+    options.analysis.choices.scope = bench->sweep.plan.scope;
     measurement->recording = &bench->folder.recording;
     options.observer = run_recording_sink(measurement->recording);
     options.flush = flush;
@@ -169,6 +172,7 @@ bool measurement_run_idle(struct measurement *measurement, struct bench *bench, 
         return false;
     monitor_start(monitor);
     pause_for(bench, bench->options.idle_s);
+    monitor_end_idle(monitor, monitor_start_ns(monitor));
     return finish(measurement, monitor, (struct outcome){.exit_code = -1}, error);
 }
 

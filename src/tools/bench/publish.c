@@ -99,7 +99,7 @@ int report_saved_sweep(const char *folder, struct criteria criteria,
     bool opened = outputs_open(&outputs, NO_RANK, &error) &&
                   outputs_check_not_sweep(&outputs, folder, &error);
     outputs_unlink_if_new(&outputs);
-    if (!opened || !sweep_load(folder, criteria, &saved, &error)) {
+    if (!opened || !sweep_load(folder, criteria, options->choices.scope, &saved, &error)) {
         complain("%s", error.message);
         outputs_abandon(&outputs);
         return STATUS_FAILED;

@@ -132,7 +132,9 @@ static bool suits_a_sweep(const struct output_options *output, const struct read
 {
     const struct factors *factors = &output->factors;
     return sweep_has_outputs(output) && !factors->pue.given && !factors->carbon_g_per_kwh.given &&
-           !factors->price_per_kwh.given && !read->windows_path && !describes_a_log(&read->import);
+           !factors->price_per_kwh.given && !output->choices.idle_power_w.given &&
+           output->choices.work.count == 0 && !read->windows_path &&
+           !describes_a_log(&read->import);
 }
 
 int command_report(char **words)
@@ -160,7 +162,7 @@ int command_report(char **words)
             return report_saved_sweep(*path, criteria, &output_choices);
         return wrong_usage(&usage,
                            "%s holds a sweep, which is reported alone, and takes no options for "
-                           "logs, carbon, cost or --windows-csv",
+                           "logs, carbon, cost, idle power, work or --windows-csv",
                            *path);
     }
     if (criteria.window || !isnan(criteria.max_slowdown_percent))

@@ -112,6 +112,7 @@ static bool prepare(struct run *run, char *const *command, struct error *error)
     options->flush_self = run;
     /* The server is the job then, and the command only its load. */
     options->tracks_use = !run->tokens.url || is_attached(&run->attachment);
+    options->processes.start_later = !is_attached(&run->attachment);
     if (!server_tokens_check(&run->tokens, error) || !range_variables_make(options, error) ||
         (is_attached(&run->attachment) && !attach_prepare(&run->attachment, options, error)))
         return false;

@@ -39,7 +39,8 @@ static void replay(struct loader *loader, const char *name, struct summary *summ
     snprintf(path, sizeof path, "%s/%s", loader->folder, name);
     struct error error;
     fail_out_of_memory(&error); /* the cause, unless replaying gives another */
-    struct analysis *analysis = analysis_new(&(struct analysis_options){0});
+    struct analysis *analysis =
+        analysis_new(&(struct analysis_options){.choices.scope = loader->sweep->plan.scope});
     summary_init(summary);
     bool replayed =
         analysis && replay_recordings((const char *[]){path}, 1, analysis_sink(analysis), &error);
@@ -76,6 +77,9 @@ static bool take_line(struct loader *loader, char *cursor)
     const char *word = next_word(&cursor);
     if (!word)
         return true;
+    struct scope_choice *scope = &loader->sweep->plan.scope;
+    if (strcmp(word, "scope") == 0)
+        return scope->given || option_set(scope_options, cursor, scope, &(struct error){""});
     if (strcmp(word, "idle") != 0)
         return strcmp(word, "run") == 0 && take_run(loader, cursor);
     struct summary summary;
@@ -136,8 +140,8 @@ bool is_saved_sweep(const char *path)
     return access(index, F_OK) == 0;
 }
 
-bool sweep_load(const char *path, struct criteria criteria, struct saved_sweep *saved,
-                struct error *error)
+bool sweep_load(const char *path, struct criteria criteria, struct scope_choice scope,
+                struct saved_sweep *saved, struct error *error)
 {
     struct loader loader = {path, &saved->sweep, .fd = open_index(path)};
     if (loader.fd < 0)
@@ -145,6 +149,7 @@ bool sweep_load(const char *path, struct criteria criteria, struct saved_sweep *
     const char *magic = next_line(&loader);
     bool loaded = magic && strcmp(magic, SWEEP_INDEX_MAGIC) == 0 &&
                   take_plan(next_line(&loader), criteria, saved);
+    saved->sweep.plan.scope = scope;
     for (char *line; loaded && (line = next_line(&loader));)
         if (!take_line(&loader, line))
             notes_add(&saved->sweep.notes, NOTE_DAMAGED,

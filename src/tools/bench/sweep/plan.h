@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "control/setting.h"
+#include "model/choices.h"
 
 #include <stddef.h>
 
@@ -20,6 +21,7 @@ struct limit_list {
 struct plan {
     struct limit_list limits;
     int rounds; /* each runs every point once */
+    struct scope_choice scope;
 };
 
 /* "150,200,250", "150:300:25" or a mixture. A failure says what was expected. */

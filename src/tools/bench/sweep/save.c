@@ -41,6 +41,8 @@ static bool add_plan(const struct sweep_folder *folder, const struct sweep *swee
     if (sweep->criteria.window)
         record_add_word(&lines, sweep->criteria.window);
     text_add_char(&lines, '\n');
+    if (sweep->plan.scope.given)
+        text_printf(&lines, "scope %s\n", scope_name(sweep->plan.scope.scope));
     return add_to_index(folder, &lines, error);
 }
 

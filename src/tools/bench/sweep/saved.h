@@ -44,8 +44,8 @@ struct saved_sweep {
 };
 
 /*
- * A NULL window or a NaN slowdown takes the sweep's own. Damage costs only the runs that it
- * touches, with a note. After success, the caller calls sweep_free().
+ * A NULL window, a NaN slowdown or no scope takes the sweep's own. Damage costs only the runs that
+ * it touches, with a note. After success, the caller calls sweep_free().
  */
-bool sweep_load(const char *path, struct criteria criteria, struct saved_sweep *saved,
-                struct error *error);
+bool sweep_load(const char *path, struct criteria criteria, struct scope_choice scope,
+                struct saved_sweep *saved, struct error *error);

@@ -166,6 +166,11 @@ void sweep_free(struct sweep *sweep)
 
 void sweep_set_idle(struct sweep *sweep, struct summary *summary)
 {
+    for (size_t i = 0; i < summary->notes.list.count; i++) {
+        const struct note *note = &summary->notes.list.items[i];
+        if (note_is(note, NOTE_IDLE_SHARED) || note_is(note, NOTE_IDLE_UNSTEADY))
+            notes_add_named(&sweep->notes, note->code, note->text);
+    }
     if (has_full_energy(summary))
         move_summary(&sweep->idle, summary);
     else

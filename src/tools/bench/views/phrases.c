@@ -1,5 +1,7 @@
 #include "tools/bench/views/phrases.h"
 
+#include "render/counted_devices.h"
+
 #include <math.h>
 
 struct label limit_label(double limit_w)
@@ -55,10 +57,15 @@ void add_sweep_subject(struct text *out, const struct sweep_result *result)
     if (sweep->first.hosts.count == 0)
         return;
     text_add(out, sweep->first.estimated ? "Estimated energy" : "Energy");
-    if (sweep->criteria.window)
-        text_printf(out, " in the window \"%s\" alone", sweep->criteria.window);
+    int index = sweep->criteria.window
+                    ? names_find(&sweep->first.window_names, sweep->criteria.window)
+                    : -1;
+    if (index >= 0)
+        add_window_devices(out, &sweep->first, &sweep->first.windows.items[index]);
     else
         add_counted_devices(out, &sweep->first, false);
+    if (sweep->criteria.window)
+        text_printf(out, " in the window \"%s\" alone", sweep->criteria.window);
     text_add(out, ", per run.");
     if (isfinite(sweep->idle.total.mean_power_w))
         text_printf(out, " The idle draw was %s.",

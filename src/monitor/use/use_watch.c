@@ -1,0 +1,280 @@
+#include "monitor/use/use_watch.h"
+
+#include "base/clock.h"
+#include "base/threads.h"
+#include "monitor/use/use_reader.h"
+
+#include <stdlib.h>
+
+#define STEP_NS NS_PER_S
+/* By then the command exists, and is known as the job's even if it ends before the next look. */
+#define FIRST_LOOK_NS (100 * NS_PER_MS)
+/* Each of the two readings may take 0.015% of a core. It is made less often if it costs more. */
+#define STEP_PER_CPU_TIME 6667
+/* NVIDIA's driver forgets use after 10 s. */
+#define LONGEST_GPU_STEP_NS (8 * NS_PER_S)
+/* A slow driver is left to its power readings for 98% of the time. */
+#define STEP_PER_DRIVER_TIME 50
+#define PATIENCE_NS (200 * NS_PER_MS)
+
+struct watched_gpu {
+    int channel_index;
+    struct driver *driver;
+    void *device;
+    struct gpu_use_state state;
+    const char *obstacle; /* as last told */
+};
+
+struct reading {
+    int channel_index;
+    struct use use;
+    const char *obstacle; /* if it is news */
+};
+
+struct use_watch {
+    struct use_reader reader; /* the thread's alone */
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    pthread_t thread;
+    bool running, stopping, orphaned;
+    bool before_job, has_cpus;
+    uint64_t requests, served;
+    int64_t next_cpus_ns, next_gpus_ns, first_look_ns;
+    struct driver *in_call;
+    LIST(struct watched_gpu) gpus;
+    LIST(struct reading) readings;
+};
+
+static void destroy(struct use_watch *watch)
+{
+    use_reader_free(&watch->reader);
+    free(watch->gpus.items);
+    free(watch->readings.items);
+    pthread_cond_destroy(&watch->changed);
+    pthread_mutex_destroy(&watch->lock);
+    free(watch);
+}
+
+static int64_t cpu_time_ns(void)
+{
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static int64_t step_for_cost_ns(int64_t cpu_before_ns)
+{
+    return later_ns(STEP_NS, (cpu_time_ns() - cpu_before_ns) * STEP_PER_CPU_TIME);
+}
+
+/* These are called with the lock held, and hold it except over the reading itself. */
+
+static void read_cpus(struct use_watch *watch)
+{
+    pthread_mutex_unlock(&watch->lock);
+    int64_t cpu_before_ns = cpu_time_ns();
+    struct reading reading = {.channel_index = NO_CHANNEL};
+    bool is_read = use_reader_read_cpus(&watch->reader, &reading.use);
+    int64_t step_ns = step_for_cost_ns(cpu_before_ns);
+    pthread_mutex_lock(&watch->lock);
+    watch->next_cpus_ns = monotonic_ns() + step_ns;
+    if (is_read && watch->has_cpus)
+        (void)LIST_APPEND(&watch->readings, reading); /* a lost one leaves its time untold */
+}
+
+static void look_for_command(struct use_watch *watch)
+{
+    watch->first_look_ns = INT64_MAX;
+    pthread_mutex_unlock(&watch->lock);
+    members_refresh(&watch->reader.members);
+    pthread_mutex_lock(&watch->lock);
+}
+
+static void read_gpu(struct use_watch *watch, size_t index, bool flush)
+{
+    struct watched_gpu gpu = watch->gpus.items[index];
+    const struct source *source = gpu.driver->source;
+    watch->in_call = gpu.driver;
+    pthread_mutex_unlock(&watch->lock);
+    bool is_read = use_reader_ask(&watch->reader, source, gpu.device);
+    pthread_mutex_lock(&watch->lock);
+    watch->in_call = NULL;
+    if (!is_read || watch->stopping)
+        return;
+    bool before_job = watch->before_job;
+    pthread_mutex_unlock(&watch->lock);
+    struct use ready[2];
+    size_t count = use_reader_take(&watch->reader, &gpu.state, before_job, flush, ready);
+    const char *obstacle = watch->reader.device.obstacle;
+    pthread_mutex_lock(&watch->lock);
+    for (size_t i = 0; i < count; i++) {
+        (void)LIST_APPEND(&watch->readings,
+                          (struct reading){gpu.channel_index, ready[i],
+                                           obstacle != gpu.obstacle ? obstacle : NULL});
+        gpu.obstacle = obstacle;
+    }
+    watch->gpus.items[index] = gpu;
+}
+
+static void read_gpus(struct use_watch *watch, bool flush)
+{
+    int64_t began_ns = monotonic_ns();
+    int64_t cpu_before_ns = cpu_time_ns();
+    gpu_users_begin_round(&watch->reader.users, &watch->reader.members);
+    for (size_t i = 0; i < watch->gpus.count && !watch->stopping; i++)
+        read_gpu(watch, i, flush);
+    int64_t now_ns = monotonic_ns();
+    watch->next_gpus_ns =
+        now_ns + later_ns(earlier_ns(step_for_cost_ns(cpu_before_ns), LONGEST_GPU_STEP_NS),
+                          (now_ns - began_ns) * STEP_PER_DRIVER_TIME);
+}
+
+static void *watch_use(void *argument)
+{
+    struct use_watch *watch = argument;
+    pthread_mutex_lock(&watch->lock);
+    while (!watch->stopping) {
+        uint64_t requests = watch->requests;
+        bool requested = requests > watch->served;
+        int64_t now_ns = monotonic_ns();
+        if (requested || now_ns >= watch->next_cpus_ns)
+            read_cpus(watch);
+        if (now_ns >= watch->first_look_ns)
+            look_for_command(watch);
+        if (requested || now_ns >= watch->next_gpus_ns)
+            read_gpus(watch, requested);
+        watch->served = requests;
+        pthread_cond_broadcast(&watch->changed);
+        int64_t next_ns = earlier_ns(watch->next_cpus_ns, watch->next_gpus_ns);
+        if (watch->requests == requests && !watch->stopping)
+            condition_wait_until(&watch->changed, &watch->lock,
+                                 earlier_ns(next_ns, watch->first_look_ns));
+    }
+    watch->running = false;
+    bool orphaned = watch->orphaned;
+    pthread_cond_broadcast(&watch->changed);
+    pthread_mutex_unlock(&watch->lock);
+    if (orphaned)
+        destroy(watch);
+    return NULL;
+}
+
+struct use_watch *use_watch_new(const struct job_processes *processes, const char *run_variable)
+{
+    struct use_watch *watch = calloc(1, sizeof *watch);
+    if (!watch)
+        return NULL;
+    use_reader_init(&watch->reader, processes, run_variable);
+    /* Other ranks may have begun. */
+    watch->before_job = processes->start_later && !rank_variable() && !getenv(JOB_VARIABLE);
+    watch->first_look_ns = INT64_MAX;
+    pthread_mutex_init(&watch->lock, NULL);
+    condition_init(&watch->changed);
+    return watch;
+}
+
+void use_watch_add(struct use_watch *watch, int channel_index, const struct inventory_entry *entry)
+{
+    const struct channel *channel = &entry->sensor->channel;
+    if (!watch || !channel->quantities)
+        return;
+    pthread_mutex_lock(&watch->lock);
+    watch->has_cpus |= channel->kind == KIND_CPU || channel->kind == KIND_MEMORY;
+    if (channel->kind == KIND_GPU && entry->driver->source->read_use)
+        (void)LIST_APPEND(&watch->gpus, (struct watched_gpu){channel_index, entry->driver,
+                                                             .device = entry->sensor->device});
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void use_watch_start(struct use_watch *watch)
+{
+    if (!watch)
+        return;
+    pthread_mutex_lock(&watch->lock);
+    watch->requests++;
+    watch->running = start_quiet_thread(&watch->thread, watch_use, watch);
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void use_watch_begin_job(struct use_watch *watch)
+{
+    if (!watch)
+        return;
+    pthread_mutex_lock(&watch->lock);
+    watch->before_job = false;
+    watch->first_look_ns = monotonic_ns() + FIRST_LOOK_NS;
+    pthread_cond_broadcast(&watch->changed);
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void use_watch_request(struct use_watch *watch)
+{
+    if (!watch)
+        return;
+    pthread_mutex_lock(&watch->lock);
+    watch->requests++;
+    pthread_cond_broadcast(&watch->changed);
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void use_watch_await(struct use_watch *watch)
+{
+    if (!watch)
+        return;
+    int64_t deadline_ns = monotonic_ns() + PATIENCE_NS;
+    pthread_mutex_lock(&watch->lock);
+    while (watch->running && watch->served < watch->requests && monotonic_ns() < deadline_ns)
+        condition_wait_until(&watch->changed, &watch->lock, deadline_ns);
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void use_watch_drain(struct use_watch *watch, struct sink sink)
+{
+    if (!watch)
+        return;
+    pthread_mutex_lock(&watch->lock);
+    for (size_t i = 0; i < watch->readings.count; i++) {
+        const struct reading *reading = &watch->readings.items[i];
+        if (reading->use.length_ns > 0)
+            emit_use(sink, reading->channel_index, &reading->use);
+        if (!reading->obstacle)
+            continue;
+        struct error text;
+        fail(&text, "The job's share is unknown: %s. The energy is the whole GPU's.",
+             reading->obstacle);
+        emit_note(sink, reading->channel_index, NOTE_SHARE_UNKNOWN, text.message);
+    }
+    watch->readings.count = 0;
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void use_watch_stop(struct use_watch *watch)
+{
+    if (!watch)
+        return;
+    int64_t deadline_ns = monotonic_ns() + PATIENCE_NS / 2;
+    pthread_mutex_lock(&watch->lock);
+    bool must_end = watch->running && !watch->stopping;
+    watch->stopping = true;
+    pthread_cond_broadcast(&watch->changed);
+    while (must_end && watch->running && monotonic_ns() < deadline_ns)
+        condition_wait_until(&watch->changed, &watch->lock, deadline_ns);
+    if (must_end && watch->in_call)
+        watch->in_call->hung = true;
+    if (must_end && watch->running)
+        pthread_detach(watch->thread);
+    else if (must_end)
+        pthread_join(watch->thread, NULL);
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void use_watch_free(struct use_watch *watch)
+{
+    if (!watch)
+        return;
+    use_watch_stop(watch);
+    pthread_mutex_lock(&watch->lock);
+    bool orphaned = watch->orphaned = watch->running; /* so the thread frees it */
+    pthread_mutex_unlock(&watch->lock);
+    if (!orphaned)
+        destroy(watch);
+}

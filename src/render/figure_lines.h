@@ -1,0 +1,21 @@
+/* The figures that follow from a run's total: its share, net energy, work, carbon and cost. */
+#pragma once
+
+#include "base/units.h"
+#include "model/summary.h"
+
+struct figure_line {
+    const char *title;  /* "CO2e" */
+    struct label value; /* "1.20 ± 0.02 kg" */
+    struct text detail; /* "for 4 GPUs at 380 g/kWh, estimated": it always names the scope */
+};
+
+/* Empty when zeroed. */
+struct figure_lines {
+    struct figure_line *items;
+    size_t count, capacity;
+};
+
+/* Adds a line for each that is known. False when memory runs out. */
+bool figure_lines_make(const struct summary *summary, struct figure_lines *lines);
+void figure_lines_free(struct figure_lines *lines);
