@@ -20,10 +20,11 @@ def write_recording(
     host="node1",
     windows=(),
     command=("python", "train.py"),
+    extra_lines=(),
 ):
     """state(gpu, time_s) gives watts, MHz, degrees and throttle bits, or None for no reading.
 
-    A window is (name, begin_s, end_s) and perhaps a dict of work.
+    A window is (name, begin_s, end_s) and perhaps a dict of work. An extra line is (time_s, text).
     """
     lines = [
         "joules-recording 1",
@@ -39,7 +40,7 @@ def write_recording(
         f"start {START_S * 10**9}",
     ]
     everyone = f"{(1 << gpus) - 1:x}"
-    marks = []
+    marks = list(extra_lines)
     for name, begin_s, end_s, *work in windows:
         words = f"{quote(name)} {everyone} {round((START_S + begin_s) * 1e9)}"
         counts = "".join(
@@ -61,6 +62,17 @@ def write_recording(
     path.parent.mkdir(exist_ok=True)
     path.write_text("\n".join(lines) + "\n")
     return path
+
+
+def stream_ns(time_s):
+    """A time in a made run, as its recording has it."""
+    return round((START_S + time_s) * 1e9)
+
+
+def use_line(begin_s, end_s, channel=0, **keys):
+    """An extra line: who used a channel."""
+    times = f"end_ns={stream_ns(end_s)} length_ns={stream_ns(end_s) - stream_ns(begin_s)}"
+    return end_s, f"use {channel} {times} " + " ".join(f"{key}={keys[key]}" for key in keys)
 
 
 def short_run(folder):

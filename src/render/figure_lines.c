@@ -20,7 +20,6 @@ static void add_line(struct maker *maker, const char *title, struct label value,
         text_add(&detail, summary->complete ? ", estimated" : ", estimated and incomplete");
     else if (!summary->complete)
         text_add(&detail, ", incomplete");
-    text_consume(&detail, detail.length > 0); /* the space before the devices */
     maker->failed |= detail.failed;
     if (!LIST_APPEND(maker->lines, (struct figure_line){title, value, detail})) {
         maker->failed = true;
@@ -28,11 +27,10 @@ static void add_line(struct maker *maker, const char *title, struct label value,
     }
 }
 
-/* The devices, and then the rest. */
-static struct text scoped(const struct maker *maker, const char *rest)
+static struct text scoped(const struct maker *maker, struct label basis)
 {
     struct text detail = {0};
-    text_printf(&detail, "%s%s", text_string(&maker->devices), rest);
+    text_printf(&detail, "%s,%s", basis.text, text_string(&maker->devices));
     return detail;
 }
 
@@ -52,7 +50,7 @@ static void add_share(struct maker *maker)
         return;
     struct label percent = percent_label(share->energy_j / summary->total.energy_j);
     add_line(maker, "Share", uncertain_energy_label(share->energy_j, share->uncertainty_j),
-             scoped(maker, label_printf(": the job's %s, divided by use", percent.text).text));
+             scoped(maker, label_printf("(%s) is the job's by its use", percent.text)));
 }
 
 static void add_net(struct maker *maker)
@@ -61,7 +59,7 @@ static void add_net(struct maker *maker)
     struct label idle = power_label(maker->summary->idle_power_w);
     if (isfinite(net->energy_j))
         add_line(maker, "Net", uncertain_energy_label(net->energy_j, net->uncertainty_j),
-                 scoped(maker, label_printf(", above an idle draw of %s", idle.text).text));
+                 scoped(maker, label_printf("above an idle draw of %s", idle.text)));
 }
 
 static void add_work(struct maker *maker, const struct work *work)
@@ -69,11 +67,11 @@ static void add_work(struct maker *maker, const struct work *work)
     const struct total *total = &maker->summary->total;
     struct label efficiency = efficiency_label(total, work);
     struct label net = net_efficiency_label(maker->summary->above_idle, work);
-    struct text detail = scoped(maker, "");
-    text_printf(&detail, ", over %s %s at %s", number_label(work->amount).text, work->unit,
-                speed_label(total, work).text);
+    struct text detail = {0};
     if (*efficiency.text && !is_flop(work->unit))
-        text_printf(&detail, "; %s per joule", number_label(units_per_joule(total, work)).text);
+        text_printf(&detail, "or %s per joule, ", number_label(units_per_joule(total, work)).text);
+    text_printf(&detail, "over %s %s at %s,%s", number_label(work->amount).text, work->unit,
+                speed_label(total, work).text, text_string(&maker->devices));
     if (*net.text)
         text_printf(&detail, "; %s above idle", net.text);
     add_line(maker, "Work", *efficiency.text ? efficiency : number_label(NAN), detail);
@@ -89,17 +87,16 @@ static void add_footprint(struct maker *maker)
         with_pue = label_printf(" and a PUE of %g", factors->pue.value);
         add_line(maker, "Facility",
                  uncertain_energy_label(figure.facility_energy_j, spread.facility_energy_j),
-                 scoped(maker, label_printf(" at a PUE of %g", factors->pue.value).text));
+                 scoped(maker, label_printf("at a PUE of %g", factors->pue.value)));
     }
-    struct label carbon =
-        label_printf(" at %g g/kWh%s", factors->carbon_g_per_kwh.value, with_pue.text);
     if (factors->carbon_g_per_kwh.given)
         add_line(maker, "CO2e", mass_label(figure.co2e_g, spread.co2e_g),
-                 scoped(maker, carbon.text));
-    struct label price =
-        label_printf(" at %g per kWh%s", factors->price_per_kwh.value, with_pue.text);
+                 scoped(maker, label_printf("at %g g/kWh%s", factors->carbon_g_per_kwh.value,
+                                            with_pue.text)));
     if (factors->price_per_kwh.given)
-        add_line(maker, "Cost", money_label(figure.cost, spread.cost), scoped(maker, price.text));
+        add_line(maker, "Cost", money_label(figure.cost, spread.cost),
+                 scoped(maker, label_printf("at %g per kWh%s", factors->price_per_kwh.value,
+                                            with_pue.text)));
 }
 
 bool figure_lines_make(const struct summary *summary, struct figure_lines *lines)

@@ -7,7 +7,7 @@
 struct figure_line {
     const char *title;  /* "CO2e" */
     struct label value; /* "1.20 ± 0.02 kg" */
-    struct text detail; /* "for 4 GPUs at 380 g/kWh, estimated": it always names the scope */
+    struct text detail; /* "at 380 g/kWh, for 4 GPUs": it always names the scope */
 };
 
 /* Empty when zeroed. */

@@ -37,9 +37,9 @@ def test_one_kilowatt_hour(joules, log, tmp_path):
         "price_per_kwh": 0.25,
     }
     table = joules("report", log, *FACTORS).stdout
-    assert "Facility  4.320 ± 0.043 MJ at a PUE of 1.2\n" in table
-    assert "CO2e      456 ± 5 g at 380 g/kWh and a PUE of 1.2\n" in table
-    assert "Cost      0.300 ± 0.003 at 0.25 per kWh and a PUE of 1.2\n" in table
+    assert "Facility  4.320 ± 0.043 MJ at a PUE of 1.2, for 1 GPU\n" in table
+    assert "CO2e      456 ± 5 g at 380 g/kWh and a PUE of 1.2, for 1 GPU\n" in table
+    assert "Cost      0.300 ± 0.003 at 0.25 per kWh and a PUE of 1.2, for 1 GPU\n" in table
 
 
 def test_a_factor_that_is_not_given_is_never_assumed(joules, log):
