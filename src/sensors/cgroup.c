@@ -3,8 +3,7 @@
 #include "base/number.h"
 #include "sensors/sysfs.h"
 
-#include <dirent.h>
-#include <errno.h>
+#include <fts.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -14,22 +13,13 @@ struct walk {
     bool (*visit)(void *self, int pid);
     void *self;
     bool stopped;
-    char path[PATH_MAX]; /* of the folder that it is in */
 };
 
-static bool descend(struct walk *walk, size_t length, const char *name)
+static bool visit_members(const char *folder, struct walk *walk)
 {
-    size_t room = sizeof walk->path - length;
-    if ((size_t)snprintf(walk->path + length, room, "%s%s", length ? "/" : "", name) < room)
-        return true;
-    errno = ENAMETOOLONG;
-    return false;
-}
-
-static bool visit_members(struct walk *walk, size_t length)
-{
-    FILE *list = descend(walk, length, "cgroup.procs") ? fopen(walk->path, "re") : NULL;
-    walk->path[length] = '\0';
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/cgroup.procs", folder);
+    FILE *list = fopen(path, "re");
     if (!list)
         return false;
     for (char line[32]; !walk->stopped && fgets(line, sizeof line, list);) {
@@ -42,26 +32,22 @@ static bool visit_members(struct walk *walk, size_t length)
     return true;
 }
 
-static bool visit_tree(struct walk *walk)
-{
-    size_t length = strlen(walk->path);
-    if (!visit_members(walk, length))
-        return false;
-    DIR *listing = walk->stopped ? NULL : opendir(walk->path);
-    if (!listing)
-        return true;
-    for (const struct dirent *entry; !walk->stopped && (entry = readdir(listing));)
-        if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 &&
-            strcmp(entry->d_name, "..") != 0 && descend(walk, length, entry->d_name))
-            visit_tree(walk); /* it may have been removed just now */
-    closedir(listing);
-    return true;
-}
-
 bool cgroup_each_process(const char *folder, bool (*visit)(void *self, int pid), void *self)
 {
-    struct walk walk = {.visit = visit, .self = self};
-    return descend(&walk, 0, folder) && visit_tree(&walk);
+    struct walk walk = {visit, self, false};
+    if (!visit_members(folder, &walk))
+        return false;
+    if (walk.stopped)
+        return true;
+    char *roots[] = {(char *)folder, NULL};
+    FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    if (!tree)
+        return false;
+    for (const FTSENT *entry; !walk.stopped && (entry = fts_read(tree));)
+        if (entry->fts_info == FTS_D && entry->fts_level > FTS_ROOTLEVEL)
+            visit_members(entry->fts_path, &walk); /* it may have been removed just now */
+    fts_close(tree);
+    return true;
 }
 
 double cgroup_cpu_time_s(const char *folder)
