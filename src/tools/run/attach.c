@@ -1,5 +1,18 @@
 #include "tools/run/attach.h"
 
+#include "base/clock.h"
+#include "tools/common/signal_forwarding.h"
+#include "tools/run/process_environment.h"
+#include "tools/run/target_cgroup.h"
+#include "tools/run/target_gpus.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define CHECK_EVERY_NS (100 * NS_PER_MS)
+/* A judgement: a busy machine delays a check by less, so joules must have been stopped. */
+#define MAX_CHECK_GAP_NS NS_PER_S
+
 static bool parse_pid(const char *value, void *field, struct error *expected)
 {
     return parse_whole_in_range(value, 1, INT32_MAX, field, expected);
@@ -16,19 +29,91 @@ const struct option_spec attach_options[] = {
     {0},
 };
 
+/*
+ * The shell that joules is typed in may have a rank of the job that is being watched. A rank counts
+ * if a launcher started joules itself, or if there are recordings to merge. Pods and batch scripts
+ * export RANK to everything, so that one never does.
+ */
+static void drop_inherited_rank(const struct monitor_options *options)
+{
+    static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PALS_RANKID",
+                                        "PMIX_RANK", "SLURM_PROCID"};
+    unsetenv("RANK");
+    struct text parent = {0};
+    if (!options->output_folder && process_read_file(getppid(), "environ", &parent))
+        for (size_t i = 0; i < COUNT_OF(ranks); i++)
+            if (environment_value(&parent, ranks[i]))
+                unsetenv(ranks[i]);
+    text_free(&parent);
+}
+
+static bool find_target(struct attachment *attachment, struct monitor_options *options,
+                        struct error *error)
+{
+    if (attachment->pid) {
+        if (!target_process_open(&attachment->process, attachment->pid, error))
+            return false;
+        options->command = attachment->process.words.items;
+    } else {
+        attachment->cgroup_folder = target_cgroup_find(attachment->cgroup, error);
+        if (!attachment->cgroup_folder)
+            return false;
+        attachment->cgroup_words[0] = (char *)"cgroup";
+        attachment->cgroup_words[1] = attachment->cgroup_folder;
+        options->command = attachment->cgroup_words;
+    }
+    options->processes = (struct job_processes){attachment->pid, attachment->cgroup_folder};
+    return true;
+}
+
 bool attach_prepare(struct attachment *attachment, struct monitor_options *options,
                     struct error *error)
 {
-    (void)attachment, (void)options;
-    return fail(error, "--pid and --cgroup are not built yet");
+    if (!find_target(attachment, options, error))
+        return false;
+    if (!options->selection.devices &&
+        !target_gpus_adopt(options->processes, &attachment->gpu_doubt))
+        return fail_out_of_memory(error);
+    drop_inherited_rank(options);
+    /* These are how it is told to end, though a script's background job starts deaf to SIGINT. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+    return true;
+}
+
+static bool measures_a_gpu(const struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor_channel_count(monitor); i++)
+        if (monitor_channel(monitor, i)->kind == KIND_GPU)
+            return true;
+    return false;
+}
+
+static bool has_ended(const struct attachment *attachment)
+{
+    return attachment->pid ? target_process_has_ended(&attachment->process)
+                           : target_cgroup_has_ended(attachment->cgroup_folder);
 }
 
 void attach_wait(struct attachment *attachment, struct monitor *monitor)
 {
-    (void)attachment, (void)monitor;
+    if (attachment->gpu_doubt && measures_a_gpu(monitor))
+        monitor_add_note(monitor, NOTE_GPUS_ASSUMED, attachment->gpu_doubt);
+    int64_t seen_ns = monotonic_ns();
+    for (int interruption = 0; !has_ended(attachment);) {
+        if (interruption)
+            return;
+        seen_ns = monotonic_ns();
+        interruption = await_ending_signal(seen_ns + CHECK_EVERY_NS);
+    }
+    if (monotonic_ns() - seen_ns > MAX_CHECK_GAP_NS)
+        monitor_add_note(monitor, NOTE_END_UNSEEN,
+                         "joules was stopped, and found the job ended when it was continued. The "
+                         "job ended earlier than these figures say, so they are too high.");
 }
 
 void attach_free(struct attachment *attachment)
 {
-    (void)attachment;
+    target_process_close(&attachment->process);
+    free(attachment->cgroup_folder);
 }

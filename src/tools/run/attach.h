@@ -3,11 +3,16 @@
 
 #include "base/option.h"
 #include "monitor/monitor.h"
+#include "tools/run/target_process.h"
 
 /* Zeroed at first. */
 struct attachment {
     int pid;
     const char *cgroup; /* as it was given */
+    struct target_process process;
+    char *cgroup_folder;
+    char *cgroup_words[3];
+    const char *gpu_doubt; /* the text of a note, or NULL */
 };
 
 /* --pid and --cgroup, into a struct attachment. */
