@@ -47,6 +47,7 @@ include(cmake/install.cmake)
 include(cmake/ranges.cmake)
 include(cmake/jpwr.cmake)
 include(cmake/serve.cmake)
+include(cmake/tokens.cmake)
 include(cmake/manual.cmake)
 
 if(JOULES_TESTS)

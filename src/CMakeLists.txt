@@ -25,7 +25,7 @@ add_layer(api USES base model analysis formats monitor render)
 add_layer(ranges USES base model monitor)
 # Without the programs' main files, so that joules-NAME programs and tests can link it.
 add_layer(tools USES base model timeline analysis formats sensors control monitor render
-  EXCEPT "/src/tools/(serve/|jpwr/hdf5/|(.*/)?main\\.c$)")
+  EXCEPT "/src/tools/(serve/|jpwr/hdf5/|tokens/curl/|(.*/)?main\\.c$)")
 
 target_include_directories(joules_base PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(joules_base PUBLIC JOULES_VERSION="${PROJECT_VERSION}")
