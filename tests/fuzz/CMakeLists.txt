@@ -2,7 +2,7 @@
 # JOULES_FUZZ it is an ordinary test that replays them.
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
 add_library(fuzz_support STATIC support.c)
-target_link_libraries(fuzz_support PUBLIC joules_api)
+target_link_libraries(fuzz_support PUBLIC joules_api joules_tools)
 
 foreach(source IN LISTS targets)
   get_filename_component(name ${source} NAME_WE)
