@@ -7,6 +7,7 @@ venv=$PWD/.venv
 PATH=$venv/bin:$PATH
 # PyTorch is large, so every checkout shares one environment that holds it.
 export JOULES_TORCH_ENV=${JOULES_TORCH_ENV:-$HOME/.cache/joules/torch}
+export JOULES_LLAMA_DIR=${JOULES_LLAMA_DIR:-$HOME/.cache/joules/llama}
 
 say() {
     printf '== %s\n' "$*" >&2
@@ -77,6 +78,23 @@ install_torch() {
         "$JOULES_TORCH_ENV/bin/python" -m pip install -q torch "${packages[@]}"
     fi
     cp scripts/needs/torch.txt "$stamp"
+}
+
+# Puts llama-server, unless it is on PATH, and a small model into $JOULES_LLAMA_DIR.
+install_llama() {
+    if ! PATH=$JOULES_LLAMA_DIR/bin:$PATH command -v llama-server >/dev/null; then
+        if ! command -v micromamba >/dev/null; then
+            say "Without micromamba, put llama.cpp's llama-server on PATH yourself"
+            return
+        fi
+        say "Installing llama.cpp into $JOULES_LLAMA_DIR"
+        micromamba create -y -q -p "$JOULES_LLAMA_DIR" -c conda-forge 'llama.cpp=*=cpu*'
+    fi
+    if [ ! -e "$JOULES_LLAMA_DIR/model.gguf" ]; then
+        say "Fetching a small language model into $JOULES_LLAMA_DIR"
+        HF_HUB_DISABLE_TELEMETRY=1 "$venv/bin/python" scripts/make_test_model.py \
+            "$JOULES_LLAMA_DIR/model.gguf"
+    fi
 }
 
 # Unpacks Debian's Prometheus into .venv. Installing it would start a server on every interface.
