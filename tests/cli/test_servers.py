@@ -235,7 +235,13 @@ def test_rounded_counters(joules, start_server, page, output, is_coarse):
 def test_no_tokens_at_all(joules, server):
     work, notes = measure_during(joules, server)
     assert work == dict.fromkeys(ONE_REQUEST, 0)
-    assert "counted no tokens" in notes["tokens_uncertain"]
+    assert "counted no output tokens" in notes["tokens_uncertain"]
+
+
+def test_a_prompt_with_no_output(joules, server):
+    work, notes = measure_during(joules, server, lambda: server.serve(output=0, prompt=30))
+    assert work == {**ONE_REQUEST, "output_tokens": 0}
+    assert "counted no output tokens" in notes["tokens_uncertain"]
 
 
 def test_a_restart_that_only_a_poll_can_see(joules, start_server):

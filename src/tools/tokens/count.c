@@ -92,9 +92,10 @@ struct token_count count_between(const struct server_reading *first,
     add_doubt(&note, is_coarse,
               "The server rounds its large counters, so the count may be off by over 1%. Measure "
               "more requests, or restart the server first.");
-    add_doubt(&note, note.length == 0 && !server_counted_more(first, last),
-              "The server counted no tokens. Check that the command sends its requests to the "
-              "server that --tokens-from names, and that they succeed.");
+    add_doubt(
+        &note, note.length == 0 && count.amounts[SERVER_OUTPUT_TOKENS] == 0,
+        "The server counted no output tokens. Check that the command sends its requests to the "
+        "server that --tokens-from names, and waits for their replies.");
     COPY_STRING(count.note, text_string(&note));
     text_free(&note);
     return count;
