@@ -2,45 +2,48 @@
 #include "api/objects.h"
 
 #include "base/appended_file.h"
-#include "render/csv/window_rows.h"
+#include "base/csv_width.h"
+#include "render/csv/window_stream.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 struct rows_file {
-    pthread_mutex_t lock;
-    struct text rows;
-    struct text spare; /* takes the place of `rows` during a write, which holds no lock */
+    struct window_stream stream;
     struct appended_file output;
-    int write_errno;
+    atomic_bool begun;
+    atomic_int write_errno;
 };
 
-static void take_row(void *self, const struct window_row *row)
+static bool widen(void *self, struct text *header, size_t width)
 {
-    struct rows_file *file = self;
-    pthread_mutex_lock(&file->lock);
-    if (!file->write_errno)
-        window_rows_add(row, &file->rows);
-    pthread_mutex_unlock(&file->lock);
+    struct appended_file *output = self;
+    int fd = csv_widen_file(output->real_path, appended_file_fd(output), header, width);
+    if (fd < 0)
+        return false;
+    descriptor_close(&output->descriptor);
+    output->descriptor = descriptor_adopt(fd);
+    return true;
+}
+
+static void write_and_free(struct rows_file *file, struct text *text)
+{
+    if (!file->write_errno && !appended_file_write(&file->output, text))
+        file->write_errno = errno;
+    text_free(text);
 }
 
 static void write_rows(void *self)
 {
     struct rows_file *file = self;
-    pthread_mutex_lock(&file->lock);
-    struct text rows = file->rows;
-    file->rows = file->spare;
-    pthread_mutex_unlock(&file->lock);
-    if (!appended_file_write(&file->output, &rows)) {
-        pthread_mutex_lock(&file->lock);
-        file->write_errno = errno;
-        pthread_mutex_unlock(&file->lock);
-        text_free(&rows);
-    }
-    file->spare = rows;
+    if (!file->begun)
+        return;
+    struct text rows = {0};
+    bool can_widen = file->output.real_path && !file->write_errno;
+    window_stream_take(&file->stream, can_widen ? widen : NULL, &file->output, &rows);
+    write_and_free(file, &rows);
 }
 
 struct rows_file *rows_file_open(const char *path, struct error *error)
@@ -50,7 +53,7 @@ struct rows_file *rows_file_open(const char *path, struct error *error)
         fail_out_of_memory(error);
         return NULL;
     }
-    pthread_mutex_init(&file->lock, NULL);
+    pthread_mutex_init(&file->stream.lock, NULL);
     if (appended_file_open(&file->output, path, 0))
         return file;
     fail(error, "cannot write %s: %s; %s", path, strerror(errno),
@@ -61,37 +64,38 @@ struct rows_file *rows_file_open(const char *path, struct error *error)
 
 void rows_file_attach(struct rows_file *file, struct monitor_options *options)
 {
-    options->analysis.rows = (struct row_sink){take_row, file};
+    options->analysis.rows = window_stream_sink(&file->stream);
     options->flush = write_rows;
     options->flush_self = file;
 }
 
 void rows_file_begin(struct rows_file *file)
 {
-    pthread_mutex_lock(&file->lock);
     int fd = descriptor_fd(&file->output.descriptor);
     if (ftruncate(fd, 0) != 0 && errno != EINVAL) /* a pipe has nothing to cut */
         file->write_errno = errno;
-    window_rows_header(&file->rows);
-    pthread_mutex_unlock(&file->lock);
+    file->begun = true;
 }
 
 void rows_file_explain(struct rows_file *file, struct notes *notes)
 {
-    pthread_mutex_lock(&file->lock);
     if (file->write_errno)
         notes_add(notes, NOTE_OUTPUT_FAILED, "The windows' CSV file is cut short: %s.",
                   appended_file_failure(file->write_errno));
-    pthread_mutex_unlock(&file->lock);
+    else
+        window_stream_explain(&file->stream, notes);
 }
 
 void rows_file_close(struct rows_file *file)
 {
     if (!file)
         return;
+    struct text header = {0};
+    if (file->begun)
+        window_stream_take_header(&file->stream, &header);
+    write_and_free(file, &header);
     appended_file_close(&file->output);
-    text_free(&file->rows);
-    text_free(&file->spare);
-    pthread_mutex_destroy(&file->lock);
+    window_stream_free(&file->stream);
+    pthread_mutex_destroy(&file->stream.lock);
     free(file);
 }

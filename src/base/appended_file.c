@@ -33,10 +33,15 @@ static int open_again(struct appended_file *file)
     return descriptor_fd(&file->descriptor);
 }
 
-bool appended_file_write(struct appended_file *file, struct text *text)
+int appended_file_fd(struct appended_file *file)
 {
     int fd = descriptor_fd(&file->descriptor);
-    return write_quietly(text, fd >= 0 ? fd : open_again(file));
+    return fd >= 0 ? fd : open_again(file);
+}
+
+bool appended_file_write(struct appended_file *file, struct text *text)
+{
+    return write_quietly(text, appended_file_fd(file));
 }
 
 const char *appended_file_failure(int cause)

@@ -12,6 +12,8 @@ struct appended_file {
 
 /* Creates it if need be. `flags` may be O_EXCL. False, with errno set, on failure. */
 bool appended_file_open(struct appended_file *file, const char *path, int flags);
+/* Its descriptor, or -1 if the file is out of reach. */
+int appended_file_fd(struct appended_file *file);
 /* As write_quietly(). EBADF means that the descriptor was closed and the file is out of reach. */
 bool appended_file_write(struct appended_file *file, struct text *text);
 /* The errno of a failed write, in words. */

@@ -116,24 +116,32 @@ static void a_window_is_one_row(void **state)
                              .begin_unix_s = 1000.5,
                              .host = "node1",
                              .total = {2, 500, 5, 250, 0},
+                             .share_j = 200,
+                             .concurrency = 2.5,
                              .complete = true};
     work_add(&mark.work, "tokens", 1000);
     work_add(&mark.work, "samples", 8);
     struct text out = {0};
-    window_rows_header(&out);
-    window_rows_add(&row, &out);
+    struct window_columns columns = {0};
+    mark.tags = &(struct tags){1, {{"a,b", "=1"}}};
+    window_rows_add(&row, &columns, &out);
     mark = (struct mark){.type = MARK_BIN, .name = "=x", .end_ns = NS_PER_S, .count = 70};
     row.total = (struct total){0.5, NAN, NAN, NAN, 0};
     row.estimated = true;
     row.complete = false;
-    window_rows_add(&row, &out);
+    row.share_j = row.concurrency = NAN;
+    window_rows_add(&row, &columns, &out);
+    window_rows_header(&columns, &out);
+    assert_int_equal(window_rows_width(&columns), 24);
     assert_string_equal(
         text_string(&out),
+        "step,1000.5,1002.5,node1,1,2,500,5,250,false,tokens,1000,0.5,500,samples=8,true,0.005,"
+        "200,2.5,1000,0.5,8,62.5,'=1\n"
+        "'=x,1000.5,1001.5,node1,70,0.5,,,,true,,,,,,false,,,,,,,,\n"
         "name,start,end,host,count,duration_s,energy_j,uncertainty_j,mean_power_w,"
         "estimated,unit,work,joules_per_unit,units_per_second,other_work,complete,"
-        "joules_per_unit_uncertainty\n"
-        "step,1000.5,1002.5,node1,1,2,500,5,250,false,tokens,1000,0.5,500,samples=8,true,0.005\n"
-        "'=x,1000.5,1001.5,node1,70,0.5,,,,true,,,,,,false,\n");
+        "joules_per_unit_uncertainty,share_j,concurrency,work.tokens,joules_per.tokens,"
+        "work.samples,joules_per.samples,\"tag.a,b\"\n");
     text_free(&out);
 }
 

@@ -1,5 +1,6 @@
 #include "tools/common/output_file.h"
 
+#include "base/csv_width.h"
 #include "tools/common/console.h"
 
 #include <errno.h>
@@ -170,6 +171,24 @@ void output_file_write_nonblocking(struct output_file *file, struct text *text)
     send_backlog(file);
     if (text->failed || file->backlog.failed || file->backlog.length > MAX_BACKLOG_BYTES)
         file->write_errno = ENOBUFS;
+}
+
+bool output_file_can_rewrite(const struct output_file *file)
+{
+    return file->path && !file->is_stream && S_ISREG(file->identity.st_mode) && !file->write_errno;
+}
+
+bool output_file_widen(struct output_file *file, struct text *header, size_t width)
+{
+    char real_path[PATH_MAX];
+    int fd =
+        realpath(file->path, real_path) ? csv_widen_file(real_path, file->fd, header, width) : -1;
+    if (fd < 0)
+        return false;
+    close(file->fd);
+    file->fd = fd;
+    fstat(fd, &file->identity);
+    return true;
 }
 
 bool output_file_close(struct output_file *file)

@@ -33,6 +33,10 @@ void output_file_recreate(struct output_file *file);
 void output_file_write(struct output_file *file, struct text *text);
 /* The same, but it never waits for the reader of a pipe. The rest goes with a later write. */
 void output_file_write_nonblocking(struct output_file *file, struct text *text);
+/* Whether it is a regular file of our own, and all has been written so far. */
+bool output_file_can_rewrite(const struct output_file *file);
+/* As csv_widen_file(), for such a file. */
+bool output_file_widen(struct output_file *file, struct text *header, size_t width);
 /* False, after complaining, if any of it was lost. */
 bool output_file_close(struct output_file *file);
 /* Makes the text all that it holds, frees the text and closes it. */

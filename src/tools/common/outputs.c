@@ -1,7 +1,7 @@
 #include "tools/common/outputs.h"
 
+#include "base/csv_width.h"
 #include "base/scratch.h"
-#include "render/csv/window_rows.h"
 #include "render/html/report.h"
 #include "render/json/json.h"
 #include "tools/common/console.h"
@@ -21,7 +21,7 @@ static const struct {
     [OUTPUT_JSON] = {"--json", .render = render_json},
     [OUTPUT_HTML] = {"--html", .render = render_html},
     [OUTPUT_READINGS] = {"--csv", .add_header = reading_rows_header},
-    [OUTPUT_WINDOWS] = {"--windows-csv", .add_header = window_rows_header},
+    [OUTPUT_WINDOWS] = {"--windows-csv"},
 };
 
 static void take_event(void *self, const struct event *event)
@@ -33,12 +33,16 @@ static void take_event(void *self, const struct event *event)
     pthread_mutex_unlock(&outputs->pending_lock);
 }
 
-static void take_window(void *self, const struct window_row *row)
+static bool widen(void *file, struct text *header, size_t width)
 {
-    struct outputs *outputs = self;
-    pthread_mutex_lock(&outputs->pending_lock);
-    window_rows_add(row, &outputs->items[OUTPUT_WINDOWS].pending);
-    pthread_mutex_unlock(&outputs->pending_lock);
+    return output_file_widen(file, header, width);
+}
+
+static void take_windows(struct outputs *outputs)
+{
+    struct output *output = &outputs->items[OUTPUT_WINDOWS];
+    window_stream_take(&outputs->windows, output_file_can_rewrite(&output->file) ? widen : NULL,
+                       &output->file, &output->pending);
 }
 
 static bool is_distinct(const struct outputs *outputs, size_t index, struct error *error)
@@ -53,6 +57,18 @@ static bool is_distinct(const struct outputs *outputs, size_t index, struct erro
     return true;
 }
 
+static bool write_spool(struct outputs *outputs, size_t index)
+{
+    struct output *output = &outputs->items[index];
+    if (lseek(output->spool, 0, SEEK_SET) != 0)
+        return false;
+    if (index != OUTPUT_WINDOWS)
+        return copy_rest(output->spool, output->file.fd);
+    window_stream_take_header(&outputs->windows, &output->pending);
+    return write_all(&output->pending, output->file.fd) &&
+           csv_copy_rows(output->spool, outputs->windows.width, output->file.fd);
+}
+
 /* The first time, it throws away what the files held, and writes any rows that were set aside. */
 static void begin(struct outputs *outputs)
 {
@@ -60,8 +76,7 @@ static void begin(struct outputs *outputs)
         struct output *output = &outputs->items[i];
         if (!output->file.write_errno)
             output_file_begin(&output->file);
-        if (output->spool >= 0 && !output->file.write_errno &&
-            (lseek(output->spool, 0, SEEK_SET) != 0 || !copy_rest(output->spool, output->file.fd)))
+        if (output->spool >= 0 && !output->file.write_errno && !write_spool(outputs, i))
             output->file.write_errno = errno;
     }
     outputs->begun = true;
@@ -75,6 +90,7 @@ static void release(struct outputs *outputs)
             close(outputs->items[i].spool);
     }
     reading_rows_free(&outputs->readings);
+    window_stream_free(&outputs->windows);
 }
 
 void outputs_init(struct outputs *outputs, const struct output_options *options)
@@ -82,6 +98,7 @@ void outputs_init(struct outputs *outputs, const struct output_options *options)
     *outputs = (struct outputs){
         .options = options,
         .readings.out = &outputs->items[OUTPUT_READINGS].pending,
+        .windows.lock = PTHREAD_MUTEX_INITIALIZER,
         .pending_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
@@ -100,7 +117,8 @@ struct analysis_options outputs_analysis_options(struct outputs *outputs)
 {
     const char *const *paths = outputs->options->paths;
     return (struct analysis_options){
-        .rows = {paths[OUTPUT_WINDOWS] ? take_window : NULL, outputs},
+        .rows =
+            paths[OUTPUT_WINDOWS] ? window_stream_sink(&outputs->windows) : (struct row_sink){0},
         .factors = outputs->options->factors,
         .choices = outputs->options->choices,
         .wants_curves = paths[OUTPUT_HTML] != NULL,
@@ -146,23 +164,24 @@ void outputs_spool(struct outputs *outputs)
 {
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         struct output *output = &outputs->items[i];
-        if (output->pending.length < SPOOL_AT_BYTES)
+        struct text *rows = i == OUTPUT_WINDOWS ? &outputs->windows.rows : &output->pending;
+        if (rows->length < SPOOL_AT_BYTES)
             continue;
         if (output->spool < 0)
             output->spool = open_scratch_file();
-        if (!output->file.write_errno &&
-            (output->spool < 0 || !write_all(&output->pending, output->spool))) {
+        if (!output->file.write_errno && (output->spool < 0 || !write_all(rows, output->spool))) {
             output->file.write_errno = errno;
             complain("cannot keep rows in a temporary file: %s; set TMPDIR to a folder with room",
                      strerror(errno));
         }
-        text_consume(&output->pending, output->pending.length);
+        text_consume(rows, rows->length);
     }
 }
 
 void outputs_flush(struct outputs *outputs)
 {
     begin(outputs);
+    take_windows(outputs);
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         pthread_mutex_lock(&outputs->pending_lock);
         struct text rows = outputs->items[i].pending;
@@ -173,10 +192,17 @@ void outputs_flush(struct outputs *outputs)
     }
 }
 
+void outputs_explain(struct outputs *outputs, struct notes *notes)
+{
+    window_stream_explain(&outputs->windows, notes);
+}
+
 bool outputs_finish(struct outputs *outputs, const struct summary *summary)
 {
     bool written = true;
     begin(outputs);
+    take_windows(outputs);
+    window_stream_take_header(&outputs->windows, &outputs->items[OUTPUT_WINDOWS].pending);
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         struct output *output = &outputs->items[i];
         if (output->file.path && summary && formats[i].render)

@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "formats/recording/readings_csv.h"
+#include "render/csv/window_stream.h"
 #include "tools/common/output_file.h"
 
 #include <pthread.h>
@@ -32,6 +33,7 @@ struct outputs {
     const struct output_options *options;
     struct output items[OUTPUT_COUNT];
     struct reading_rows readings;
+    struct window_stream windows;
     pthread_mutex_t pending_lock; /* never held during I/O */
     bool begun;
 };
@@ -58,6 +60,8 @@ void outputs_spool(struct outputs *outputs);
  * the same time as another call that touches the files.
  */
 void outputs_flush(struct outputs *outputs);
+/* After the last row: adds a note if the windows' table lacks a column. */
+void outputs_explain(struct outputs *outputs, struct notes *notes);
 
 /*
  * One of these ends it. The first complains of each failure, and returns false after any. With no
