@@ -123,6 +123,18 @@ def test_a_cut_last_window(joules):
         ("name,start,end\na,1,5,2,5\n", "line 2: it has 5 cells"),
         ("name,start,duration\na,1,2\n", "name,start,end"),
         ("", "empty"),
+        ("name,start,end,unit,work\na,1,2,t,5\na,1,2,t,lots\n", 'line 3: "lots" is not an amount'),
+        ("name,start,end,unit,work\na,1,2,t,-5\n", 'line 2: "-5" is not an amount of t'),
+        ("name,start,end,unit,work\na,1,2,t,5 kW\n", 'line 2: "5 kW" is not an amount'),
+        ("name,start,end,unit,work\na,1,2,,5\n", "line 2: .*has no unit"),
+        ("name;start;end;work.t\na;1;2;1.234\n", "line 2: .*--decimal-mark"),
+        ('name,start,end,work.t\na,1,2,"1,234"\n', "line 2: .*--decimal-mark"),
+        ("name,start,end,unit,work,work.t\na,1,2,t,5,6\n", "line 2: it gives both 5 and 6 t"),
+        ("name,start,end,other_work\na,1,2,t=5 u=-1\n", 'line 2: "u=-1" is not work'),
+        (f"name,start,end,tag.id\na,1,2,{'x' * 256}\n", "line 2: .*at most 255 bytes"),
+        (f"name,start,end,tag.{'x' * 256}\na,1,2,3\n", "line 1: .*1 to 255 bytes"),
+        (f"name,start,end{''.join(f',tag.{i}' for i in range(9))}\na,1,2{',1' * 9}\n", "8 tags"),
+        (f"name,start,end{''.join(f',work.{i}' for i in range(9))}\na,1,2{',1' * 9}\n", "8 units"),
     ],
 )
 def test_a_bad_file_of_windows(joules, text, message):

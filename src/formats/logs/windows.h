@@ -1,4 +1,4 @@
-/* Windows from a CSV file of name,start,end, laid over any stream. */
+/* Windows from a CSV file of name,start,end, with any work and tags, laid over any stream. */
 #pragma once
 
 #include "formats/logs/import.h"

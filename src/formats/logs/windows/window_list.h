@@ -8,7 +8,9 @@ struct listed_window {
     const char *name;
     int64_t begin_ns, end_ns; /* Unix time */
     int64_t line;
-    bool open, touched; /* in the current stream; in any */
+    size_t first_work, work_count; /* in the file's list. The first stream to end it gets them */
+    struct tags *tags;             /* its own, or NULL */
+    bool open, touched;            /* in the current stream; in any */
 };
 
 struct window_edge {
@@ -21,7 +23,8 @@ struct window_edge {
 struct window_file {
     LIST(struct listed_window) windows;
     LIST(struct window_edge) edges; /* in order of time */
-    struct names names;
+    LIST(struct work) work;
+    struct names names; /* of windows and units */
     struct notes notes;
 
     struct sink next;

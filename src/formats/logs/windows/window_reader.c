@@ -2,7 +2,7 @@
 
 #include "base/ascii.h"
 #include "formats/logs/cells/timestamps.h"
-#include "formats/logs/text/cell_scanner.h"
+#include "formats/logs/windows/work_and_tags.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +23,7 @@ struct window_reader {
     size_t header_width;
     int64_t header_line; /* 0 if there is none */
     struct time_format format;
+    struct detail_columns details;
     size_t last_decimals;
 };
 
@@ -47,7 +48,7 @@ static bool match_header(const struct scanner *scanner, size_t columns[COLUMN_CO
     unsigned found = 0;
     for (size_t i = 0; i < scanner->filled; i++) {
         struct name_words words = split_words(scanner->cells[i]);
-        size_t column = find_column(&words);
+        size_t column = is_keyed_heading(scanner->cells[i]) ? COLUMN_COUNT : find_column(&words);
         bool is_exact = word_in(words.joined, "name start end");
         if (column < COLUMN_COUNT && (!(found & BIT(column)) || is_exact)) {
             columns[column] = i;
@@ -82,6 +83,17 @@ static bool is_row_of_units(const struct window_reader *reader)
            !has_digit(cell_of(reader, START)) && !has_digit(cell_of(reader, END));
 }
 
+/* Tags may hold the other separators, which then seem likelier than the header's own. */
+static void prefer_commas(struct scanner *scanner)
+{
+    char found = scanner->separator;
+    size_t columns[COLUMN_COUNT];
+    scanner->separator = ',';
+    if (!scanner_next(scanner) || scanner->comment || !match_header(scanner, columns))
+        scanner->separator = found;
+    lines_rewind(&scanner->lines);
+}
+
 static bool find_columns(struct window_reader *reader)
 {
     struct scanner *scanner = &reader->scanner;
@@ -90,6 +102,8 @@ static bool find_columns(struct window_reader *reader)
             reader->header_line = scanner->lines.number;
             reader->header_width = scanner->count;
             take_units(reader);
+            if (!detail_columns_find(&reader->details, scanner, &reader->file->names))
+                return false;
             if (scanner_next(scanner) && is_row_of_units(reader))
                 take_units(reader);
             return true;
@@ -160,9 +174,8 @@ static void check_last_line(struct window_reader *reader, const char *end)
 
 static bool add_window(struct window_file *file, const char *cell, struct listed_window window)
 {
-    /* joules puts an apostrophe before a name that a spreadsheet would take for a formula. */
     char name[MAX_NAME_BYTES + 1];
-    COPY_UTF8(name, cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1])));
+    COPY_UTF8(name, without_formula_guard(cell));
     window.name = names_intern(&file->names, name);
     size_t index = file->windows.count;
     bool needs_end = window.end_ns != window.begin_ns; /* or its beginning closes it too */
@@ -205,7 +218,7 @@ static bool read_row(struct window_reader *reader)
     if (!fault && window.end_ns < window.begin_ns)
         fault = "is before the window's start";
     if (!scanner->lines.ended && reader->file->windows.count > 0 &&
-        (fault || !*name || scanner->open_quote)) {
+        (fault || !*name || scanner->open_quote || lacks_details(&reader->details, scanner))) {
         notes_add(&reader->file->notes, NOTE_LAST_LINE_CUT,
                   "The last line of the windows (%lld) is cut short, so it was dropped.",
                   (long long)window.line);
@@ -223,7 +236,11 @@ static bool read_row(struct window_reader *reader)
     if (!*name)
         return scanner_fail(scanner, window.line, "the window has no name; give it one");
     check_last_line(reader, end);
-    return add_window(reader->file, name, window) || scanner_fail(scanner, 0, "out of memory");
+    detail_columns_learn_mark(&reader->details, cell_of(reader, START));
+    detail_columns_learn_mark(&reader->details, end);
+    if (!add_window(reader->file, name, window))
+        return scanner_fail(scanner, 0, "out of memory");
+    return read_work_and_tags(&reader->details, scanner, reader->file);
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -264,6 +281,9 @@ struct window_file *window_file_read(int fd, const char *name, const struct impo
     }
     *reader.file = (struct window_file){.earliest_ns = INT64_MAX, .latest_ns = INT64_MIN};
     bool ok = scanner_open(&reader.scanner, fd, name, options->encoding, error);
+    if (ok)
+        prefer_commas(&reader.scanner);
+    reader.details.decimal_mark = options->decimal_mark;
     /* Unix seconds have too many digits for their mark to be ambiguous. */
     reader.format.decimal_mark = options->decimal_mark;
     if (!options->decimal_mark)
@@ -272,6 +292,7 @@ struct window_file *window_file_read(int fd, const char *name, const struct impo
     ok = ok && find_columns(&reader) && (options->date_order || find_date_order(&reader)) &&
          read_rows(&reader);
     scanner_close(&reader.scanner);
+    free(reader.details.keyed.items);
     if (ok)
         return reader.file;
     window_file_free(reader.file);
@@ -282,7 +303,10 @@ void window_file_free(struct window_file *file)
 {
     if (!file)
         return;
+    for (size_t i = 0; i < file->windows.count; i++)
+        free(file->windows.items[i].tags);
     free(file->windows.items);
+    free(file->work.items);
     free(file->edges.items);
     names_free(&file->names);
     notes_free(&file->notes);

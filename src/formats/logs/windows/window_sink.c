@@ -17,6 +17,12 @@ static void emit_edge(struct window_file *file, struct listed_window *window, en
         .begin_ns = begin_ns - file->offset_ns,
         .end_ns = type == MARK_END ? end_ns - file->offset_ns : 0,
     };
+    if (type == MARK_END) {
+        /* Hosts' work is added up, and the file's is the whole job's. */
+        for (; window->work_count > 0; window->work_count--)
+            mark.work.items[mark.work.count++] = file->work.items[window->first_work++];
+        mark.tags = window->tags;
+    }
     window->open = type == MARK_BEGIN;
     window->touched = true;
     emit_mark(file->next, &mark);
@@ -106,6 +112,7 @@ void window_file_add_notes(const struct window_file *file, struct notes *notes)
     if (first_clipped)
         notes_add(notes, NOTE_WINDOWS_CLIPPED,
                   "Windows that reach past the readings count only as far as the readings go: "
-                  "%zu, such as \"%s\" on line %lld.",
-                  clipped, first_clipped->name, (long long)first_clipped->line);
+                  "%zu, such as \"%s\" on line %lld.%s",
+                  clipped, first_clipped->name, (long long)first_clipped->line,
+                  file->work.count > 0 ? " Any work of theirs counts in full." : "");
 }
