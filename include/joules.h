@@ -59,7 +59,10 @@ JOULES_API joules_status joules_options_set_gpus(joules_options *options, const 
 JOULES_API joules_status joules_options_set_output(joules_options *options, const char *folder);
 /* Writes a CSV row for every window to this file, which no other monitor may share. */
 JOULES_API joules_status joules_options_set_windows_csv(joules_options *options, const char *path);
-/* With true, every power reading stays in memory, for joules_monitor_power_rows(). */
+/*
+ * With true, every power reading stays in memory, for joules_monitor_power_rows(). Such a monitor
+ * does not read who uses the devices, so it gives no "attributed_energy_j".
+ */
 JOULES_API joules_status joules_options_set_keep_power(joules_options *options, bool keep);
 /* The sampling period: 1 to 60,000 ms, and 100 by default. */
 JOULES_API joules_status joules_options_set_interval_ms(joules_options *options,
@@ -71,10 +74,20 @@ JOULES_API joules_status joules_options_set_interval_ms(joules_options *options,
 JOULES_API joules_status joules_options_set_poll(joules_options *options, bool poll);
 /* With true, opening fails where the figure would be an estimate. */
 JOULES_API joules_status joules_options_set_measured_only(joules_options *options, bool only);
+/* What the energy, the windows and the work cover: "accelerators", "cpu" or "system". */
+JOULES_API joules_status joules_options_set_scope(joules_options *options, const char *scope);
+/* What that scope draws when idle. Results then have "above_idle_j". */
+JOULES_API joules_status joules_options_set_idle_power_w(joules_options *options, double power_w);
 /*
- * For joules_result_load(): an option of `joules report` that says how to read, without its dashes.
- * They are "windows", "columns", "log-step", "sensor-timing", "log-gpus", "date-order",
- * "decimal-mark", "encoding", and "add-logs", whose value is NULL.
+ * In place of that, joules_monitor_open() first measures the idle draw for 1 to 3,600 s. As with
+ * sleep(), a signal that the calling thread handles ends the wait early.
+ */
+JOULES_API joules_status joules_options_set_idle_s(joules_options *options, double idle_s);
+/*
+ * For joules_result_load(): an option of `joules report`, without its dashes. They are "scope",
+ * "idle-power", "work" (once for each unit, as "flop=2.4e18"), "windows", "columns", "log-step",
+ * "sensor-timing", "log-gpus", "date-order", "decimal-mark", "encoding", and "add-logs", whose
+ * value is NULL.
  */
 JOULES_API joules_status joules_options_set_report_option(joules_options *options, const char *name,
                                                           const char *value);
@@ -147,6 +160,12 @@ JOULES_API joules_status joules_window_begin_on(joules_monitor *monitor, const c
 /* Counts work, such as 512 "tokens", in an open window. A window takes up to 8 units. */
 JOULES_API joules_status joules_window_add_work(joules_window *window, const char *unit,
                                                 double amount);
+/*
+ * Sets a tag of an open window, such as "id" to "17", for its CSV row and the recording. A window
+ * takes up to 8 tags. A key has 1 to 255 bytes, and a value up to 255.
+ */
+JOULES_API joules_status joules_window_set_tag(joules_window *window, const char *key,
+                                               const char *value);
 /* The window stays, for joules_window_result(), until it is freed. */
 JOULES_API joules_status joules_window_end(joules_window *window);
 /*
@@ -175,7 +194,7 @@ JOULES_API double joules_result_duration_s(const joules_result *result);
 JOULES_API double joules_result_mean_power_w(const joules_result *result);
 /* One channel's share, by its id. */
 JOULES_API double joules_result_channel_energy_j(const joules_result *result, const char *id);
-/* For a window's result: joules per unit of its work, and units per second. */
+/* Joules per unit, and units per second, of a window's work or of a whole run's. */
 JOULES_API double joules_result_joules_per(const joules_result *result, const char *unit);
 JOULES_API double joules_result_per_second(const joules_result *result, const char *unit);
 /* False while later readings may still change the figures. */

@@ -20,6 +20,7 @@ from joules._errors import (
 from joules._logger import Logger
 from joules._monitor import Monitor
 from joules._result import Channel, Note, Result, Total
+from joules._run import Run, load
 from joules._window import Window
 
 __version__ = "0.1.0"
@@ -35,8 +36,10 @@ __all__ = [
     "Note",
     "OpenError",
     "Result",
+    "Run",
     "StateError",
     "Total",
     "UnknownWindowError",
     "Window",
+    "load",
 ]

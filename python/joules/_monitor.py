@@ -9,11 +9,11 @@ from joules._begun import BegunWindows
 from joules._handle import Handle
 from joules._library import c_gpus, c_string, load_library
 from joules._result import Result, windows_frame
-from joules._window import Window
+from joules._window import TaggedWindow, Window
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Any, SupportsFloat
 
     from joules._iterations import Item, Iterations, Work
@@ -37,6 +37,9 @@ class Monitor:
     interval_ms: the sampling period, 100 by default.
     poll: with False, the sensors are read only when windows begin and end.
     measured_only: with True, it raises OpenError where the figure would be an estimate.
+    scope: what the energy covers: "accelerators", "cpu" or "system".
+    idle_power_w: what that scope draws when idle, for `above_idle_j`.
+    idle_s: in place of that, it first measures the idle draw for so many seconds.
     sync: whether windows wait for the work that a framework has queued on the measured GPUs.
     """
 
@@ -54,6 +57,9 @@ class Monitor:
         interval_ms: float | None = None,
         poll: bool = True,
         measured_only: bool = False,
+        scope: str | None = None,
+        idle_power_w: float | None = None,
+        idle_s: float | None = None,
         sync: bool = True,
     ) -> None:
         settings: dict[str, tuple[object, ...]] = {
@@ -64,13 +70,16 @@ class Monitor:
         if gpus is not None:
             numbers = c_gpus(gpus)
             settings["gpus"] = (numbers, len(numbers))
-        if interval_ms is not None:
-            settings["interval_ms"] = (float(interval_ms),)
+        amounts = {"interval_ms": interval_ms, "idle_power_w": idle_power_w, "idle_s": idle_s}
+        for name, amount in amounts.items():
+            if amount is not None:
+                settings[name] = (float(amount),)
         for name, items in (("sources", sources), ("devices", devices)):
             if items is not None:
                 settings[name] = (_c_list(items, name),)
-        if meter_command is not None:
-            settings["meter_command"] = (c_string(meter_command, "meter_command"),)
+        for name, text in (("meter_command", meter_command), ("scope", scope)):
+            if text is not None:
+                settings[name] = (c_string(text, name),)
         for name, path in (("output", output), ("windows_csv", windows_csv)):
             if path is not None:
                 settings[name] = (c_string(os.fsdecode(path), name),)
@@ -127,24 +136,41 @@ class Monitor:
         return float(self._calls.joules_monitor_elapsed_s(self._handle.pointer))
 
     def window(
-        self, name: str, *, gpus: Iterable[int] | None = None, sync: bool | None = None
+        self,
+        name: str,
+        *,
+        gpus: Iterable[int] | None = None,
+        sync: bool | None = None,
+        tags: Mapping[str, object] | None = None,
     ) -> Window:
-        """A window for `with`, or a decorator. `gpus` and `sync` replace the monitor's own."""
+        """A window for `with`, or a decorator. `gpus` and `sync` replace the monitor's own.
+
+        `tags`, such as {"id": 17}, reach its row and the recording as text.
+        """
         # c_string() gives the same for a plain name, but a call is dear here.
         plain = type(name) is str and name.isascii() and "\0" not in name
         encoded = name.encode() if plain else c_string(name, "a window's name")
         if sync is None:
             sync = self._sync
         if gpus is None:
-            return Window(self._handle, encoded, None, self._handle.gpus if sync else ())
-        numbers = c_gpus(gpus)
-        return Window(self._handle, encoded, numbers, tuple(numbers) if sync else ())
+            numbers, sync_gpus = None, self._handle.gpus if sync else ()
+        else:
+            numbers = c_gpus(gpus)
+            sync_gpus = tuple(numbers) if sync else ()
+        if tags is None:
+            return Window(self._handle, encoded, numbers, sync_gpus)
+        return TaggedWindow(self._handle, encoded, numbers, sync_gpus, tags)
 
     def begin(
-        self, name: str, *, gpus: Iterable[int] | None = None, sync: bool | None = None
+        self,
+        name: str,
+        *,
+        gpus: Iterable[int] | None = None,
+        sync: bool | None = None,
+        tags: Mapping[str, object] | None = None,
     ) -> Window:
         """Opens a window that end() will end."""
-        window = self.window(name, gpus=gpus, sync=sync).__enter__()
+        window = self.window(name, gpus=gpus, sync=sync, tags=tags).__enter__()
         self._begun.put(name, window)
         return window
 

@@ -117,6 +117,7 @@ class Channel(_Figures):
     def __init__(self, entry: dict[str, Any]) -> None:
         super().__init__(entry)
         self.id: str = entry["id"]
+        self.host: str = entry["host"]
         self.uid: str = entry["uid"]
         self.name: str = entry["name"]
         self.kind: str = entry["kind"]
@@ -125,6 +126,8 @@ class Channel(_Figures):
         self.shared: bool = entry["shared"]
         self.method: str | None = entry["method"]
         self.coverage = _number(entry["coverage"])
+        self.attributed_energy_j = _number(entry["attributed_energy_j"])
+        self.attributed_uncertainty_j = _number(entry["attributed_uncertainty_j"])
         self.peak_power_w = _number(entry["peak_power_w"])
         self.counter_j = _number(entry["counter_j"])
         self.integrated_power_j = _number(entry["integrated_power_j"])
@@ -169,6 +172,16 @@ class Result(_Figures):
         self.joules_per = _numbers(entry.get("joules_per", {}))
         self.joules_per_uncertainty = _numbers(entry.get("joules_per_uncertainty", {}))
         self.per_second = _numbers(entry.get("per_second", {}))
+        self.per_joule = _numbers(entry.get("per_joule", {}))
+        self.attributed_energy_j = _number(entry.get("attributed_energy_j"))
+        self.attributed_uncertainty_j = _number(entry.get("attributed_uncertainty_j"))
+        self.idle_power_w = _number(summary["idle_power_w"])
+        self.above_idle_j = _number(entry["above_idle_j"])
+        self.above_idle_uncertainty_j = _number(entry["above_idle_uncertainty_j"])
+        self.above_idle_joules_per = _numbers(entry.get("above_idle_joules_per", {}))
+        self.share_j = _number(entry.get("share_j"))
+        self.concurrency = _number(entry.get("concurrency"))
+        self.tags: dict[str, object] = dict(entry.get("tags", {}))
         outside = entry.get("outside_windows")
         self.outside_windows: Total | None = Total(outside) if outside else None
         self._gpu_channels = gpu_channels
@@ -177,7 +190,11 @@ class Result(_Figures):
 
     @cached_property
     def channels(self) -> dict[str, Channel]:
-        return {channel["id"]: Channel(channel) for channel in self._channel_entries}
+        """By id, or as "host/id" where there are several hosts, whose ids repeat."""
+        channels = map(Channel, self._channel_entries)
+        if len(self._summary["hosts"]) > 1:
+            return {f"{channel.host}/{channel.id}": channel for channel in channels}
+        return {channel.id: channel for channel in channels}
 
     @cached_property
     def gpus(self) -> dict[int, Channel]:

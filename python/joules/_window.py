@@ -11,7 +11,7 @@ from joules._sync import wait_for_gpus
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from ctypes import Array, c_int
     from typing import Any, SupportsFloat, TypeVar
 
@@ -26,7 +26,8 @@ class Window:
     Monitor.window() and Monitor.begin() make them.
     """
 
-    __slots__ = ("_gpus", "_handle", "_name", "_open", "_pointer", "_sync_gpus")
+    __slots__ = ("_gpus", "_handle", "_name", "_open", "_pointer", "_sync_gpus", "_tags")
+    _tags: dict[str, object]  # unset until there is one
 
     def __init__(
         self, handle: Handle, name: bytes, gpus: Array[c_int] | None, sync_gpus: tuple[int, ...]
@@ -96,6 +97,15 @@ class Window:
             ):
                 handle.library.check(status)
 
+    def tag(self, /, **tags: object) -> None:
+        """Sets tags of this open window: tag(status="ok"). One that is None is left out."""
+        library, pointer = self._handle.library, self._begun_pointer()
+        for key, value in tags.items():
+            if value is not None:
+                texts = c_string(key, "a tag's key"), c_string(str(value), "a tag's value")
+                library.check(library.brief_calls.joules_window_set_tag(pointer, *texts))
+                self._tags = {**getattr(self, "_tags", {}), key: value}
+
     def result(self, *, wait: bool = True) -> Result:
         """Waits until the figures are final, about 2 s at most.
 
@@ -105,7 +115,8 @@ class Window:
         handle = self._handle
         call = handle.library.calls.joules_window_result
         summary, final = handle.summary(call, self._begun_pointer(), wait)
-        return Result(summary, final, handle.gpu_channels, summary["windows"][0])
+        entry = {**summary["windows"][0], "tags": getattr(self, "_tags", {})}
+        return Result(summary, final, handle.gpu_channels, entry)
 
     def _begun_pointer(self) -> c_void_p:
         if not self._pointer:
@@ -114,3 +125,34 @@ class Window:
 
     def _another(self) -> Window:
         return Window(self._handle, self._name, self._gpus, self._sync_gpus)
+
+
+class TaggedWindow(Window):
+    """One that begins with tags. It is a class apart so that other windows pay nothing for them."""
+
+    __slots__ = ("_first_tags",)
+
+    def __init__(
+        self,
+        handle: Handle,
+        name: bytes,
+        gpus: Array[c_int] | None,
+        sync_gpus: tuple[int, ...],
+        tags: Mapping[str, object],
+    ) -> None:
+        super().__init__(handle, name, gpus, sync_gpus)
+        if not hasattr(tags, "keys") or not all(isinstance(key, str) for key in tags):
+            raise TypeError(f"tags must be a dict with strings for keys, not {tags!r}")
+        self._first_tags = dict(tags)
+
+    def __enter__(self) -> Window:
+        super().__enter__()
+        try:
+            self.tag(**self._first_tags)
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
+        return self
+
+    def _another(self) -> Window:
+        return TaggedWindow(self._handle, self._name, self._gpus, self._sync_gpus, self._first_tags)

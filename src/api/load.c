@@ -5,6 +5,8 @@
 #include "formats/overlap.h"
 #include "formats/read.h"
 
+static const joules_options defaults;
+
 static bool summarise(const char *path, const struct read_options *options,
                       struct analysis *analysis, struct summary *summary, struct error *error)
 {
@@ -27,14 +29,15 @@ joules_status joules_result_load(const char *path, const joules_options *options
     if (!path || !result)
         return api_fail_null(__func__);
     *result = NULL;
+    options = options ? options : &defaults;
+    struct analysis_options wanted = {.choices = options->choices};
     joules_result *made = result_new(true);
-    struct analysis *analysis = made ? analysis_new(&(struct analysis_options){0}) : NULL;
+    struct analysis *analysis = made ? analysis_new(&wanted) : NULL;
     if (!analysis)
         return result_deliver(made, false, result);
     struct error error;
     struct standard_numbers reserved = reserve_standard_numbers();
-    bool loaded = summarise(path, options ? &options->read : &(struct read_options){0}, analysis,
-                            &made->summary, &error);
+    bool loaded = summarise(path, &options->read, analysis, &made->summary, &error);
     release_standard_numbers(&reserved);
     analysis_free(analysis);
     if (loaded)

@@ -7,6 +7,16 @@
 #include <math.h>
 #include <stdlib.h>
 
+static void measure_idle(struct monitor *monitor, double idle_s)
+{
+    int64_t begin_ns = monotonic_ns(); /* opening has just read the sensors */
+    /* It does not resume after a signal, so that Ctrl-C in an interpreter is not held up. */
+    struct timespec end = ns_to_timespec(begin_ns + s_to_ns(idle_s));
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+    monitor_end_idle(monitor, begin_ns);
+    monitor_read_at_edge(monitor);
+}
+
 static bool open_monitor(joules_monitor *opened, const joules_options *options, struct error *error)
 {
     struct monitor_options settings = {
@@ -16,7 +26,9 @@ static bool open_monitor(joules_monitor *opened, const joules_options *options, 
         .interval_s = options->interval_s,
         .instant = true,
         .edges_only = options->edges_only,
+        .tracks_use = !options->edges_only && !options->keep_power,
         .output_folder = options->output,
+        .analysis = {.choices = options->choices, .keeps_shares = true},
     };
     if (options->keep_power) {
         opened->power_rows.interval_s =
@@ -34,6 +46,8 @@ static bool open_monitor(joules_monitor *opened, const joules_options *options, 
         return false;
     if (opened->rows_file)
         rows_file_begin(opened->rows_file);
+    if (options->idle_s > 0)
+        measure_idle(opened->monitor, options->idle_s);
     monitor_start(opened->monitor);
     return true;
 }
@@ -42,6 +56,10 @@ joules_status joules_monitor_open(const joules_options *options, joules_monitor 
 {
     if (!monitor)
         return api_fail_null(__func__);
+    *monitor = NULL;
+    if (options && options->idle_s > 0 && options->choices.idle_power_w.given)
+        return api_fail(JOULES_ERROR_ARGUMENT,
+                        "idle_s measures what idle_power_w gives; set only one of them");
     *monitor = calloc(1, sizeof **monitor);
     if (!*monitor)
         return api_fail_memory();

@@ -12,8 +12,9 @@ struct joules_options {
     char *sources, *devices, *meter_command, *output, *windows_csv;
     int *gpus;
     size_t gpu_count;
-    double interval_s;
+    double interval_s, idle_s;
     bool edges_only, measured_only, keep_power;
+    struct choices choices;
     struct read_options read;
     struct names read_values; /* own its strings */
 };
@@ -63,6 +64,6 @@ struct rows_file *rows_file_open(const char *path, struct error *error);
 void rows_file_attach(struct rows_file *file, struct monitor_options *options);
 /* Replaces what the file held. It comes last, so that a failure to open loses nothing. */
 void rows_file_begin(struct rows_file *file);
-/* Adds a note if a write has failed. */
+/* Adds a note if a write has failed, or a column is missing. */
 void rows_file_explain(struct rows_file *file, struct notes *notes);
 void rows_file_close(struct rows_file *file);

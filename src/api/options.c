@@ -110,15 +110,60 @@ joules_status joules_options_set_keep_power(joules_options *options, bool keep)
     return JOULES_OK;
 }
 
+joules_status joules_options_set_scope(joules_options *options, const char *scope)
+{
+    return options ? joules_options_set_report_option(options, "scope", scope)
+                   : api_fail_null(__func__);
+}
+
+joules_status joules_options_set_idle_power_w(joules_options *options, double power_w)
+{
+    if (!options)
+        return api_fail_null(__func__);
+    if (!(power_w >= 0 && power_w <= 1e9))
+        return api_fail(JOULES_ERROR_ARGUMENT, "the idle power must be 0 to 1e9 W, not %g",
+                        power_w);
+    options->choices.idle_power_w = (struct factor){.given = true, .value = power_w};
+    return JOULES_OK;
+}
+
+joules_status joules_options_set_idle_s(joules_options *options, double idle_s)
+{
+    if (!options)
+        return api_fail_null(__func__);
+    if (!(idle_s >= 1 && idle_s <= 3600))
+        return api_fail(JOULES_ERROR_ARGUMENT, "the idle time must be 1 to 3600 s, not %g", idle_s);
+    options->idle_s = idle_s;
+    return JOULES_OK;
+}
+
+/* NULL if there is none. Otherwise *values is the struct that it sets. */
+static const struct option_spec *find_report_option(joules_options *options, const char *name,
+                                                    void **values)
+{
+    const struct {
+        const struct option_spec *options;
+        void *values;
+    } groups[] = {{read_options, &options->read},
+                  {scope_options, &options->choices.scope},
+                  {choice_options, &options->choices}};
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        *values = groups[i].values;
+        for (const struct option_spec *option = groups[i].options; option->name; option++)
+            if (strcmp(option->name, name) == 0)
+                return option;
+    }
+    return NULL;
+}
+
 joules_status joules_options_set_report_option(joules_options *options, const char *name,
                                                const char *value)
 {
     if (!options || !name)
         return api_fail_null(__func__);
-    const struct option_spec *option = read_options;
-    while (option->name && strcmp(option->name, name) != 0)
-        option++;
-    if (!option->name)
+    void *values;
+    const struct option_spec *option = find_report_option(options, name, &values);
+    if (!option)
         return api_fail(JOULES_ERROR_ARGUMENT,
                         "there is no report option \"%s\"; joules.h lists them", name);
     if (option->value_name ? !value || !*value : value != NULL)
@@ -127,11 +172,10 @@ joules_status joules_options_set_report_option(joules_options *options, const ch
     const char *copy = names_intern(&options->read_values, value ? value : "");
     if (!copy)
         return api_fail_memory();
-    struct read_options changed = options->read;
+    joules_options before = *options;
     struct error expected;
-    if (!option_set(option, copy, &changed, &expected))
-        return api_fail(JOULES_ERROR_ARGUMENT, "%s takes %s, not '%s'", name, expected.message,
-                        copy);
-    options->read = changed;
-    return JOULES_OK;
+    if (option_set(option, copy, values, &expected))
+        return JOULES_OK;
+    *options = before;
+    return api_fail(JOULES_ERROR_ARGUMENT, "%s takes %s, not '%s'", name, expected.message, copy);
 }

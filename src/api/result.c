@@ -81,11 +81,13 @@ double joules_result_channel_energy_j(const joules_result *result, const char *i
 static double work_rate(const joules_result *result, const char *unit,
                         double (*rate)(const struct total *, const struct work *))
 {
-    if (!result || !unit || !result->of_window)
+    if (!result || !unit)
         return NAN;
-    const struct window_summary *window = &result->summary.windows.items[0];
-    int index = work_list_find(&window->work, unit);
-    return index < 0 ? NAN : rate(&window->total, &window->work.items[index]);
+    const struct summary *summary = &result->summary;
+    const struct window_summary *window = result->of_window ? &summary->windows.items[0] : NULL;
+    const struct work_list *work = window ? &window->work : &summary->work;
+    int index = work_list_find(work, unit);
+    return index < 0 ? NAN : rate(window ? &window->total : &summary->total, &work->items[index]);
 }
 
 double joules_result_joules_per(const joules_result *result, const char *unit)

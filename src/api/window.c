@@ -73,6 +73,28 @@ joules_status joules_window_add_work(joules_window *window, const char *unit, do
                     MAX_WORK_UNITS, unit);
 }
 
+joules_status joules_window_set_tag(joules_window *window, const char *key, const char *value)
+{
+    if (!window || !value)
+        return api_fail_null(__func__);
+    if (!is_name(key))
+        return api_fail(JOULES_ERROR_ARGUMENT, "a tag's key must have 1 to %d bytes",
+                        MAX_NAME_BYTES);
+    if (*value && !is_name(value))
+        return api_fail(JOULES_ERROR_ARGUMENT, "the value of the tag %s must have at most %d bytes",
+                        key, MAX_NAME_BYTES);
+    if (!window->window.buffer)
+        return api_fail(JOULES_ERROR_STATE, "the window has ended; set its tag %s before ending it",
+                        key);
+    if (window_set_tag(&window->window, (struct tag){key, value}))
+        return JOULES_OK;
+    const struct tags *tags = window->window.mark.tags;
+    if (!tags || tags->count < MAX_TAGS)
+        return api_fail_memory();
+    return api_fail(JOULES_ERROR_ARGUMENT, "a window takes at most %d tags, so not %s too",
+                    MAX_TAGS, key);
+}
+
 joules_status joules_window_end(joules_window *window)
 {
     if (!window)

@@ -211,6 +211,30 @@ static void report_options_say_how_to_read(void **state)
     joules_options_free(options);
 }
 
+static void a_loaded_run_takes_work_and_an_idle_draw(void **state)
+{
+    (void)state;
+    joules_options *options;
+    assert_int_equal(joules_options_new(&options), JOULES_OK);
+    write_log("log.csv", "timestamp, index, power.draw [W], clocks.sm [MHz]\n");
+    assert_int_equal(joules_options_set_scope(options, "accelerators"), JOULES_OK);
+    assert_int_equal(joules_options_set_idle_power_w(options, 100), JOULES_OK);
+    assert_int_equal(joules_options_set_report_option(options, "work", "tokens=500"), JOULES_OK);
+    /* What is refused changes nothing. */
+    static const char *const wrong[][2] = {
+        {"scope", "gpu"}, {"idle-power", "-1"}, {"work", "tokens=1"}, {"work", "flop"}};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_int_equal(joules_options_set_report_option(options, wrong[i][0], wrong[i][1]),
+                         JOULES_ERROR_ARGUMENT);
+    assert_int_equal(joules_options_set_idle_power_w(options, NAN), JOULES_ERROR_ARGUMENT);
+    joules_result *result = load(tree_path("logs", "log.csv"), options);
+    assert_near(joules_result_number(result, "above_idle_j"), 3000, 1e-6);
+    assert_near(joules_result_joules_per(result, "tokens"), 8, 1e-6);
+    assert_near(joules_result_per_second(result, "tokens"), 50, 1e-6);
+    joules_result_free(result);
+    joules_options_free(options);
+}
+
 static void do_nothing(int number)
 {
     (void)number;
@@ -258,6 +282,7 @@ int main(void)
         TREE_TEST(a_name_has_its_own_gaps_and_any_number_of_units),
         TREE_TEST(a_log_has_notes_on_the_run_and_its_channels),
         TREE_TEST(report_options_say_how_to_read),
+        TREE_TEST(a_loaded_run_takes_work_and_an_idle_draw),
         cmocka_unit_test(a_pipe_is_read_through_the_programs_signals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

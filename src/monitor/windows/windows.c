@@ -3,6 +3,8 @@
 #include "monitor/collector.h"
 #include "monitor/windows/fork.h"
 
+#include <stdlib.h>
+
 unsigned current_generation(void)
 {
     return process_generation;
@@ -63,6 +65,11 @@ bool monitor_begin_window(struct monitor *monitor, struct window *window, struct
     return begun;
 }
 
+void monitor_read_at_edge(struct monitor *monitor)
+{
+    sample_at_edge(monitor, true);
+}
+
 bool window_is_inherited(const struct window *window)
 {
     return window->generation != process_generation;
@@ -72,6 +79,8 @@ void monitor_end_window(struct monitor *monitor, struct window *window, int64_t 
 {
     if (window_is_inherited(window)) {
         window->buffer = NULL; /* the parent will end it */
+        free((void *)window->mark.tags);
+        window->mark.tags = NULL;
         return;
     }
     if (!window_end(window, time_ns))
