@@ -59,6 +59,19 @@ def test_the_forms_of_a_window(python, nvml):
     }
 
 
+def test_requests_and_a_loaded_run(python, joules, nvml):
+    nvml(Gpu(load_w=300))
+    ending = "print(rows[['tag.id', 'work.output_tokens']].values.tolist())"
+    requests = example("docs/python.md", "python", "requests.csv")
+    assert printed(python, "import joules, pandas", requests, ending) == [[17, 212]]
+
+    energy_j = joules.json("run", "-o", "job", "sleep", "0.6")["energy_j"]
+    flop_per_j = printed(
+        python, "import joules", example("docs/python.md", "python", "joules.load")
+    )
+    assert flop_per_j == pytest.approx(1e18 / energy_j)
+
+
 def test_moving_from_jpwr_in_python(python, nvml):
     nvml(Gpu(load_w=300))
     ending = "print(scope.df['pynvml:0'].mean())"

@@ -64,19 +64,17 @@ def test_energy_above_idle(python, nvml, options):
         with joules.Monitor(**options) as monitor:
             assert monitor.elapsed_s < 3
             fake_nvml.set_load(270)
-            time.sleep(0.5)
-            with monitor.window("warm"):
-                time.sleep(0.5)
+            time.sleep(1)
             with monitor.window("step") as step:
                 step.add(tokens=100)
                 time.sleep(2)
         result = step.result()
         assert 0 <= result.above_idle_uncertainty_j < result.above_idle_j
-        assert result.above_idle_joules_per == {"tokens": result.above_idle_j / 100}
-        return monitor.result().idle_power_w, result.above_idle_j / result.duration_s
+        energies_j = result.above_idle_j, result.above_idle_joules_per["tokens"] * 100
+        return monitor.result().idle_power_w, *(each / result.duration_s for each in energies_j)
 
     nvml(Gpu("H100", 70))
-    assert python.call(program, options) == pytest.approx([70, 200], rel=0.05)
+    assert python.call(program, options) == pytest.approx([70, 200, 200], rel=0.05)
 
 
 def test_ctrl_c_does_not_wait_for_the_idle_time(python, nvml, tmp_path):

@@ -164,4 +164,5 @@ def test_a_pipe_keeps_the_columns_of_its_first_rows(python):
 def test_a_pipe_with_no_rows_still_gets_a_header(python, joules):
     program = "import joules; joules.Monitor(windows_csv='/dev/stdout').close()"
     for done in (python("-c", program), joules("run", "--windows-csv", "-", "true")):
-        assert done.stdout.startswith("name,") and done.stdout.endswith(",share_j,concurrency\n")
+        assert done.stdout.startswith("name,")
+        assert done.stdout.endswith(",share_j,concurrency\n")

@@ -21,7 +21,7 @@ static const struct {
     [OUTPUT_JSON] = {"--json", .render = render_json},
     [OUTPUT_HTML] = {"--html", .render = render_html},
     [OUTPUT_READINGS] = {"--csv", .add_header = reading_rows_header},
-    [OUTPUT_WINDOWS] = {"--windows-csv"},
+    [OUTPUT_WINDOWS] = {.option = "--windows-csv"},
 };
 
 static void take_event(void *self, const struct event *event)
