@@ -62,6 +62,14 @@ void sysfs_device_path(const char *name, char *path, size_t size)
         snprintf(path, size, "/dev/%s", name);
 }
 
+void sysfs_proc_path(char *path, size_t size)
+{
+    if (strcmp(root_folder(), "/sys") != 0 && sysfs_exists(root_folder(), "../proc"))
+        snprintf(path, size, "%s/../proc", root_folder());
+    else
+        copy_string(path, size, "/proc");
+}
+
 long sysfs_read_bytes(const char *folder, const char *file, void *bytes, size_t size)
 {
     char path[PATH_MAX];

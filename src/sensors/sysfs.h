@@ -16,6 +16,8 @@ bool sysfs_has(const char *pattern);
 
 /* The path of "dri/renderD128" or the like: in the folder `dev` beside the root, else in /dev. */
 void sysfs_device_path(const char *name, char *path, size_t size);
+/* Likewise the folder `proc` beside the root, else /proc. */
+void sysfs_proc_path(char *path, size_t size);
 
 /* Reads at most `size` bytes of folder/file in one call. Returns how many, or -1 with errno set. */
 long sysfs_read_bytes(const char *folder, const char *file, void *bytes, size_t size);

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 struct request tree_request;
+static char home[48]; /* holds the root, and what lies beside it */
 static char root[64];
 static const struct source *opened;
 static struct discovery found;
@@ -41,16 +42,19 @@ int tree_setup(void **state)
     unsetenv("HIP_VISIBLE_DEVICES");
     unsetenv("CUDA_VISIBLE_DEVICES");
     setenv("PATH", "/usr/bin:/bin", 1);
-    COPY_STRING(root,
+    COPY_STRING(home,
                 "/tmp/joules [tree] XXXXXX"); /* with characters that glob() treats specially */
-    return mkdtemp(root) && chmod(root, 0755) == 0 ? setenv("JOULES_SYSFS_ROOT", root, 1) : -1;
+    if (!mkdtemp(home) || chmod(home, 0755) != 0)
+        return -1;
+    snprintf(root, sizeof root, "%s/sys", home);
+    return mkdir(root, 0755) == 0 ? setenv("JOULES_SYSFS_ROOT", root, 1) : -1;
 }
 
 int tree_teardown(void **state)
 {
     (void)state;
     close_source();
-    return nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    return nftw(home, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *tree_path(const char *folder, const char *file)
@@ -120,6 +124,48 @@ const char *tree_add_amd_gpu(int card, const char *address, unsigned device_id)
     tree_write(folder, "uevent", "DRIVER=amdgpu\nPCI_SLOT_NAME=%s\nMODALIAS=pci\n", address);
     tree_write(folder, "hwmon/hwmon3/power1_average", "100000000\n");
     return folder;
+}
+
+void tree_add_descriptor(int pid, int fd, const char *target, const char *fdinfo)
+{
+    char folder[48];
+    char file[16];
+    snprintf(folder, sizeof folder, "../proc/%d", pid);
+    tree_write(folder, "status", "Name:\tjob\nTgid:\t%d\nPid:\t%d\n", pid, pid);
+    mkdir(tree_path(folder, "fd"), 0755);
+    snprintf(file, sizeof file, "fdinfo/%d", fd);
+    tree_write(folder, file, "pos:\t0\nflags:\t02100002\n%s", fdinfo);
+    snprintf(file, sizeof file, "fd/%d", fd);
+    unlink(tree_path(folder, file));
+    assert_int_equal(symlink(target, tree_path(folder, file)), 0);
+}
+
+void tree_end_process(int pid)
+{
+    char name[16];
+    snprintf(name, sizeof name, "%d", pid);
+    assert_int_equal(nftw(tree_path("../proc", name), remove_entry, 16, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+void tree_add_kfd_node(int node, int bus, int gpu_id, int unit_count)
+{
+    char folder[64];
+    snprintf(folder, sizeof folder, "class/kfd/kfd/topology/nodes/%d", node);
+    tree_write(folder, "properties", "simd_count %d\nsimd_per_cu 4\nlocation_id %d\ndomain 0\n",
+               4 * unit_count, bus << 8);
+    tree_write(folder, "gpu_id", "%d\n", gpu_id);
+}
+
+void tree_add_kfd_process(int pid, int gpu_id, int vram_bytes, int occupied_units)
+{
+    char folder[48];
+    char file[48];
+    snprintf(folder, sizeof folder, "class/kfd/kfd/proc/%d", pid);
+    snprintf(file, sizeof file, "vram_%d", gpu_id);
+    tree_write(folder, file, "%d\n", vram_bytes);
+    snprintf(file, sizeof file, "stats_%d/cu_occupancy", gpu_id);
+    if (occupied_units != NO_OCCUPANCY)
+        tree_write(folder, file, "%d\n", occupied_units);
 }
 
 void tree_add_cray_meter(const char *prefix, int energy_j, int power_w)

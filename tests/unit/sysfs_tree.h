@@ -24,6 +24,13 @@ void tree_add_cray_meter(const char *prefix, int energy_j, int power_w);
 /* Puts the stand-ins on the PATH. The files of gc-inventory's are in the tree's folder "ipu". */
 void tree_add_gc_inventory(const char *output);
 
+/* Sets one descriptor of a process, in the folder `proc` beside the root. */
+void tree_add_descriptor(int pid, int fd, const char *target, const char *fdinfo);
+void tree_end_process(int pid);
+void tree_add_kfd_node(int node, int bus, int gpu_id, int unit_count);
+#define NO_OCCUPANCY (-1)
+void tree_add_kfd_process(int pid, int gpu_id, int vram_bytes, int occupied_units);
+
 /* A gpu_metrics table with nothing filled in. */
 struct amd_table_bytes {
     uint8_t bytes[512];

@@ -18,7 +18,7 @@ static void add_machine(void)
 {
     const uint64_t no_origin = 0;
     tree_write("nvml", "config", "driver 550.54.15\ngpu GH200 module_w 100\ngpu A100\n");
-    tree_write("nvml", "events", "%s", "");
+    tree_write("nvml", "events", "%s", "0 M -1 30000 11\n0 M -1 0 12\n0 G -1 5000 13\n");
     tree_write_bytes("nvml", "state", &no_origin, sizeof no_origin);
     setenv("FAKE_NVML_DIR", tree_path("nvml", "."), 1);
 
@@ -28,6 +28,8 @@ static void add_machine(void)
     tree_write_bytes(tree_add_amd_gpu(0, "0000:10:00.0", 0x740f), "gpu_metrics", table.bytes,
                      sizeof table.bytes);
     tree_add_amd_gpu(1, "0000:20:00.0", 0x738c);
+    tree_add_kfd_node(1, 0x10, 4001, 104);
+    tree_add_kfd_process(11, 4001, 4096, 26);
     tree_add_acpi_meter(0, "Module Power Socket 0", 400);
     tree_add_acpi_meter(1, "Grace Power Socket 0", 80);
     tree_add_acpi_meter(2, "", 900);
@@ -39,6 +41,9 @@ static void add_machine(void)
     tree_write("class/drm/card2/device/hwmon/hwmon5", "energy1_input", "2000000\n");
     tree_write("class/drm/card2/device/hwmon/hwmon5", "energy2_input", "1000000\n");
     tree_write("class/drm/card2/device/hwmon/hwmon5", "temp2_input", "50000\n");
+    tree_write("class/drm/card2/device/drm/renderD130", "dev", "226:130\n");
+    tree_add_descriptor(11, 3, "/dev/dri/renderD130",
+                        "drm-client-id:\t1\ndrm-cycles-ccs:\t5\ndrm-total-cycles-ccs:\t50\n");
     for (int rail = 0; rail < 2; rail++) {
         const char *chip = "bus/i2c/drivers/ina3221x/6-0040/iio:device0";
         tree_write(chip, rail ? "rail_name_1" : "rail_name_0", rail ? "VDD_GPU\n" : "VDD_IN\n");
@@ -161,6 +166,27 @@ static void *read_every_subset(void *self)
     return NULL;
 }
 
+/* Returns whether the source could tell. */
+static bool check_use(const struct source *source, const struct sensor *sensor)
+{
+    struct device_use use = {0};
+    bool is_told = source->read_use && sensor->channel.kind == KIND_GPU &&
+                   source->read_use(sensor->device, &use);
+    for (size_t i = 0; is_told && i < use.processes.count; i++) {
+        const struct process_use *process = &use.processes.items[i];
+        assert_true(process->pid >= 0);
+        assert_true(process->holds || process->busy_percent != 0);
+        assert_true(use.busy_unknown ? isnan(process->busy_percent)
+                                     : process->busy_percent >= 0 && process->busy_percent <= 100);
+        assert_true(use.busy_unknown || (use.error_percent > 0 && use.error_percent <= 100));
+        for (size_t j = 0; j < i; j++)
+            assert_int_not_equal(use.processes.items[j].pid, process->pid);
+    }
+    assert_true(use.busy_unknown || !use.obstacle);
+    free(use.processes.items);
+    return is_told;
+}
+
 static void read_all_at_once(const struct source *source, const struct discovery *found)
 {
     struct reader readers[8];
@@ -170,14 +196,18 @@ static void read_all_at_once(const struct source *source, const struct discovery
         assert_int_equal(pthread_create(&readers[i].thread, NULL, read_every_subset, &readers[i]),
                          0);
     }
+    bool is_told = false;
+    for (size_t i = 0; i < 2 * found->sensors.count; i++)
+        is_told |= check_use(source, &found->sensors.items[i % found->sensors.count]);
     for (size_t i = 0; i < found->sensors.count; i++)
         pthread_join(readers[i].thread, NULL);
+    assert_int_equal(is_told, source->read_use != NULL);
     for (size_t i = 0; i < found->sensors.count; i++)
         if (readers[i].mistakes > 0)
             fail_msg("%s gave wrong readings", readers[i].sensor->channel.id);
 }
 
-static void a_read_gives_just_what_was_wanted(void **state)
+static void a_read_gives_just_what_was_wanted_even_while_use_is_read(void **state)
 {
     (void)state;
     add_machine();
@@ -202,6 +232,7 @@ static void use_source(const struct source *source)
         struct sample sample = {0};
         const struct sensor *sensor = &found.sensors.items[i];
         source->read(sensor->device, sensor->channel.quantities, &sample);
+        check_use(source, sensor);
     }
     discovery_close(&found, source);
 }
@@ -239,7 +270,7 @@ int main(void)
         TREE_TEST(an_absent_source_says_why_and_what_to_do),
         TREE_TEST(channels_are_described_and_named_once),
         TREE_TEST(uids_do_not_depend_on_what_the_job_can_see),
-        TREE_TEST(a_read_gives_just_what_was_wanted),
+        TREE_TEST(a_read_gives_just_what_was_wanted_even_while_use_is_read),
         TREE_TEST(a_source_prints_nothing_and_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include "sensors/amd/gpu.h"
 #include "sensors/amd/kfd.h"
 #include "sensors/pci.h"
+#include "sensors/sysfs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +51,21 @@ static void mark_unreadable(struct sensor *sensor, const struct amd_device *devi
                   device->folder);
 }
 
+static void prepare_use(struct amd_gpu *gpu, const struct amd_device *device,
+                        struct drm_openers *openers)
+{
+    glob_t folders;
+    sysfs_find("class/kfd/kfd/proc", &folders);
+    if (folders.gl_pathc > 0)
+        COPY_STRING(gpu->kfd_processes, folders.gl_pathv[0]);
+    globfree(&folders);
+    gpu->kfd_nodes = device->kfd_nodes;
+    gpu->part_count = device->gpu_count;
+    /* An Instinct does not draw, and reading fdinfo can lock all of a client's buffers. */
+    if (device->family < AMD_MI100)
+        drm_clients_open(&gpu->drm_clients, openers, device->folder, device->uid);
+}
+
 static bool add_card(struct discovery *found, const struct amd_device *device, unsigned job_parts)
 {
     struct sensor *sensor = discovery_add_device(found, KIND_GPU, sizeof(struct amd_gpu));
@@ -63,6 +79,7 @@ static bool add_card(struct discovery *found, const struct amd_device *device, u
     struct amd_gpu *gpu = sensor->device;
     COPY_STRING(gpu->folder, device->folder);
     gpu->family = device->family;
+    prepare_use(gpu, device, found->state);
     if (device->family != AMD_MI250 || !amd_gpu_is_silent(device->folder))
         amd_gpu_probe(gpu, sensor);
     if (!(channel->quantities & ENERGY_QUANTITIES))
@@ -97,8 +114,10 @@ static void amd_open(struct discovery *found)
 {
     struct amd_devices devices = {0};
     amd_find_devices(&devices);
-    if (devices.list.count > 0)
+    if (devices.list.count > 0) {
+        found->state = calloc(1, sizeof(struct drm_openers));
         add_cards(found, &devices);
+    }
     free(devices.list.items);
 
     if (discovery_is_readable(found))
@@ -112,12 +131,21 @@ static void amd_open(struct discovery *found)
                              "On a machine that has one, load the amdgpu driver.");
 }
 
+static void amd_close(struct discovery *found)
+{
+    for (size_t i = 0; i < found->sensors.count; i++)
+        drm_clients_free(&((struct amd_gpu *)found->sensors.items[i].device)->drm_clients);
+    drm_openers_free(found->state);
+    discovery_free_devices(found);
+}
+
 const struct source amd_source = {
     .name = "amd",
     .kind = KIND_GPU,
     .pci_vendor = PCI_VENDOR_AMD,
     .open = amd_open,
     .read = amd_gpu_read,
-    .close = discovery_free_devices,
+    .read_use = amd_gpu_read_use,
+    .close = amd_close,
     .limits = &amd_limits,
 };

@@ -9,6 +9,13 @@
 
 #define NO_ADDRESS (-1)
 
+/* A card's dies or partitions, as far as the compute driver shows them to this process. */
+struct kfd_nodes {
+    unsigned gpu_ids[8];
+    size_t count;
+    unsigned unit_count; /* of compute units, in all of them */
+};
+
 /* One PCI device, or all the functions of one. */
 struct amd_device {
     char folder[PATH_MAX]; /* class/drm/cardN/device */
@@ -17,6 +24,7 @@ struct amd_device {
     enum amd_family family;
     size_t card;        /* the device whose sensor covers it: itself, or an MI250's first die */
     unsigned gpu_count; /* of a card: its dies or partitions */
+    struct kfd_nodes kfd_nodes; /* of a card */
     bool has_partition_per_die; /* CPX mode, where only KFD's topology tells how many there are */
 };
 

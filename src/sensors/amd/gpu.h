@@ -1,8 +1,9 @@
 /* The sysfs files of one amdgpu PCI device. */
 #pragma once
 
-#include "sensors/amd/family.h"
+#include "sensors/amd/cards.h"
 #include "sensors/amd/throttle.h"
+#include "sensors/drm/clients.h"
 #include "sensors/source.h"
 
 #include <limits.h>
@@ -17,6 +18,11 @@ struct amd_gpu {
     bool is_consumer_apu;
     struct amd_throttle throttle;
     struct error cause;
+
+    char kfd_processes[PATH_MAX]; /* class/kfd/kfd/proc */
+    struct kfd_nodes kfd_nodes;
+    unsigned part_count; /* its dies or partitions */
+    struct drm_clients drm_clients;
 };
 
 /*
@@ -27,6 +33,8 @@ void amd_gpu_probe(struct amd_gpu *gpu, struct sensor *sensor);
 
 /* As `read` in struct source. */
 const char *amd_gpu_read(void *device, unsigned wanted, struct sample *sample);
+/* As `read_use` there. */
+bool amd_gpu_read_use(void *device, struct device_use *use);
 
 extern const struct limit_control amd_limits;
 

@@ -41,8 +41,19 @@ static void add_gpu(struct gpus *gpus, size_t device, uint64_t unique_id, bool w
         snprintf(gpu->uuid, sizeof gpu->uuid, "GPU-%016" PRIx64, unique_id);
 }
 
+static void add_to_card(struct kfd_nodes *nodes, const char *folder, const char *properties)
+{
+    double gpu_id = sysfs_read_number(folder, "gpu_id");
+    uint64_t simds_per_unit = property(properties, "simd_per_cu");
+    if (!(gpu_id > 0 && gpu_id <= UINT_MAX) || nodes->count == COUNT_OF(nodes->gpu_ids))
+        return;
+    nodes->gpu_ids[nodes->count++] = (unsigned)gpu_id;
+    if (simds_per_unit > 0)
+        nodes->unit_count += (unsigned)(property(properties, "simd_count") / simds_per_unit);
+}
+
 /* A CPU's node matches no device. */
-static void add_node(const char *folder, const struct amd_devices *devices, struct gpus *gpus)
+static void add_node(const char *folder, struct amd_devices *devices, struct gpus *gpus)
 {
     char properties[4096] = "\n";
     if (!sysfs_read_text(folder, "properties", properties + 1, sizeof properties - 1)) {
@@ -52,12 +63,16 @@ static void add_node(const char *folder, const struct amd_devices *devices, stru
     int64_t address = amd_address((int64_t)(property(properties, "domain") & INT32_MAX),
                                   (int64_t)(property(properties, "location_id") & UINT16_MAX));
     long minor = (long)(property(properties, "drm_render_minor") & INT32_MAX);
-    for (size_t i = 0; address != 0 && i < devices->list.count; i++)
-        if (devices->list.items[i].address == address)
-            add_gpu(gpus, i, property(properties, "unique_id"), render_node_is_withheld(minor));
+    struct amd_device *items = devices->list.items;
+    for (size_t i = 0; address != 0 && i < devices->list.count; i++) {
+        if (items[i].address != address)
+            continue;
+        add_gpu(gpus, i, property(properties, "unique_id"), render_node_is_withheld(minor));
+        add_to_card(&items[items[i].card].kfd_nodes, folder, properties);
+    }
 }
 
-static bool list_in_kfd_order(const struct amd_devices *devices, struct gpus *gpus)
+static bool list_in_kfd_order(struct amd_devices *devices, struct gpus *gpus)
 {
     glob_t nodes;
     sysfs_find("class/kfd/kfd/topology/nodes/*", &nodes);

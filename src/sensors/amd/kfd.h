@@ -8,7 +8,7 @@
 
 /*
  * Fills `visible` with the index in `devices` of each GPU, in HIP's order, and returns how many.
- * It also corrects the devices' counts of partitions.
+ * It also corrects the devices' counts of partitions, and gives each card its nodes.
  */
 size_t amd_visible_gpus(struct amd_devices *devices, size_t visible[AMD_MAX_GPUS],
                         struct discovery *found);

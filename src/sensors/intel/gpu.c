@@ -1,5 +1,6 @@
 #include "sensors/intel/gpu.h"
 
+#include "base/clock.h"
 #include "sensors/pci.h"
 #include "sensors/sysfs.h"
 
@@ -87,4 +88,11 @@ const char *intel_read(void *device, unsigned wanted, struct sample *sample)
     if (suspended)
         return SUSPENDED_CAUSE;
     return isnan(counter_j) ? meter->cause.message : NULL;
+}
+
+bool intel_read_use(void *device, struct device_use *use)
+{
+    struct intel_meter *meter = device;
+    return !pci_is_suspended(meter->device) &&
+           drm_clients_add_use(&meter->drm_clients, monotonic_ns(), use);
 }

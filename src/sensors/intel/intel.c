@@ -144,6 +144,8 @@ static void add_card(struct discovery *found, const struct pci_device *device, s
     snprintf(channel->name, sizeof channel->name, "Intel GPU %04lx", device->device_id & 0xffff);
     COPY_STRING(channel->uid, device->address);
     intel_describe_status(sensor->device, channel);
+    drm_clients_open(&((struct intel_meter *)sensor->device)->drm_clients, found->state,
+                     device->folder, device->address);
     explain_card(sensor, card);
     int seen_count = counts_tiles ? __builtin_popcount(card->job_tiles) : card->job_tiles != 0;
     for (int i = 0; i < seen_count; i++)
@@ -172,6 +174,8 @@ static void intel_open(struct discovery *found)
             cards[count++] = survey_card(devices.list.items[i].folder);
         }
     }
+    if (count > 0)
+        found->state = calloc(1, sizeof(struct drm_openers));
     bool counts_tiles = count > 0 && intel_apply_affinity(cards, count, found);
     for (size_t i = 0; i < count; i++)
         add_card(found, discrete[i], i, &cards[i], counts_tiles);
@@ -188,11 +192,20 @@ static void intel_open(struct discovery *found)
     free(devices.list.items);
 }
 
+static void intel_close(struct discovery *found)
+{
+    for (size_t i = 0; i < found->sensors.count; i++)
+        drm_clients_free(&((struct intel_meter *)found->sensors.items[i].device)->drm_clients);
+    drm_openers_free(found->state);
+    discovery_free_devices(found);
+}
+
 const struct source intel_source = {
     .name = "intel",
     .kind = KIND_GPU,
     .pci_vendor = PCI_VENDOR_INTEL,
     .open = intel_open,
     .read = intel_read,
-    .close = discovery_free_devices,
+    .read_use = intel_read_use,
+    .close = intel_close,
 };
