@@ -67,10 +67,11 @@ class Gpu:
             return None
         return [row[0] for row in PROCESS.iter_unpack(rows.raw[: count.value * PROCESS.size])]
 
-    def process_use(self) -> list[tuple[int, int, int]] | None:
-        """The process id, the Unix time in microseconds and the SM's percentage of each sample."""
+    def process_use(self, since_s: float) -> list[tuple[int, int, int]] | None:
+        """The process id, the Unix time in microseconds and the SM's percentage of each row."""
         rows, count = self._table(PROCESS_USE)
-        status = self._call("GetProcessUtilization", rows, byref(count), c_ulonglong(0))
+        since_us = c_ulonglong(round(since_s * 1e6))
+        status = self._call("GetProcessUtilization", rows, byref(count), since_us)
         if status:
             return [] if status == NO_ACTIVITY else None
         samples = PROCESS_USE.iter_unpack(rows.raw[: count.value * PROCESS_USE.size])

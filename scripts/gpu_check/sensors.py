@@ -105,12 +105,14 @@ def describe_processes(gpu: Gpu, load: Load) -> Iterator[Finding]:
         time.sleep(2)
         pids = gpu.process_ids()
         began_s = time.monotonic()
-        answers = [gpu.process_use() for _ in range(5)]
+        answers = [gpu.process_use(time.time() - 1) for _ in range(5)]
         call_ms = 1000 * (time.monotonic() - began_s) / len(answers)
     own = f"this process is {os.getpid()}"
     yield Finding(FACT, "processes", "not given" if pids is None else f"{pids}; {own}")
     samples = answers[-1]
-    detail = "not given" if samples is None else f"{len(samples)} samples in {call_ms:.1f} ms"
+    detail = "not given"
+    if samples is not None:
+        detail = f"{len(samples)} rows for the last second, in {call_ms:.1f} ms"
     for pid, time_us, percent in (samples or [])[:4]:
         detail += f"; {pid} at {percent}%, {time.time() - time_us / 1e6:.2f} s ago"
     yield Finding(FACT, "use per process", detail)
