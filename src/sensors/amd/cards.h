@@ -3,18 +3,12 @@
 
 #include "base/array.h"
 #include "sensors/amd/family.h"
+#include "sensors/amd/kfd_nodes.h"
 
 #include <limits.h>
 #include <stdint.h>
 
 #define NO_ADDRESS (-1)
-
-/* A card's dies or partitions, as far as the compute driver shows them to this process. */
-struct kfd_nodes {
-    unsigned gpu_ids[8];
-    size_t count;
-    unsigned unit_count; /* of compute units, in all of them */
-};
 
 /* One PCI device, or all the functions of one. */
 struct amd_device {

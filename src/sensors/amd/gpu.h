@@ -1,7 +1,8 @@
 /* The sysfs files of one amdgpu PCI device. */
 #pragma once
 
-#include "sensors/amd/cards.h"
+#include "sensors/amd/family.h"
+#include "sensors/amd/kfd_nodes.h"
 #include "sensors/amd/throttle.h"
 #include "sensors/drm/clients.h"
 #include "sensors/source.h"

@@ -9,7 +9,7 @@
 #define MAX_HOLDERS 256 /* a judgement: each context takes some 300 MiB of the GPU's memory */
 #define MPS_SERVER "nvidia-cuda-mps-server"
 
-/* Early 535 drivers add a member to each row, under the same symbol (NVIDIA/go-nvml #75). */
+/* Drivers 535.43 to 535.86 add a member to each row, under the same symbol. */
 union listing {
     struct nv_process rows[MAX_HOLDERS];
     struct {

@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-#define SAMPLE_S (1.0 / 6) /* by the stamps in NVIDIA/go-nvml #51 and Syllo/nvtop #110 */
+#define SAMPLE_S (1.0 / 6) /* by the stamps that users of go-nvml and nvtop have published */
 #define KEPT_S 10.0        /* ctrl2080perf.h */
 #define MAX_ROWS 256       /* the driver keeps 72 or 100 samples */
 
@@ -41,7 +41,7 @@ static nv_status read_rows(const struct nvidia_meter *meter, int64_t span_ns, st
         NV_CALL(meter->nvml, process_use, meter->handle, rows->items, &count, since_us);
     for (unsigned i = 0; status == NV_SUCCESS && i < count && i < MAX_ROWS; i++) {
         struct nv_process_use row = rows->items[i];
-        /* Some drivers leave garbage among the rows (Syllo/nvtop #110). */
+        /* Some drivers leave garbage among the rows, as nvtop's users report. */
         if (is_pid(row.pid) && row.timestamp_us > since_us && row_percent(&row) <= 100 &&
             row.memory_percent <= 100)
             rows->items[rows->count++] = row;
