@@ -80,8 +80,9 @@ static void set_share(const struct host_use *use, unsigned index)
         !notes_have(&entry->notes, NOTE_SHARE_UNKNOWN))
         notes_add(&entry->notes, NOTE_SHARE_UNKNOWN,
                   "The job's share is unknown: the driver's process ids could not be matched to "
-                  "the job's, as in most containers, or it does not say how busy each is. The "
-                  "energy is the whole GPU's. In a container, sharing the host's process ids "
+                  "the job's, as in most containers, or it does not say how busy each is, as under "
+                  "MPS or MIG. The energy is the whole GPU's. In a container, sharing the host's "
+                  "process ids "
                   "(--pid=host) gives the share.");
 }
 

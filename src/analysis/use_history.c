@@ -121,6 +121,17 @@ void use_history_free(struct use_history *history)
     history_free(&history->sums);
 }
 
+/* The newest reading, as if it had been made again by then. Its length is not above 0 if none is.
+ */
+static struct use held_until(const struct use_history *history, int64_t time_ns)
+{
+    struct use next = history->newest;
+    int64_t holds_ns = later_ns(HOLDS_FOR_NS, 2 * next.length_ns);
+    next.length_ns = history->waiting.count > 0 ? earlier_ns(holds_ns, time_ns - next.end_ns) : 0;
+    next.end_ns += next.length_ns;
+    return next;
+}
+
 bool use_history_add(struct use_history *history, const struct use *use, struct timeline *timeline,
                      int64_t settled_ns)
 {
@@ -129,6 +140,7 @@ bool use_history_add(struct use_history *history, const struct use *use, struct 
     rest.length_ns = earlier_ns(use->length_ns, use->end_ns - history->newest.end_ns);
     if (rest.length_ns <= 0)
         return true;
+    struct use between = held_until(history, rest.end_ns - rest.length_ns);
     history->newest = *use;
     size_t due = 0;
     for (; due < history->waiting.count && history->waiting.items[due].end_ns <= settled_ns; due++)
@@ -136,7 +148,8 @@ bool use_history_add(struct use_history *history, const struct use *use, struct 
             return false;
     if (due > 0)
         LIST_DROP_FIRST(&history->waiting, due);
-    return LIST_APPEND(&history->waiting, rest);
+    return (between.length_ns <= 0 || LIST_APPEND(&history->waiting, between)) &&
+           LIST_APPEND(&history->waiting, rest);
 }
 
 static void add_all_use(double *sums, const struct use_history *history, struct timeline *timeline,
@@ -151,10 +164,7 @@ static void add_all_use(double *sums, const struct use_history *history, struct 
     }
     for (size_t i = 0; i < history->waiting.count; i++)
         add_use(sums, &history->waiting.items[i], timeline, time);
-    struct use next = history->newest;
-    int64_t holds_ns = later_ns(HOLDS_FOR_NS, earlier_ns(next.length_ns, INT64_MAX / 8) * 2);
-    next.length_ns = earlier_ns(holds_ns, time.end_ns - next.end_ns);
-    next.end_ns += next.length_ns;
+    struct use next = held_until(history, time.end_ns);
     add_use(sums, &next, timeline, time);
 }
 
@@ -162,8 +172,7 @@ struct use_split use_history_split(const struct use_history *history, struct tim
                                    struct interval time)
 {
     double sums[WIDTH] = {0};
-    if (history->waiting.count > 0)
-        add_all_use(sums, history, timeline, time);
+    add_all_use(sums, history, timeline, time);
     double energy_j = sums[OWN_J] + sums[OTHER_J] + sums[UNDECIDED_J];
     if (!(energy_j > 0))
         return (struct use_split){.untold = 1};

@@ -123,7 +123,7 @@ void collect(struct monitor *monitor)
     for (size_t i = 0; i < monitor->channels.count; i++)
         update_channel_timing(monitor, (int)i);
     pass_samples(monitor);
-    use_watch_drain(monitor->use_watch, sink);
+    use_watch_drain(monitor->use_watch, sink, analysis_sink(monitor->analysis));
     follow_advice(monitor);
     renew_interval(monitor);
     poller_check(monitor->poller, sink);

@@ -21,12 +21,13 @@
 
 static bool set_up_channels(struct monitor *monitor)
 {
-    const struct monitor_options *options = &monitor->options;
-    if (options->tracks_use && !options->edges_only)
-        monitor->use_watch = use_watch_new(&options->processes, monitor->run_variable);
     monitor->segment = shared_segment_open(monitor->address.segment_key);
     if (!monitor->segment)
         return false;
+    if (monitor->options.tracks_use && !monitor->options.edges_only)
+        monitor->use_watch =
+            use_watch_new(&monitor->options.processes, monitor->run_variable, monitor->segment,
+                          (struct use_author){monitor->address.id, monitor->address.folder_tag});
     monitor->poller = poller_new(monitor->address.id, monitor->address.folder_tag,
                                  shared_segment_is_shared(monitor->segment));
     return monitor->poller && channels_set_up(monitor);

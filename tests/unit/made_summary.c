@@ -51,6 +51,7 @@ struct window_summary *make_window(struct summary *summary, const char *name, co
     struct window_summary *window = LIST_ADD(&summary->windows);
     window->name = names_intern(&summary->window_names, name);
     window->count = 100;
+    window->above_idle = UNKNOWN_PORTION;
     window->total = (struct total){8, energy_j, 40, energy_j / 8, 0};
     if (unit)
         *(struct work *)LIST_ADD(&window->work) = (struct work){unit, 52000};

@@ -71,7 +71,7 @@ static void json_has_the_tree_and_the_time_outside_it(void **state)
     assert_once(json, "\"parent\": \"step\",\n      \"method\": \"fit\",\n");
     assert_once(json, "\"parent\": null,\n      \"method\": \"unresolved\",\n");
     assert_once(json, "\"joules_per_uncertainty\": {\"tokens\": 0.0005},\n");
-    assert_once(json, "\"joules_per_uncertainty\": {},\n");
+    assert_once(json, "      \"joules_per_uncertainty\": {},\n");
     assert_once(json, "\"joules_per_uncertainty\": {\"tokens\": null},\n");
     assert_once(json, "\"outside_windows\": {\"duration_s\": 2.0, \"energy_j\": 400.0, "
                       "\"uncertainty_j\": null, \"mean_power_w\": 200.0},\n");

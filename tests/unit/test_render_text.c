@@ -61,7 +61,7 @@ static void shows_a_plain_run(void **state)
                  "\n"
                  "  Window  Count    Time    Energy     ±  Share     Each   Mean     Clock\n"
                  "  step      100  8.00 s  2.600 kJ  1.5%    87%  26.00 J  325 W  1755 MHz\n"
-                 "    52,000 tokens: 0.0500 ± 0.0008 J each, 6,500 per second\n"
+                 "    52,000 tokens: 0.0500 ± 0.0008 J each, 6,500 per second, for 1 GPU\n"
                  "    throttled: sw_power_cap 40%\n"
                  "\n"
                  "  ± covers sampling and timing. Sensor calibration, about ±5%, comes on top.\n");
@@ -174,7 +174,7 @@ static void shows_windows_as_a_tree(void **state)
                 "\n"
                 "  Window         Count    Time    Energy     ±  Share     Each    Mean\n"
                 "  step             100  8.00 s  2.600 kJ  1.5%    87%  26.00 J   325 W\n"
-                "      52,000 tokens: 0.0500 ± 0.0008 J each, 6,500 per second\n"
+                "      52,000 tokens: 0.0500 ± 0.0008 J each, 6,500 per second, for 1 GPU\n"
                 "    forward        100  8.00 s   800.0 J  5.0%    27%  8.000 J   100 W  ~\n"
                 "      attention    100  8.00 s   200.0 J   20%   6.7%  2.000 J  25.0 W  ?\n"
                 "    backward       100  8.00 s  1.700 kJ  2.4%    57%  17.00 J   212 W  ~\n"

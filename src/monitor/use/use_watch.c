@@ -15,26 +15,28 @@
 #define LONGEST_GPU_STEP_NS (8 * NS_PER_S)
 /* A slow driver is left to its power readings for 98% of the time. */
 #define STEP_PER_DRIVER_TIME 50
+#define LEASE_SLACK_NS (2 * NS_PER_S)
 #define PATIENCE_NS (200 * NS_PER_MS)
 
-struct watched_gpu {
+/* The CPUs, or one GPU. */
+struct watched {
     int channel_index;
+    struct ring *ring;
+    uint64_t cursor;
     struct driver *driver;
     void *device;
     struct gpu_use_state state;
-    const char *obstacle; /* as last told */
-};
-
-struct reading {
-    int channel_index;
-    struct use use;
-    const char *obstacle; /* if it is news */
+    const char *obstacle;
+    bool obstacle_noted;
 };
 
 struct use_watch {
     struct use_reader reader; /* the thread's alone */
+    struct shared_segment *segment;
+    struct use_author self;
+    uint64_t job_key;
 
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* once it is stopping, the thread touches no ring and no driver */
     pthread_cond_t changed;
     pthread_t thread;
     bool running, stopping, orphaned;
@@ -42,15 +44,13 @@ struct use_watch {
     uint64_t requests, served;
     int64_t next_cpus_ns, next_gpus_ns, first_look_ns;
     struct driver *in_call;
-    LIST(struct watched_gpu) gpus;
-    LIST(struct reading) readings;
+    LIST(struct watched) devices; /* the CPUs first */
 };
 
 static void destroy(struct use_watch *watch)
 {
     use_reader_free(&watch->reader);
-    free(watch->gpus.items);
-    free(watch->readings.items);
+    free(watch->devices.items);
     pthread_cond_destroy(&watch->changed);
     pthread_mutex_destroy(&watch->lock);
     free(watch);
@@ -68,17 +68,27 @@ static int64_t step_for_cost_ns(int64_t cpu_before_ns)
 
 /* These are called with the lock held, and hold it except over the reading itself. */
 
+/* Takes or keeps the reading of a device, up to just after its next one is due. */
+static bool lease(struct use_watch *watch, size_t index, int64_t due_ns)
+{
+    return !watch->stopping && ring_lease(watch->devices.items[index].ring, watch->self.id,
+                                          monotonic_ns(), due_ns + LEASE_SLACK_NS);
+}
+
 static void read_cpus(struct use_watch *watch)
 {
+    watch->next_cpus_ns = monotonic_ns() + STEP_NS;
+    if (!lease(watch, 0, watch->next_cpus_ns))
+        return;
     pthread_mutex_unlock(&watch->lock);
     int64_t cpu_before_ns = cpu_time_ns();
-    struct reading reading = {.channel_index = NO_CHANNEL};
-    bool is_read = use_reader_read_cpus(&watch->reader, &reading.use);
+    struct use use;
+    bool is_read = use_reader_read_cpus(&watch->reader, &use);
     int64_t step_ns = step_for_cost_ns(cpu_before_ns);
     pthread_mutex_lock(&watch->lock);
     watch->next_cpus_ns = monotonic_ns() + step_ns;
-    if (is_read && watch->has_cpus)
-        (void)LIST_APPEND(&watch->readings, reading); /* a lost one leaves its time untold */
+    if (lease(watch, 0, watch->next_cpus_ns) && is_read && watch->has_cpus)
+        use_ring_write(watch->devices.items[0].ring, watch->self, &use);
 }
 
 static void look_for_command(struct use_watch *watch)
@@ -91,7 +101,7 @@ static void look_for_command(struct use_watch *watch)
 
 static void read_gpu(struct use_watch *watch, size_t index, bool flush)
 {
-    struct watched_gpu gpu = watch->gpus.items[index];
+    struct watched gpu = watch->devices.items[index];
     const struct source *source = gpu.driver->source;
     watch->in_call = gpu.driver;
     pthread_mutex_unlock(&watch->lock);
@@ -100,19 +110,16 @@ static void read_gpu(struct use_watch *watch, size_t index, bool flush)
     watch->in_call = NULL;
     if (!is_read || watch->stopping)
         return;
+    watch->devices.items[index].obstacle = watch->reader.device.obstacle;
     bool before_job = watch->before_job;
     pthread_mutex_unlock(&watch->lock);
     struct use ready[2];
     size_t count = use_reader_take(&watch->reader, &gpu.state, before_job, flush, ready);
-    const char *obstacle = watch->reader.device.obstacle;
     pthread_mutex_lock(&watch->lock);
-    for (size_t i = 0; i < count; i++) {
-        (void)LIST_APPEND(&watch->readings,
-                          (struct reading){gpu.channel_index, ready[i],
-                                           obstacle != gpu.obstacle ? obstacle : NULL});
-        gpu.obstacle = obstacle;
-    }
-    watch->gpus.items[index] = gpu;
+    watch->devices.items[index].state = gpu.state;
+    for (size_t i = 0; i < count && !watch->stopping; i++)
+        if (ready[i].length_ns > 0)
+            use_ring_write(gpu.ring, watch->self, &ready[i]);
 }
 
 static void read_gpus(struct use_watch *watch, bool flush)
@@ -120,12 +127,15 @@ static void read_gpus(struct use_watch *watch, bool flush)
     int64_t began_ns = monotonic_ns();
     int64_t cpu_before_ns = cpu_time_ns();
     gpu_users_begin_round(&watch->reader.users, &watch->reader.members);
-    for (size_t i = 0; i < watch->gpus.count && !watch->stopping; i++)
-        read_gpu(watch, i, flush);
+    for (size_t i = 1; i < watch->devices.count; i++)
+        if (lease(watch, i, monotonic_ns()))
+            read_gpu(watch, i, flush);
     int64_t now_ns = monotonic_ns();
     watch->next_gpus_ns =
         now_ns + later_ns(earlier_ns(step_for_cost_ns(cpu_before_ns), LONGEST_GPU_STEP_NS),
                           (now_ns - began_ns) * STEP_PER_DRIVER_TIME);
+    for (size_t i = 1; i < watch->devices.count; i++)
+        lease(watch, i, watch->next_gpus_ns);
 }
 
 static void *watch_use(void *argument)
@@ -158,18 +168,34 @@ static void *watch_use(void *argument)
     return NULL;
 }
 
-struct use_watch *use_watch_new(const struct job_processes *processes, const char *run_variable)
+static bool add_device(struct use_watch *watch, const char *uid, struct watched device)
 {
-    struct use_watch *watch = calloc(1, sizeof *watch);
+    device.ring = use_ring_open(watch->segment, watch->job_key, uid);
+    return device.ring && LIST_APPEND(&watch->devices, device);
+}
+
+struct use_watch *use_watch_new(const struct job_processes *processes, const char *run_variable,
+                                struct shared_segment *segment, struct use_author self)
+{
+    struct use_watch *watch = malloc(sizeof *watch);
     if (!watch)
         return NULL;
+    *watch = (struct use_watch){
+        .segment = segment,
+        .self = self,
+        /* Other ranks may have begun. */
+        .before_job = processes->start_later && !rank_variable() && !getenv(JOB_VARIABLE),
+        .first_look_ns = INT64_MAX,
+    };
     use_reader_init(&watch->reader, processes, run_variable);
-    /* Other ranks may have begun. */
-    watch->before_job = processes->start_later && !rank_variable() && !getenv(JOB_VARIABLE);
-    watch->first_look_ns = INT64_MAX;
+    const struct members *members = &watch->reader.members;
+    watch->job_key = hash_string(text_string(&members->cgroup)) + (uint64_t)members->root_pid;
     pthread_mutex_init(&watch->lock, NULL);
     condition_init(&watch->changed);
-    return watch;
+    if (add_device(watch, "cpus", (struct watched){.channel_index = NO_CHANNEL}))
+        return watch;
+    destroy(watch);
+    return NULL;
 }
 
 void use_watch_add(struct use_watch *watch, int channel_index, const struct inventory_entry *entry)
@@ -180,8 +206,9 @@ void use_watch_add(struct use_watch *watch, int channel_index, const struct inve
     pthread_mutex_lock(&watch->lock);
     watch->has_cpus |= channel->kind == KIND_CPU || channel->kind == KIND_MEMORY;
     if (channel->kind == KIND_GPU && entry->driver->source->read_use)
-        (void)LIST_APPEND(&watch->gpus, (struct watched_gpu){channel_index, entry->driver,
-                                                             .device = entry->sensor->device});
+        add_device(watch, channel->uid,
+                   (struct watched){channel_index, .driver = entry->driver,
+                                    .device = entry->sensor->device});
     pthread_mutex_unlock(&watch->lock);
 }
 
@@ -227,23 +254,30 @@ void use_watch_await(struct use_watch *watch)
     pthread_mutex_unlock(&watch->lock);
 }
 
-void use_watch_drain(struct use_watch *watch, struct sink sink)
+static void note_obstacle(struct watched *gpu, struct sink sink)
+{
+    struct error text;
+    fail(&text, "The job's share is unknown: %s. The energy is the whole GPU's.", gpu->obstacle);
+    emit_note(sink, gpu->channel_index, NOTE_SHARE_UNKNOWN, text.message);
+    gpu->obstacle_noted = true;
+}
+
+void use_watch_drain(struct use_watch *watch, struct sink sink, struct sink unrecorded)
 {
     if (!watch)
         return;
     pthread_mutex_lock(&watch->lock);
-    for (size_t i = 0; i < watch->readings.count; i++) {
-        const struct reading *reading = &watch->readings.items[i];
-        if (reading->use.length_ns > 0)
-            emit_use(sink, reading->channel_index, &reading->use);
-        if (!reading->obstacle)
-            continue;
-        struct error text;
-        fail(&text, "The job's share is unknown: %s. The energy is the whole GPU's.",
-             reading->obstacle);
-        emit_note(sink, reading->channel_index, NOTE_SHARE_UNKNOWN, text.message);
+    for (size_t i = 0; i < watch->devices.count; i++) {
+        struct watched *device = &watch->devices.items[i];
+        struct use_author author;
+        for (struct use use; use_ring_read(device->ring, &device->cursor, &author, &use);) {
+            bool is_recorded = author.id != watch->self.id && author.folder_tag != 0 &&
+                               author.folder_tag == watch->self.folder_tag;
+            emit_use(is_recorded ? unrecorded : sink, device->channel_index, &use);
+        }
+        if (device->obstacle && !device->obstacle_noted)
+            note_obstacle(device, sink);
     }
-    watch->readings.count = 0;
     pthread_mutex_unlock(&watch->lock);
 }
 
@@ -255,6 +289,8 @@ void use_watch_stop(struct use_watch *watch)
     pthread_mutex_lock(&watch->lock);
     bool must_end = watch->running && !watch->stopping;
     watch->stopping = true;
+    for (size_t i = 0; must_end && i < watch->devices.count; i++)
+        ring_release(watch->devices.items[i].ring, watch->self.id);
     pthread_cond_broadcast(&watch->changed);
     while (must_end && watch->running && monotonic_ns() < deadline_ns)
         condition_wait_until(&watch->changed, &watch->lock, deadline_ns);

@@ -62,7 +62,8 @@ static bool find_target(struct attachment *attachment, struct monitor_options *o
         attachment->cgroup_words[1] = attachment->cgroup_folder;
         options->command = attachment->cgroup_words;
     }
-    options->processes = (struct job_processes){attachment->pid, attachment->cgroup_folder};
+    options->processes =
+        (struct job_processes){.pid = attachment->pid, .cgroup = attachment->cgroup_folder};
     return true;
 }
 
