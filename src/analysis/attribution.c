@@ -23,7 +23,7 @@ static struct fraction fraction_of(const struct use_split *split)
         return UNKNOWN_FRACTION;
     /* What is in doubt is taken to be like the rest. */
     double value = split->own / (split->own + split->other);
-    return (struct fraction){value, split->error + doubt * fmax(value, 1 - value)};
+    return (struct fraction){value, fmin(2 * split->error + doubt, 1)};
 }
 
 /* A tile or a rail goes with the accelerator that it is a part of. */

@@ -13,7 +13,7 @@ enum {
     OTHER_J,
     UNDECIDED_J,
     CONTESTED_J,
-    ERROR_J,
+    VARIANCE_J2,
     OTHERS_BUSY_PERCENT_S,
     WIDTH
 };
@@ -64,8 +64,11 @@ static struct use_split split_interval(const struct use *use, const struct chann
         return is_busy && total_percent(use) == 0 ? (struct use_split){.untold = 1}
                                                   : (struct use_split){.own = 1};
     struct use_split equal = split_by_holders(use);
-    bool has_one_group = equal.own == 1 || equal.other == 1;
-    return use->busy_unknown && !has_one_group ? (struct use_split){.undecided = 1} : equal;
+    if (equal.own == 1 || equal.other == 1)
+        return equal;
+    /* Light kernels keep a GPU busy at an occupancy that reads as none. */
+    equal.error = is_busy ? 0.5 : 0;
+    return use->busy_unknown ? (struct use_split){.undecided = 1} : equal;
 }
 
 /* Adds the part of a reading's interval that lies within `time`. */
@@ -85,7 +88,8 @@ static void add_use(double *sums, const struct use *use, struct timeline *timeli
     sums[OTHER_J] += split.other * energy_j;
     sums[UNDECIDED_J] += split.undecided * energy_j;
     sums[CONTESTED_J] += use->other.holders > 0 ? split.undecided * energy_j : 0;
-    sums[ERROR_J] += split.error * energy_j;
+    /* Readings err apart from each other, and a part of one is less sure than the whole. */
+    sums[VARIANCE_J2] += pow(split.error * energy_j, 2) * ns_to_s(use->length_ns) / length_s;
     sums[OTHERS_BUSY_PERCENT_S] += (total_percent(use) - use->own.busy_percent) * length_s;
 }
 
@@ -184,7 +188,7 @@ struct use_split use_history_split(const struct use_history *history, struct tim
         .undecided = sums[UNDECIDED_J] * per_j,
         .untold = 1 - told,
         .contested = sums[CONTESTED_J] * per_j,
-        .error = sums[ERROR_J] * per_j,
+        .error = fmin(sqrt(fmax(sums[VARIANCE_J2], 0)) * per_j, 1),
         .others_busy_percent = sums[OTHERS_BUSY_PERCENT_S] / sums[TOLD_S],
     };
 }

@@ -18,7 +18,7 @@ struct use_split {
     double undecided; /* the device had users, who could not be told apart */
     double untold;    /* nothing is known of its users */
     double contested; /* the part of `undecided` in which one of them was surely another's */
-    double error;     /* of `own`, from that of the percentages */
+    double error;     /* the standard error of `own`, from that of the percentages */
     double others_busy_percent; /* the mean use by all but the job's own processes */
 };
 

@@ -59,7 +59,7 @@ struct use {
     int64_t end_ns, length_ns;
     struct user_group own, other; /* the job's processes, and the rest */
     struct user_group unknown;    /* those that could be either */
-    double error_percent;         /* how far each percentage may be from the truth */
+    double error_percent;         /* the standard error of each percentage */
     bool busy_unknown;            /* only the holders are known */
 };
 

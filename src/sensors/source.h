@@ -87,9 +87,7 @@ struct limit_control {
 
 /* What one process did with a device. */
 struct process_use {
-    /* As the driver numbers it. 0 stands for any that it could not name, which used at most this.
-     */
-    int32_t pid;
+    int32_t pid;         /* as the driver numbers it */
     double busy_percent; /* of the device, as a mean since the previous read; or NaN if unknown */
     bool holds;          /* it has the device open for computing, busy or not */
 };
@@ -97,7 +95,7 @@ struct process_use {
 /* Who uses a device. The caller keeps the list's room between reads, and zeroes the rest. */
 struct device_use {
     LIST(struct process_use) processes; /* each pid once */
-    double error_percent;               /* how far each percentage may be from the truth */
+    double error_percent;               /* the standard error of each percentage */
     bool busy_unknown;                  /* the driver names the holders and no more */
     /* Why the use of one holder cannot be told from another's, as a clause; or NULL. */
     const char *obstacle;
@@ -126,7 +124,7 @@ struct source {
     const char *(*read)(void *device, unsigned wanted, struct sample *sample);
     /*
      * Says who has used a GPU since the previous call. False where nothing can be told, this time.
-     * One thread makes these calls, a second or more apart, while another may be in `read` of the
+     * One thread makes these calls, about a second apart, while another may be in `read` of the
      * same device. It may block for ever. NULL where the source has no such reading.
      */
     bool (*read_use)(void *device, struct device_use *use);

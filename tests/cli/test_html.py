@@ -175,7 +175,7 @@ def test_a_live_run_gives_the_page_that_its_recording_does(joules, report, nvml,
     ((begin_s, length_s, _, _),) = page.charts["Windows"]["never-ended"]["bars"]
     assert begin_s + length_s == pytest.approx(summary["duration_s"], abs=1e-3)
     assert "(exit status 3)" in page.texts
-    assert "at 1 per kWh, for XX, incomplete" in page.texts
+    assert "at 1 per kWh, for 2 GPUs, incomplete" in page.texts
 
 
 def test_every_figure_that_a_gap_lowers_says_so(report, tmp_path):
@@ -197,7 +197,7 @@ def test_every_figure_that_a_gap_lowers_says_so(report, tmp_path):
 def test_an_estimate_is_called_one(report):
     _, page = report("--sources", "estimate", "--price", "1", "sleep", "1", command="run")
     assert "Energy" not in page.texts
-    assert {"Estimate", "A model, not a measurement.", "at 1 per kWh, for XX, estimated"} <= set(page.texts)
+    assert {"Estimate", "A model, not a measurement.", "at 1 per kWh, for CPU, estimated"} <= set(page.texts)
     assert list(page.charts) == ["Estimated power"]
 
 

@@ -1,5 +1,6 @@
 """--idle and --idle-power: the energy above the idle draw."""
 
+import os
 import signal
 
 import pytest
@@ -115,8 +116,8 @@ def test_run_measures_idle_first_and_its_recording_agrees(joules, nvml, model):
 @pytest.mark.clock_speed(2)
 @pytest.mark.parametrize("command", [("run",), ("bench", "--runs", 1, "-o", "sweep")])
 def test_a_busy_or_cooling_gpu_is_flagged(joules, nvml, command):
-    fake = nvml(Gpu(load_w=steps(200, 2, 60), busy_w=100)).start()
-    fake.set_busy(5_000_000, 30)
+    fake = nvml(Gpu(load_w=steps(200, (2, 60)), busy_w=100)).start()
+    fake.set_busy(os.getpid(), 30)
     result = joules.json(*command, "--idle", 6, "sleep", 1)
     assert {"idle_shared", "idle_unsteady"} <= codes(result)
     if "sweep" in command:

@@ -183,8 +183,8 @@ def test_nvidia(joules, nvml, capture):
         assert (summary["energy_j"], all_codes(summary)) == (None, {"unreadable", "incomplete"})
         return
     assert summary["mean_power_w"] == pytest.approx(number(row["Total, W"]), rel=0.005)
-    # Each says what the figure is, and neither is a fault.
-    expected = {"whole_gpu"} if gpus[0].slices else set()
+    # Each says what the figure is, and none is a fault.
+    expected = {"whole_gpu", "share_unknown"} if gpus[0].slices else set()
     expected |= {"part_time_sensor"} if gpus[0].model == "P100" else set()
     assert all_codes(summary) == expected
     modules = [channel for channel in channels.values() if channel["kind"] == "module"]

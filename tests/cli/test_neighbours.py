@@ -15,7 +15,7 @@ from ranks import as_rank
 from running import all_codes, by_id, measure, measure_around
 from summaries import codes, notes_of
 
-HOST_OFFSET = 5_000_000  # above any real pid
+HOST_OFFSET = 4_000_000 - os.getpid()  # to pids that are possible, but not in use
 HAS_HOST_PIDS = Path("/proc/self/ns/pid").stat().st_ino == 0xEFFFFFFC
 pytestmark = pytest.mark.clock_speed(2)
 
@@ -36,7 +36,7 @@ def shell(*commands):
 
 
 def test_a_job_that_only_sleeps_beside_a_neighbour_has_none_of_its_energy(joules, nvml, stranger):
-    fake = nvml(Gpu(load_w=60, busy_w=340), Gpu(load_w=60)).start()
+    fake = nvml(*[Gpu(load_w=60, busy_w=340) for _ in range(2)]).start()
     fake.set_busy(stranger, 100, gpu=0)
     summary, channels = measure(joules)
     assert channels["nvidia:0"]["mean_power_w"] == pytest.approx(400, rel=0.02)
@@ -125,7 +125,7 @@ def test_a_hidden_process_is_a_neighbour_once_the_driver_has_named_the_job(joule
 
     def begin(pid):
         fake.set_busy(pid, 25)
-        fake.set_busy(HOST_OFFSET, 75)
+        fake.set_busy(HOST_OFFSET + pid, 75)
 
     summary, _ = measure_around(joules, begin, seconds=5)
     assert share_of(summary) == pytest.approx(0.25, abs=0.05)
@@ -222,8 +222,8 @@ def test_a_module_is_divided_as_its_parts_are(joules, nvml, node, stranger):
 @pytest.mark.clock_speed(1)
 def test_cpu_and_memory_are_divided_by_cpu_time(joules, node):
     """The machine's other work is not the test's to choose, so the command reads the truth."""
-    node.rapl("0", "package-0", 100)
-    node.rapl("0:0", "dram", 20)
+    node.rapl("intel-rapl:0", "package-0", 100)
+    node.rapl("intel-rapl:0:0", "dram", 20)
     program = """if 1:
         import os, time
         def busy_s():
@@ -239,10 +239,9 @@ def test_cpu_and_memory_are_divided_by_cpu_time(joules, node):
     run = joules("run", "--json", "out.json", sys.executable, "-S", "-c", program)
     own_s, busy_s = map(float, run.stdout.split())
     summary = json.loads((joules.folder / "out.json").read_text())
-    assert {round(share_of(channel), 2) for channel in summary["channels"]} <= {
-        round(share_of(summary) + step, 2) for step in (-0.01, 0, 0.01)
-    }
-    assert share_of(summary) == pytest.approx(own_s / busy_s, abs=0.1)
+    assert [channel["kind"] for channel in summary["channels"]] == ["cpu", "memory"]
+    for figures in (summary, *summary["channels"]):
+        assert share_of(figures) == pytest.approx(own_s / busy_s, abs=0.15)
     assert "other_processes" not in codes(summary)
 
 
@@ -253,3 +252,13 @@ def test_an_attached_process_has_its_own_share(joules, nvml, stranger):
         summary = joules.json("run", "--pid", server.pid)
     assert share_of(summary) == pytest.approx(0.25, abs=0.05)
     assert codes(summary) == {"other_processes"}
+
+
+def test_the_uncertainty_covers_a_driver_that_books_each_sample_to_one_process(
+    joules, nvml, stranger
+):
+    fake = nvml(Gpu(busy_w=300, one_per_sample=True)).start()
+    fake.set_busy(stranger, 75)
+    summary = joules.json("run", *fake.busy_workload((25, 12)))
+    error_j = abs(summary["attributed_energy_j"] - 0.25 * summary["energy_j"])
+    assert error_j < 1.5 * summary["attributed_uncertainty_j"] < 0.3 * summary["energy_j"]

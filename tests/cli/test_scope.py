@@ -25,7 +25,7 @@ def log(tmp_path):
 @pytest.fixture
 def machine(nvml, node):
     nvml(Gpu(load_w=300))
-    node.rapl("0", "package-0", 100)
+    node.rapl("intel-rapl:0", "package-0", 100)
 
 
 @pytest.mark.parametrize(
@@ -104,10 +104,10 @@ def test_a_recording_keeps_the_work_and_can_be_given_another_scope(joules, machi
 
 def test_the_work_of_many_ranks_is_the_jobs_and_counts_once(joules, nvml):
     nvml(Gpu())
-    words = ("run", "-o", "job", "--work", "flop=1e9", "--json", "{rank}.json", "sleep", 0.2)
+    words = ("run", "-o", "job", "--work", "flop=1e9", "--json", "rank.json", "sleep", 0.2)
     for rank in [joules.start(*words, env=as_rank(rank, 2)) for rank in range(2)]:
         assert rank.wait() == 0
-    assert json.loads((joules.folder / "0.json").read_text())["work"] == {}
+    assert json.loads((joules.folder / "rank.0.json").read_text())["work"] == {}
     assert joules.json("report", "job")["work"] == {"flop": 1e9}
 
 

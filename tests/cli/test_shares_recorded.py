@@ -36,7 +36,7 @@ def test_each_interval_is_divided_by_its_own_use(report):
     assert summary["energy_j"] == pytest.approx(250_000, rel=1e-3)
     assert summary["attributed_energy_j"] == pytest.approx(100_000, rel=1e-3)
     assert summary["attributed_uncertainty_j"] == pytest.approx(
-        0.4 * summary["uncertainty_j"] + 0.02 * 200_000, rel=1e-3
+        0.4 * summary["uncertainty_j"] + 2 * 0.02 * 400 * 500**0.5, rel=1e-3
     )
 
 

@@ -68,13 +68,12 @@ struct use gpu_users_sort(struct gpu_users *users, struct members *members,
                           const struct device_use *device, bool before_job)
 {
     for (size_t i = 0; i < device->processes.count; i++)
-        if (device->processes.items[i].pid > 0)
-            identify(users, members, &device->processes.items[i], before_job);
+        identify(users, members, &device->processes.items[i], before_job);
     struct use use = {.error_percent = device->error_percent, .busy_unknown = device->busy_unknown};
     for (size_t i = 0; i < device->processes.count; i++) {
         const struct process_use *process = &device->processes.items[i];
         struct user_group *group = group_of(&use, users, members, process);
-        group->busy_percent += process->busy_percent;
+        group->busy_percent += device->busy_unknown ? 0 : process->busy_percent;
         group->holders += process->holds;
     }
     /* There may be users that the driver does not name. */

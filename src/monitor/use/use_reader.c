@@ -57,7 +57,7 @@ bool use_reader_read_cpus(struct use_reader *reader, struct use *use)
     use->own.busy_percent = fmin(own_s, busy_s) * percent_per_s;
     use->other.busy_percent = fmax(busy_s - own_s, 0) * percent_per_s;
     /* User and system time are each cut down to whole ticks. */
-    use->error_percent = 2 * tick_s * percent_per_s;
+    use->error_percent = tick_s * percent_per_s;
     *use = rounded_use(*use);
     return true;
 }
