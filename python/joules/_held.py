@@ -47,6 +47,9 @@ class HeldWindows:
         (entry,) = self._parse(self._calls.joules_result_windows_json(self._result, index, 1, True))
         return list(entry["channels"])
 
+    def entry_of(self, index: int) -> Any:
+        return self._parse(self._calls.joules_result_windows_json(self._result, index, 1, False))[0]
+
     def is_complete(self, index: int) -> bool:
         return bool(self._calls.joules_result_window_is_complete(self._result, index))
 
@@ -75,6 +78,10 @@ class HeldChannels:
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return iter(self._windows.channels_of(self._index))
+
+    def window_entry(self) -> Any:
+        """That of the name itself, without them."""
+        return self._windows.entry_of(self._index)
 
     def are_complete(self) -> bool:
         return self._windows.is_complete(self._index)

@@ -115,8 +115,9 @@ class Window:
         handle = self._handle
         call = handle.library.calls.joules_window_result
         summary, final = handle.summary(call, self._begun_pointer(), wait)
-        entry = {**summary["windows"][0], "tags": getattr(self, "_tags", {})}
-        return Result(summary, final, handle.gpu_channels, entry)
+        result = Result(summary, final, handle.gpu_channels, summary["windows"][0])
+        result.tags.update(getattr(self, "_tags", ()))
+        return result
 
     def _begun_pointer(self) -> c_void_p:
         if not self._pointer:

@@ -1,6 +1,7 @@
 """Shares of requests, scope, idle draw and loaded runs."""
 
 import csv
+import os
 import signal
 
 import pytest
@@ -77,6 +78,25 @@ def test_energy_above_idle(python, nvml, options):
     assert python.call(program, options) == pytest.approx([70, 200, 200], rel=0.05)
 
 
+@pytest.mark.clock_speed(2)
+def test_a_job_gets_its_share_of_a_gpu(python, nvml):
+    def program():
+        import time
+
+        import fake_nvml
+
+        import joules
+
+        fake_nvml.set_busy(25)
+        with joules.Monitor() as monitor:
+            time.sleep(6)
+        run = monitor.result()
+        return [each.attributed_energy_j / each.energy_j for each in (run, run.gpus[0])]
+
+    nvml(Gpu("H100", 400)).set_busy(os.getppid(), 75)
+    assert python.call(program) == pytest.approx([0.25, 0.25], abs=0.05)
+
+
 def test_ctrl_c_does_not_wait_for_the_idle_time(python, nvml, tmp_path):
     nvml(Gpu())
     process = python.start("-c", "import joules; joules.Monitor(idle_s=3600, windows_csv='w.csv')")
@@ -126,6 +146,7 @@ def test_the_scope_is_chosen_live_or_afterwards(python, nvml, node):
 def test_a_log_is_loaded_with_work_windows_and_an_idle_draw(python, tmp_path):
     def program():
         import pathlib
+        import pickle
 
         import pytest
 
@@ -137,7 +158,8 @@ def test_a_log_is_loaded_with_work_windows_and_an_idle_draw(python, tmp_path):
         assert (run.energy_j, run.above_idle_j) == pytest.approx((2000, 1300))
         assert run.joules_per["flop"] * 1e18 == pytest.approx(2000)
         assert run.per_joule["flop"] == pytest.approx(5e14)
-        assert run.windows["a"].above_idle_joules_per == pytest.approx({"tokens": 26})
+        for each in (pickle.loads(pickle.dumps(run)), run):
+            assert each.windows["a"].above_idle_joules_per == pytest.approx({"tokens": 26})
         # A log does not say who used the device.
         (channel,) = run.channels.values()
         return [str(each.attributed_energy_j) for each in (run, channel)]
