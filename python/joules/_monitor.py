@@ -152,11 +152,10 @@ class Monitor:
         encoded = name.encode() if plain else c_string(name, "a window's name")
         if sync is None:
             sync = self._sync
-        if gpus is None:
-            numbers, sync_gpus = None, self._handle.gpus if sync else ()
-        else:
-            numbers = c_gpus(gpus)
-            sync_gpus = tuple(numbers) if sync else ()
+        if gpus is None and tags is None:
+            return Window(self._handle, encoded, None, self._handle.gpus if sync else ())
+        numbers = None if gpus is None else c_gpus(gpus)
+        sync_gpus = tuple(self._handle.gpus if numbers is None else numbers) if sync else ()
         if tags is None:
             return Window(self._handle, encoded, numbers, sync_gpus)
         return TaggedWindow(self._handle, encoded, numbers, sync_gpus, tags)
