@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "sensors/amd/family.h"
+#include "sensors/amd/kfd_nodes.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -17,6 +18,7 @@ struct amd_device {
     enum amd_family family;
     size_t card;        /* the device whose sensor covers it: itself, or an MI250's first die */
     unsigned gpu_count; /* of a card: its dies or partitions */
+    struct kfd_nodes kfd_nodes; /* of a card */
     bool has_partition_per_die; /* CPX mode, where only KFD's topology tells how many there are */
 };
 
