@@ -79,11 +79,10 @@ static void set_share(const struct host_use *use, unsigned index)
     if (entry->channel.kind == KIND_GPU && use->splits[index].undecided > MOST_DOUBT &&
         !notes_have(&entry->notes, NOTE_SHARE_UNKNOWN))
         notes_add(&entry->notes, NOTE_SHARE_UNKNOWN,
-                  "The job's share is unknown: the driver's process ids could not be matched to "
-                  "the job's, as in most containers, or it does not say how busy each is, as under "
-                  "MPS or MIG. The energy is the whole GPU's. In a container, sharing the host's "
-                  "process ids "
-                  "(--pid=host) gives the share.");
+                  "The job's share is unknown, and the energy is the whole GPU's. Either the "
+                  "driver's process ids could not be matched to the job's, as in most containers "
+                  "(--pid=host helps) and for very brief processes, or it does not say how busy "
+                  "each one is.");
 }
 
 static void mark_shared(const struct host_use *use, unsigned gpu)

@@ -35,6 +35,7 @@ bool process_read(int pid, struct process *process)
         return false;
     *process = (struct process){.pid = pid};
     snprintf(process->name, sizeof process->name, "%.*s", (int)(cursor - name - 1), name + 1);
+    char state = cursor[strlen(") ")];
     cursor += strlen(") S");
     int64_t fields[STAT_START_TIME + 1];
     for (int i = STAT_PARENT; i <= STAT_START_TIME; i++) {
@@ -44,6 +45,8 @@ bool process_read(int pid, struct process *process)
     }
     process->parent_pid = (int)fields[STAT_PARENT];
     process->thread_count = (int)fields[STAT_THREADS];
+    /* It shows as a zombie once its first thread has ended, though others may go on. */
+    process->has_ended = (state == 'Z' || state == 'X') && process->thread_count <= 1;
     process->start_ticks = fields[STAT_START_TIME];
     for (int i = STAT_USER_TIME; i <= STAT_CHILDREN_SYSTEM_TIME; i++)
         process->cpu_ticks += fields[i];

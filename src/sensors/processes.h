@@ -10,9 +10,10 @@ struct process {
     int64_t start_ticks; /* it tells a process from a later one of the same pid */
     int64_t cpu_ticks;   /* with those of the children that it has waited for */
     char name[16];
+    bool has_ended; /* and waits to be reaped */
 };
 
-/* False if it cannot be seen from here. */
+/* False, with errno set, if it cannot be seen from here. */
 bool process_read(int pid, struct process *process);
 /* Whether it started with this "NAME=value", or with any value of a "NAME=". */
 bool process_has_variable(int pid, const char *variable);

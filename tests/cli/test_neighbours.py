@@ -216,7 +216,7 @@ def test_a_module_is_divided_as_its_parts_are(joules, nvml, node, stranger):
     summary, _ = measure(joules)
     module = next(each for each in summary["channels"] if each["in_total"])
     assert (module["kind"], module["shared"]) == ("module", True)
-    assert 0 <= share_of(summary) < 0.25
+    assert 0 <= share_of(summary) < 0.25, summary
 
 
 @pytest.mark.clock_speed(1)

@@ -1,5 +1,6 @@
 #include "monitor/use/members.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "sensors/cgroup.h"
 
@@ -7,6 +8,8 @@
 #include <unistd.h>
 
 #define MAX_ANCESTORS 64
+/* A driver tells of a process for as long as it keeps its use: NVIDIA's for 10 s. */
+#define LEAVER_KEPT_NS (10 * NS_PER_S)
 
 /* What these start is no descendant of theirs. */
 static const char *const daemon_clients[] = {
@@ -66,6 +69,7 @@ void members_free(struct members *members)
     text_free(&members->run_variable);
     text_free(&members->job_variable);
     free(members->list.items);
+    free(members->leavers.items);
 }
 
 static int compare_pids(const void *left, const void *right)
@@ -139,15 +143,12 @@ static bool is_daemon_client(const struct process *process)
     return false;
 }
 
-static double refresh_tree(struct members *members)
+static double refresh_tree(struct members *members, const struct process_list *earlier)
 {
-    struct process_list earlier = members->list;
     struct process_list *list = &members->list;
-    *list = (struct process_list){0};
     add_process(list, members->root_pid);
     bool listed = add_descendants(list, 0);
-    add_orphans(list, &earlier);
-    free(earlier.items);
+    add_orphans(list, earlier);
     double ticks = 0;
     for (size_t i = 0; i < list->count; i++) {
         ticks += (double)list->items[i].cpu_ticks;
@@ -156,12 +157,8 @@ static double refresh_tree(struct members *members)
     return listed && !members->uses_daemon ? ticks / (double)sysconf(_SC_CLK_TCK) : NAN;
 }
 
-double members_refresh(struct members *members)
+static double refresh_cgroup(struct members *members)
 {
-    members->is_stale = false;
-    if (members->cgroup.length == 0)
-        return refresh_tree(members);
-    members->list.count = 0;
     cgroup_each_process(members->cgroup.bytes, add_pid, &members->list);
     sort_and_drop_repeats(&members->list);
     return cgroup_cpu_time_s(members->cgroup.bytes);
@@ -170,6 +167,40 @@ double members_refresh(struct members *members)
 static bool is_listed(const struct members *members, int pid)
 {
     return find(&members->list, members->list.count, pid);
+}
+
+static void update_leavers(struct members *members, const struct process_list *earlier)
+{
+    int64_t now_ns = monotonic_ns();
+    size_t old_count = 0;
+    while (old_count < members->leavers.count &&
+           now_ns - members->leavers.items[old_count].missed_ns > LEAVER_KEPT_NS)
+        old_count++;
+    if (old_count > 0)
+        LIST_DROP_FIRST(&members->leavers, old_count);
+    for (size_t i = 0; i < earlier->count; i++)
+        if (!is_listed(members, earlier->items[i].pid))
+            (void)LIST_APPEND(&members->leavers, (struct leaver){earlier->items[i].pid, now_ns});
+}
+
+double members_refresh(struct members *members)
+{
+    struct process_list earlier = members->list;
+    members->list = (struct process_list){0};
+    members->is_stale = false;
+    double cpu_time_s =
+        members->cgroup.length > 0 ? refresh_cgroup(members) : refresh_tree(members, &earlier);
+    update_leavers(members, &earlier);
+    free(earlier.items);
+    return cpu_time_s;
+}
+
+static bool has_left(const struct members *members, int pid)
+{
+    for (size_t i = 0; i < members->leavers.count; i++)
+        if (members->leavers.items[i].pid == pid)
+            return true;
+    return false;
 }
 
 static bool descends_from_member(const struct members *members, struct process process)
@@ -194,7 +225,7 @@ enum kinship members_kinship(struct members *members, int pid)
     if (is_listed(members, pid))
         return KIN_OWN;
     if (!process_read(pid, &process))
-        return KIN_UNSEEN;
+        return has_left(members, pid) ? KIN_OWN : KIN_UNSEEN;
     /* It may be new, and so may the client that had a daemon start it. */
     if (members->is_stale)
         members_refresh(members);

@@ -10,12 +10,18 @@ struct process_list {
     size_t count, capacity;
 };
 
+struct leaver {
+    int pid;
+    int64_t missed_ns;
+};
+
 struct members {
     int root_pid;       /* they are its descendants, */
     struct text cgroup; /* or if this is not empty, they are in it */
     /* "NAME=value": any process that started with one of these is the job's too. */
     struct text run_variable, job_variable;
-    struct process_list list; /* by pid */
+    struct process_list list;    /* by pid */
+    LIST(struct leaver) leavers; /* those that have ended lately, and that a driver may yet name */
     /* One of them has asked a daemon to run things, which are the job's but cannot be told. */
     bool uses_daemon;
     bool is_stale; /* set it to have members_kinship() look again, once, if it must */

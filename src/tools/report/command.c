@@ -118,6 +118,7 @@ static int report_paths(char **paths, const struct output_options *output_choice
     analysis_free(report.analysis);
     int status = STATUS_FAILED;
     if (summarised) {
+        outputs_explain(&report.outputs, &summary.notes);
         status = publish(&summary, &report.outputs);
     } else {
         complain("%s", error.message);

@@ -9,7 +9,7 @@
 #include "tools/common/program.h"
 #include "tools/common/range_variables.h"
 #include "tools/common/server_tokens.h"
-#include "tools/run/attach.h"
+#include "tools/run/attach/attach.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -129,6 +129,7 @@ static void report(struct run *run)
 {
     struct summary summary;
     if (monitor_summarise(run->monitor, &summary)) {
+        outputs_explain(&run->outputs, &summary.notes);
         /* The files come first: standard error may be a pipe that nobody is reading. */
         outputs_finish(&run->outputs, &summary);
         print_summary(run, &summary);

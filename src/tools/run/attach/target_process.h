@@ -2,12 +2,13 @@
 #pragma once
 
 #include "base/array.h"
-#include "base/descriptor.h"
+#include "base/error.h"
 #include "base/text.h"
+#include "sensors/processes.h"
 
 /* Zeroed at first. */
 struct target_process {
-    struct descriptor stat; /* stays with this process, whoever gets its pid next */
+    struct process first_seen;
     struct text command_line;
     LIST(char *) words; /* of the command line, and then NULL */
 };

@@ -1,10 +1,10 @@
-#include "tools/run/attach.h"
+#include "tools/run/attach/attach.h"
 
 #include "base/clock.h"
 #include "tools/common/signal_forwarding.h"
-#include "tools/run/process_environment.h"
-#include "tools/run/target_cgroup.h"
-#include "tools/run/target_gpus.h"
+#include "tools/run/attach/process_environment.h"
+#include "tools/run/attach/target_cgroup.h"
+#include "tools/run/attach/target_gpus.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "tools/run/process_environment.h"
+#include "tools/run/attach/process_environment.h"
 
 #include "base/descriptor.h"
 

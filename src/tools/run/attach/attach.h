@@ -3,7 +3,7 @@
 
 #include "base/option.h"
 #include "monitor/monitor.h"
-#include "tools/run/target_process.h"
+#include "tools/run/attach/target_process.h"
 
 /* Zeroed at first. */
 struct attachment {

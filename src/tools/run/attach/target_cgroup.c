@@ -1,4 +1,4 @@
-#include "tools/run/target_cgroup.h"
+#include "tools/run/attach/target_cgroup.h"
 
 #include "base/text.h"
 #include "sensors/cgroup.h"

@@ -1,4 +1,4 @@
-#include "tools/run/gpu_list.h"
+#include "tools/run/attach/gpu_list.h"
 
 #include "base/text.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "tools/run/gpu_list.h"
+#include "tools/run/attach/gpu_list.h"
 
 #include <glob.h>
 
