@@ -45,6 +45,14 @@ static struct fraction device_fraction(const struct host_use *use, unsigned inde
     return fraction_of(&use->splits[whole]);
 }
 
+/* The drivers of a GPU and of its board may each give the module, one inside the other. */
+static bool is_part_of_module(const struct channel_tree *tree, unsigned index, unsigned module)
+{
+    int up = tree->parents[index];
+    return tree->channels[index]->kind != KIND_MODULE && up >= 0 &&
+           tree->channels[up]->kind == KIND_MODULE && channel_tree_is_inside(tree, up, (int)module);
+}
+
 /* What a module draws beyond its metered parts is divided as they are. */
 static struct fraction module_fraction(const struct host_use *use, unsigned index)
 {
@@ -55,7 +63,7 @@ static struct fraction module_fraction(const struct host_use *use, unsigned inde
     bool has_accelerator = false;
     for (unsigned i = 0; i < use->tree->count; i++) {
         const struct channel_summary *part = use->entries[i];
-        if (use->tree->parents[i] != (int)index || !part || isnan(part->figures.energy_j))
+        if (!is_part_of_module(use->tree, i, index) || !part || isnan(part->figures.energy_j))
             continue;
         struct fraction fraction = device_fraction(use, i);
         has_accelerator |= kind_is_accelerator(part->channel.kind);

@@ -197,7 +197,9 @@ def test_every_figure_that_a_gap_lowers_says_so(report, tmp_path):
 def test_an_estimate_is_called_one(report):
     _, page = report("--sources", "estimate", "--price", "1", "sleep", "1", command="run")
     assert "Energy" not in page.texts
-    assert {"Estimate", "A model, not a measurement.", "at 1 per kWh, for CPU, estimated"} <= set(page.texts)
+    assert {"Estimate", "A model, not a measurement.", "at 1 per kWh, for CPU, estimated"} <= set(
+        page.texts
+    )
     assert list(page.charts) == ["Estimated power"]
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import subprocess
 
 import pytest
 from fake_nvml import Gpu
@@ -63,3 +64,33 @@ def test_a_mark_needs_a_run(joules):
 def test_ending_a_window_that_is_not_open_fails(joules):
     result = joules("run", "-q", "joules", "mark", "end", "nothing", status=1)
     assert "nothing" in result.stderr
+
+
+def test_tags_reach_the_rows(joules):
+    script = "joules mark begin a; joules mark end a tokens=5 --tag id=17 --tag 'a b=c=d e'"
+    lines = joules("run", "--windows-csv", "-", "sh", "-c", script).stdout.splitlines()
+    (row,) = csv.DictReader(lines)
+    assert (row["work.tokens"], row["tag.id"], row["tag.a b"]) == ("5", "17", "c=d e")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["end", "--tag=id"], "such as id=17"),
+        (["end", "--tag=id=" + "x" * 256], "at most 255 bytes"),
+        (["end", "--tag=id=1", "--tag=id=2"], "each key once"),
+        (["end", *(f"--tag={i}=1" for i in range(9))], "at most 8 tags"),
+        (["begin", "--tag=id=1"], "with 'end'"),
+    ],
+)
+def test_a_bad_tag(joules, words, message):
+    assert message in joules("mark", *words, "a", status=2).stderr
+
+
+@pytest.mark.clock_speed(4)
+def test_a_tag_that_comes_after_a_pipes_first_rows_is_noted(joules):
+    script = "mark() { joules mark begin a; joules mark end a --tag $1; }"
+    script += "; mark id=1; read _; mark late=2"
+    process = joules.start("run", "--windows-csv", "-", "sh", "-c", script, stdin=subprocess.PIPE)
+    assert process.stdout.readline().endswith(",concurrency,tag.id\n")
+    assert "have no column" in " ".join(process.communicate("\n")[1].split())

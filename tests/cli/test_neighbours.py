@@ -213,10 +213,12 @@ def test_ranks_are_no_neighbours_of_each_other_and_merge_to_one_share(joules, nv
 def test_a_module_is_divided_as_its_parts_are(joules, nvml, node, stranger):
     node.grace(0, module_w=500, grace_w=100)
     nvml(Gpu("GH200", load_w=300, busy_w=1)).start().set_busy(stranger, 100)
-    summary, _ = measure(joules)
-    module = next(each for each in summary["channels"] if each["in_total"])
-    assert (module["kind"], module["shared"]) == ("module", True)
-    assert 0 <= share_of(summary) < 0.25, summary
+    summary, channels = measure(joules)
+    gpu, cpu, module = (channels[name] for name in ("nvidia:0", "grace:0", "nvidia:0:module"))
+    assert (module["in_total"], module["shared"], share_of(gpu)) == (True, True, 0)
+    assert share_of(summary) == pytest.approx(
+        cpu["attributed_energy_j"] / (gpu["energy_j"] + cpu["energy_j"])
+    )
 
 
 @pytest.mark.clock_speed(1)

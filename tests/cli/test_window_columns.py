@@ -125,3 +125,4 @@ def test_only_so_many_keys_get_columns(joules):
     summary, rows = with_windows(joules, header, *lines)
     assert (len(work_of(summary)["a"]), list(rows[0])[-1]) == (33, "joules_per.31")
     assert (rows[-1]["unit"], rows[-1]["work"]) == ("32", "5")
+    assert "first 32 units and tags" in notes(summary)["too_many_columns"]

@@ -136,7 +136,7 @@ static void add_channel_set(struct text *text, const struct channel_set *set)
 }
 
 /* A line of its own, since a run of an earlier release skips a line but not a word. */
-static void add_detail(struct text *text, const struct mark *mark)
+void record_add_detail(struct text *text, const struct mark *mark)
 {
     text_add(text, "detail");
     if (mark->thread_id)
@@ -158,7 +158,7 @@ static void add_mark(struct text *text, const struct mark *mark)
 {
     static const char *const keywords[] = {"begin", "end", "bin"};
     if (mark->thread_id || mark->parent || mark->tags)
-        add_detail(text, mark);
+        record_add_detail(text, mark);
     text_add(text, keywords[mark->type]);
     record_add_word(text, mark->name);
     add_channel_set(text, &mark->channels);

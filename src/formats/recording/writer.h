@@ -21,3 +21,5 @@ void record_add_word(struct text *text, const char *word);
 void record_add_channel(struct text *text, const struct channel *channel);
 /* Appends " unit=amount" for each unit. */
 void record_add_work(struct text *text, const struct work_counts *work);
+/* Appends the line that goes before a mark with a thread, a parent or tags. */
+void record_add_detail(struct text *text, const struct mark *mark);

@@ -1,8 +1,8 @@
 /*
  * Carries windows from a process to the `joules run` above it, over a local socket.
  * A monitor sends a recording that holds only its channels and marks. `joules mark` sends one
- * line, "mark begin|end NAME TIME WORK...", and gets one byte back. Both may be of another
- * release, so the run skips what it does not know.
+ * line, "mark begin|end NAME TIME WORK...", and gets one byte back. Any tags go before it, as
+ * in a recording. Both may be of another release, so the run skips what it does not know.
  *
  * A process that sends ranges says so first, with the note `ranges_queued`. It knows no channels,
  * so its marks are on all of the run's.

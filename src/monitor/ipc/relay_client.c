@@ -196,7 +196,7 @@ void relay_close(struct relay_client *relay)
 }
 
 bool mark_in_run(enum mark_type type, const char *name, const struct work_counts *work,
-                 struct error *error)
+                 const struct tags *tags, struct error *error)
 {
     int64_t now_ns = monotonic_ns();
     uint64_t run_id = enclosing_run().id;
@@ -207,6 +207,10 @@ bool mark_in_run(enum mark_type type, const char *name, const struct work_counts
     if (!relay)
         return fail(error, "the `joules run` above this process has ended, or is on another host");
     struct text *text = &relay->writer.text;
+    if (tags && tags->count > 0) {
+        text_add(text, RECORDING_MAGIC " 1\n"); /* the first version has the line that follows */
+        record_add_detail(text, &(struct mark){.tags = tags});
+    }
     text_add(text, type == MARK_BEGIN ? "mark begin" : "mark end");
     record_add_word(text, name);
     text_printf(text, " %" PRId64, now_ns);

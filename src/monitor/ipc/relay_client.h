@@ -23,4 +23,4 @@ void relay_close(struct relay_client *relay);
 
 /* For `joules mark`: tells the `joules run` above this process that a window begins or ends. */
 bool mark_in_run(enum mark_type type, const char *name, const struct work_counts *work,
-                 struct error *error);
+                 const struct tags *tags, struct error *error);

@@ -133,6 +133,7 @@ static void serve_shell_mark(struct relay_server *server, const struct relay_con
         return;
     mark.begin_ns = mark.end_ns;
     mark.type = strcmp(verb, "begin") == 0 ? MARK_BEGIN : MARK_END;
+    mark.tags = mark.type == MARK_END ? client->parser.detail.tags : NULL;
     bool known = mark.type == MARK_BEGIN ? keep_shell_window(server, &mark)
                                          : take_shell_window(server, &mark);
     if (known)

@@ -141,6 +141,7 @@ static void read_gpus(struct use_watch *watch, bool flush)
 static void *watch_use(void *argument)
 {
     struct use_watch *watch = argument;
+    pthread_setname_np(pthread_self(), "joules-use");
     pthread_mutex_lock(&watch->lock);
     while (!watch->stopping) {
         uint64_t requests = watch->requests;

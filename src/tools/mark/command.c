@@ -1,4 +1,5 @@
 #include "base/number.h"
+#include "base/text.h"
 #include "monitor/ipc/relay_client.h"
 #include "tools/commands.h"
 #include "tools/common/options.h"
@@ -8,7 +9,7 @@
 static const struct usage usage = {
     .command = "mark",
     .synopsis = "begin NAME\n"
-                "end NAME [UNIT=AMOUNT...]",
+                "end NAME [UNIT=AMOUNT...] [--tag KEY=VALUE]...",
     .about = "Opens or closes a window from a script that runs under 'joules run', whose summary "
              "then gives the window's energy. Windows may nest, overlap and repeat.\n"
              "Work that is counted at the end gives joules per unit and units per second.",
@@ -42,24 +43,55 @@ static bool parse_work(char **words, struct work_counts *work, struct error *err
     return true;
 }
 
+/* The keys are copies, since the words cannot be cut while they may yet be quoted in an error. */
+struct given_tags {
+    struct tags tags;
+    char keys[MAX_TAGS + 1][MAX_NAME_BYTES + 1];
+};
+
+static bool parse_tag(const char *value, void *field, struct error *expected)
+{
+    struct given_tags *given = field;
+    size_t key_bytes = strcspn(value, "=");
+    if (key_bytes == 0 || !value[key_bytes])
+        return fail(expected, "a key and a value, such as id=17");
+    struct tag tag = {given->keys[given->tags.count], value + key_bytes + 1};
+    if (key_bytes > MAX_NAME_BYTES || strlen(tag.value) > MAX_NAME_BYTES)
+        return fail(expected, "a key and a value of at most %d bytes each", MAX_NAME_BYTES);
+    copy_string(given->keys[given->tags.count], key_bytes + 1, value);
+    for (unsigned i = 0; i < given->tags.count; i++)
+        if (strcmp(given->tags.items[i].key, tag.key) == 0)
+            return fail(expected, "each key once");
+    return tags_set(&given->tags, tag) || fail(expected, "at most %d tags", MAX_TAGS);
+}
+
+static const struct option_spec tag_options[] = {
+    {"tag", "KEY=VALUE", "With 'end': a tag for the window's row. Repeat it for more.",
+     .parse = parse_tag},
+    {0},
+};
+
 int command_mark(char **words)
 {
     int status;
-    if (!parse_options(&usage, &(struct option_group){0}, words, &status))
+    struct given_tags given = {0};
+    const struct option_group groups[] = {{tag_options, &given}, {0}};
+    if (!parse_options(&usage, groups, words, &status))
         return status;
     bool begins = words[0] && strcmp(words[0], "begin") == 0;
     if (!words[0] || (!begins && strcmp(words[0], "end") != 0))
         return wrong_usage(&usage, "say 'begin' or 'end', as in: joules mark begin training");
     if (!words[1])
         return wrong_usage(&usage, "name the window, as in: joules mark %s training", words[0]);
-    if (begins && words[2])
-        return wrong_usage(&usage, "'begin' takes only a name; count work with 'end'");
+    if (begins && (words[2] || given.tags.count > 0))
+        return wrong_usage(&usage,
+                           "'begin' takes only a name; give tags and count work with 'end'");
 
     struct error error;
     struct work_counts work = {0};
     if (!check_name("a window's name", words[1], &error) || !parse_work(words + 2, &work, &error))
         return wrong_usage(&usage, "%s", error.message);
-    if (!mark_in_run(begins ? MARK_BEGIN : MARK_END, words[1], &work, &error)) {
+    if (!mark_in_run(begins ? MARK_BEGIN : MARK_END, words[1], &work, &given.tags, &error)) {
         complain("%s", error.message);
         return STATUS_FAILED;
     }
