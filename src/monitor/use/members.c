@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define MAX_ANCESTORS 64
+#define MAX_QUICK_WALK 50 /* processes, which take about 1 ms to look at */
 /* A driver tells of a process for as long as it keeps its use: NVIDIA's for 10 s. */
 #define LEAVER_KEPT_NS (10 * NS_PER_S)
 
@@ -226,10 +227,12 @@ enum kinship members_kinship(struct members *members, int pid)
         return KIN_OWN;
     if (!process_read(pid, &process))
         return has_left(members, pid) ? KIN_OWN : KIN_UNSEEN;
-    /* It may be new, and so may the client that had a daemon start it. */
-    if (members->is_stale)
+    if (members->root_pid && descends_from_member(members, process))
+        return KIN_OWN;
+    /* It may be new to the cgroup, or a client that is new may have had a daemon start it. */
+    if (members->is_stale && (!members->root_pid || members->list.count <= MAX_QUICK_WALK))
         members_refresh(members);
-    if (is_listed(members, pid) || (members->root_pid && descends_from_member(members, process)))
+    if (is_listed(members, pid))
         return KIN_OWN;
     if (has_variable(pid, &members->run_variable) || has_variable(pid, &members->job_variable)) {
         (void)LIST_APPEND(&members->list, process); /* so that its CPU time counts from now on */
