@@ -35,11 +35,17 @@ static double spread_w(const struct idle_draw *draw)
     return fmax(highest_w - lowest_w, 0);
 }
 
+static void note_unknown_idle(struct notes *notes)
+{
+    notes_add(notes, NOTE_IDLE_UNKNOWN,
+              "The idle draw is not fully known, so there is no energy above idle. Every device "
+              "must be read while all the ranks that have it are idle.");
+}
+
 static void explain_idle(const struct idle_draw *sum, struct notes *notes)
 {
     if (isnan(sum->power_w))
-        notes_add(notes, NOTE_IDLE_UNKNOWN,
-                  "The idle draw is not fully known, so there is no energy above idle.");
+        note_unknown_idle(notes);
     if (sum->was_used)
         notes_add(notes, NOTE_IDLE_SHARED,
                   "A device was in use, or held by another process, while its idle draw was "
@@ -54,17 +60,15 @@ static void explain_idle(const struct idle_draw *sum, struct notes *notes)
 void set_measured_idle(struct summary *summary, const struct aggregator *aggregator,
                        const struct channel_set *listed, const struct placement *placement)
 {
-    if (aggregator->idle_state == IDLE_NONE)
-        return;
     struct idle_draw sum = {0};
     for (unsigned i = 0; i < aggregator->tree.count; i++) {
-        if (!channel_set_has(listed, i))
-            continue;
         const struct aggregator_channel *channel = &aggregator->channels.items[i];
-        struct idle_draw draw = aggregator->idle_state == IDLE_MEASURED
+        if (!channel_set_has(listed, i) || channel->idle_state == IDLE_NONE)
+            continue;
+        struct idle_draw draw = channel->idle_state == IDLE_MEASURED
                                     ? channel->idle
                                     : measure_idle_draw(aggregator->timelines.items[i],
-                                                        &channel->use, aggregator->idle);
+                                                        &channel->use, channel->idle_time);
         struct channel_summary *entry = &summary->channels.items[placement->indices[i]];
         entry->idle_power_w = draw.power_w;
         entry->idle_uncertainty_w = draw.uncertainty_w + spread_w(&draw) / 2;
@@ -109,16 +113,20 @@ static void take_off_run(struct summary *summary, size_t fewest)
     struct portion above_idle = {summary->total.energy_j, summary->total.uncertainty_j};
     double idle_power_w = 0;
     size_t count = 0;
+    bool knows_some = false;
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *entry = &summary->channels.items[i];
         if (!entry->in_total)
             continue;
         count++;
         idle_power_w += entry->idle_power_w;
+        knows_some |= !isnan(entry->idle_power_w);
         take_off(&above_idle, entry, &entry->figures);
     }
     if (count < fewest)
         return;
+    if (knows_some && isnan(idle_power_w))
+        note_unknown_idle(&summary->notes);
     summary->idle_power_w = idle_power_w;
     summary->above_idle = above_idle;
     if (above_idle.energy_j < -above_idle.uncertainty_j)

@@ -116,24 +116,29 @@ static bool take_use(struct aggregator *aggregator, int index, const struct use 
     return true;
 }
 
-/* A host was idle only while all its ranks were. */
-static void take_idle(struct aggregator *aggregator, struct interval idle)
-{
-    if (aggregator->idle_state == IDLE_MEASURED)
-        return;
-    aggregator->idle =
-        aggregator->idle_state == IDLE_NONE ? idle : interval_intersection(aggregator->idle, idle);
-    aggregator->idle_state = IDLE_WAITING;
-}
-
-static void measure_idle(struct aggregator *aggregator)
+/* A device was idle only while all the ranks that have it were. */
+static void take_idle(struct aggregator *aggregator, int index, struct interval idle)
 {
     for (unsigned i = 0; i < aggregator->timelines.count; i++) {
         struct aggregator_channel *channel = &aggregator->channels.items[i];
-        channel->idle =
-            measure_idle_draw(aggregator->timelines.items[i], &channel->use, aggregator->idle);
+        if ((index != NO_CHANNEL && i != (unsigned)index) || channel->idle_state == IDLE_MEASURED)
+            continue;
+        channel->idle_time = channel->idle_state == IDLE_NONE
+                                 ? idle
+                                 : interval_intersection(channel->idle_time, idle);
+        channel->idle_state = IDLE_WAITING;
     }
-    aggregator->idle_state = IDLE_MEASURED;
+}
+
+static void measure_idle_if_due(struct aggregator *aggregator, int index)
+{
+    struct aggregator_channel *channel = &aggregator->channels.items[index];
+    if (channel->idle_state != IDLE_WAITING ||
+        channel->idle_time.end_ns > long_settled_ns(aggregator))
+        return;
+    channel->idle =
+        measure_idle_draw(aggregator->timelines.items[index], &channel->use, channel->idle_time);
+    channel->idle_state = IDLE_MEASURED;
 }
 
 static void take_sample(struct aggregator *aggregator, int index, const struct sample *sample)
@@ -145,9 +150,7 @@ static void take_sample(struct aggregator *aggregator, int index, const struct s
         sample_set(latest, __builtin_ctz(rest), sample->values[__builtin_ctz(rest)]);
     if (sample->time_ns > aggregator->newest_ns)
         aggregator->newest_ns = sample->time_ns;
-    if (aggregator->idle_state == IDLE_WAITING &&
-        aggregator->idle.end_ns <= long_settled_ns(aggregator))
-        measure_idle(aggregator);
+    measure_idle_if_due(aggregator, index);
     const struct queued_mark *first = mark_queue_first(&aggregator->queue);
     int64_t due_ns = aggregator->newest_ns - MARK_WAIT_NS;
     if (first && mark_time_ns(&first->mark) <= due_ns)
@@ -169,8 +172,8 @@ static bool take_channel(struct aggregator *aggregator, const struct channel *ch
         timeline_free(timeline);
         return false;
     }
-    aggregator->channels.items[aggregator->timelines.count] =
-        (struct aggregator_channel){.active = {INT64_MIN, INT64_MAX}, .idle.power_w = NAN};
+    aggregator->channels.items[aggregator->timelines.count].active =
+        (struct interval){INT64_MIN, INT64_MAX};
     aggregator->timelines.items[aggregator->timelines.count++] = timeline;
     aggregator->tree.channels[aggregator->tree.count++] = timeline_channel(timeline);
     channel_tree_link(&aggregator->tree);
@@ -225,7 +228,7 @@ void aggregator_take(struct aggregator *aggregator, const struct event *event)
         aggregator->out_of_memory |= !take_use(aggregator, event->channel_index, event->use);
         break;
     case EVENT_IDLE:
-        take_idle(aggregator, event->interval);
+        take_idle(aggregator, event->channel_index, event->interval);
         break;
     case EVENT_WORK:
         break; /* it is the whole job's, and no host's */

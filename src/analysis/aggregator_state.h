@@ -7,6 +7,12 @@
 #include "analysis/parent_check.h"
 #include "analysis/window_layout.h"
 
+enum idle_state {
+    IDLE_NONE,
+    IDLE_WAITING,  /* for the curve to become final */
+    IDLE_MEASURED, /* before the curve is thinned */
+};
+
 struct aggregator_channel {
     struct notes notes;
     struct sample latest;
@@ -14,13 +20,9 @@ struct aggregator_channel {
     int64_t stalled_at_ns;    /* where its curve ended when it last held marks up, */
     int64_t stalled_since_ns; /* and when that was first so */
     struct use_history use;
+    enum idle_state idle_state;
+    struct interval idle_time;
     struct idle_draw idle; /* with IDLE_MEASURED */
-};
-
-enum idle_state {
-    IDLE_NONE,
-    IDLE_WAITING,  /* for the curve to become final */
-    IDLE_MEASURED, /* before the curve is thinned */
 };
 
 struct name_shares {
@@ -50,8 +52,6 @@ struct aggregator {
     bool started, stopped, finished;
     int64_t start_ns, stop_ns, newest_ns;
     struct outcome outcome;
-    enum idle_state idle_state;
-    struct interval idle;
     struct notes notes;
 
     struct timelines timelines;

@@ -18,6 +18,7 @@ struct analysis {
     struct aggregator *host;
     struct curve_builder curves; /* of that host */
     struct given_work work;      /* of the whole run */
+    bool work_differs;           /* between ranks */
     bool has_origin, out_of_memory;
 };
 
@@ -70,8 +71,11 @@ static void take_event(void *self, const struct event *event)
             analysis->out_of_memory = !begin_next_host(analysis);
         analysis->has_origin = true;
     }
-    if (event->type == EVENT_WORK)
+    if (event->type == EVENT_WORK) {
+        analysis->work_differs |=
+            analysis->work.count > 0 && !given_work_is(&analysis->work, event->work);
         given_work_replace(&analysis->work, event->work);
+    }
     if (analysis->out_of_memory)
         return;
     aggregator_take(analysis->host, event);
@@ -93,6 +97,12 @@ static bool set_work(struct summary *summary, const struct analysis *analysis)
 {
     struct work_counts counts[] = {given_work_counts(&analysis->options.choices.work),
                                    given_work_counts(&analysis->work)};
+    if (analysis->work_differs && counts[0].count == 0)
+        notes_add(&summary->notes, NOTE_WORK_AMBIGUOUS,
+                  "The job's ranks or runs were given different --work, so it is left out. Give "
+                  "the whole job's to 'joules report --work'.");
+    if (analysis->work_differs)
+        counts[1].count = 0;
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         for (unsigned j = 0; j < counts[i].count; j++) {
             struct work work = {names_intern(&summary->units, counts[i].items[j].unit),

@@ -6,12 +6,14 @@
 
 /* Until the next reading is overdue, the newest still holds. GPUs are read at least this often. */
 #define HOLDS_FOR_NS (10 * NS_PER_S)
+/* One rank takes the reading over from another within this time. A longer gap stays one. */
+#define LONGEST_BRIDGE_NS (4 * NS_PER_S)
 
 enum {
-    TOLD_S = ROW_FIRST_SUM,
-    OWN_J,
+    OWN_J = ROW_FIRST_SUM,
     OTHER_J,
     UNDECIDED_J,
+    UNTOLD_J,
     CONTESTED_J,
     VARIANCE_J2,
     OTHERS_BUSY_PERCENT_S,
@@ -83,14 +85,24 @@ static void add_use(double *sums, const struct use *use, struct timeline *timeli
     struct use_split split = split_interval(use, timeline_channel(timeline), &tally);
     double energy_j = tally.curve[CURVE_ENERGY_J];
     double length_s = ns_to_s(end_ns - begin_ns);
-    sums[TOLD_S] += (1 - split.untold) * length_s;
     sums[OWN_J] += split.own * energy_j;
     sums[OTHER_J] += split.other * energy_j;
     sums[UNDECIDED_J] += split.undecided * energy_j;
+    sums[UNTOLD_J] += split.untold * energy_j;
     sums[CONTESTED_J] += use->other.holders > 0 ? split.undecided * energy_j : 0;
     /* Readings err apart from each other, and a part of one is less sure than the whole. */
     sums[VARIANCE_J2] += pow(split.error * energy_j, 2) * ns_to_s(use->length_ns) / length_s;
     sums[OTHERS_BUSY_PERCENT_S] += (total_percent(use) - use->own.busy_percent) * length_s;
+}
+
+/* Adds a time of which no reading tells, as far as it lies within `time`. */
+static void add_gap(double *sums, struct timeline *timeline, struct interval gap,
+                    struct interval time)
+{
+    gap = interval_intersection(gap, time);
+    if (gap.begin_ns < gap.end_ns)
+        sums[UNTOLD_J] +=
+            timeline_measure(timeline, gap.begin_ns, gap.end_ns).curve[CURVE_ENERGY_J];
 }
 
 static void sums_at(const struct use_history *history, int64_t time_ns, double *sums)
@@ -108,7 +120,9 @@ static bool settle(struct use_history *history, const struct use *use, struct ti
         history->sums.width = WIDTH;
         history->first_ns = begin_ns;
     } else {
-        sums_at(history, history->summed_until_ns, sums);
+        struct interval gap = {history->summed_until_ns, begin_ns};
+        sums_at(history, gap.begin_ns, sums);
+        add_gap(sums, timeline, gap, gap);
     }
     sums[ROW_TIME_S] = ns_to_s(begin_ns - history->first_ns);
     if ((is_first || begin_ns > history->summed_until_ns) && !history_push(&history->sums, sums))
@@ -145,6 +159,7 @@ bool use_history_add(struct use_history *history, const struct use *use, struct 
     if (rest.length_ns <= 0)
         return true;
     struct use between = held_until(history, rest.end_ns - rest.length_ns);
+    bool bridges = between.length_ns > 0 && between.length_ns <= LONGEST_BRIDGE_NS;
     history->newest = *use;
     size_t due = 0;
     for (; due < history->waiting.count && history->waiting.items[due].end_ns <= settled_ns; due++)
@@ -152,43 +167,51 @@ bool use_history_add(struct use_history *history, const struct use *use, struct 
             return false;
     if (due > 0)
         LIST_DROP_FIRST(&history->waiting, due);
-    return (between.length_ns <= 0 || LIST_APPEND(&history->waiting, between)) &&
+    return (!bridges || LIST_APPEND(&history->waiting, between)) &&
            LIST_APPEND(&history->waiting, rest);
 }
 
 static void add_all_use(double *sums, const struct use_history *history, struct timeline *timeline,
                         struct interval time)
 {
+    int64_t told_until_ns = INT64_MIN;
     if (history->sums.head.pushed > 0) {
         double before[WIDTH];
         sums_at(history, time.begin_ns, before);
         sums_at(history, time.end_ns, sums);
         for (int i = 0; i < WIDTH; i++)
             sums[i] -= before[i];
+        add_gap(sums, timeline, (struct interval){INT64_MIN, history->first_ns}, time);
+        told_until_ns = history->summed_until_ns;
     }
-    for (size_t i = 0; i < history->waiting.count; i++)
-        add_use(sums, &history->waiting.items[i], timeline, time);
-    struct use next = held_until(history, time.end_ns);
-    add_use(sums, &next, timeline, time);
+    struct use held = held_until(history, time.end_ns);
+    for (size_t i = 0; i < history->waiting.count + (held.length_ns > 0); i++) {
+        const struct use *use = i < history->waiting.count ? &history->waiting.items[i] : &held;
+        add_gap(sums, timeline, (struct interval){told_until_ns, use->end_ns - use->length_ns},
+                time);
+        add_use(sums, use, timeline, time);
+        told_until_ns = use->end_ns;
+    }
+    add_gap(sums, timeline, (struct interval){told_until_ns, INT64_MAX}, time);
 }
 
 struct use_split use_history_split(const struct use_history *history, struct timeline *timeline,
                                    struct interval time)
 {
     double sums[WIDTH] = {0};
-    add_all_use(sums, history, timeline, time);
-    double energy_j = sums[OWN_J] + sums[OTHER_J] + sums[UNDECIDED_J];
+    if (history->waiting.count > 0)
+        add_all_use(sums, history, timeline, time);
+    double energy_j = sums[OWN_J] + sums[OTHER_J] + sums[UNDECIDED_J] + sums[UNTOLD_J];
     if (!(energy_j > 0))
         return (struct use_split){.untold = 1};
-    double told = fmin(sums[TOLD_S] / ns_to_s(time.end_ns - time.begin_ns), 1);
-    double per_j = told / energy_j;
+    double per_j = 1 / energy_j;
     return (struct use_split){
         .own = sums[OWN_J] * per_j,
         .other = sums[OTHER_J] * per_j,
         .undecided = sums[UNDECIDED_J] * per_j,
-        .untold = 1 - told,
+        .untold = sums[UNTOLD_J] * per_j,
         .contested = sums[CONTESTED_J] * per_j,
         .error = fmin(sqrt(fmax(sums[VARIANCE_J2], 0)) * per_j, 1),
-        .others_busy_percent = sums[OTHERS_BUSY_PERCENT_S] / sums[TOLD_S],
+        .others_busy_percent = sums[OTHERS_BUSY_PERCENT_S] / ns_to_s(time.end_ns - time.begin_ns),
     };
 }

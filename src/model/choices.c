@@ -76,3 +76,13 @@ void given_work_replace(struct given_work *work, const struct work_counts *count
         work->items[i].amount = counts->items[i].amount;
     }
 }
+
+bool given_work_is(const struct given_work *work, const struct work_counts *counts)
+{
+    unsigned alike = 0;
+    for (unsigned i = 0; i < work->count; i++)
+        for (unsigned j = 0; j < counts->count; j++)
+            alike += strcmp(work->items[i].unit, counts->items[j].unit) == 0 &&
+                     work->items[i].amount == counts->items[j].amount;
+    return alike == work->count && alike == counts->count;
+}

@@ -37,3 +37,4 @@ extern const struct option_spec choice_options[];
 struct work_counts given_work_counts(const struct given_work *work);
 /* Makes it a copy of the counts. A long unit is cut. */
 void given_work_replace(struct given_work *work, const struct work_counts *counts);
+bool given_work_is(const struct given_work *work, const struct work_counts *counts);

@@ -47,9 +47,9 @@ void emit_use(struct sink sink, int channel_index, const struct use *use)
     emit_event(sink, &(struct event){EVENT_USE, channel_index, .use = use});
 }
 
-void emit_idle(struct sink sink, struct interval idle)
+void emit_idle(struct sink sink, int channel_index, struct interval idle)
 {
-    emit_event(sink, &(struct event){.type = EVENT_IDLE, .interval = idle});
+    emit_event(sink, &(struct event){EVENT_IDLE, channel_index, .interval = idle});
 }
 
 void emit_work(struct sink sink, const struct work_counts *work)

@@ -26,9 +26,10 @@ struct origin {
     char id[24];                   /* of the monitor; empty where unknown */
     char outer_ids[ID_LIST_BYTES]; /* of the recorded runs above, which have its marks too */
     int rank, rank_count;          /* -1 and 0 where unknown */
-    int64_t unix_offset_ns;        /* added to the stream's times, it gives Unix time */
-    bool undated;                  /* a log with no dates, so Unix time is unknown */
-    char *const *command;          /* ends with NULL; NULL if there is none */
+    int64_t use_key;        /* the same where the same processes' CPU time is the job's; or 0 */
+    int64_t unix_offset_ns; /* added to the stream's times, it gives Unix time */
+    bool undated;           /* a log with no dates, so Unix time is unknown */
+    char *const *command;   /* ends with NULL; NULL if there is none */
 };
 
 struct outcome {
@@ -70,8 +71,8 @@ enum event_type {
     EVENT_START,
     EVENT_SAMPLE,
     EVENT_USE,  /* one channel's come in order of their ends, and several ranks' may overlap */
-    EVENT_IDLE, /* a time before START in which the devices were left idle */
-    EVENT_WORK, /* what the whole run did. It replaces any earlier one */
+    EVENT_IDLE, /* when its channel, or with NO_CHANNEL every one, was left idle */
+    EVENT_WORK, /* what the whole run did. Every rank says the same */
     EVENT_MARK,
     EVENT_NOTE,
     EVENT_ACTIVE_INTERVAL, /* when a channel was the job's, where ranks or runs are merged */
@@ -118,7 +119,7 @@ void emit_update(struct sink sink, int channel_index, const struct channel *chan
 void emit_start(struct sink sink, int64_t time_ns);
 void emit_sample(struct sink sink, int channel_index, const struct sample *sample);
 void emit_use(struct sink sink, int channel_index, const struct use *use);
-void emit_idle(struct sink sink, struct interval idle);
+void emit_idle(struct sink sink, int channel_index, struct interval idle);
 void emit_work(struct sink sink, const struct work_counts *work);
 void emit_mark(struct sink sink, const struct mark *mark);
 void emit_note(struct sink sink, int channel_index, enum note_code code, const char *text);

@@ -28,6 +28,7 @@ static bool set_up_channels(struct monitor *monitor)
         monitor->use_watch =
             use_watch_new(&monitor->options.processes, monitor->run_variable, monitor->segment,
                           (struct use_author){monitor->address.id, monitor->address.folder_tag});
+    monitor->origin.use_key = use_watch_job_key(monitor->use_watch);
     monitor->poller = poller_new(monitor->address.id, monitor->address.folder_tag,
                                  shared_segment_is_shared(monitor->segment));
     return monitor->poller && channels_set_up(monitor);

@@ -1,12 +1,14 @@
 """--idle and --idle-power: the energy above the idle draw."""
 
 import os
+import re
 import signal
 
 import pytest
 from fake_nvml import Gpu, steps
 
 from made_runs import stream_ns, use_line, write_recording
+from ranks import as_rank
 from summaries import codes
 from waiting import wait_until
 
@@ -135,3 +137,16 @@ def test_a_signal_in_the_idle_time_ends_it_and_leaves_nothing(joules, nvml, tmp_
 
 def test_only_one_kind_of_idle_can_be_given(joules):
     assert "use one" in joules("run", "--idle", 5, "--idle-power", 9, "true", status=125).stderr
+
+
+@pytest.mark.clock_speed(2)
+def test_ranks_that_start_apart_each_measure_their_own_gpu(joules, nvml, tmp_path):
+    nvml(Gpu(load_w=60, busy_w=1), Gpu(load_w=80, busy_w=1))
+    for rank in range(2):
+        env = {**as_rank(rank, 2), "CUDA_VISIBLE_DEVICES": rank}
+        joules("run", "-o", "job", "--idle", 2, "sleep", 1, env=env)
+    assert joules.json("report", "job")["idle_power_w"] == pytest.approx(140, rel=0.03)
+    second = next(tmp_path.glob("job/*rank1*"))
+    second.write_text(re.sub(r"\nidle .*", "", second.read_text()))
+    summary = joules.json("report", "job")
+    assert (summary["above_idle_j"], "idle_unknown" in codes(summary)) == (None, True)

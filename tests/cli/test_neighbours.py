@@ -4,16 +4,18 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from fake_nvml import NO_PROCESS_USE, PROCESS_USE, Gpu, hangs
+from fake_nvml import NO_PROCESS_USE, PROCESS_USE, Gpu, hangs, slow
 
 from ranks import as_rank
 from running import all_codes, by_id, measure, measure_around
 from summaries import codes, notes_of
+from waiting import wait_until
 
 HOST_OFFSET = 4_000_000 - os.getpid()  # to pids that are possible, but not in use
 HAS_HOST_PIDS = Path("/proc/self/ns/pid").stat().st_ino == 0xEFFFFFFC
@@ -222,7 +224,10 @@ def test_a_module_is_divided_as_its_parts_are(joules, nvml, node, stranger):
 
 
 @pytest.mark.clock_speed(1)
-def test_cpu_and_memory_are_divided_by_cpu_time(joules, node):
+@pytest.mark.parametrize(
+    "script", ['"$@"', '(LINGER_S=2 "$@" 2>&- &) | head -n 1'], ids=["child", "orphan"]
+)
+def test_cpu_and_memory_are_divided_by_cpu_time(joules, node, script):
     """The machine's other work is not the test's to choose, so the command reads the truth."""
     node.rapl("intel-rapl:0", "package-0", 100)
     node.rapl("intel-rapl:0:0", "dram", 20)
@@ -236,9 +241,10 @@ def test_cpu_and_memory_are_divided_by_cpu_time(joules, node):
                     for _ in range(2)]
         for child in children:
             os.waitpid(child, 0)
-        print(sum(os.times()[:4]) - own_s, busy_s() - before_s)
+        print(sum(os.times()[:4]) - own_s, busy_s() - before_s, flush=True)
+        time.sleep(float(os.environ.get("LINGER_S", 0)))
     """
-    run = joules("run", "--json", "out.json", sys.executable, "-S", "-c", program)
+    run = joules("run", "--json", "out.json", *shell(script), "sh", sys.executable, "-Sc", program)
     own_s, busy_s = map(float, run.stdout.split())
     summary = json.loads((joules.folder / "out.json").read_text())
     assert [channel["kind"] for channel in summary["channels"]] == ["cpu", "memory"]
@@ -264,3 +270,106 @@ def test_the_uncertainty_covers_a_driver_that_books_each_sample_to_one_process(
     summary = joules.json("run", *fake.busy_workload((25, 12)))
     error_j = abs(summary["attributed_energy_j"] - 0.25 * summary["energy_j"])
     assert error_j < 1.5 * summary["attributed_uncertainty_j"] < 0.3 * summary["energy_j"]
+
+
+def test_a_cgroup_has_the_use_of_its_processes_and_the_cpu_time_that_it_counts(
+    joules, nvml, node, stranger
+):
+    fake = nvml(Gpu(busy_w=300)).start()
+    fake.set_busy(stranger, 20)
+    fake.set_busy(os.getpid(), 60)
+    node.rapl("intel-rapl:0", "package-0", 100)
+    node.write("fs/cgroup/cgroup.procs", "")
+    node.write("fs/cgroup/job/cgroup.procs", f"{stranger}\n")
+    node.write("fs/cgroup/job/cpu.stat", "usage_usec 5000000\n")
+    run = joules.start("run", "--cgroup", "/job", "--json", "out.json")
+    wait_until(lambda: fake.calls(PROCESS_USE) >= 3)
+    run.terminate()
+    assert run.wait() == 0
+    gpu, cpu = json.loads((joules.folder / "out.json").read_text())["channels"]
+    assert (share_of(gpu), share_of(cpu)) == pytest.approx((0.25, 0), abs=0.05)
+
+
+def test_a_slow_driver_is_asked_for_use_less_often(joules, nvml):
+    fake = nvml(Gpu(busy_w=300, rules=[slow(PROCESS_USE, 0.15)]))
+    joules("run", *fake.busy_workload((50, 5)))
+    assert fake.calls(PROCESS_USE) == 2
+
+
+def test_a_lone_jobs_readings_are_joined_in_its_recording(joules, nvml, tmp_path):
+    fake = nvml(Gpu(busy_w=300))
+    joules("run", "-o", "run", *fake.busy_workload((50, 9)))
+    (recording,) = (tmp_path / "run").iterdir()
+    assert 2 <= recording.read_text().count("\nuse 0 ") <= 4
+
+
+def test_a_library_under_run_shares_its_readings_and_its_job(joules, python, nvml, stranger):
+    def program():
+        import time
+
+        import joules
+
+        with joules.Monitor() as monitor:
+            time.sleep(6)
+        return monitor.result().attributed_energy_j / monitor.result().energy_j
+
+    fake = nvml(Gpu(busy_w=300)).start()
+    fake.set_busy(stranger, 75)
+    script = python.script(program)
+    workload = shlex.join(fake.busy_workload((25, 600)))
+    joules("run", *shell(f"{workload} & {python.path} {script}", "kill $!"))
+    assert json.loads(script.with_suffix(".json").read_text()) == pytest.approx(0.25, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        "env OMPI_COMM_WORLD_RANK=$r OMPI_COMM_WORLD_SIZE=2 PMIX_NAMESPACE=$$ sh -c "
+        '\'export RANK=$0 LOCAL_RANK=$0 WORLD_SIZE=2; "$@"; true\' $r "$@"',
+        '(RANK=$r LOCAL_RANK=$r WORLD_SIZE=2 MASTER_PORT=$$ "$@"; true)',
+    ],
+    ids=["script", "subshell"],
+)
+def test_ranks_with_a_shell_each_are_still_one_job(joules, nvml, wrapper):
+    fake = nvml(Gpu(busy_w=300))
+    rank = ("joules", "run", "-o", "job", *fake.busy_workload((40, 4)))
+    launcher = (*shell(f"for r in 0 1; do {wrapper} & done", "wait"), "sh", *rank)
+    subprocess.run(launcher, cwd=joules.folder, check=True, capture_output=True)
+    summary = joules.json("report", "job")
+    assert (share_of(summary), all_codes(summary)) == (pytest.approx(1), set())
+
+
+def test_runs_that_count_different_processes_merge_to_no_cpu_share(joules, node):
+    node.rapl("intel-rapl:0", "package-0", 100)
+    busy = shell("timeout 1.5 sh -c 'while :; do :; done'")
+    env = {"JOULES_JOB": f"pair{os.getpid()}"}
+    for run in [joules.start("run", "-o", "job", *job, env=env) for job in (("sleep", 3), busy)]:
+        run.wait()
+    summary = joules.json("report", "job")
+    assert summary["energy_j"] > 0
+    assert summary["attributed_energy_j"] is None or share_of(summary) > 0.8
+
+
+def test_a_jobs_brief_processes_are_no_neighbours(joules, nvml):
+    fake = nvml(Gpu(busy_w=300, rules=[slow(PROCESS_USE, 0.015)]))
+    brief = shlex.join(fake.busy_workload((90, 0.05)))
+    summary = joules.json("run", *shell(f"for i in $(seq 100); do {brief}; done"))
+    assert "other_processes" not in codes(summary)
+
+
+@pytest.mark.clock_speed(4)
+def test_a_suspended_job_is_not_charged_what_the_driver_has_forgotten(joules, nvml, stranger):
+    fake = nvml(Gpu(load_w=60, busy_w=340)).start()
+    clock = ("-c", "import sys, time; time.sleep(float(sys.argv[1]))")
+
+    def suspend(pid):
+        run = int(Path(f"/proc/{pid}/stat").read_text().split()[3])
+        wait_until(lambda: fake.calls(PROCESS_USE) >= 2)
+        os.kill(run, signal.SIGSTOP)
+        for percent, seconds in ((100, 6), (0, 11)):
+            fake.set_busy(stranger, percent, listed=False)
+            subprocess.run([sys.executable, *clock, str(seconds)], check=True)
+        os.kill(run, signal.SIGCONT)
+
+    summary, _ = measure_around(joules, suspend, seconds=1)
+    assert summary["attributed_energy_j"] is None

@@ -138,3 +138,17 @@ def test_a_sweep_keeps_its_scope_and_can_be_given_another(joules, machine):
     powers_w = [result["points"][0]["mean_power_w"] for result in (live, saved, other)]
     assert powers_w == pytest.approx([400, 400, 100], rel=0.05)
     assert "takes no options" in joules("report", "sweep", "--work", "a=1", status=2).stderr
+
+
+def test_work_on_which_a_jobs_runs_differ_is_left_out_but_an_inner_runs_is_ignored(joules, nvml):
+    nvml(Gpu())
+    for amount in (100, 300):
+        joules("run", "-o", "pair", "--work", f"a={amount}", "true", env={"JOULES_JOB": "one"})
+    summary = joules.json("report", "pair")
+    assert (summary["work"], "work_ambiguous" in codes(summary)) == ({}, True)
+    given = joules.json("report", "pair", "--work", "a=400")
+    assert (given["work"], "work_ambiguous" in codes(given)) == ({"a": 400}, False)
+
+    inner = ("joules", "run", "-o", "nest", "--work", "a=10", "true")
+    joules("run", "-o", "nest", "--work", "a=1000", *inner, env={"JOULES_JOB": "two"})
+    assert joules.json("report", "nest")["work"] == {"a": 1000}

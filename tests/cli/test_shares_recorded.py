@@ -85,3 +85,13 @@ def test_with_no_word_of_use_there_is_no_share_and_no_note(report):
 @pytest.mark.parametrize("keys", [{"own": -5}, {"other_holders": -1}, {"error": "x"}])
 def test_impossible_use_is_damage(report, keys):
     assert "damaged" in all_codes(report([use_line(0, 1, **keys)]))
+
+
+@pytest.mark.parametrize(("gap_s", "is_known"), [(4, True), (5, False)])
+@pytest.mark.parametrize("begin_s", [20, 90], ids=["settled", "recent"])
+def test_a_gap_in_the_readings_is_weighed_by_its_energy(report, gap_s, is_known, begin_s):
+    lines = each_second(0, begin_s, own_holders=1) + each_second(
+        begin_s + gap_s, 100, own_holders=1
+    )
+    summary = report(lines, lambda time_s: 700 if 0 < time_s - begin_s < gap_s else 25)
+    assert (summary["attributed_energy_j"] is not None) == is_known

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int fd = open_bytes(data, size);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    struct analysis *analysis = analysis_new(&(struct analysis_options){0});
+    struct analysis *analysis = analysis_new(&(struct analysis_options){.keeps_shares = true});
     struct error error = {0};
     if (replay_recordings(&(const char *){path}, 1, analysis_sink(analysis), &error)) {
         struct summary summary;

@@ -17,6 +17,7 @@ const struct field origin_fields[] = {
     FIELD(origin, "outer", FIELD_STRING, outer_ids),
     FIELD(origin, "rank", FIELD_INT, rank),
     FIELD(origin, "ranks", FIELD_INT, rank_count),
+    FIELD(origin, "use_key", FIELD_INT64, use_key),
     FIELD(origin, "unix_offset_ns", FIELD_INT64, unix_offset_ns),
     {0},
 };

@@ -14,6 +14,7 @@
 struct merge_input {
     struct record_reader *reader;
     bool has_event, started, stopped;
+    bool is_inner;             /* a run above it is among the inputs */
     int64_t repeated_until_ns; /* windows that begin by then are in the input of a run above */
     int64_t newest_mark_ns;    /* 0 until it is needed */
     int map[MAX_CHANNELS];     /* from its channels to the stream's */
@@ -190,13 +191,44 @@ static void pass_sample(struct merge *merge, int index, const struct sample *sam
     emit_sample(merge->sink, index, sample);
 }
 
-static void pass_use(struct merge *merge, const struct merge_input *input,
-                     const struct event *event)
+/* Whether another rank that has run since then counts other processes as the job's. */
+static bool has_rival(const struct merge *merge, const struct merge_input *input, int64_t since_ns)
 {
-    if (event->channel_index == NO_CHANNEL)
+    for (const struct merge_input *other = merge->inputs;
+         other < merge->inputs + merge->input_count; other++) {
+        int64_t key = other->reader->parser.origin.use_key;
+        if (other->started && !other->is_inner && key &&
+            key != input->reader->parser.origin.use_key &&
+            (!other->stopped || other->last_ns > since_ns))
+            return true;
+    }
+    return false;
+}
+
+static void pass_use(struct merge *merge, const struct merge_input *input, int own_index,
+                     struct use use)
+{
+    if (own_index == NO_CHANNEL && has_rival(merge, input, use.end_ns - use.length_ns)) {
+        use.unknown.busy_percent += use.other.busy_percent;
+        use.other.busy_percent = 0;
+    }
+    if (own_index == NO_CHANNEL || input->map[own_index] >= 0)
+        emit_use(merge->sink, own_index == NO_CHANNEL ? NO_CHANNEL : input->map[own_index], &use);
+}
+
+/* These are about the job as that input knows it, which for an inner run is only a part. */
+static void pass_job_event(struct merge *merge, const struct merge_input *input,
+                           const struct event *event)
+{
+    if (input->is_inner)
+        return;
+    if (event->type == EVENT_USE)
+        pass_use(merge, input, event->channel_index, *event->use);
+    else if (event->type == EVENT_WORK)
         emit_event(merge->sink, event);
-    else if (input->map[event->channel_index] >= 0)
-        emit_use(merge->sink, input->map[event->channel_index], event->use);
+    for (int i = 0; event->type == EVENT_IDLE && i < input->channel_count; i++)
+        if (input->map[i] >= 0)
+            emit_idle(merge->sink, input->map[i], event->interval);
 }
 
 /* A window that began on a placeholder would stay open on whichever rank's GPU takes it over. */
@@ -218,10 +250,8 @@ static void pass_event(struct merge *merge, struct merge_input *input)
         input->last_ns = time_ns;
     if (event->type == EVENT_SAMPLE) {
         pass_sample(merge, input->map[event->channel_index], event->sample);
-    } else if (event->type == EVENT_USE) {
-        pass_use(merge, input, event);
-    } else if (event->type == EVENT_IDLE || event->type == EVENT_WORK) {
-        emit_event(merge->sink, event);
+    } else if (event->type == EVENT_USE || event->type == EVENT_IDLE || event->type == EVENT_WORK) {
+        pass_job_event(merge, input, event);
     } else if (event->type == EVENT_MARK && event->mark->begin_ns > input->repeated_until_ns) {
         pass_mark(merge, input, *event->mark);
     } else if (event->type == EVENT_NOTE) {
@@ -368,6 +398,7 @@ static bool find_repeats(struct merge *merge, struct merge_input *input, struct 
         const char *id = outer->reader->parser.origin.id;
         if (!*id || !strstr(outer_ids, id))
             continue;
+        input->is_inner = true;
         if (outer->newest_mark_ns == 0 && !find_newest_mark(outer, error))
             return false;
         input->repeated_until_ns = later_ns(input->repeated_until_ns, outer->newest_mark_ns);

@@ -171,7 +171,7 @@ static bool parse_use(struct record_parser *parser, char *cursor, struct event *
 
 static bool parse_idle(char *cursor, struct event *event)
 {
-    *event = (struct event){.type = EVENT_IDLE};
+    *event = (struct event){.type = EVENT_IDLE, .channel_index = NO_CHANNEL};
     struct interval *idle = &event->interval;
     return next_integer(&cursor, 0, MAX_TIME_NS, &idle->begin_ns) &&
            next_integer(&cursor, idle->begin_ns, MAX_TIME_NS, &idle->end_ns);

@@ -1,6 +1,7 @@
 /* Which job a process belongs to, from its environment. */
 #pragma once
 
+#include "base/text.h"
 #include "model/event.h"
 
 #define RUN_VARIABLE "JOULES_RUN"
@@ -27,8 +28,11 @@ uint64_t identify_job(struct origin *origin);
 
 /* Sets the job, rank and rank count from the innermost launcher. False where there is none. */
 bool identify_launcher(struct origin *origin);
-/* The name of the variable from which that launcher's ranks learn their number, or NULL. */
-const char *rank_variable(void);
+/* The variable that holds the rank, for that launcher at depth 0 and those around it; or NULL. */
+const char *rank_variable(size_t depth);
+/* These append "NAME=value" and a zero byte: if it is set, and for what all the ranks have. */
+void add_own_variable(struct text *variables, const char *name);
+void add_variables_of_ranks(struct text *variables);
 /* The scheduler's id for the allocation that this process is in, or NULL. */
 const char *batch_job_id(void);
 

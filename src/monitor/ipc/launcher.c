@@ -97,11 +97,11 @@ static void name_job(const struct launcher *launcher, struct origin *origin)
     text_free(&job);
 }
 
-/* Sets the rank and the rank count. NULL where there is none. */
-static const struct launcher *find_launcher(struct origin *origin)
+/* The innermost from `first` on. Sets the rank and the rank count. NULL where there is none. */
+static const struct launcher *find_launcher(const struct launcher *first, struct origin *origin)
 {
-    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        const struct launcher *launcher = &launchers[i];
+    for (const struct launcher *launcher = first; launcher < launchers + COUNT_OF(launchers);
+         launcher++) {
         int rank = count_in(launcher->rank);
         if (rank < 0 || (launcher->proof && count_in(launcher->proof) < 0))
             continue;
@@ -122,16 +122,40 @@ static const struct launcher *find_launcher(struct origin *origin)
 
 bool identify_launcher(struct origin *origin)
 {
-    const struct launcher *launcher = find_launcher(origin);
+    const struct launcher *launcher = find_launcher(launchers, origin);
     if (launcher)
         name_job(launcher, origin);
     return launcher;
 }
 
-const char *rank_variable(void)
+const char *rank_variable(size_t depth)
 {
-    const struct launcher *launcher = find_launcher(&(struct origin){0});
+    const struct launcher *launcher = find_launcher(launchers, &(struct origin){0});
+    for (; launcher && depth > 0; depth--)
+        launcher = find_launcher(launcher + 1, &(struct origin){0});
     return launcher ? launcher->rank : NULL;
+}
+
+void add_own_variable(struct text *variables, const char *name)
+{
+    const char *value = name ? getenv(name) : NULL;
+    if (value && *value)
+        text_printf(variables, "%s=%s%c", name, value, '\0');
+}
+
+void add_variables_of_ranks(struct text *variables)
+{
+    const struct launcher *launcher = find_launcher(launchers, &(struct origin){0});
+    if (!launcher)
+        return;
+    size_t length = variables->length;
+    for (size_t i = 0; i < COUNT_OF(launcher->job); i++)
+        add_own_variable(variables, launcher->job[i]);
+    /* Nothing else would tell two of Hydra's jobs apart. */
+    if (variables->length == length && launcher->hides_outer)
+        return;
+    add_own_variable(variables, launcher->size);
+    text_printf(variables, "%s=%c", launcher->rank, '\0');
 }
 
 const char *batch_job_id(void)

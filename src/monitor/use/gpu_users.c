@@ -48,8 +48,9 @@ static bool is_other(const struct gpu_users *users, const struct members *member
         return false;
     if (user->kinship == KIN_OTHER)
         return names_job || users->has_host_pids;
-    /* One that is gone at its first mention may have been the job's own. */
-    return names_job && (holds || user->first_round < users->round);
+    /* It may be one of the job's that ended just then, and whose last use comes a round later. */
+    uint64_t age = users->round - user->first_round;
+    return names_job && (holds ? age > 0 || members->leavers.count == 0 : age > 1);
 }
 
 static struct user_group *group_of(struct use *use, struct gpu_users *users,

@@ -1,74 +1,21 @@
 #include "monitor/use/members.h"
 
-#include "base/clock.h"
-#include "base/units.h"
 #include "sensors/cgroup.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MAX_ANCESTORS 64
 #define MAX_QUICK_WALK 50 /* processes, which take about 1 ms to look at */
-/* A driver tells of a process for as long as it keeps its use: NVIDIA's for 10 s. */
-#define LEAVER_KEPT_NS (10 * NS_PER_S)
 
 /* What these start is no descendant of theirs. */
 static const char *const daemon_clients[] = {
     "docker", "docker-compose", "podman", "nerdctl", "ctr", "kubectl", "srun", "systemd-run",
 };
 
-static void add_own_variable(struct text *text, const char *name)
-{
-    const char *value = getenv(name);
-    if (value && *value)
-        text_printf(text, "%s=%s", name, value);
-}
-
-/* The nearest ancestor that did not start with the variable, and so is the one that set it. */
-static int setter_of(const char *name, int pid)
-{
-    struct label variable = label_printf("%s=", name);
-    /* An orphan of the host's first process has no launcher, but a container is one job. */
-    int lowest_pid = has_host_pids() ? 2 : 1;
-    struct process process;
-    for (int depth = 0; depth < MAX_ANCESTORS && process_has_variable(pid, variable.text) &&
-                        process_read(pid, &process) && process.parent_pid >= lowest_pid;
-         depth++)
-        pid = process.parent_pid;
-    return pid;
-}
-
-void members_init(struct members *members, const struct job_processes *processes,
-                  const char *run_variable)
-{
-    *members = (struct members){.root_pid = processes->pid};
-    if (processes->cgroup)
-        text_add(&members->cgroup, processes->cgroup);
-    if (processes->pid || processes->cgroup)
-        return;
-    add_own_variable(&members->job_variable, JOB_VARIABLE);
-    members->root_pid = getpid();
-    if (*run_variable) {
-        text_add(&members->run_variable, run_variable);
-    } else if (!processes->start_later) {
-        add_own_variable(&members->run_variable, RUN_VARIABLE);
-        members->root_pid = setter_of(RUN_VARIABLE, members->root_pid);
-    }
-    const char *rank = rank_variable();
-    struct process self;
-    if (!rank || !process_read(members->root_pid, &self))
-        return;
-    /* A worker may have set its own rank, and then its parent started the others. */
-    int launcher = setter_of(rank, members->root_pid);
-    bool is_worker = launcher == getpid() && self.parent_pid > 1;
-    members->root_pid = is_worker ? self.parent_pid : launcher;
-}
-
 void members_free(struct members *members)
 {
-    text_free(&members->cgroup);
-    text_free(&members->run_variable);
-    text_free(&members->job_variable);
+    job_identity_free(&members->job);
+    free(members->cousins.items);
     free(members->list.items);
     free(members->leavers.items);
 }
@@ -136,6 +83,45 @@ static void add_orphans(struct process_list *list, const struct process_list *ea
     add_descendants(list, count);
 }
 
+static void add_child_pid(void *list, int pid)
+{
+    add_pid(list, pid);
+}
+
+/* One that lost its parent before any look is known only by its variables. */
+static void add_unseen_orphans(struct members *members)
+{
+    struct process_list earlier = members->cousins;
+    struct process_list *cousins = &members->cousins;
+    *cousins = (struct process_list){0};
+    struct process up = {.parent_pid = members->job.root_pid};
+    for (int depth = 0; depth < MAX_ANCESTORS && process_read(up.parent_pid, &up); depth++)
+        if (depth > 0)
+            process_each_child(&up, add_child_pid, cousins);
+    sort_and_drop_repeats(cousins);
+    size_t count = members->list.count;
+    for (size_t i = 0; earlier.count > 0 && i < cousins->count; i++) {
+        int pid = cousins->items[i].pid;
+        if (!find(&earlier, earlier.count, pid) && !find(&members->list, count, pid) &&
+            job_gave_variables(&members->job, pid))
+            add_process(&members->list, pid);
+    }
+    free(earlier.items);
+    add_descendants(&members->list, count);
+}
+
+/* The time of one that has ended passes to its parent, if that is the job's. */
+static bool is_lost(const struct process_list *list, const struct process_list *earlier,
+                    const struct process *process)
+{
+    for (int depth = 0; depth < MAX_ANCESTORS && process; depth++) {
+        if (find(list, list->count, process->pid))
+            return false;
+        process = find(earlier, earlier->count, process->parent_pid);
+    }
+    return true;
+}
+
 static bool is_daemon_client(const struct process *process)
 {
     for (size_t i = 0; i < COUNT_OF(daemon_clients); i++)
@@ -147,10 +133,15 @@ static bool is_daemon_client(const struct process *process)
 static double refresh_tree(struct members *members, const struct process_list *earlier)
 {
     struct process_list *list = &members->list;
-    add_process(list, members->root_pid);
+    add_process(list, members->job.root_pid);
     bool listed = add_descendants(list, 0);
     add_orphans(list, earlier);
-    double ticks = 0;
+    if (job_has_variables(&members->job))
+        add_unseen_orphans(members);
+    for (size_t i = 0; i < earlier->count; i++)
+        if (is_lost(list, earlier, &earlier->items[i]))
+            members->lost_ticks += earlier->items[i].cpu_ticks;
+    double ticks = (double)members->lost_ticks;
     for (size_t i = 0; i < list->count; i++) {
         ticks += (double)list->items[i].cpu_ticks;
         members->uses_daemon |= is_daemon_client(&list->items[i]);
@@ -160,9 +151,9 @@ static double refresh_tree(struct members *members, const struct process_list *e
 
 static double refresh_cgroup(struct members *members)
 {
-    cgroup_each_process(members->cgroup.bytes, add_pid, &members->list);
+    cgroup_each_process(members->job.cgroup.bytes, add_pid, &members->list);
     sort_and_drop_repeats(&members->list);
-    return cgroup_cpu_time_s(members->cgroup.bytes);
+    return cgroup_cpu_time_s(members->job.cgroup.bytes);
 }
 
 static bool is_listed(const struct members *members, int pid)
@@ -175,7 +166,7 @@ static void update_leavers(struct members *members, const struct process_list *e
     int64_t now_ns = monotonic_ns();
     size_t old_count = 0;
     while (old_count < members->leavers.count &&
-           now_ns - members->leavers.items[old_count].missed_ns > LEAVER_KEPT_NS)
+           now_ns - members->leavers.items[old_count].missed_ns > DRIVER_MEMORY_NS)
         old_count++;
     if (old_count > 0)
         LIST_DROP_FIRST(&members->leavers, old_count);
@@ -190,7 +181,7 @@ double members_refresh(struct members *members)
     members->list = (struct process_list){0};
     members->is_stale = false;
     double cpu_time_s =
-        members->cgroup.length > 0 ? refresh_cgroup(members) : refresh_tree(members, &earlier);
+        members->job.cgroup.length > 0 ? refresh_cgroup(members) : refresh_tree(members, &earlier);
     update_leavers(members, &earlier);
     free(earlier.items);
     return cpu_time_s;
@@ -207,17 +198,12 @@ static bool has_left(const struct members *members, int pid)
 static bool descends_from_member(const struct members *members, struct process process)
 {
     for (int depth = 0; depth < MAX_ANCESTORS; depth++) {
-        if (process.parent_pid == members->root_pid || is_listed(members, process.parent_pid))
+        if (process.parent_pid == members->job.root_pid || is_listed(members, process.parent_pid))
             return true;
         if (!process_read(process.parent_pid, &process))
             break;
     }
     return false;
-}
-
-static bool has_variable(int pid, const struct text *variable)
-{
-    return variable->length > 0 && process_has_variable(pid, variable->bytes);
 }
 
 enum kinship members_kinship(struct members *members, int pid)
@@ -227,14 +213,14 @@ enum kinship members_kinship(struct members *members, int pid)
         return KIN_OWN;
     if (!process_read(pid, &process))
         return has_left(members, pid) ? KIN_OWN : KIN_UNSEEN;
-    if (members->root_pid && descends_from_member(members, process))
+    if (members->job.root_pid && descends_from_member(members, process))
         return KIN_OWN;
     /* It may be new to the cgroup, or a client that is new may have had a daemon start it. */
-    if (members->is_stale && (!members->root_pid || members->list.count <= MAX_QUICK_WALK))
+    if (members->is_stale && (!members->job.root_pid || members->list.count <= MAX_QUICK_WALK))
         members_refresh(members);
     if (is_listed(members, pid))
         return KIN_OWN;
-    if (has_variable(pid, &members->run_variable) || has_variable(pid, &members->job_variable)) {
+    if (job_gave_variables(&members->job, pid)) {
         (void)LIST_APPEND(&members->list, process); /* so that its CPU time counts from now on */
         sort_and_drop_repeats(&members->list);
         return KIN_OWN;

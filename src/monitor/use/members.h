@@ -1,9 +1,13 @@
 /* The processes of a job on this host, and the CPU time that they have used. */
 #pragma once
 
+#include "base/clock.h"
 #include "monitor/ipc/job.h"
-#include "monitor/options.h"
+#include "monitor/use/job_identity.h"
 #include "sensors/processes.h"
+
+/* How long a driver is trusted to remember who used a GPU. NVIDIA's does for just so long. */
+#define DRIVER_MEMORY_NS (10 * NS_PER_S)
 
 struct process_list {
     struct process *items;
@@ -16,20 +20,17 @@ struct leaver {
 };
 
 struct members {
-    int root_pid;       /* they are its descendants, */
-    struct text cgroup; /* or if this is not empty, they are in it */
-    /* "NAME=value": any process that started with one of these is the job's too. */
-    struct text run_variable, job_variable;
+    struct job_identity job;
     struct process_list list;    /* by pid */
     LIST(struct leaver) leavers; /* those that have ended lately, and that a driver may yet name */
+    /* The children of the root's ancestors, by pid. An orphan becomes one of them. */
+    struct process_list cousins;
+    int64_t lost_ticks; /* of those that ended with none of the job's to wait for them */
     /* One of them has asked a daemon to run things, which are the job's but cannot be told. */
     bool uses_daemon;
     bool is_stale; /* set it to have members_kinship() look again, once, if it must */
 };
 
-/* `run_variable` is what the monitor gives its command, or empty. It reads the environment. */
-void members_init(struct members *members, const struct job_processes *processes,
-                  const char *run_variable);
 void members_free(struct members *members);
 
 /* Finds them anew. Returns their CPU time, whose rise is what they used meanwhile, or NaN. */

@@ -13,7 +13,7 @@ void use_reader_init(struct use_reader *reader, const struct job_processes *proc
 {
     *reader = (struct use_reader){
         .users.has_host_pids = has_host_pids(), .own_cpu_s = NAN, .machine_cpu_s = NAN};
-    members_init(&reader->members, processes, run_variable);
+    job_identity_init(&reader->members.job, processes, run_variable);
 }
 
 void use_reader_free(struct use_reader *reader)
@@ -50,7 +50,7 @@ bool use_reader_read_cpus(struct use_reader *reader, struct use *use)
     reader->own_cpu_s = own_cpu_s;
     reader->machine_cpu_s = machine_cpu_s;
     reader->cpus_read_ns = now_ns;
-    /* The job's time falls when a process ends that none of its own waits for. */
+    /* The job's time falls when a process ends whose parent does not wait for it. */
     if (!(own_s >= 0 && busy_s >= 0 && use->length_ns > 0))
         return false;
     double percent_per_s = 100 / (ns_to_s(use->length_ns) * (double)sysconf(_SC_NPROCESSORS_ONLN));
@@ -75,7 +75,7 @@ static bool is_alone(const struct use *use)
            use->other.busy_percent + use->unknown.busy_percent == 0;
 }
 
-static bool can_join(const struct use *first, const struct use *second)
+static bool are_alike(const struct use *first, const struct use *second)
 {
     return is_alone(first) && is_alone(second) && first->own.holders == second->own.holders &&
            first->busy_unknown == second->busy_unknown;
@@ -100,7 +100,7 @@ size_t use_reader_take(struct use_reader *reader, struct gpu_use_state *gpu, boo
 {
     struct use now = gpu_users_sort(&reader->users, &reader->members, &reader->device, before_job);
     now.end_ns = monotonic_ns();
-    now.length_ns = gpu->read_ns ? now.end_ns - gpu->read_ns : 0;
+    now.length_ns = gpu->read_ns ? earlier_ns(now.end_ns - gpu->read_ns, DRIVER_MEMORY_NS) : 0;
     struct use use = now;
     count_leavers(&use.own, &gpu->previous.own);
     count_leavers(&use.other, &gpu->previous.other);
@@ -108,12 +108,13 @@ size_t use_reader_take(struct use_reader *reader, struct gpu_use_state *gpu, boo
     gpu->previous = now;
 
     size_t count = 0;
-    if (gpu->unsent.length_ns > 0 && can_join(&gpu->unsent, &use))
+    bool follows_on = gpu->unsent.end_ns == use.end_ns - use.length_ns;
+    if (gpu->unsent.length_ns > 0 && follows_on && are_alike(&gpu->unsent, &use))
         use = joined(&gpu->unsent, use);
     else if (gpu->unsent.length_ns > 0)
         ready[count++] = rounded_use(gpu->unsent);
     /* The analysis goes by the newest that it has, so a change is sent at once. */
-    bool is_news = gpu->sent.end_ns == 0 || !can_join(&gpu->sent, &use);
+    bool is_news = gpu->sent.end_ns == 0 || !are_alike(&gpu->sent, &use);
     gpu->unsent = use;
     if (flush || is_news || use.length_ns >= LONGEST_JOINED_NS) {
         gpu->sent = ready[count++] = rounded_use(use);

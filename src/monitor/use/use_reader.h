@@ -18,7 +18,7 @@ struct use_reader {
     double own_cpu_s, machine_cpu_s;
 };
 
-/* As members_init(). */
+/* As job_identity_init(). */
 void use_reader_init(struct use_reader *reader, const struct job_processes *processes,
                      const char *run_variable);
 void use_reader_free(struct use_reader *reader);

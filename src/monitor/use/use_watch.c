@@ -11,8 +11,7 @@
 #define FIRST_LOOK_NS (100 * NS_PER_MS)
 /* Each of the two readings may take 0.015% of a core. It is made less often if it costs more. */
 #define STEP_PER_CPU_TIME 6667
-/* NVIDIA's driver forgets use after 10 s. */
-#define LONGEST_GPU_STEP_NS (8 * NS_PER_S)
+#define LONGEST_GPU_STEP_NS (DRIVER_MEMORY_NS - 2 * STEP_NS)
 /* A slow driver is left to its power readings for 98% of the time. */
 #define STEP_PER_DRIVER_TIME 50
 #define LEASE_SLACK_NS (2 * NS_PER_S)
@@ -34,7 +33,8 @@ struct use_watch {
     struct use_reader reader; /* the thread's alone */
     struct shared_segment *segment;
     struct use_author self;
-    uint64_t job_key;
+    int64_t job_key;
+    bool has_live_results;
 
     pthread_mutex_t lock; /* once it is stopping, the thread touches no ring and no driver */
     pthread_cond_t changed;
@@ -83,8 +83,13 @@ static void read_cpus(struct use_watch *watch)
     pthread_mutex_unlock(&watch->lock);
     int64_t cpu_before_ns = cpu_time_ns();
     struct use use;
+    bool is_first = watch->reader.cpus_read_ns == 0;
     bool is_read = use_reader_read_cpus(&watch->reader, &use);
     int64_t step_ns = step_for_cost_ns(cpu_before_ns);
+    /* Results go by the newest reading, which holds for 10 s or twice its length. */
+    if (watch->has_live_results)
+        step_ns = earlier_ns(
+            step_ns, is_first ? STEP_NS : later_ns(LONGEST_GPU_STEP_NS, 3 * use.length_ns / 2));
     pthread_mutex_lock(&watch->lock);
     watch->next_cpus_ns = monotonic_ns() + step_ns;
     if (lease(watch, 0, watch->next_cpus_ns) && is_read && watch->has_cpus)
@@ -171,7 +176,7 @@ static void *watch_use(void *argument)
 
 static bool add_device(struct use_watch *watch, const char *uid, struct watched device)
 {
-    device.ring = use_ring_open(watch->segment, watch->job_key, uid);
+    device.ring = use_ring_open(watch->segment, (uint64_t)watch->job_key, uid);
     return device.ring && LIST_APPEND(&watch->devices, device);
 }
 
@@ -185,12 +190,12 @@ struct use_watch *use_watch_new(const struct job_processes *processes, const cha
         .segment = segment,
         .self = self,
         /* Other ranks may have begun. */
-        .before_job = processes->start_later && !rank_variable() && !getenv(JOB_VARIABLE),
+        .before_job = processes->start_later && !rank_variable(0) && !getenv(JOB_VARIABLE),
+        .has_live_results = !processes->start_later,
         .first_look_ns = INT64_MAX,
     };
     use_reader_init(&watch->reader, processes, run_variable);
-    const struct members *members = &watch->reader.members;
-    watch->job_key = hash_string(text_string(&members->cgroup)) + (uint64_t)members->root_pid;
+    watch->job_key = job_identity_key(&watch->reader.members.job);
     pthread_mutex_init(&watch->lock, NULL);
     condition_init(&watch->changed);
     if (add_device(watch, "cpus", (struct watched){.channel_index = NO_CHANNEL}))
@@ -211,6 +216,11 @@ void use_watch_add(struct use_watch *watch, int channel_index, const struct inve
                    (struct watched){channel_index, .driver = entry->driver,
                                     .device = entry->sensor->device});
     pthread_mutex_unlock(&watch->lock);
+}
+
+int64_t use_watch_job_key(const struct use_watch *watch)
+{
+    return watch ? watch->job_key : 0;
 }
 
 void use_watch_start(struct use_watch *watch)

@@ -9,9 +9,11 @@
 
 struct use_watch;
 
-/* As members_init(). The segment must stay until the last drain. NULL when memory runs out. */
+/* As job_identity_init(). The segment must stay until the last drain. NULL when memory runs out. */
 struct use_watch *use_watch_new(const struct job_processes *processes, const char *run_variable,
                                 struct shared_segment *segment, struct use_author self);
+/* As job_identity_key(), or 0. */
+int64_t use_watch_job_key(const struct use_watch *watch);
 /* At any time. The entry's driver must stay until use_watch_stop(), or for good if it is hung. */
 void use_watch_add(struct use_watch *watch, int channel_index, const struct inventory_entry *entry);
 /* Without a thread there are no readings, and so no shares. */
