@@ -2,12 +2,11 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "base/units.h"
 #include "sensors/sysfs.h"
 
-#include <dirent.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 /* PROC_PID_INIT_INO in the kernel's proc_ns.h. */
@@ -53,61 +52,57 @@ bool process_read(int pid, struct process *process)
     return true;
 }
 
-bool process_has_variable(int pid, const char *variable)
+bool process_read_file(int pid, const char *file, struct text *contents)
 {
-    char path[40];
-    snprintf(path, sizeof path, "/proc/%d/environ", pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    size_t length = strlen(variable);
-    length += variable[length - 1] != '=';
-    bool found = false;
-    char *entry = NULL;
-    for (size_t size = 0; !found && getdelim(&entry, &size, '\0', file) > 0;)
-        found = strncmp(entry, variable, length) == 0;
-    free(entry);
-    fclose(file);
-    return found;
+    return sysfs_read_all(label_printf("/proc/%d", pid).text, file, contents);
 }
 
-static bool each_child_of_thread(int pid, int64_t thread_id, void (*visit)(void *self, int pid),
-                                 void *self)
+const char *environment_value(const struct text *environment, const char *name)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, (int)thread_id);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    char *word = NULL;
-    for (size_t size = 0; getdelim(&word, &size, ' ', file) > 0;) {
-        const char *cursor = word;
-        int64_t child;
-        if (scan_integer(&cursor, &child))
-            visit(self, (int)child);
+    size_t length = strcspn(name, "=");
+    for (size_t at = 0; at < environment->length; at += strlen(environment->bytes + at) + 1) {
+        const char *entry = environment->bytes + at;
+        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+            return entry + length + 1;
     }
-    free(word);
-    fclose(file);
-    return true;
+    return NULL;
+}
+
+bool environment_is_erased(const struct text *environment)
+{
+    for (size_t at = 0; at < environment->length; at += strlen(environment->bytes + at) + 1)
+        if (!strchr(environment->bytes + at, '='))
+            return true;
+    return false;
+}
+
+struct children {
+    int pid;
+    struct text list;
+    bool is_listed;
+};
+
+static void add_children_of_thread(void *self, const struct numbered_entry *thread)
+{
+    struct children *children = self;
+    struct label file = label_printf("task/%d/children", thread->number);
+    children->is_listed |= process_read_file(children->pid, file.text, &children->list);
 }
 
 bool process_each_child(const struct process *parent, void (*visit)(void *self, int pid),
                         void *self)
 {
+    struct children children = {.pid = parent->pid};
     if (parent->thread_count == 1)
-        return each_child_of_thread(parent->pid, parent->pid, visit, self);
-    char path[40];
-    snprintf(path, sizeof path, "/proc/%d/task", parent->pid);
-    DIR *threads = opendir(path);
-    if (!threads)
-        return false;
-    bool listed = false;
-    int64_t thread_id;
-    for (const struct dirent *entry; (entry = readdir(threads));)
-        if (parse_integer(entry->d_name, &thread_id))
-            listed |= each_child_of_thread(parent->pid, thread_id, visit, self);
-    closedir(threads);
-    return listed;
+        add_children_of_thread(&children, &(struct numbered_entry){.number = parent->pid});
+    else
+        sysfs_each_number(label_printf("/proc/%d/task", parent->pid).text, add_children_of_thread,
+                          &children);
+    int64_t pid;
+    for (const char *at = text_string(&children.list); scan_integer(&at, &pid); at += *at == ' ')
+        visit(self, (int)pid);
+    text_free(&children.list);
+    return children.is_listed;
 }
 
 bool has_host_pids(void)

@@ -1,6 +1,8 @@
 /* What /proc says of this machine's processes. */
 #pragma once
 
+#include "base/text.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,11 +17,16 @@ struct process {
 
 /* False, with errno set, if it cannot be seen from here. */
 bool process_read(int pid, struct process *process);
-/* Whether it started with this "NAME=value", or with any value of a "NAME=". */
-bool process_has_variable(int pid, const char *variable);
+/* Appends the whole of a file such as "environ" or "cmdline". False, with errno set, on failure. */
+bool process_read_file(int pid, const char *file, struct text *contents);
 /* False where the kernel does not list them. */
 bool process_each_child(const struct process *parent, void (*visit)(void *self, int pid),
                         void *self);
+
+/* As getenv(), in the contents of "environ". The name ends at any equals sign. */
+const char *environment_value(const struct text *environment, const char *name);
+/* Whether the process has written over it, as setproctitle() does to make room for a title. */
+bool environment_is_erased(const struct text *environment);
 
 /* Whether process ids here are the host's, and not a container's own. */
 bool has_host_pids(void);

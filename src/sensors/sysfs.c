@@ -2,9 +2,9 @@
 
 #include "base/descriptor.h"
 #include "base/number.h"
-#include "base/text.h"
 #include "sensors/source.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int compare_naturally(const void *left, const void *right)
@@ -78,6 +79,42 @@ long sysfs_read_bytes(const char *folder, const char *file, void *bytes, size_t 
     long length = opened.is_open ? read(opened.fd, bytes, size) : -1;
     descriptor_close(&opened);
     return length;
+}
+
+/* Here and below, no FILE or DIR: it would close a number that the program had taken meanwhile. */
+bool sysfs_read_all(const char *folder, const char *file, struct text *contents)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, file);
+    struct descriptor opened = descriptor_adopt(open(path, O_RDONLY | O_CLOEXEC));
+    ssize_t length = -1;
+    for (char bytes[4096];
+         opened.is_open && (length = read(descriptor_fd(&opened), bytes, sizeof bytes)) > 0;)
+        text_add_bytes(contents, bytes, (size_t)length);
+    descriptor_close(&opened);
+    if (contents->failed)
+        errno = ENOMEM;
+    return length == 0 && !contents->failed;
+}
+
+bool sysfs_each_number(const char *folder,
+                       void (*visit)(void *self, const struct numbered_entry *entry), void *self)
+{
+    struct descriptor opened = descriptor_adopt(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    struct dirent64 entries[16];
+    long length = -1;
+    while (opened.is_open && (length = syscall(SYS_getdents64, descriptor_fd(&opened), entries,
+                                               sizeof entries)) > 0) {
+        for (long at = 0; at < length;) {
+            const struct dirent64 *entry = (const void *)((const char *)entries + at);
+            int64_t number;
+            if (parse_integer(entry->d_name, &number) && number >= 0 && number <= INT_MAX)
+                visit(self, &(struct numbered_entry){(int)number, opened.fd, entry->d_name});
+            at += entry->d_reclen;
+        }
+    }
+    descriptor_close(&opened);
+    return length == 0;
 }
 
 bool sysfs_read_text(const char *folder, const char *file, char *text, size_t size)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <glob.h>
 #include <stddef.h>
@@ -24,6 +25,19 @@ long sysfs_read_bytes(const char *folder, const char *file, void *bytes, size_t 
 
 /* Reads a text file, less its last newline. False, with errno set, if it is unreadable or empty. */
 bool sysfs_read_text(const char *folder, const char *file, char *text, size_t size);
+
+/* Appends all of a file whose size is not known. False, with errno set, on failure. */
+bool sysfs_read_all(const char *folder, const char *file, struct text *contents);
+
+struct numbered_entry {
+    int number;
+    int folder_fd;
+    const char *name;
+};
+
+/* Visits the entries that a number names, as in /proc. False, with errno set, if it cannot. */
+bool sysfs_each_number(const char *folder,
+                       void (*visit)(void *self, const struct numbered_entry *entry), void *self);
 
 /* Whether the file holds this text. */
 bool sysfs_text_is(const char *folder, const char *file, const char *text);

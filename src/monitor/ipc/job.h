@@ -30,8 +30,9 @@ uint64_t identify_job(struct origin *origin);
 bool identify_launcher(struct origin *origin);
 /* The variable that holds the rank, for that launcher at depth 0 and those around it; or NULL. */
 const char *rank_variable(size_t depth);
-/* These append "NAME=value" and a zero byte: if it is set, and for what all the ranks have. */
+/* Appends "NAME=value" and a zero byte, if it is set. */
 void add_own_variable(struct text *variables, const char *name);
+/* The same for what all the ranks have alike, and then the bare name of the rank's variable. */
 void add_variables_of_ranks(struct text *variables);
 /* The scheduler's id for the allocation that this process is in, or NULL. */
 const char *batch_job_id(void);

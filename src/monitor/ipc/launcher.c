@@ -155,7 +155,7 @@ void add_variables_of_ranks(struct text *variables)
     if (variables->length == length && launcher->hides_outer)
         return;
     add_own_variable(variables, launcher->size);
-    text_printf(variables, "%s=%c", launcher->rank, '\0');
+    text_add_bytes(variables, launcher->rank, strlen(launcher->rank) + 1);
 }
 
 const char *batch_job_id(void)

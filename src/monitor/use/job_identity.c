@@ -1,6 +1,5 @@
 #include "monitor/use/job_identity.h"
 
-#include "base/units.h"
 #include "monitor/ipc/job.h"
 #include "sensors/processes.h"
 
@@ -12,14 +11,22 @@ enum {
     OF_RANKS
 };
 
+static bool started_with(int pid, const char *name)
+{
+    struct text environment = {0};
+    process_read_file(pid, "environ", &environment);
+    bool is_set = environment_value(&environment, name);
+    text_free(&environment);
+    return is_set;
+}
+
 /* The nearest ancestor that did not start with the variable, and so is the one that set it. */
 static int setter_of(const char *name, int pid)
 {
-    struct label variable = label_printf("%s=", name);
     /* An orphan of the host's first process has no launcher, but a container is one job. */
     int lowest_pid = has_host_pids() ? 2 : 1;
     struct process process;
-    for (int depth = 0; depth < MAX_ANCESTORS && process_has_variable(pid, variable.text) &&
+    for (int depth = 0; depth < MAX_ANCESTORS && started_with(pid, name) &&
                         process_read(pid, &process) && process.parent_pid >= lowest_pid;
          depth++)
         pid = process.parent_pid;
@@ -76,18 +83,24 @@ bool job_has_variables(const struct job_identity *job)
     return false;
 }
 
-static bool has_all(int pid, const struct text *list)
+static bool has_all(const struct text *environment, const struct text *list)
 {
-    for (size_t at = 0; at < list->length; at += strlen(list->bytes + at) + 1)
-        if (!process_has_variable(pid, list->bytes + at))
+    for (size_t at = 0; at < list->length; at += strlen(list->bytes + at) + 1) {
+        const char *value = environment_value(environment, list->bytes + at);
+        const char *wanted = strchr(list->bytes + at, '=');
+        if (!value || (wanted && strcmp(value, wanted + 1) != 0))
             return false;
+    }
     return list->length > 0;
 }
 
 bool job_gave_variables(const struct job_identity *job, int pid)
 {
+    struct text environment = {0};
+    process_read_file(pid, "environ", &environment);
+    bool found = false;
     for (size_t i = 0; i < COUNT_OF(job->variables); i++)
-        if (has_all(pid, &job->variables[i]))
-            return true;
-    return false;
+        found |= has_all(&environment, &job->variables[i]);
+    text_free(&environment);
+    return found;
 }

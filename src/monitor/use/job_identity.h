@@ -9,7 +9,7 @@
 struct job_identity {
     int root_pid;       /* it descends from this one, */
     struct text cgroup; /* or in place of that, it is in this one */
-    /* Or it started with all of one list. Each has "NAME=value" strings, ended by zero bytes. */
+    /* Or it started with all of one list. Each has "NAME=value" or "NAME", ended by zero bytes. */
     struct text variables[3];
 };
 

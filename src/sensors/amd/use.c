@@ -2,12 +2,10 @@
 #include "sensors/amd/gpu.h"
 
 #include "base/clock.h"
-#include "base/number.h"
 #include "sensors/pci.h"
 #include "sensors/sysfs.h"
 #include "sensors/use.h"
 
-#include <dirent.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -58,17 +56,22 @@ static void add_process(const struct amd_gpu *gpu, int32_t pid, struct device_us
     }
 }
 
+struct kfd_listing {
+    const struct amd_gpu *gpu;
+    struct device_use *use;
+};
+
+static void add_listed_process(void *self, const struct numbered_entry *entry)
+{
+    const struct kfd_listing *listing = self;
+    if (is_pid(entry->number))
+        add_process(listing->gpu, entry->number, listing->use);
+}
+
 static bool add_kfd_use(const struct amd_gpu *gpu, struct device_use *use)
 {
-    DIR *folder = gpu->kfd_nodes.count > 0 ? opendir(gpu->kfd_processes) : NULL;
-    if (!folder)
-        return false;
-    int64_t pid;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (parse_integer(entry->d_name, &pid) && is_pid(pid))
-            add_process(gpu, (int32_t)pid, use);
-    closedir(folder);
-    return true;
+    return gpu->kfd_nodes.count > 0 && sysfs_each_number(gpu->kfd_processes, add_listed_process,
+                                                         &(struct kfd_listing){gpu, use});
 }
 
 bool amd_gpu_read_use(void *device, struct device_use *use)

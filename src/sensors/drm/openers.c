@@ -4,7 +4,6 @@
 #include "sensors/sysfs.h"
 #include "sensors/use.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -78,16 +77,10 @@ static void watch(struct drm_openers *openers, int32_t pid, bool is_new)
                                         .due_round = openers->round, .seen_ns = openers->round_ns};
 }
 
-static void list_processes(struct drm_openers *openers)
+static void watch_listed(void *openers, const struct numbered_entry *entry)
 {
-    DIR *folder = opendir(openers->proc);
-    if (!folder)
-        return;
-    int64_t pid;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (parse_integer(entry->d_name, &pid) && is_pid(pid))
-            watch(openers, (int32_t)pid, false);
-    closedir(folder);
+    if (is_pid(entry->number))
+        watch(openers, entry->number, false);
 }
 
 /* /proc answers to a thread's number too. */
@@ -112,7 +105,7 @@ static void find_new_processes(struct drm_openers *openers)
             if (is_process(openers, pid))
                 watch(openers, pid, true);
     } else {
-        list_processes(openers);
+        sysfs_each_number(openers->proc, watch_listed, openers);
     }
     openers->last_pid = last_pid;
 }
@@ -127,28 +120,33 @@ static void add_file(struct drm_openers *openers, struct drm_file file)
     (void)LIST_APPEND(&openers->files, file);
 }
 
+struct inspection {
+    struct drm_openers *openers;
+    const struct watched_process *process;
+    long file_count;
+};
+
+static void inspect_file(void *self, const struct numbered_entry *entry)
+{
+    struct inspection *inspection = self;
+    const struct watched_process *process = inspection->process;
+    inspection->file_count++;
+    int minor = linked_minor(entry->folder_fd, entry->name);
+    if (minor != DRM_NO_NODE)
+        add_file(inspection->openers,
+                 (struct drm_file){process->pid, entry->number, minor, process->seen_ns});
+}
+
 /* Returns the look-ups that it took. */
 static long inspect(struct drm_openers *openers, struct watched_process *process, int64_t now_ns)
 {
     char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%s/%d/fd", openers->proc, process->pid);
-    long file_count = 0;
-    DIR *folder = opendir(path);
-    process->has_gone = !folder && errno == ENOENT;
-    int64_t fd;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (!parse_integer(entry->d_name, &fd))
-            continue;
-        file_count++;
-        int minor = linked_minor(dirfd(folder), entry->d_name);
-        if (minor != DRM_NO_NODE)
-            add_file(openers, (struct drm_file){process->pid, (int)fd, minor, process->seen_ns});
-    }
-    if (folder)
-        closedir(folder);
-    process->has_no_files = file_count == 0;
+    struct inspection inspection = {openers, process, 0};
+    process->has_gone = !sysfs_each_number(path, inspect_file, &inspection) && errno == ENOENT;
+    process->has_no_files = inspection.file_count == 0;
     process->seen_ns = now_ns;
-    return FOLDER_LOOKUPS + file_count;
+    return FOLDER_LOOKUPS + inspection.file_count;
 }
 
 /* A program opens its GPU within seconds or minutes, so it is looked at ever less often. */

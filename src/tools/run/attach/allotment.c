@@ -1,7 +1,7 @@
 #include "tools/run/attach/allotment.h"
 
+#include "sensors/processes.h"
 #include "sensors/sysfs.h"
-#include "tools/run/attach/process_environment.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "tools/common/signal_forwarding.h"
-#include "tools/run/attach/process_environment.h"
 #include "tools/run/attach/target_cgroup.h"
 #include "tools/run/attach/target_gpus.h"
 

@@ -1,8 +1,8 @@
 #include "tools/run/attach/target_gpus.h"
 
 #include "sensors/cgroup.h"
+#include "sensors/processes.h"
 #include "tools/run/attach/allotment.h"
-#include "tools/run/attach/process_environment.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,5 @@
 #include "tools/run/attach/target_process.h"
 
-#include "tools/run/attach/process_environment.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
