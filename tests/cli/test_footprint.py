@@ -69,7 +69,7 @@ def test_unknown_energy_has_no_footprint(joules, nvml):
 
 def test_an_estimate_stays_labelled(joules):
     table = joules("run", "--sources", "estimate", *FACTORS, "sleep", "0.3").stderr
-    assert " ".join(table.split()).count("PUE of 1.2, estimated") == 3
+    assert " ".join(table.split()).count("PUE of 1.2, for CPU, estimated") == 3
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,8 @@ bool nvml_begin_call(void)
 nv_status nvml_end_call(const struct nvml *nvml, nv_status status)
 {
     fork_guard_leave();
-    if (status == NV_SUCCESS || nv_is_unsupported(status))
+    /* "Not found" is the answer of a GPU that no process has used. */
+    if (status == NV_SUCCESS || status == NV_ERROR_NOT_FOUND || nv_is_unsupported(status))
         return status;
     check_descriptors(nvml);
     return descriptors_were_closed ? NV_DESCRIPTORS_CLOSED : status;
