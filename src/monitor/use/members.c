@@ -136,7 +136,7 @@ static double refresh_tree(struct members *members, const struct process_list *e
     add_process(list, members->job.root_pid);
     bool listed = add_descendants(list, 0);
     add_orphans(list, earlier);
-    if (job_has_variables(&members->job))
+    if (members->seeks_orphans && job_has_variables(&members->job))
         add_unseen_orphans(members);
     for (size_t i = 0; i < earlier->count; i++)
         if (is_lost(list, earlier, &earlier->items[i]))

@@ -28,7 +28,8 @@ struct members {
     int64_t lost_ticks; /* of those that ended with none of the job's to wait for them */
     /* One of them has asked a daemon to run things, which are the job's but cannot be told. */
     bool uses_daemon;
-    bool is_stale; /* set it to have members_kinship() look again, once, if it must */
+    bool seeks_orphans; /* set it where their CPU time matters: a GPU's driver names its own */
+    bool is_stale;      /* set it to have members_kinship() look again, once, if it must */
 };
 
 void members_free(struct members *members);

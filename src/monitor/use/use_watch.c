@@ -80,6 +80,7 @@ static void read_cpus(struct use_watch *watch)
     watch->next_cpus_ns = monotonic_ns() + STEP_NS;
     if (!lease(watch, 0, watch->next_cpus_ns))
         return;
+    watch->reader.members.seeks_orphans = watch->has_cpus;
     pthread_mutex_unlock(&watch->lock);
     int64_t cpu_before_ns = cpu_time_ns();
     struct use use;
