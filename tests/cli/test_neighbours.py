@@ -38,7 +38,8 @@ def shell(*commands):
 
 
 def test_a_job_that_only_sleeps_beside_a_neighbour_has_none_of_its_energy(joules, nvml, stranger):
-    fake = nvml(*[Gpu(load_w=60, busy_w=340) for _ in range(2)]).start()
+    # The neighbour's load is there from long before, so the sensor has caught up with it.
+    fake = nvml(Gpu(load_w=399, busy_w=1), Gpu(load_w=60, busy_w=1)).start()
     fake.set_busy(stranger, 100, gpu=0)
     summary, channels = measure(joules)
     assert channels["nvidia:0"]["mean_power_w"] == pytest.approx(400, rel=0.02)
