@@ -5,7 +5,14 @@
 /* A GPU that is still leaving its busy state moves by far more than this. A judgement. */
 #define MOST_IDLE_SPREAD 0.1
 
-void idle_scope_add(struct idle_scope *scope, const struct channel *channel)
+/* The channels that an idle draw is given for: those of the whole run's total. */
+struct idle_scope {
+    size_t count;
+    const struct channel *first;
+    bool is_mixed; /* they are not all of one model, so its division among them is unknown */
+};
+
+static void idle_scope_add(struct idle_scope *scope, const struct channel *channel)
 {
     if (scope->count++ == 0)
         scope->first = channel;
@@ -60,6 +67,8 @@ static void explain_idle(const struct idle_draw *sum, struct notes *notes)
 void set_measured_idle(struct summary *summary, const struct aggregator *aggregator,
                        const struct channel_set *listed, const struct placement *placement)
 {
+    if (aggregator->options->choices.idle_power_w.given)
+        return;
     struct idle_draw sum = {0};
     for (unsigned i = 0; i < aggregator->tree.count; i++) {
         const struct aggregator_channel *channel = &aggregator->channels.items[i];
@@ -136,8 +145,8 @@ static void take_off_run(struct summary *summary, size_t fewest)
                   power_label(idle_power_w).text);
 }
 
-void take_off_given_idle(struct summary *summary, double idle_power_w,
-                         const struct idle_scope *scope)
+static void take_off_given_idle(struct summary *summary, double idle_power_w,
+                                const struct idle_scope *scope)
 {
     for (size_t i = 0; i < summary->channels.count && scope->count > 0; i++) {
         struct channel_summary *entry = &summary->channels.items[i];
@@ -149,8 +158,39 @@ void take_off_given_idle(struct summary *summary, double idle_power_w,
     take_off_windows(summary, fewest);
 }
 
-void take_off_idle(struct summary *summary)
+static void take_off_measured_idle(struct summary *summary)
 {
     take_off_run(summary, 1);
     take_off_windows(summary, 1);
+}
+
+void set_above_idle(struct summary *summary, const struct factor *idle_power_w)
+{
+    if (!idle_power_w->given) {
+        take_off_measured_idle(summary);
+        return;
+    }
+    struct idle_scope scope = {0};
+    for (size_t i = 0; i < summary->channels.count; i++)
+        if (summary->channels.items[i].in_total)
+            idle_scope_add(&scope, &summary->channels.items[i].channel);
+    take_off_given_idle(summary, idle_power_w->value, &scope);
+}
+
+void set_window_above_idle(struct summary *summary, struct aggregator *host, struct interval time)
+{
+    const struct factor *idle_power_w = &host->options->choices.idle_power_w;
+    if (!idle_power_w->given) {
+        take_off_measured_idle(summary);
+        return;
+    }
+    struct channel_totals totals;
+    struct channel_set all = channel_set_first(host->tree.count);
+    find_under_reporting(&totals, host);
+    channel_totals_for_interval(&totals, host, &all, time.begin_ns, time.end_ns);
+    struct idle_scope scope = {0};
+    for (unsigned i = 0; i < host->tree.count; i++)
+        if (channel_set_has(&totals.in_total, i))
+            idle_scope_add(&scope, host->tree.channels[i]);
+    take_off_given_idle(summary, idle_power_w->value, &scope);
 }

@@ -29,8 +29,7 @@ static bool add_channels(struct summary *summary, struct aggregator *host,
     if (!summarise_host(summary, host, channels, time, placement))
         return false;
     attribute_channels(summary, host, channels, time, placement);
-    if (!host->options->choices.idle_power_w.given)
-        set_measured_idle(summary, host, channels, placement);
+    set_measured_idle(summary, host, channels, placement);
     return true;
 }
 
@@ -113,38 +112,6 @@ static bool set_work(struct summary *summary, const struct analysis *analysis)
         }
     }
     return true;
-}
-
-static void set_above_idle(struct summary *summary, const struct factor *idle_power_w)
-{
-    struct idle_scope scope = {0};
-    for (size_t i = 0; i < summary->channels.count; i++)
-        if (summary->channels.items[i].in_total)
-            idle_scope_add(&scope, &summary->channels.items[i].channel);
-    if (idle_power_w->given)
-        take_off_given_idle(summary, idle_power_w->value, &scope);
-    else
-        take_off_idle(summary);
-}
-
-/* A window may be on only some of the channels that an idle draw was given for. */
-static void set_window_above_idle(struct summary *summary, struct aggregator *host,
-                                  struct interval time)
-{
-    const struct factor *idle_power_w = &host->options->choices.idle_power_w;
-    if (!idle_power_w->given) {
-        take_off_idle(summary);
-        return;
-    }
-    struct channel_totals totals;
-    struct channel_set all = channel_set_first(host->tree.count);
-    find_under_reporting(&totals, host);
-    channel_totals_for_interval(&totals, host, &all, time.begin_ns, time.end_ns);
-    struct idle_scope scope = {0};
-    for (unsigned i = 0; i < host->tree.count; i++)
-        if (channel_set_has(&totals.in_total, i))
-            idle_scope_add(&scope, host->tree.channels[i]);
-    take_off_given_idle(summary, idle_power_w->value, &scope);
 }
 
 struct analysis *analysis_new(const struct analysis_options *options)

@@ -30,18 +30,19 @@ static struct window_summary *window_named(struct summary *summary, const char *
     return window;
 }
 
+/* It leaves the name's figures on this host in `totals`. */
 static bool add_window(struct summary *summary, const struct aggregator *aggregator,
                        const struct window_totals *windows, const enum window_method *methods,
-                       const struct placement *placement, struct note_counts *noted)
+                       const struct placement *placement, struct note_counts *noted,
+                       struct channel_totals *totals)
 {
     struct window_summary *window = window_named(summary, windows->name);
     if (!window)
         return false;
-    struct channel_totals totals;
-    totals.under_reporting = placement->under_reporting;
-    channel_totals_for_windows(&totals, aggregator, windows);
+    totals->under_reporting = placement->under_reporting;
+    channel_totals_for_windows(totals, aggregator, windows);
     /* Its windows were measured during a gap, which the counter bridged only later. */
-    if (!totals.complete && summary->complete && windows->duration_s > 0 &&
+    if (!totals->complete && summary->complete && windows->duration_s > 0 &&
         noted->incomplete++ < MAX_NAMED)
         notes_add(&summary->notes, NOTE_WINDOWS_INCOMPLETE,
                   "Windows \"%s\" leave out time for which a device could not be read, so their "
@@ -51,17 +52,17 @@ static bool add_window(struct summary *summary, const struct aggregator *aggrega
     if (windows->duration_s > 0)
         window->concurrency = fmax(window->concurrency, window_totals_concurrency(windows));
     total_add(&window->total, NULL, windows->duration_s);
-    LIST_EXPECT(&window->channels, channel_set_count(totals.listed));
+    LIST_EXPECT(&window->channels, channel_set_count(totals->listed));
     for (unsigned i = 0; i < aggregator->tree.count; i++) {
-        if (!channel_set_has(&totals.listed, i))
+        if (!channel_set_has(&totals->listed, i))
             continue;
         struct window_channel *channel = LIST_ADD(&window->channels);
         if (!channel)
             return false;
         *channel = (struct window_channel){
             placement->indices[i],
-            channel_set_has(&totals.in_total, i) && channel_set_has(&placement->countable, i),
-            totals.figures[i],
+            channel_set_has(&totals->in_total, i) && channel_set_has(&placement->countable, i),
+            totals->figures[i],
         };
         if (!channel->in_total)
             continue;
@@ -122,11 +123,8 @@ static void add_outside(struct summary *summary, const struct aggregator *aggreg
     for (unsigned i = 0; i < aggregator->tree.count; i++) {
         if (!summary->channels.items[placement->indices[i]].in_total)
             continue;
-        struct interval active = aggregator->channels.items[i].active;
-        struct tally tally =
-            window_snapshot_outside(snapshot, i,
-                                    (struct interval){later_ns(run.begin_ns, active.begin_ns),
-                                                      earlier_ns(run.end_ns, active.end_ns)});
+        struct tally tally = window_snapshot_outside(
+            snapshot, i, interval_intersection(run, aggregator->channels.items[i].active));
         struct figures figures = tally_figures(&tally, aggregator->tree.channels[i]);
         if (tally.curve[ROW_TIME_S] == 0)
             figures.energy_j = figures.uncertainty_j = 0;
@@ -143,9 +141,10 @@ bool summarise_windows(struct summary *summary, struct aggregator *aggregator, s
     bool added = window_snapshot_take(&snapshot, aggregator, run.end_ns);
     for (size_t i = 0; added && i < aggregator->window_totals.count; i++) {
         struct window_totals windows;
+        struct channel_totals totals;
         enum window_method methods[MAX_CHANNELS];
         added = window_snapshot_totals(&snapshot, i, &windows, methods) &&
-                add_window(summary, aggregator, &windows, methods, placement, &noted);
+                add_window(summary, aggregator, &windows, methods, placement, &noted, &totals);
         explain_windows(summary, aggregator, &windows, &noted);
         window_totals_free(&windows);
     }
@@ -190,12 +189,10 @@ bool summarise_one_window(struct summary *summary, struct aggregator *aggregator
     for (size_t i = 0; i < windows.channels.count; i++)
         methods[i] = window_settle_method(&windows, &windows.channels.items[i].tally, false,
                                           timeline_resolution_s(aggregator->timelines.items[i]));
-    added = added &&
-            add_window(summary, aggregator, &windows, methods, placement, &(struct note_counts){0});
+    struct channel_totals totals;
+    added = added && add_window(summary, aggregator, &windows, methods, placement,
+                                &(struct note_counts){0}, &totals);
     if (added) {
-        struct channel_totals totals;
-        totals.under_reporting = placement->under_reporting;
-        channel_totals_for_windows(&totals, aggregator, &windows);
         struct window_share share = single_window_share(aggregator, mark, &totals);
         summary->windows.items[0].share_j = share.share_j;
         summary->windows.items[0].concurrency = share.concurrency;

@@ -38,7 +38,7 @@ static double total_holders(const struct use *use)
 static struct use_split split_by_use(const struct use *use, bool is_gpu)
 {
     double total = total_percent(use);
-    /* A GPU's driver names all who use it, so one who is alone has it all. */
+    /* One who is alone on a GPU has it all, however rough the percentage. */
     bool is_exact = is_gpu && !(is_present(use->own) && is_present(use->other));
     return (struct use_split){use->own.busy_percent / total, use->other.busy_percent / total,
                               use->unknown.busy_percent / total,
@@ -77,14 +77,14 @@ static struct use_split split_interval(const struct use *use, const struct chann
 static void add_use(double *sums, const struct use *use, struct timeline *timeline,
                     struct interval time)
 {
-    int64_t begin_ns = later_ns(time.begin_ns, use->end_ns - use->length_ns);
-    int64_t end_ns = earlier_ns(time.end_ns, use->end_ns);
-    if (begin_ns >= end_ns)
+    time =
+        interval_intersection(time, (struct interval){use->end_ns - use->length_ns, use->end_ns});
+    if (time.begin_ns == time.end_ns)
         return;
-    struct tally tally = timeline_measure(timeline, begin_ns, end_ns);
+    struct tally tally = timeline_measure(timeline, time.begin_ns, time.end_ns);
     struct use_split split = split_interval(use, timeline_channel(timeline), &tally);
     double energy_j = tally.curve[CURVE_ENERGY_J];
-    double length_s = ns_to_s(end_ns - begin_ns);
+    double length_s = ns_to_s(time.end_ns - time.begin_ns);
     sums[OWN_J] += split.own * energy_j;
     sums[OTHER_J] += split.other * energy_j;
     sums[UNDECIDED_J] += split.undecided * energy_j;

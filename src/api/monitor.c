@@ -14,7 +14,6 @@ static void measure_idle(struct monitor *monitor, double idle_s)
     struct timespec end = ns_to_timespec(begin_ns + s_to_ns(idle_s));
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
     monitor_end_idle(monitor, begin_ns);
-    monitor_read_at_edge(monitor);
 }
 
 static bool open_monitor(joules_monitor *opened, const joules_options *options, struct error *error)
@@ -26,7 +25,7 @@ static bool open_monitor(joules_monitor *opened, const joules_options *options, 
         .interval_s = options->interval_s,
         .instant = true,
         .edges_only = options->edges_only,
-        .tracks_use = !options->edges_only && !options->keep_power,
+        .tracks_use = !options->keep_power,
         .output_folder = options->output,
         .analysis = {.choices = options->choices, .keeps_shares = true},
     };

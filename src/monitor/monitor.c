@@ -62,7 +62,8 @@ void monitor_end_idle(struct monitor *monitor, int64_t begin_ns)
     pthread_mutex_lock(&monitor->lock);
     emit_idle(stream_sink(monitor), NO_CHANNEL, (struct interval){begin_ns, monotonic_ns()});
     pthread_mutex_unlock(&monitor->lock);
-    /* No reading may span both the idle time and the job. */
+    sample_at_edge(monitor, true);
+    /* No reading of use may span both the idle time and the job. */
     use_watch_request(monitor->use_watch);
     use_watch_await(monitor->use_watch);
 }

@@ -17,7 +17,7 @@ void monitor_add_note(struct monitor *monitor, enum note_code code, const char *
 
 /* A window that is not marked as it happens. With no channels, it is on all of them. */
 void monitor_add_mark(struct monitor *monitor, struct mark mark);
-/* Before monitor_start(): the devices have been left idle from begin_ns until now. */
+/* The devices have been left idle from begin_ns until now. */
 void monitor_end_idle(struct monitor *monitor, int64_t begin_ns);
 /* The measured time ends, though notes and marks may follow until monitor_stop(). Repeatable. */
 void monitor_end(struct monitor *monitor);

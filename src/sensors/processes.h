@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Ends a walk up the parents, which reused pids could make a circle. No real tree is so deep. */
+#define MAX_ANCESTORS 64
+
 struct process {
     int pid, parent_pid; /* the parent is 0 for the first process of a namespace */
     int thread_count;

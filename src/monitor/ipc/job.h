@@ -30,6 +30,8 @@ uint64_t identify_job(struct origin *origin);
 bool identify_launcher(struct origin *origin);
 /* The variable that holds the rank, for that launcher at depth 0 and those around it; or NULL. */
 const char *rank_variable(size_t depth);
+/* That of each launcher that joules knows, from 0 on, and then NULL. */
+const char *known_rank_variable(size_t index);
 /* Appends "NAME=value" and a zero byte, if it is set. */
 void add_own_variable(struct text *variables, const char *name);
 /* The same for what all the ranks have alike, and then the bare name of the rank's variable. */

@@ -11,7 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MAX_ANCESTORS 64
 #define MAX_LAUNCHER_DEPTH 8
 
 struct launcher {
@@ -134,6 +133,11 @@ const char *rank_variable(size_t depth)
     for (; launcher && depth > 0; depth--)
         launcher = find_launcher(launcher + 1, &(struct origin){0});
     return launcher ? launcher->rank : NULL;
+}
+
+const char *known_rank_variable(size_t index)
+{
+    return index < COUNT_OF(launchers) ? launchers[index].rank : NULL;
 }
 
 void add_own_variable(struct text *variables, const char *name)

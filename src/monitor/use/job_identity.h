@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "monitor/options.h"
 
-#define MAX_ANCESTORS 64
-
 struct job_identity {
     int root_pid;       /* it descends from this one, */
     struct text cgroup; /* or in place of that, it is in this one */

@@ -100,11 +100,11 @@ size_t use_reader_take(struct use_reader *reader, struct gpu_use_state *gpu, boo
 {
     struct use now = gpu_users_sort(&reader->users, &reader->members, &reader->device, before_job);
     now.end_ns = monotonic_ns();
-    now.length_ns = gpu->read_ns ? earlier_ns(now.end_ns - gpu->read_ns, DRIVER_MEMORY_NS) : 0;
+    int64_t previous_ns = gpu->previous.end_ns;
+    now.length_ns = previous_ns ? earlier_ns(now.end_ns - previous_ns, DRIVER_MEMORY_NS) : 0;
     struct use use = now;
     count_leavers(&use.own, &gpu->previous.own);
     count_leavers(&use.other, &gpu->previous.other);
-    gpu->read_ns = now.end_ns;
     gpu->previous = now;
 
     size_t count = 0;

@@ -5,7 +5,6 @@
 
 /* One GPU between readings. Zeroed at first. */
 struct gpu_use_state {
-    int64_t read_ns; /* 0 before the first reading */
     struct use previous, sent;
     struct use unsent; /* while the job is alone, readings are joined into one */
 };

@@ -65,11 +65,6 @@ bool monitor_begin_window(struct monitor *monitor, struct window *window, struct
     return begun;
 }
 
-void monitor_read_at_edge(struct monitor *monitor)
-{
-    sample_at_edge(monitor, true);
-}
-
 bool window_is_inherited(const struct window *window)
 {
     return window->generation != process_generation;

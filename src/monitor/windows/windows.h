@@ -23,8 +23,6 @@ bool monitor_begin_window(struct monitor *monitor, struct window *window,
                           struct window_start start);
 /* As window_end(). The monitor may have been closed. */
 void monitor_end_window(struct monitor *monitor, struct window *window, int64_t time_ns);
-/* Reads the sensors now, unless threads do that. */
-void monitor_read_at_edge(struct monitor *monitor);
 
 /* Whether later readings can no longer change the figures up to time_ns, and a wait for that. */
 bool monitor_is_final(struct monitor *monitor, int64_t time_ns);

@@ -1,6 +1,7 @@
 #include "tools/run/attach/attach.h"
 
 #include "base/clock.h"
+#include "monitor/ipc/job.h"
 #include "tools/common/signal_forwarding.h"
 #include "tools/run/attach/target_cgroup.h"
 #include "tools/run/attach/target_gpus.h"
@@ -35,14 +36,12 @@ const struct option_spec attach_options[] = {
  */
 static void drop_inherited_rank(const struct monitor_options *options)
 {
-    static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PALS_RANKID",
-                                        "PMIX_RANK", "SLURM_PROCID"};
     unsetenv("RANK");
     struct text parent = {0};
     if (!options->output_folder && process_read_file(getppid(), "environ", &parent))
-        for (size_t i = 0; i < COUNT_OF(ranks); i++)
-            if (environment_value(&parent, ranks[i]))
-                unsetenv(ranks[i]);
+        for (size_t i = 0; known_rank_variable(i); i++)
+            if (environment_value(&parent, known_rank_variable(i)))
+                unsetenv(known_rank_variable(i));
     text_free(&parent);
 }
 
