@@ -18,7 +18,7 @@ struct host_use {
 
 static struct fraction fraction_of(const struct use_split *split)
 {
-    double doubt = split->undecided + split->untold;
+    double doubt = split->undecided + split->unobserved;
     if (doubt > MOST_DOUBT)
         return UNKNOWN_FRACTION;
     /* What is in doubt is taken to be like the rest. */

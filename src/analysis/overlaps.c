@@ -25,7 +25,7 @@ struct open_window {
     double *values; /* of the sums when it began, up to the last of those channels */
 };
 
-struct crowd {
+struct overlap_group {
     struct running_sums sums;
     LIST(struct open_window) windows; /* in order of their beginnings */
     size_t ended_count;               /* of those entries */
@@ -69,12 +69,12 @@ static struct window_share share_since(const struct running_sums *sums, const do
     return share;
 }
 
-static size_t count_begun_by(const struct crowd *crowd, int64_t time_ns)
+static size_t count_begun_by(const struct overlap_group *group, int64_t time_ns)
 {
     size_t low = 0;
-    for (size_t high = crowd->windows.count; low < high;) {
+    for (size_t high = group->windows.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (crowd->windows.items[middle].begin_ns > time_ns)
+        if (group->windows.items[middle].begin_ns > time_ns)
             high = middle;
         else
             low = middle + 1;
@@ -83,13 +83,13 @@ static size_t count_begun_by(const struct crowd *crowd, int64_t time_ns)
 }
 
 /* An open one that began then, and best on those channels. NULL if there is none. */
-static struct open_window *find_window(const struct crowd *crowd, int64_t begin_ns,
+static struct open_window *find_window(const struct overlap_group *group, int64_t begin_ns,
                                        const struct channel_set *channels)
 {
     struct open_window *found = NULL;
-    for (size_t i = count_begun_by(crowd, begin_ns);
-         i-- > 0 && crowd->windows.items[i].begin_ns == begin_ns;) {
-        struct open_window *window = &crowd->windows.items[i];
+    for (size_t i = count_begun_by(group, begin_ns);
+         i-- > 0 && group->windows.items[i].begin_ns == begin_ns;) {
+        struct open_window *window = &group->windows.items[i];
         if (window->count > 0 && (!found || channel_set_equals(&window->channels, channels)))
             found = window;
     }
@@ -102,40 +102,40 @@ static struct channel_set present_channels(const struct mark *mark,
     return channel_set_intersection(mark->channels, channel_set_first(timelines->count));
 }
 
-static bool join_crowd(struct crowd *crowd, int64_t begin_ns, const struct channel_set *channels,
-                       const struct timelines *timelines)
+static bool join_group(struct overlap_group *group, int64_t begin_ns,
+                       const struct channel_set *channels, const struct timelines *timelines)
 {
-    pass_edges(&crowd->sums, channels, timelines, begin_ns, 1);
-    struct open_window *twin = find_window(crowd, begin_ns, channels);
+    pass_edges(&group->sums, channels, timelines, begin_ns, 1);
+    struct open_window *twin = find_window(group, begin_ns, channels);
     if (twin && channel_set_equals(&twin->channels, channels)) {
         twin->count++;
         return true;
     }
-    size_t place = count_begun_by(crowd, begin_ns);
+    size_t place = count_begun_by(group, begin_ns);
     double *values = calloc(1 + timelines->count, sizeof *values);
-    if (!values || !LIST_ADD(&crowd->windows)) {
+    if (!values || !LIST_ADD(&group->windows)) {
         free(values);
         return false;
     }
     for (unsigned i = 0; i <= timelines->count; i++)
-        values[i] = crowd->sums.items[i].value;
-    struct open_window *window = &crowd->windows.items[place];
-    memmove(window + 1, window, (crowd->windows.count - 1 - place) * sizeof *window);
+        values[i] = group->sums.items[i].value;
+    struct open_window *window = &group->windows.items[place];
+    memmove(window + 1, window, (group->windows.count - 1 - place) * sizeof *window);
     *window = (struct open_window){begin_ns, 1, *channels, values};
     return true;
 }
 
-static void drop_ended(struct crowd *crowd)
+static void drop_ended(struct overlap_group *group)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < crowd->windows.count; i++) {
-        if (crowd->windows.items[i].count > 0)
-            crowd->windows.items[kept++] = crowd->windows.items[i];
+    for (size_t i = 0; i < group->windows.count; i++) {
+        if (group->windows.items[i].count > 0)
+            group->windows.items[kept++] = group->windows.items[i];
         else
-            free(crowd->windows.items[i].values);
+            free(group->windows.items[i].values);
     }
-    crowd->windows.count = kept;
-    crowd->ended_count = 0;
+    group->windows.count = kept;
+    group->ended_count = 0;
 }
 
 static bool covers(const struct channel_set *channels, const struct window_energy *energy)
@@ -143,42 +143,42 @@ static bool covers(const struct channel_set *channels, const struct window_energ
     return channel_set_is_empty(channel_set_difference(energy->channels, *channels));
 }
 
-static struct window_share leave_crowd(struct crowd *crowd, const struct mark *mark,
+static struct window_share leave_group(struct overlap_group *group, const struct mark *mark,
                                        const struct window_energy *energy,
                                        const struct timelines *timelines)
 {
     struct channel_set channels = present_channels(mark, timelines);
-    struct open_window *window = find_window(crowd, mark->begin_ns, &channels);
+    struct open_window *window = find_window(group, mark->begin_ns, &channels);
     if (!window)
         return UNKNOWN_SHARE;
-    pass_edges(&crowd->sums, &window->channels, timelines, mark->end_ns, -1);
+    pass_edges(&group->sums, &window->channels, timelines, mark->end_ns, -1);
     /* A late driver may have added channels since it began. */
     struct window_share share = covers(&window->channels, energy)
-                                    ? share_since(&crowd->sums, window->values, mark, energy)
+                                    ? share_since(&group->sums, window->values, mark, energy)
                                     : UNKNOWN_SHARE;
-    crowd->ended_count += --window->count == 0;
-    if (2 * crowd->ended_count > crowd->windows.count)
-        drop_ended(crowd);
+    group->ended_count += --window->count == 0;
+    if (2 * group->ended_count > group->windows.count)
+        drop_ended(group);
     return share;
 }
 
 void overlaps_free(struct overlaps *overlaps)
 {
-    struct crowd *crowd = overlaps->crowd;
-    if (!crowd)
+    struct overlap_group *group = overlaps->group;
+    if (!group)
         return;
-    for (size_t i = 0; i < crowd->windows.count; i++)
-        free(crowd->windows.items[i].values);
-    free(crowd->windows.items);
-    free(crowd);
-    overlaps->crowd = NULL;
+    for (size_t i = 0; i < group->windows.count; i++)
+        free(group->windows.items[i].values);
+    free(group->windows.items);
+    free(group);
+    overlaps->group = NULL;
 }
 
 bool overlaps_begin(struct overlaps *overlaps, const struct mark *mark,
                     const struct timelines *timelines)
 {
     struct channel_set channels = present_channels(mark, timelines);
-    if (!overlaps->crowd && !overlaps->has_lone) {
+    if (!overlaps->group && !overlaps->has_lone) {
         overlaps->has_lone = true;
         overlaps->lone_begin_ns = mark->begin_ns;
         overlaps->lone_channels = channels;
@@ -187,12 +187,12 @@ bool overlaps_begin(struct overlaps *overlaps, const struct mark *mark,
     overlaps->until_ns = later_ns(overlaps->until_ns, mark->begin_ns);
     if (overlaps->has_lone) {
         overlaps->has_lone = false;
-        overlaps->crowd = calloc(1, sizeof *overlaps->crowd);
-        if (!overlaps->crowd || !join_crowd(overlaps->crowd, overlaps->lone_begin_ns,
+        overlaps->group = calloc(1, sizeof *overlaps->group);
+        if (!overlaps->group || !join_group(overlaps->group, overlaps->lone_begin_ns,
                                             &overlaps->lone_channels, timelines))
             return false;
     }
-    return join_crowd(overlaps->crowd, mark->begin_ns, &channels, timelines);
+    return join_group(overlaps->group, mark->begin_ns, &channels, timelines);
 }
 
 static bool ends_lone_window(const struct overlaps *overlaps, const struct mark *mark)
@@ -203,7 +203,7 @@ static bool ends_lone_window(const struct overlaps *overlaps, const struct mark 
 
 bool overlaps_is_lone(const struct overlaps *overlaps, const struct mark *mark)
 {
-    return !overlaps->crowd && mark->begin_ns >= overlaps->until_ns &&
+    return !overlaps->group && mark->begin_ns >= overlaps->until_ns &&
            (!overlaps->has_lone || ends_lone_window(overlaps, mark));
 }
 
@@ -214,26 +214,26 @@ struct window_share overlaps_end(struct overlaps *overlaps, const struct mark *m
     struct window_share share = UNKNOWN_SHARE;
     if (overlaps_is_lone(overlaps, mark))
         share = (struct window_share){energy->energy_j, 1};
-    else if (overlaps->crowd && mark->type == MARK_END)
-        share = leave_crowd(overlaps->crowd, mark, energy, timelines);
+    else if (overlaps->group && mark->type == MARK_END)
+        share = leave_group(overlaps->group, mark, energy, timelines);
     overlaps->has_lone &= !ends_lone_window(overlaps, mark);
     overlaps->until_ns = later_ns(overlaps->until_ns, mark->end_ns);
-    if (overlaps->crowd && overlaps->crowd->sums.items[0].open_count == 0)
+    if (overlaps->group && overlaps->group->sums.items[0].open_count == 0)
         overlaps_free(overlaps);
     return share;
 }
 
-struct window_share overlaps_foresee(const struct overlaps *overlaps, const struct mark *mark,
+struct window_share overlaps_preview(const struct overlaps *overlaps, const struct mark *mark,
                                      const struct window_energy *energy,
                                      const struct timelines *timelines,
                                      const struct mark_queue *queue, size_t name_index)
 {
-    struct running_sums sums = overlaps->crowd ? overlaps->crowd->sums : (struct running_sums){0};
+    struct running_sums sums = overlaps->group ? overlaps->group->sums : (struct running_sums){0};
     if (overlaps->has_lone)
         pass_edges(&sums, &overlaps->lone_channels, timelines, overlaps->lone_begin_ns, 1);
     struct channel_set channels = present_channels(mark, timelines);
     const struct open_window *window =
-        overlaps->crowd ? find_window(overlaps->crowd, mark->begin_ns, &channels) : NULL;
+        overlaps->group ? find_window(overlaps->group, mark->begin_ns, &channels) : NULL;
     if (window && !covers(&window->channels, energy))
         return UNKNOWN_SHARE;
     /* If its own BEGIN still waits, the sums can start there. */

@@ -10,10 +10,10 @@
 /* Of one name. Empty when zeroed. */
 struct overlaps {
     int64_t until_ns; /* the time of the newest mark */
-    bool has_lone;    /* one window is open, and has had no company */
+    bool has_lone;    /* one window is open, and none has overlapped it */
     int64_t lone_begin_ns;
     struct channel_set lone_channels;
-    struct crowd *crowd; /* from when a second one opens until none is open */
+    struct overlap_group *group; /* from when a second one opens until none is open */
 };
 
 /* Of a window. Each is NaN where it is unknown. */
@@ -40,7 +40,7 @@ struct window_share overlaps_end(struct overlaps *overlaps, const struct mark *m
 /* Whether overlaps_end() would now say that the window had all its energy to itself. */
 bool overlaps_is_lone(const struct overlaps *overlaps, const struct mark *mark);
 /* What overlaps_end() will say, once the name's marks in a sorted queue have come. */
-struct window_share overlaps_foresee(const struct overlaps *overlaps, const struct mark *mark,
+struct window_share overlaps_preview(const struct overlaps *overlaps, const struct mark *mark,
                                      const struct window_energy *energy,
                                      const struct timelines *timelines,
                                      const struct mark_queue *queue, size_t name_index);

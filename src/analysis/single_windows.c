@@ -153,7 +153,7 @@ struct window_share single_window_share(struct aggregator *aggregator, const str
     if (mark->end_ns <= name->settled_end_ns)
         return whole;
     mark_queue_sort(&aggregator->queue);
-    return overlaps_foresee(&name->overlaps, mark, &energy, &aggregator->timelines,
+    return overlaps_preview(&name->overlaps, mark, &energy, &aggregator->timelines,
                             &aggregator->queue, (size_t)index);
 }
 

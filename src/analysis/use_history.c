@@ -13,7 +13,7 @@ enum {
     OWN_J = ROW_FIRST_SUM,
     OTHER_J,
     UNDECIDED_J,
-    UNTOLD_J,
+    UNOBSERVED_J,
     CONTESTED_J,
     VARIANCE_J2,
     OTHERS_BUSY_PERCENT_S,
@@ -63,7 +63,7 @@ static struct use_split split_interval(const struct use *use, const struct chann
     bool is_busy = tally_figures(tally, channel).means[UTILISATION_PERCENT] >= IDLE_BELOW_PERCENT;
     /* In a container, a driver may name nobody at all. */
     if (total_holders(use) == 0)
-        return is_busy && total_percent(use) == 0 ? (struct use_split){.untold = 1}
+        return is_busy && total_percent(use) == 0 ? (struct use_split){.unobserved = 1}
                                                   : (struct use_split){.own = 1};
     struct use_split equal = split_by_holders(use);
     if (equal.own == 1 || equal.other == 1)
@@ -88,7 +88,7 @@ static void add_use(double *sums, const struct use *use, struct timeline *timeli
     sums[OWN_J] += split.own * energy_j;
     sums[OTHER_J] += split.other * energy_j;
     sums[UNDECIDED_J] += split.undecided * energy_j;
-    sums[UNTOLD_J] += split.untold * energy_j;
+    sums[UNOBSERVED_J] += split.unobserved * energy_j;
     sums[CONTESTED_J] += use->other.holders > 0 ? split.undecided * energy_j : 0;
     /* Readings err apart from each other, and a part of one is less sure than the whole. */
     sums[VARIANCE_J2] += pow(split.error * energy_j, 2) * ns_to_s(use->length_ns) / length_s;
@@ -101,7 +101,7 @@ static void add_gap(double *sums, struct timeline *timeline, struct interval gap
 {
     gap = interval_intersection(gap, time);
     if (gap.begin_ns < gap.end_ns)
-        sums[UNTOLD_J] +=
+        sums[UNOBSERVED_J] +=
             timeline_measure(timeline, gap.begin_ns, gap.end_ns).curve[CURVE_ENERGY_J];
 }
 
@@ -174,7 +174,7 @@ bool use_history_add(struct use_history *history, const struct use *use, struct 
 static void add_all_use(double *sums, const struct use_history *history, struct timeline *timeline,
                         struct interval time)
 {
-    int64_t told_until_ns = INT64_MIN;
+    int64_t observed_until_ns = INT64_MIN;
     if (history->sums.head.pushed > 0) {
         double before[WIDTH];
         sums_at(history, time.begin_ns, before);
@@ -182,17 +182,17 @@ static void add_all_use(double *sums, const struct use_history *history, struct 
         for (int i = 0; i < WIDTH; i++)
             sums[i] -= before[i];
         add_gap(sums, timeline, (struct interval){INT64_MIN, history->first_ns}, time);
-        told_until_ns = history->summed_until_ns;
+        observed_until_ns = history->summed_until_ns;
     }
     struct use held = held_until(history, time.end_ns);
     for (size_t i = 0; i < history->waiting.count + (held.length_ns > 0); i++) {
         const struct use *use = i < history->waiting.count ? &history->waiting.items[i] : &held;
-        add_gap(sums, timeline, (struct interval){told_until_ns, use->end_ns - use->length_ns},
+        add_gap(sums, timeline, (struct interval){observed_until_ns, use->end_ns - use->length_ns},
                 time);
         add_use(sums, use, timeline, time);
-        told_until_ns = use->end_ns;
+        observed_until_ns = use->end_ns;
     }
-    add_gap(sums, timeline, (struct interval){told_until_ns, INT64_MAX}, time);
+    add_gap(sums, timeline, (struct interval){observed_until_ns, INT64_MAX}, time);
 }
 
 struct use_split use_history_split(const struct use_history *history, struct timeline *timeline,
@@ -201,15 +201,15 @@ struct use_split use_history_split(const struct use_history *history, struct tim
     double sums[WIDTH] = {0};
     if (history->waiting.count > 0)
         add_all_use(sums, history, timeline, time);
-    double energy_j = sums[OWN_J] + sums[OTHER_J] + sums[UNDECIDED_J] + sums[UNTOLD_J];
+    double energy_j = sums[OWN_J] + sums[OTHER_J] + sums[UNDECIDED_J] + sums[UNOBSERVED_J];
     if (!(energy_j > 0))
-        return (struct use_split){.untold = 1};
+        return (struct use_split){.unobserved = 1};
     double per_j = 1 / energy_j;
     return (struct use_split){
         .own = sums[OWN_J] * per_j,
         .other = sums[OTHER_J] * per_j,
         .undecided = sums[UNDECIDED_J] * per_j,
-        .untold = sums[UNTOLD_J] * per_j,
+        .unobserved = sums[UNOBSERVED_J] * per_j,
         .contested = sums[CONTESTED_J] * per_j,
         .error = fmin(sqrt(fmax(sums[VARIANCE_J2], 0)) * per_j, 1),
         .others_busy_percent = sums[OTHERS_BUSY_PERCENT_S] / ns_to_s(time.end_ns - time.begin_ns),

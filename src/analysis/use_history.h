@@ -15,10 +15,10 @@ struct use_history {
 /* Whose a channel's energy was, as fractions of it. The first four add up to 1. */
 struct use_split {
     double own, other;
-    double undecided; /* the device had users, who could not be told apart */
-    double untold;    /* nothing is known of its users */
-    double contested; /* the part of `undecided` in which one of them was surely another's */
-    double error;     /* the standard error of `own`, from that of the percentages */
+    double undecided;  /* the device had users, who could not be told apart */
+    double unobserved; /* nothing is known of its users */
+    double contested;  /* the part of `undecided` in which one of them was surely another's */
+    double error;      /* the standard error of `own`, from that of the percentages */
     double others_busy_percent; /* the mean use by all but the job's own processes */
 };
 

@@ -192,7 +192,8 @@ static void pass_sample(struct merge *merge, int index, const struct sample *sam
 }
 
 /* Whether another rank that has run since then counts other processes as the job's. */
-static bool has_rival(const struct merge *merge, const struct merge_input *input, int64_t since_ns)
+static bool is_job_disputed(const struct merge *merge, const struct merge_input *input,
+                            int64_t since_ns)
 {
     for (const struct merge_input *other = merge->inputs;
          other < merge->inputs + merge->input_count; other++) {
@@ -208,7 +209,7 @@ static bool has_rival(const struct merge *merge, const struct merge_input *input
 static void pass_use(struct merge *merge, const struct merge_input *input, int own_index,
                      struct use use)
 {
-    if (own_index == NO_CHANNEL && has_rival(merge, input, use.end_ns - use.length_ns)) {
+    if (own_index == NO_CHANNEL && is_job_disputed(merge, input, use.end_ns - use.length_ns)) {
         use.unknown.busy_percent += use.other.busy_percent;
         use.other.busy_percent = 0;
     }

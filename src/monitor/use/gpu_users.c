@@ -50,7 +50,7 @@ static bool is_other(const struct gpu_users *users, const struct members *member
         return names_job || users->has_host_pids;
     /* It may be one of the job's that ended just then, and whose last use comes a round later. */
     uint64_t age = users->round - user->first_round;
-    return names_job && (holds ? age > 0 || members->leavers.count == 0 : age > 1);
+    return names_job && (holds ? age > 0 || members->ended.count == 0 : age > 1);
 }
 
 static struct user_group *group_of(struct use *use, struct gpu_users *users,

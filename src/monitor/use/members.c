@@ -15,9 +15,9 @@ static const char *const daemon_clients[] = {
 void members_free(struct members *members)
 {
     job_identity_free(&members->job);
-    free(members->cousins.items);
+    free(members->ancestors_children.items);
     free(members->list.items);
-    free(members->leavers.items);
+    free(members->ended.items);
 }
 
 static int compare_pids(const void *left, const void *right)
@@ -91,17 +91,17 @@ static void add_child_pid(void *list, int pid)
 /* One that lost its parent before any look is known only by its variables. */
 static void add_unseen_orphans(struct members *members)
 {
-    struct process_list earlier = members->cousins;
-    struct process_list *cousins = &members->cousins;
-    *cousins = (struct process_list){0};
+    struct process_list earlier = members->ancestors_children;
+    struct process_list *ancestors_children = &members->ancestors_children;
+    *ancestors_children = (struct process_list){0};
     struct process up = {.parent_pid = members->job.root_pid};
     for (int depth = 0; depth < MAX_ANCESTORS && process_read(up.parent_pid, &up); depth++)
         if (depth > 0)
-            process_each_child(&up, add_child_pid, cousins);
-    sort_and_drop_repeats(cousins);
+            process_each_child(&up, add_child_pid, ancestors_children);
+    sort_and_drop_repeats(ancestors_children);
     size_t count = members->list.count;
-    for (size_t i = 0; earlier.count > 0 && i < cousins->count; i++) {
-        int pid = cousins->items[i].pid;
+    for (size_t i = 0; earlier.count > 0 && i < ancestors_children->count; i++) {
+        int pid = ancestors_children->items[i].pid;
         if (!find(&earlier, earlier.count, pid) && !find(&members->list, count, pid) &&
             job_gave_variables(&members->job, pid))
             add_process(&members->list, pid);
@@ -161,18 +161,19 @@ static bool is_listed(const struct members *members, int pid)
     return find(&members->list, members->list.count, pid);
 }
 
-static void update_leavers(struct members *members, const struct process_list *earlier)
+static void update_ended(struct members *members, const struct process_list *earlier)
 {
     int64_t now_ns = monotonic_ns();
     size_t old_count = 0;
-    while (old_count < members->leavers.count &&
-           now_ns - members->leavers.items[old_count].missed_ns > DRIVER_MEMORY_NS)
+    while (old_count < members->ended.count &&
+           now_ns - members->ended.items[old_count].missed_ns > DRIVER_MEMORY_NS)
         old_count++;
     if (old_count > 0)
-        LIST_DROP_FIRST(&members->leavers, old_count);
+        LIST_DROP_FIRST(&members->ended, old_count);
     for (size_t i = 0; i < earlier->count; i++)
         if (!is_listed(members, earlier->items[i].pid))
-            (void)LIST_APPEND(&members->leavers, (struct leaver){earlier->items[i].pid, now_ns});
+            (void)LIST_APPEND(&members->ended,
+                              (struct ended_process){earlier->items[i].pid, now_ns});
 }
 
 double members_refresh(struct members *members)
@@ -182,15 +183,15 @@ double members_refresh(struct members *members)
     members->is_stale = false;
     double cpu_time_s =
         members->job.cgroup.length > 0 ? refresh_cgroup(members) : refresh_tree(members, &earlier);
-    update_leavers(members, &earlier);
+    update_ended(members, &earlier);
     free(earlier.items);
     return cpu_time_s;
 }
 
-static bool has_left(const struct members *members, int pid)
+static bool has_ended(const struct members *members, int pid)
 {
-    for (size_t i = 0; i < members->leavers.count; i++)
-        if (members->leavers.items[i].pid == pid)
+    for (size_t i = 0; i < members->ended.count; i++)
+        if (members->ended.items[i].pid == pid)
             return true;
     return false;
 }
@@ -212,7 +213,7 @@ enum kinship members_kinship(struct members *members, int pid)
     if (is_listed(members, pid))
         return KIN_OWN;
     if (!process_read(pid, &process))
-        return has_left(members, pid) ? KIN_OWN : KIN_UNSEEN;
+        return has_ended(members, pid) ? KIN_OWN : KIN_UNSEEN;
     if (members->job.root_pid && descends_from_member(members, process))
         return KIN_OWN;
     /* It may be new to the cgroup, or a client that is new may have had a daemon start it. */

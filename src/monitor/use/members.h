@@ -14,17 +14,18 @@ struct process_list {
     size_t count, capacity;
 };
 
-struct leaver {
+struct ended_process {
     int pid;
     int64_t missed_ns;
 };
 
 struct members {
     struct job_identity job;
-    struct process_list list;    /* by pid */
-    LIST(struct leaver) leavers; /* those that have ended lately, and that a driver may yet name */
+    struct process_list list; /* by pid */
+    /* Those that have ended lately, and that a driver may yet name. */
+    LIST(struct ended_process) ended;
     /* The children of the root's ancestors, by pid. An orphan becomes one of them. */
-    struct process_list cousins;
+    struct process_list ancestors_children;
     int64_t lost_ticks; /* of those that ended with none of the job's to wait for them */
     /* One of them has asked a daemon to run things, which are the job's but cannot be told. */
     bool uses_daemon;

@@ -90,7 +90,7 @@ static struct use joined(const struct use *first, struct use second)
 }
 
 /* One that has left was still there for part of the time. */
-static void count_leavers(struct user_group *group, const struct user_group *previous)
+static void count_earlier_holders(struct user_group *group, const struct user_group *previous)
 {
     group->holders = group->holders > previous->holders ? group->holders : previous->holders;
 }
@@ -103,8 +103,8 @@ size_t use_reader_take(struct use_reader *reader, struct gpu_use_state *gpu, boo
     int64_t previous_ns = gpu->previous.end_ns;
     now.length_ns = previous_ns ? earlier_ns(now.end_ns - previous_ns, DRIVER_MEMORY_NS) : 0;
     struct use use = now;
-    count_leavers(&use.own, &gpu->previous.own);
-    count_leavers(&use.other, &gpu->previous.other);
+    count_earlier_holders(&use.own, &gpu->previous.own);
+    count_earlier_holders(&use.other, &gpu->previous.other);
     gpu->previous = now;
 
     size_t count = 0;

@@ -14,6 +14,7 @@
 #define LONGEST_GPU_STEP_NS (DRIVER_MEMORY_NS - 2 * STEP_NS)
 /* A slow driver is left to its power readings for 98% of the time. */
 #define STEP_PER_DRIVER_TIME 50
+/* Judgements: longer than a busy machine delays a reading; short enough to add to start and end. */
 #define LEASE_SLACK_NS (2 * NS_PER_S)
 #define PATIENCE_NS (200 * NS_PER_MS)
 
