@@ -186,3 +186,26 @@ def test_the_channels_of_several_hosts_stay_apart(python, tmp_path):
             host=host,
         )
     assert python.call(program) == pytest.approx({"a/nvidia:0": 100, "b/nvidia:0": 300})
+
+
+@pytest.mark.clock_speed(2)
+def test_a_program_of_many_threads_soon_has_its_share_of_the_cpus(python, node):
+    """Looking at them all costs so much that readings would otherwise be a minute apart."""
+
+    def program():
+        import threading
+        import time
+
+        import joules
+
+        done = threading.Event()
+        for _ in range(1500):
+            threading.Thread(target=done.wait, daemon=True).start()
+        with joules.Monitor() as monitor:
+            time.sleep(4)
+            result = monitor.result()
+        done.set()
+        return result.attributed_energy_j / result.energy_j
+
+    node.rapl("intel-rapl:0", "package-0", 90)
+    assert 0 <= python.call(program) <= 1
