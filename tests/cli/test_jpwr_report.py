@@ -40,6 +40,22 @@ def power(tmp_path):
     return save(readings(), tmp_path / "power.0.h5")
 
 
+@pytest.fixture
+def dates_stored_as_integers(monkeypatch):
+    """pandas 3.1 can save dates in a compressed table only if PyTables has no type for them.
+
+    That was so until PyTables 3.12, so this gives the files that people have from before it.
+    """
+    from_dtype = tables.Atom.from_dtype
+
+    def refuse_dates(dtype, *default):
+        if dtype.kind == "M":
+            raise ValueError(dtype)
+        return from_dtype(dtype, *default)
+
+    monkeypatch.setattr(tables.Atom, "from_dtype", refuse_dates)
+
+
 def refusal(joules, *words, **options):
     (line,) = joules("report", *words, status=1, **options).stderr.splitlines()
     return line
@@ -65,6 +81,7 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("options", [{}, {"complevel": 9, "key": "df"}])
+@pytest.mark.usefixtures("dates_stored_as_integers")
 def test_a_table_gives_what_its_csv_gives(joules, tmp_path, change, options):
     table = CHANGES[change](readings())
     table.to_csv(tmp_path / "table.csv")
@@ -167,14 +184,28 @@ def test_files_of_other_programs_and_of_several_tables(joules, tmp_path):
     assert joules.json("report", "many.h5")["energy_j"] == pytest.approx(3500)
 
 
-def test_a_file_that_is_cut_short_or_damaged(joules, power):
-    whole = power.read_bytes()
+def check_damage_is_refused(joules, path):
+    whole = path.read_bytes()
     for length in (100, len(whole) // 2, len(whole) - 1):
-        power.write_bytes(whole[:length])
-        assert "power.0.h5 is an HDF5 file that is cut short" in refusal(joules, power)
-    for before, after in ((b"\r\n", b"\n"), (b"SNOD", bytes(4)), (b"frame", bytes(5))):
-        power.write_bytes(whole.replace(before, after))
-        assert "power.0.h5 is a damaged HDF5 file" in refusal(joules, power)
+        path.write_bytes(whole[:length])
+        assert f"{path.name} is an HDF5 file that is cut short" in refusal(joules, path)
+    # What a group holds is in an SNOD in HDF5's first layout, and in an OHDR in its second.
+    group = b"SNOD" if b"SNOD" in whole else b"OHDR"
+    for before, after in ((b"\r\n", b"\n"), (group, bytes(4)), (b"frame", bytes(5))):
+        path.write_bytes(whole.replace(before, after))
+        assert f"{path.name} is a damaged HDF5 file" in refusal(joules, path)
+
+
+def test_a_file_that_is_cut_short_or_damaged(joules, power):
+    check_damage_is_refused(joules, power)
+
+
+def test_a_file_that_joules_wrote_and_that_is_damaged(joules, nvml, tmp_path):
+    """libhdf5 1.x writes the first layout, and PyTables 3.12 the second."""
+    nvml(Gpu("H100", 100))
+    joules("jpwr", "--methods", "pynvml", "--df-out", "out", "sleep", 0.3)
+    (path,) = tmp_path.glob("out/power.*.h5")
+    check_damage_is_refused(joules, path)
 
 
 def test_damage_after_many_good_rows_gives_no_figure(joules, tmp_path):
