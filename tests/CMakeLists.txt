@@ -19,13 +19,19 @@ target_compile_definitions(test_support PUBLIC
   TESTS_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" TESTS_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(test_support PUBLIC joules_api joules_tools ${CMOCKA})
 
+# A test that takes this long is taken to hang. TSan makes code 5 to 15 times slower, by its manual.
+set(hang_s 120)
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+  set(hang_s 600)
+endif()
+
 foreach(source IN LISTS tests)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} test_support)
   add_test(NAME ${name} COMMAND ${name})
   # The fake driver comes first on the loader's path, so no test can reach a real GPU.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 120
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${hang_s}
     ENVIRONMENT "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/fakes/nvml")
 endforeach()
 
