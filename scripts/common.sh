@@ -47,15 +47,17 @@ install_packages() {
     "${apt[@]}" -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}" </dev/null
 }
 
-# Installs the Python packages of the named lists into .venv, unless it has done so already.
+# Installs the Python packages of the named lists into .venv, unless it has done so already. It
+# upgrades up to the ceilings, so that an old .venv has what a fresh machine gets.
 install_python_packages() {
     local list
     [ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
     for list; do
-        if [ -n "$(needs "$list")" ] && ! cmp -s "scripts/needs/$list.txt" "$venv/$list.txt"; then
+        if [ -n "$(needs "$list")" ] && ! needs "$list" pip-ceilings | cmp -s - "$venv/$list.txt"; then
             say "Installing $(needs "$list" | xargs) into .venv"
-            "$venv/bin/pip" install -q --disable-pip-version-check -r "scripts/needs/$list.txt"
-            cp "scripts/needs/$list.txt" "$venv/$list.txt"
+            "$venv/bin/pip" install -q --disable-pip-version-check -r "scripts/needs/$list.txt" \
+                --constraint scripts/needs/pip-ceilings.txt --upgrade --upgrade-strategy eager
+            needs "$list" pip-ceilings >"$venv/$list.txt"
         fi
     done
     hash -r
