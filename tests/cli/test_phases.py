@@ -6,7 +6,10 @@ from fake_nvml import Gpu
 from summaries import codes
 
 # Seconds and watts.
-PHASES = {"data": (0.012, 100), "forward": (0.035, 420), "backward": (0.07, 520)}
+PHASES = {"data": (0.02, 100), "forward": (0.035, 420), "backward": (0.06, 520)}
+# One sensor's ± may miss 5% of the time, which the seeded simulation checks, and a live run has
+# no seed. These update at different moments, so their errors partly cancel while their ± add.
+GPU_COUNT = 4
 
 
 def train(phases, how, length_s):
@@ -36,17 +39,16 @@ def train(phases, how, length_s):
 
 @pytest.mark.parametrize(("how", "options"), [("windows", []), ("ranges", ["--nvtx"])])
 def test_a_steps_phases_are_told_apart(joules, nvml, python, how, options):
-    nvml(Gpu("H100", 70))
+    nvml(*[Gpu("H100", 70)] * GPU_COUNT)
     script = python.script(train, PHASES, how, 12)
     live = joules.json("run", "-o", "job", *options, python.path, script)
     assert codes(live) <= {"ranges_queued"}
     step, *phases = live["windows"]
     assert (step["name"], step["parent"]) == ("step", None)
     for phase in phases:
-        true_j = PHASES[phase["name"]][1] * phase["duration_s"]
-        assert phase["parent"] == "step"
+        true_j = GPU_COUNT * PHASES[phase["name"]][1] * phase["duration_s"]
+        assert (phase["parent"], phase["method"]) == ("step", "fit")
         assert phase["energy_j"] == pytest.approx(true_j, abs=phase["uncertainty_j"])
-    assert phases[-1]["method"] == "fit"
     parts_j = step["energy_j"] + live["outside_windows"]["energy_j"]
     assert parts_j == pytest.approx(live["energy_j"], rel=1e-4)
     assert joules.json("report", "job")["windows"] == live["windows"]

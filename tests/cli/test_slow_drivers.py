@@ -4,7 +4,7 @@ import csv
 import subprocess
 
 import pytest
-from fake_nvml import COUNTER, INIT, NO_COUNTER, POWER, Gpu, slow, square
+from fake_nvml import COUNTER, INIT, NO_COUNTER, POWER, Gpu, hangs, slow, square
 
 from running import all_codes, by_id, in_total, measure, measure_around, near
 from summaries import codes, notes_of
@@ -147,7 +147,7 @@ def test_zeus_takes_in_every_late_gpu_of_the_job(python, monkeypatch):
     assert python.call(program) == [[0, 1], near(300)]
 
 
-def test_a_worker_forked_before_the_driver_answered_gets_a_note(joules, python, node, late):
+def test_a_worker_forked_before_the_driver_answered_gets_a_note(joules, python, node, nvml):
     def program():
         import os
         import time
@@ -156,15 +156,17 @@ def test_a_worker_forked_before_the_driver_answered_gets_a_note(joules, python, 
 
         with joules.Monitor() as monitor:
             if os.fork() == 0:
-                time.sleep(2)
+                time.sleep(1)
                 with monitor.window("step"):
                     time.sleep(0.3)
                 os._exit(0)
             os.wait()
 
-    late(Gpu())
+    # A fork waits 2 s for a driver's call. So only the run's own, which is the first, is answered.
+    nvml(Gpu(), rules=[hangs(INIT, from_s=0.2), slow(INIT, 1.2)])
     node.rapl("intel-rapl:0", "package-0", 90)
-    summary = joules.json("run", python.path, python.script(program))
+    env = {"JOULES_DRIVER_TIMEOUT_S": 0.5}
+    summary = joules.json("run", python.path, python.script(program), env=env)
     assert "before it knew its GPUs" in notes_of(summary)["windows_lost"]
 
 
