@@ -14,7 +14,8 @@
 /* A power limit holds over a second to within a few percent. */
 #define OVER_LIMIT 1.25
 
-static const double horizons_s[HORIZONS] = {1e-9, 8, 1000};
+static const double horizons_s[HORIZONS] = {
+    [LAST_INTERVAL] = 1e-9, [LAST_SECONDS] = 8, [LAST_MINUTES] = 1000};
 
 /* What the power readings say about the time between two counter readings. */
 struct witness {
@@ -94,12 +95,21 @@ static enum counter_state plain_state(const struct counter_check *check,
     return too_brief && check->state != COUNTER_STUCK ? COUNTER_SOUND : COUNTER_STUCK;
 }
 
+/* How far the counter has stayed below power, less what a stale reading can account for. */
+static double short_share(const struct comparison_sums *sums)
+{
+    double short_j = -sums->lead_j - sums->slack_j;
+    return short_j > 0 ? short_j / sums->power_j : 0;
+}
+
 /* Adds an interval to the sums. Returns the first that nothing explains, or NULL. */
 static const struct comparison_sums *add_to_sums(struct counter_check *check,
                                                  struct comparison_sums interval, double length_s,
                                                  double end_slack_j, const struct witness *witness)
 {
     const struct comparison_sums *unexplained = NULL;
+    /* An alias keeps the counter steadily short of power. Only a fall below that is a dip. */
+    double usual_short_j = short_share(&check->sums[LAST_SECONDS]) * interval.power_j;
     for (int i = 0; i < HORIZONS; i++) {
         struct comparison_sums *sums = &check->sums[i];
         double kept = sums->power_j > 0 ? horizons_s[i] / (horizons_s[i] + length_s) : 0;
@@ -113,9 +123,10 @@ static const struct comparison_sums *add_to_sums(struct counter_check *check,
         sums->tolerance_j = NORMAL_DISAGREEMENT * sums->power_j + 3 * sqrt(sums->variance_j2) +
                             sums->slack_j + end_slack_j;
         /* Steady readings that the counter has just confirmed did not all become false at once. */
-        bool confirmed = i == 0 && check->agreed_steadily && witness->steady;
+        bool confirmed = i == LAST_INTERVAL && check->agreed_steadily && witness->steady;
         double above_j = greater(sums->lagged_j, 0) + sums->missed_j;
-        double below_j = greater(-sums->lagged_j, 0) + (confirmed ? 0 : sums->made_up_j);
+        double below_j = greater(-sums->lagged_j, 0) +
+                         (confirmed ? lesser(usual_short_j, sums->made_up_j) : sums->made_up_j);
         if (!unexplained &&
             greater(sums->lead_j - above_j, -sums->lead_j - below_j) > sums->tolerance_j)
             unexplained = sums;
@@ -155,8 +166,8 @@ static void compare(struct counter_check *check, const struct counter_context *c
     double allowed_j = context->limit_w > 0 ? OVER_LIMIT * context->limit_w * length_s : INFINITY;
     bool counter_over_limit = verdict->counter_j > allowed_j + from.stale_j;
     verdict->power_over_limit = witness->power_j > allowed_j && !counter_over_limit;
-    bool dipped =
-        lead_j < 0 && unexplained == check->sums && check->agreed_steadily && witness->steady;
+    bool dipped = lead_j < 0 && unexplained == &check->sums[LAST_INTERVAL] &&
+                  check->agreed_steadily && witness->steady;
     verdict->believed =
         verdict->power_over_limit || !(witness->full_time || dipped || counter_over_limit);
     /* Where the counter is used, power may be too rough to say more than the ratio of the two. */

@@ -3,7 +3,12 @@
 
 #include "timeline/trace.h"
 
-#define HORIZONS 3
+enum horizon {
+    LAST_INTERVAL,
+    LAST_SECONDS,
+    LAST_MINUTES,
+    HORIZONS
+};
 
 enum counter_state {
     COUNTER_SOUND,

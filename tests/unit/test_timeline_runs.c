@@ -171,6 +171,19 @@ static void load_aliases_the_power_sensor(void **state)
     }
 }
 
+/* One late read catches an extra update: the counter then seems to agree, and next to dip. */
+static void late_reads_do_not_turn_an_alias_against_the_counter(void **state)
+{
+    (void)state;
+    struct load load = {100, 400, 0.1, 0.05, -1, LONG_S};
+    for (unsigned seed = 0; seed < 25 * SEEDS; seed++) {
+        struct outcome_of_run outcome = run(
+            (struct simulation){A100, load, .seed = seed, .period_s = 0.1, .jitter_s = 0.05}, 60);
+        assert_near(outcome.figures.energy_j, outcome.true_j, 0.01 * outcome.true_j);
+        notes_free(&outcome.notes);
+    }
+}
+
 static void disagreement_is_flagged_and_covered(void **state)
 {
     (void)state;
@@ -566,6 +579,7 @@ int main(void)
         cmocka_unit_test(short_command_under_steady_load),
         cmocka_unit_test(load_starts_and_ends_with_the_command),
         cmocka_unit_test(load_aliases_the_power_sensor),
+        cmocka_unit_test(late_reads_do_not_turn_an_alias_against_the_counter),
         cmocka_unit_test(disagreement_is_flagged_and_covered),
         cmocka_unit_test(normal_disagreement_is_no_fault),
         cmocka_unit_test(lost_device_leaves_a_gap),

@@ -102,7 +102,7 @@ static void compare_step(struct comparison *comparison, struct counter_check *ch
     /* Where power failed meanwhile, neither side counts this step. */
     if (verdict.state == COUNTER_JUMPED || (power.covered_s == 0 && !isnan(context->recent_w)))
         return;
-    const struct comparison_sums *all = &check->sums[HORIZONS - 1];
+    const struct comparison_sums *all = &check->sums[LAST_MINUTES];
     comparison->length_s += length_s;
     comparison->state_s[verdict.state] += length_s;
     comparison->counter_j += verdict.counter_j;
