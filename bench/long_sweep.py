@@ -24,15 +24,16 @@ from fake_nvml import BUILD, FakeNvml, Gpu  # noqa: E402
 
 WINDOWS_PER_S = 2000
 TARGET_GROWTH_MB = 5
+# Time that the job loses is not made up, since a burst of windows does take more memory.
 JOB = f"""
 import sys, time, joules
 with joules.Monitor() as monitor:
-    began_s = time.monotonic()
-    for step in range(int(sys.argv[1]) * {WINDOWS_PER_S}):
-        with monitor.window("step") as window:
-            window.add(steps=1)
-        if step % 200 == 0:
-            time.sleep(max(0, began_s + step / {WINDOWS_PER_S} - time.monotonic()))
+    for tenth in range(int(sys.argv[1]) * 10):
+        due_s = time.monotonic() + 0.1
+        for step in range({WINDOWS_PER_S // 10}):
+            with monitor.window("step") as window:
+                window.add(steps=1)
+        time.sleep(max(0, due_s - time.monotonic()))
 """
 
 

@@ -202,7 +202,6 @@ def test_watch_and_serve_take_in_late_gpus(joules, late):
     assert "nvidia:1" in (joules.folder / "metrics").read_text()
 
 
-@pytest.mark.clock_speed(4)
 def test_eight_gpus_under_one_slow_lock(joules, nvml):
     gpus = [Gpu(load_w=square(100 + 50 * index, 150 + 50 * index, 0.4)) for index in range(8)]
     fake = nvml(*gpus, rules=[slow("*", 0.06)], one_lock=True)

@@ -12,6 +12,7 @@ from pathlib import Path
 from fake_nvml import as_schedule
 
 STEP_S = 0.01
+SENSOR_NICE = -15  # real sensors do not fall behind on a busy machine
 RAPL_RANGE_UJ = 262143328850
 MI100, MI210, MI250, MI300A, MI300X = 0x738C, 0x740F, 0x740C, 0x74A0, 0x74A1
 RX6900XT, RX7600 = 0x73BF, 0x7480
@@ -55,6 +56,13 @@ def amd_table(version, power_w, energy_units, residency, throttle_status=None):
     if residency_at:
         struct.pack_into("<6I", table, residency_at, *residency)
     return bytes(table)
+
+
+def set_nice(nice):
+    """Of the calling thread, if it is allowed. What it starts does not inherit a negative one."""
+    with contextlib.suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, 0, nice)
+        os.sched_setscheduler(0, os.SCHED_OTHER | os.SCHED_RESET_ON_FORK, os.sched_param(0))
 
 
 class Load:
@@ -101,8 +109,12 @@ class FakeNode:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._advance)
         self._thread.start()
+        # While the test's thread waits for a core, it may hold the GIL that the sensors need.
+        self._usual_nice = os.getpriority(os.PRIO_PROCESS, 0)
+        set_nice(SENSOR_NICE)
 
     def close(self):
+        set_nice(self._usual_nice)
         self._stopping.set()
         self._thread.join()
 
@@ -359,9 +371,7 @@ class FakeNode:
         os.replace(draft, path)
 
     def _advance(self):
-        # Real sensors do not fall behind on a busy machine.
-        with contextlib.suppress(PermissionError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -15)
+        set_nice(SENSOR_NICE)
         while not self._stopping.is_set():
             time.sleep(STEP_S)  # which follows a fast clock, as the event's wait would not
             with self._lock:
