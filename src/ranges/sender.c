@@ -80,6 +80,12 @@ static void promise_nothing_is_held_back(void)
     emit_stop(relay_sink(sender.relay), 0, (struct outcome){0});
 }
 
+static void hold_marks_back(void)
+{
+    sender.state = SENDER_BATCHING;
+    emit_start(relay_sink(sender.relay), monotonic_ns());
+}
+
 static void connect_to_run(void)
 {
     uint64_t run_id = enclosing_run().id;
@@ -139,6 +145,9 @@ static void send_batch(void)
     take_marks();
     promise_nothing_is_held_back();
     send_by(0);
+    /* The last batch may have filled the socket, and no other thread would send the rest. */
+    if (sender.state == SENDER_DIRECT && relay_has_unsent(sender.relay))
+        hold_marks_back();
 }
 
 /* It ends when ranges slow down, so it cannot keep alive a process whose own threads have ended. */
@@ -164,8 +173,7 @@ static void begin_batches(void)
     if (!start_quiet_thread(&thread, send_batches, NULL))
         return;
     pthread_detach(thread);
-    sender.state = SENDER_BATCHING;
-    emit_start(relay_sink(sender.relay), monotonic_ns());
+    hold_marks_back();
 }
 
 static void send_unless_batching(int64_t now_ns)

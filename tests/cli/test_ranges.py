@@ -129,6 +129,7 @@ def test_bad_input(joules, program):
         ("never_ended", {"leak": 4096}, {"ranges_skipped", "window_unended"}),
         ("flood", {"even": 2_000_000, "odd": 2_000_000, "inner": 4_000_000}, set()),
         ("parent_stopped", {"held": 4000}, set()),
+        ("full_after_last_batch", {"held": 400}, set()),
         ("ends_at_exit", {"main": 1}, set()),
         ("cancelled", {"cancelled": 1, "after": 1}, set()),
     ],

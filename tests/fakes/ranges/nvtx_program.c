@@ -6,6 +6,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -215,6 +216,12 @@ static void killed_in_a_flood(void)
     raise(SIGKILL);
 }
 
+static void exit_abruptly_once_batches_end(void)
+{
+    assert(system("while [ $(ls /proc/$PPID/task | wc -l) -gt 1 ]; do sleep 0.1; done") == 0);
+    _exit(0);
+}
+
 /* More than the socket holds, while its parent takes none. */
 static void parent_stopped(void)
 {
@@ -222,8 +229,30 @@ static void parent_stopped(void)
     ranges("held", 4000);
     usleep(500000);
     kill(getppid(), SIGCONT);
-    assert(system("while [ $(ls /proc/$PPID/task | wc -l) -gt 1 ]; do sleep 0.1; done") == 0);
-    _exit(0);
+    exit_abruptly_once_batches_end();
+}
+
+static _Atomic bool refuses_next_stop;
+
+/* It replaces libc's, to find the socket full just when the last batch has gone. */
+ssize_t send(int fd, const void *bytes, size_t length, int flags)
+{
+    if (memmem(bytes, length, "stop ", strlen("stop ")) && refuses_next_stop) {
+        refuses_next_stop = false;
+        errno = EAGAIN;
+        return -1;
+    }
+    return sendto(fd, bytes, length, flags, NULL, 0);
+}
+
+static void full_after_last_batch(void)
+{
+    ranges("held", 1);
+    refuses_next_stop = true;
+    ranges("held", 399);
+    while (refuses_next_stop)
+        usleep(10000);
+    exit_abruptly_once_batches_end();
 }
 
 static void pop(void)
@@ -313,6 +342,7 @@ int main(int argc, char **argv)
         SCENE(closes_descriptors),
         SCENE(no_range),
         SCENE(parent_stopped),
+        SCENE(full_after_last_batch),
     };
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
