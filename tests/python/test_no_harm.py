@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from fake_nvml import NO_COUNTER, POWER, Gpu, fails, hangs, slow
+from fake_nvml import HOLDERS, NO_COUNTER, POWER, Gpu, fails, hangs, slow
 
 from summaries import codes
 
@@ -74,6 +74,22 @@ def test_a_recording_that_cannot_be_opened_again_is_noted(python, nvml, tmp_path
 
     nvml(Gpu())
     assert "recording_failed" in codes(python.call(program))
+
+
+def test_descriptors_may_be_closed_before_the_first_look_for_neighbours_ends(python, nvml):
+    def program():
+        import os
+        import time
+
+        import joules
+
+        with joules.Monitor() as monitor:
+            os.closerange(3, 256)
+            time.sleep(0.5)
+        return monitor.summary()
+
+    nvml(Gpu(rules=[slow(HOLDERS, 0.3)]))
+    assert python.call(program)["energy_j"] > 0
 
 
 def test_a_run_is_told_when_its_descendant_closes_the_relay(python, joules, nvml, tmp_path):

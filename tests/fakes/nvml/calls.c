@@ -74,6 +74,23 @@ static nv_status apply_rules(const struct rules *rules, const char *function)
     return NV_SUCCESS;
 }
 
+static void make_state_lock_once(void)
+{
+    if (TEMP_FAILURE_RETRY(lockf(machine.state_fd, F_LOCK, 0)) != 0)
+        abort();
+    if (!machine.shared->has_lock) {
+        pthread_mutexattr_t attributes;
+        pthread_mutexattr_init(&attributes);
+        pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+        pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+        pthread_mutex_init(&machine.shared->lock, &attributes);
+        pthread_mutexattr_destroy(&attributes);
+        machine.shared->has_lock = true;
+    }
+    if (lockf(machine.state_fd, F_ULOCK, 0) != 0)
+        abort();
+}
+
 static bool start_machine(void)
 {
     char path[PATH_MAX];
@@ -98,6 +115,7 @@ static bool start_machine(void)
         config_free();
         return false;
     }
+    make_state_lock_once();
     int64_t unset = 0;
     atomic_compare_exchange_strong(&machine.shared->origin_ns, &unset, monotonic_ns());
     owner = getpid();
@@ -136,9 +154,10 @@ void unlock_machine(void)
 
 void lock_state(bool locked)
 {
-    while (lockf(machine.state_fd, locked ? F_LOCK : F_ULOCK, 0) != 0)
-        if (errno != EINTR)
-            abort();
+    if (!locked)
+        pthread_mutex_unlock(&machine.shared->lock);
+    else if (pthread_mutex_lock(&machine.shared->lock) == EOWNERDEAD)
+        pthread_mutex_consistent(&machine.shared->lock);
 }
 
 nv_status begin_call(const char *function, const struct gpu *gpu)

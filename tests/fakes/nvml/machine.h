@@ -12,6 +12,7 @@
 
 #include "sensors/nvidia/api.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -108,6 +109,8 @@ struct shared {
         double owed_s, owed_since_s; /* and will cost it at the update after that one */
         _Atomic int64_t was_wild;
     } gpus[MAX_GPUS];
+    bool has_lock;
+    pthread_mutex_t lock; /* not a file lock, since a program may close the fake's descriptors */
 };
 
 struct machine {
