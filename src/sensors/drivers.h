@@ -1,9 +1,13 @@
 /* Opening and closing a source on a thread that can be left behind, since a driver may hang. */
 #pragma once
 
+#include "base/clock.h"
 #include "sensors/source.h"
 
 #include <pthread.h>
+
+/* Healthy drivers are reported to take up to 27 ms over a call. */
+#define SLOW_READ_NS (50 * NS_PER_MS)
 
 /* One source, opened. */
 struct driver {
@@ -29,6 +33,12 @@ double driver_timeout_s(const struct source *source);
 bool driver_expects_more(const struct driver *driver);
 /* The driver that takes its place, once there is one; else NULL. With threads, it never blocks. */
 struct driver *driver_take_successor(struct driver *driver, bool threadless);
+
+/*
+ * Pauses after a slow read. A driver's lock need not be fair, so a thread that calls again at once
+ * can keep every other thread out.
+ */
+void driver_give_way(int64_t read_began_ns);
 
 /* Closes and frees it, with its predecessors. NULL is harmless. */
 void driver_close(struct driver *driver, bool threadless, int64_t deadline_ns);

@@ -4,7 +4,7 @@ import csv
 import subprocess
 
 import pytest
-from fake_nvml import COUNTER, INIT, NO_COUNTER, POWER, Gpu, hangs, slow, square
+from fake_nvml import COUNTER, HOLDERS, INIT, NO_COUNTER, POWER, Gpu, hangs, slow, square
 
 from running import all_codes, by_id, in_total, measure, measure_around, near
 from summaries import codes, notes_of
@@ -209,6 +209,20 @@ def test_eight_gpus_under_one_slow_lock(joules, nvml):
     assert summary["energy_j"] == near(fake.true_j(summary))
     assert (summary["complete"], all_codes(summary)) == (True, {"slow_reads"})
     assert all(channel["clock_mhz"] == 1410 for channel in channels.values())
+
+
+def test_reads_that_queue_up_behind_a_slow_lock_all_get_their_turn(joules, nvml):
+    power = [slow(POWER, 0, until_s=2), slow(POWER, 0.06, from_s=1.5)]
+    nvml(*[Gpu()] * 8, rules=[slow(HOLDERS, 1.3, from_s=0.9, until_s=2), *power], one_lock=True)
+    summary, _ = measure(joules, seconds=6)
+    assert summary["complete"]
+    assert "driver_hung" not in all_codes(summary)
+
+
+def test_a_slow_look_for_neighbours_leaves_no_gap_in_the_power(joules, nvml):
+    nvml(*[Gpu()] * 16, rules=[slow(HOLDERS, 0.25, from_s=0.5), slow(POWER, 0)], one_lock=True)
+    summary, _ = measure(joules, seconds=6)
+    assert not all_codes(summary) & {"driver_hung", "gap_bridged"}
 
 
 @pytest.mark.clock_speed(4)

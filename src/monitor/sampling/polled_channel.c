@@ -8,8 +8,6 @@
 #define LONGEST_FIRST_READ_NS (5 * NS_PER_S)
 /* A full read makes up to three calls for energy, where the last read may have made one. */
 #define SLOWER_THAN_USUAL 4
-/* Healthy drivers are reported to take up to 27 ms over a call. */
-#define SLOW_READ_NS (50 * NS_PER_MS)
 
 /* Well past its own timeout, so that a source has the chance to say what went wrong. */
 static int64_t longest_slow_read_ns(const struct source *source)

@@ -112,7 +112,9 @@ static void read_gpu(struct use_watch *watch, size_t index, bool flush)
     const struct source *source = gpu.driver->source;
     watch->in_call = gpu.driver;
     pthread_mutex_unlock(&watch->lock);
+    int64_t began_ns = monotonic_ns();
     bool is_read = use_reader_ask(&watch->reader, source, gpu.device);
+    driver_give_way(began_ns);
     pthread_mutex_lock(&watch->lock);
     watch->in_call = NULL;
     if (!is_read || watch->stopping)

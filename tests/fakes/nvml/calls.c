@@ -55,6 +55,24 @@ static void delay(double delay_s)
         continue;
 }
 
+/* As unfair as a mutex may be: a thread that calls again at once goes before those that wait. */
+static void delay_under_lock(double delay_s)
+{
+    static pthread_t last_holder;
+    static int64_t released_ns;
+    pthread_mutex_lock(&driver_lock);
+    while (monotonic_ns() - released_ns < NS_PER_MS &&
+           !pthread_equal(last_holder, pthread_self())) {
+        pthread_mutex_unlock(&driver_lock);
+        delay(0.001);
+        pthread_mutex_lock(&driver_lock);
+    }
+    delay(delay_s);
+    last_holder = pthread_self();
+    released_ns = monotonic_ns();
+    pthread_mutex_unlock(&driver_lock);
+}
+
 static nv_status apply_rules(const struct rules *rules, const char *function)
 {
     for (size_t i = 0; i < rules->count; i++) {
@@ -64,10 +82,9 @@ static nv_status apply_rules(const struct rules *rules, const char *function)
         if (now_s() < rule->from_s || now_s() >= rule->until_s)
             continue;
         if (machine.one_lock)
-            pthread_mutex_lock(&driver_lock);
-        delay(rule->delay_s);
-        if (machine.one_lock)
-            pthread_mutex_unlock(&driver_lock);
+            delay_under_lock(rule->delay_s);
+        else
+            delay(rule->delay_s);
         if (rule->status != NV_SUCCESS)
             return rule->status;
     }
