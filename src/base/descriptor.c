@@ -53,6 +53,14 @@ void descriptor_close(struct descriptor *descriptor)
     errno = cause;
 }
 
+bool has_spare_descriptors(int count)
+{
+    /* From the top, where the free numbers are. */
+    for (int fd = getdtablesize() - 1; fd > STDERR_FILENO && count > 0; fd--)
+        count -= fcntl(fd, F_GETFD) < 0;
+    return count <= 0;
+}
+
 struct standard_numbers reserve_standard_numbers(void)
 {
     struct standard_numbers reserved = {0};

@@ -25,6 +25,9 @@ int descriptor_fd(const struct descriptor *descriptor);
 /* Repeatable. It keeps errno. */
 void descriptor_close(struct descriptor *descriptor);
 
+/* Whether the process may open that many more. It opens none to find out. */
+bool has_spare_descriptors(int count);
+
 /* Those of 0, 1 and 2 that the program has closed. */
 struct standard_numbers {
     struct descriptor items[3];

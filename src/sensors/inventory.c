@@ -1,6 +1,7 @@
 #include "sensors/inventory.h"
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "sensors/omissions.h"
 #include "sensors/selection.h"
 
@@ -8,6 +9,19 @@
 #include <string.h>
 
 #define CLOSE_TIMEOUT_NS (300 * NS_PER_MS)
+/* While it looks for devices: a folder, and a file in it. */
+#define DESCRIPTORS_PER_SOURCE 2
+
+/* A source that cannot open a file would look absent, and its devices be left out unsaid. */
+static bool check_descriptors(unsigned sources, struct error *error)
+{
+    int needed = 0;
+    for (size_t i = 0; all_sources[i]; i++)
+        needed += sources & BIT(i) ? DESCRIPTORS_PER_SOURCE : 0;
+    return has_spare_descriptors(needed) ||
+           fail(error, "too many open files: looking for devices takes %d more; raise `ulimit -n`",
+                needed);
+}
 
 /* Opens them side by side, so that a slow one holds up no other. */
 static bool open_sources(struct inventory *inventory, const struct selection *selection,
@@ -111,7 +125,7 @@ static bool fill(struct inventory *inventory, const struct selection *selection,
     unsigned sources;
     if (!keep_selection(inventory, selection))
         return fail_out_of_memory(error);
-    if (!parse_sources(selection, &sources, error))
+    if (!parse_sources(selection, &sources, error) || !check_descriptors(sources, error))
         return false;
     unsigned estimate = sources & estimate_bit();
     bool estimate_named = estimate && selection->sources;

@@ -118,7 +118,7 @@ def test_a_folder_that_cannot_be_written_is_refused_first(joules, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("limit", range(4, 14))
+@pytest.mark.parametrize("limit", [*range(4, 14), *range(26, 36)])
 def test_with_few_descriptors_it_refuses_or_runs_but_is_never_silently_wrong(
     joules, nvml, tmp_path, limit
 ):
@@ -138,6 +138,18 @@ def test_with_few_descriptors_it_refuses_or_runs_but_is_never_silently_wrong(
     assert not summary["estimated"]
     if summary["complete"]:
         assert summary["mean_power_w"] == pytest.approx(300, rel=0.02)
+
+
+@pytest.mark.parametrize(("limit", "is_enough"), [(16, False), (32, True)])
+def test_devices_are_not_sought_with_too_few_descriptors(joules, nvml, limit, is_enough):
+    nvml(Gpu("H100", 300))
+    result = joules(
+        "list",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)),
+        status=None,
+    )
+    assert (result.returncode == 0, "nvidia:0" in result.stdout) == (is_enough, is_enough)
+    assert ("raise `ulimit -n`" in result.stderr) != is_enough
 
 
 def test_running_out_of_descriptors_midway_costs_no_reading(joules, nvml):
