@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Time for a waiting thread to wake. A judgement: it adds at most a tenth to a slow read. */
-#define GIVE_WAY_NS (SLOW_READ_NS / 10)
+#define PAUSE_NS (SLOW_READ_NS / 10)
 
 static void keep_as_found(struct driver *driver)
 {
@@ -177,11 +177,11 @@ static void close_one(struct driver *driver, bool threadless, int64_t deadline_n
     free(driver);
 }
 
-void driver_give_way(int64_t read_began_ns)
+void pause_after_slow_read(int64_t read_began_ns)
 {
     int64_t now_ns = monotonic_ns();
     if (now_ns - read_began_ns > SLOW_READ_NS)
-        sleep_until_ns(now_ns + GIVE_WAY_NS);
+        sleep_until_ns(now_ns + PAUSE_NS);
 }
 
 void driver_close(struct driver *driver, bool threadless, int64_t deadline_ns)

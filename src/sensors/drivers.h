@@ -1,4 +1,4 @@
-/* Opening and closing a source on a thread that can be left behind, since a driver may hang. */
+/* Drivers may be slow or hang, so they open and close on a thread that can be left behind. */
 #pragma once
 
 #include "base/clock.h"
@@ -34,11 +34,8 @@ bool driver_expects_more(const struct driver *driver);
 /* The driver that takes its place, once there is one; else NULL. With threads, it never blocks. */
 struct driver *driver_take_successor(struct driver *driver, bool threadless);
 
-/*
- * Pauses after a slow read. A driver's lock need not be fair, so a thread that calls again at once
- * can keep every other thread out.
- */
-void driver_give_way(int64_t read_began_ns);
+/* A driver's lock need not be fair: a thread that calls again at once can keep all others out. */
+void pause_after_slow_read(int64_t read_began_ns);
 
 /* Closes and frees it, with its predecessors. NULL is harmless. */
 void driver_close(struct driver *driver, bool threadless, int64_t deadline_ns);

@@ -15,9 +15,7 @@
 /* A source that cannot open a file would look absent, and its devices be left out unsaid. */
 static bool check_descriptors(unsigned sources, struct error *error)
 {
-    int needed = 0;
-    for (size_t i = 0; all_sources[i]; i++)
-        needed += sources & BIT(i) ? DESCRIPTORS_PER_SOURCE : 0;
+    int needed = COUNT_IN(sources) * DESCRIPTORS_PER_SOURCE;
     return has_spare_descriptors(needed) ||
            fail(error, "too many open files: looking for devices takes %d more; raise `ulimit -n`",
                 needed);

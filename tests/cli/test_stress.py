@@ -118,6 +118,10 @@ def test_a_folder_that_cannot_be_written_is_refused_first(joules, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def limit_descriptors(limit):
+    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
+
+
 @pytest.mark.parametrize("limit", [*range(4, 14), *range(26, 36)])
 def test_with_few_descriptors_it_refuses_or_runs_but_is_never_silently_wrong(
     joules, nvml, tmp_path, limit
@@ -125,7 +129,7 @@ def test_with_few_descriptors_it_refuses_or_runs_but_is_never_silently_wrong(
     nvml(Gpu("H100", 300))
     result = joules(
         *("run", "-o", "run", "--json", "-", "sh", "-c", "touch ran; exit 7"),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)),
+        preexec_fn=limit_descriptors(limit),
         status=None,
     )
     if not (tmp_path / "ran").exists():
@@ -143,11 +147,7 @@ def test_with_few_descriptors_it_refuses_or_runs_but_is_never_silently_wrong(
 @pytest.mark.parametrize(("limit", "is_enough"), [(16, False), (32, True)])
 def test_devices_are_not_sought_with_too_few_descriptors(joules, nvml, limit, is_enough):
     nvml(Gpu("H100", 300))
-    result = joules(
-        "list",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)),
-        status=None,
-    )
+    result = joules("list", preexec_fn=limit_descriptors(limit), status=None)
     assert (result.returncode == 0, "nvidia:0" in result.stdout) == (is_enough, is_enough)
     assert ("raise `ulimit -n`" in result.stderr) != is_enough
 

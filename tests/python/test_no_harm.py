@@ -76,20 +76,21 @@ def test_a_recording_that_cannot_be_opened_again_is_noted(python, nvml, tmp_path
     assert "recording_failed" in codes(python.call(program))
 
 
+def closes_descriptors_and_sleeps(sleep_s):
+    import os
+    import time
+
+    import joules
+
+    with joules.Monitor() as monitor:
+        os.closerange(3, 256)
+        time.sleep(sleep_s)
+    return monitor.summary()
+
+
 def test_descriptors_may_be_closed_before_the_first_look_for_neighbours_ends(python, nvml):
-    def program():
-        import os
-        import time
-
-        import joules
-
-        with joules.Monitor() as monitor:
-            os.closerange(3, 256)
-            time.sleep(0.5)
-        return monitor.summary()
-
     nvml(Gpu(rules=[slow(HOLDERS, 0.3)]))
-    assert python.call(program)["energy_j"] > 0
+    assert python.call(closes_descriptors_and_sleeps, 0.5)["energy_j"] > 0
 
 
 def test_a_run_is_told_when_its_descendant_closes_the_relay(python, joules, nvml, tmp_path):
@@ -100,19 +101,8 @@ def test_a_run_is_told_when_its_descendant_closes_the_relay(python, joules, nvml
 
 
 def test_a_driver_whose_descriptors_were_closed_is_left_alone(python, nvml):
-    def program():
-        import os
-        import time
-
-        import joules
-
-        with joules.Monitor() as monitor:
-            os.closerange(3, 256)
-            time.sleep(4)
-        return monitor.summary()
-
     fake = nvml(Gpu(rules=[fails("*", UNKNOWN_ERROR, from_s=2)]))
-    summary = python.call(program)
+    summary = python.call(closes_descriptors_and_sleeps, 4)
     notes = {note["code"]: note["text"] for note in summary["channels"][0]["notes"]}
     assert "closed the NVIDIA driver's file descriptors" in notes["read_failed"]
     assert fake.calls(POWER) <= 25  # ten a second until the first that fails

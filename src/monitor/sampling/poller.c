@@ -103,15 +103,15 @@ static bool is_left_to_another(const struct poller *poller, const struct polled 
     return polled->from_outer_run && holder_id != 0 && holder_id != poller->id;
 }
 
-/* They may only be waiting for the driver's lock. Other callers must wait: power comes first. */
-static void give_way_to_stuck_reads(struct poller *poller, const struct driver *driver,
+/* Only for this poller's own reads: power comes before the driver's other callers. */
+static void pause_for_waiting_reads(struct poller *poller, const struct driver *driver,
                                     int64_t read_began_ns)
 {
     for (size_t i = 0; i < poller->polled.count; i++) {
         const struct polled *other = poller->polled.items[i];
         if (other->driver == driver && other->reading_since_ns) {
             pthread_mutex_unlock(&poller->lock);
-            driver_give_way(read_began_ns);
+            pause_after_slow_read(read_began_ns);
             pthread_mutex_lock(&poller->lock);
             return;
         }
@@ -133,7 +133,7 @@ static int64_t serve(struct poller *poller, struct polled *polled)
     unsigned wanted = schedule_take(&polled->schedule, &polled->channel, demand, now_ns);
     if (wanted) {
         poll_once(poller, polled, wanted, now_ns);
-        give_way_to_stuck_reads(poller, polled->driver, now_ns);
+        pause_for_waiting_reads(poller, polled->driver, now_ns);
     }
     return earlier_ns(polled->schedule.next_tick_ns, poller->shared ? look_ns : INT64_MAX);
 }

@@ -114,7 +114,7 @@ static void read_gpu(struct use_watch *watch, size_t index, bool flush)
     pthread_mutex_unlock(&watch->lock);
     int64_t began_ns = monotonic_ns();
     bool is_read = use_reader_ask(&watch->reader, source, gpu.device);
-    driver_give_way(began_ns);
+    pause_after_slow_read(began_ns);
     pthread_mutex_lock(&watch->lock);
     watch->in_call = NULL;
     if (!is_read || watch->stopping)
