@@ -15,6 +15,7 @@ static pthread_cond_t changed;
 static unsigned call_count, fork_count;
 static int64_t newest_call_ns, newest_fork_ns;
 static unsigned generation; /* rises when the calls under way are given up */
+static unsigned depth;
 
 static _Thread_local bool is_exempt; /* its forks do not wait */
 static _Thread_local unsigned call_generation;
@@ -56,6 +57,7 @@ static void in_child(void)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     condition_init(&changed);
     call_count = fork_count = 0;
+    depth++;
     generation++;
 }
 
@@ -69,6 +71,11 @@ void fork_guard_install(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_hooks);
+}
+
+unsigned fork_guard_depth(void)
+{
+    return depth;
 }
 
 void fork_guard_enter(void)

@@ -9,6 +9,9 @@
 /* Repeatable. */
 void fork_guard_install(void);
 
+/* Higher in a child than in its parent, once installed. Unlike getpid(), it is no system call. */
+unsigned fork_guard_depth(void);
+
 /* Around each call. */
 void fork_guard_enter(void);
 void fork_guard_leave(void);

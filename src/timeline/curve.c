@@ -5,33 +5,32 @@
 /* A step within a reading moves up to a quarter of its height times the reading's length. */
 #define EDGE_SHARE 0.29
 
-void curve_extend(struct curve_row *row, const struct shape *shape, size_t segment_index,
-                  const struct derivation *derivation)
+static void extend_over(const double *before, const struct segment *segment,
+                        const struct shape *shape, const struct derivation *derivation,
+                        double *restrict at)
 {
-    const struct segment *segment = &shape->segments.items[segment_index];
-    double time_share = segment->length_s / shape->length_s;
-    double share = shape->energy_j > 0 ? segment->energy_j / shape->energy_j : time_share;
-    double *at = row->at;
+    double share = shape->energy_j > 0 ? segment->energy_j / shape->energy_j
+                                       : segment->length_s / shape->length_s;
+    double known_s = segment->known ? segment->length_s : 0;
+    bool has_counter = !isnan(derivation->counter_j);
+    bool is_limited = derivation->tied && !derivation->in_dispute;
     at[ROW_TIME_S] = segment->end_s;
     at[ROW_PEAK] = segment->peak_w;
-    at[CURVE_ENERGY_J] += segment->energy_j;
-    at[CURVE_KNOWN_S] += segment->known ? segment->length_s : 0;
-    at[CURVE_ANCHORED_S] += derivation->by_counter && segment->known ? segment->length_s : 0;
-    if (!isnan(derivation->counter_j)) {
-        at[CURVE_COUNTER_J] += share * derivation->counter_j;
-        at[CURVE_COUNTER_S] += segment->length_s;
-    }
-    if (segment->read) {
-        at[CURVE_POWER_J] += segment->read_j;
-        at[CURVE_POWER_S] += segment->length_s;
-    }
+    at[CURVE_ENERGY_J] = before[CURVE_ENERGY_J] + segment->energy_j;
+    at[CURVE_KNOWN_S] = before[CURVE_KNOWN_S] + known_s;
+    at[CURVE_ANCHORED_S] = before[CURVE_ANCHORED_S] + (derivation->by_counter ? known_s : 0);
+    at[CURVE_COUNTER_J] =
+        before[CURVE_COUNTER_J] + (has_counter ? share * derivation->counter_j : 0);
+    at[CURVE_COUNTER_S] = before[CURVE_COUNTER_S] + (has_counter ? segment->length_s : 0);
+    at[CURVE_POWER_J] = before[CURVE_POWER_J] + (segment->read ? segment->read_j : 0);
+    at[CURVE_POWER_S] = before[CURVE_POWER_S] + (segment->read ? segment->length_s : 0);
 
-    at[CURVE_VARIANCE_J2] += segment->variance_j2;
-    at[CURVE_UNTIED_VARIANCE_J2] +=
-        derivation->tied && !derivation->in_dispute ? 0 : segment->variance_j2;
-    at[CURVE_ALIAS_J] += segment->known ? derivation->alias_w * segment->length_s : 0;
-    at[CURVE_DISPUTED_J] +=
-        share * derivation->disputed_j - (derivation->tied ? 0 : segment->lagged_j);
+    at[CURVE_VARIANCE_J2] = before[CURVE_VARIANCE_J2] + segment->variance_j2;
+    at[CURVE_UNTIED_VARIANCE_J2] =
+        before[CURVE_UNTIED_VARIANCE_J2] + (is_limited ? 0 : segment->variance_j2);
+    at[CURVE_ALIAS_J] = before[CURVE_ALIAS_J] + derivation->alias_w * known_s;
+    at[CURVE_DISPUTED_J] = before[CURVE_DISPUTED_J] + (share * derivation->disputed_j -
+                                                       (derivation->tied ? 0 : segment->lagged_j));
     at[CURVE_RANGE_W] = segment->range_w;
     at[CURVE_RESOLUTION_S] = segment->resolution_s;
     at[CURVE_UNPLACED_J] = derivation->unplaced_j;
@@ -48,6 +47,16 @@ void curve_extend(struct curve_row *row, const struct shape *shape, size_t segme
     at[CURVE_TIED_S] = end_s - shape->length_s - derivation->stale_s;
     at[CURVE_RETIED_S] = end_s + derivation->stale_s;
     at[CURVE_RESOLUTION_S] = lesser(segment->resolution_s, shape->length_s + derivation->stale_s);
+}
+
+void curve_extend(struct curve_row *last, const struct shape *shape,
+                  const struct derivation *derivation, struct curve_row *rows)
+{
+    /* Each row is made where it stays, since a copy would wait for all of its stores. */
+    const struct curve_row *before = last;
+    for (size_t i = 0; i < shape->segments.count; before = &rows[i++])
+        extend_over(before->at, &shape->segments.items[i], shape, derivation, rows[i].at);
+    *last = *before;
 }
 
 static double both(double one, double other)

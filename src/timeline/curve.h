@@ -45,9 +45,9 @@ struct derivation {
     double unplaced_j, alias_w, disputed_j;
 };
 
-/* Extends `row` over one segment of the shape. */
-void curve_extend(struct curve_row *row, const struct shape *shape, size_t segment_index,
-                  const struct derivation *derivation);
+/* Fills a row for each segment of the shape, going on from `last`, which moves to their end. */
+void curve_extend(struct curve_row *last, const struct shape *shape,
+                  const struct derivation *derivation, struct curve_row *rows);
 
 /* The sums at a time, and how much energy may lie on the wrong side of it. */
 struct curve_point {

@@ -9,6 +9,8 @@
 #define TIER_ROWS 2048
 #define HEAD_ROWS 64
 #define THINNING 8
+#define ROWS_AHEAD 8
+#define CACHE_LINE_BYTES 64
 
 static double *row_at(const struct history *history, const struct tier *tier, size_t index)
 {
@@ -37,9 +39,19 @@ static bool make_room(const struct history *history, struct tier *tier)
     return rows;
 }
 
+/* The tiers of several channels outgrow a core's cache, so the room for later rows is fetched. */
+static inline void fetch_ahead(const struct history *history, const struct tier *tier)
+{
+    const double *row = row_at(history, tier, tier->pushed + ROWS_AHEAD);
+    for (size_t i = 0; i < history->width; i += CACHE_LINE_BYTES / sizeof *row)
+        __builtin_prefetch(row + i, 1);
+}
+
 static inline double *append(const struct history *history, struct tier *tier, const double *row)
 {
-    if (tier->pushed < TIER_ROWS && !make_room(history, tier))
+    if (tier->pushed >= TIER_ROWS)
+        fetch_ahead(history, tier);
+    else if (!make_room(history, tier))
         return NULL;
     return memcpy(row_at(history, tier, tier->pushed++), row, history->width * sizeof *row);
 }

@@ -98,6 +98,20 @@ static double unwatched_s(const struct trace *power, double begin_s, double end_
     return sparse ? trace_unseen_share(power, survey.step_s) * survey.covered_s : 0;
 }
 
+static void add_rows(struct estimator *estimator, const struct derivation *derivation)
+{
+    size_t count = estimator->rows.count + estimator->shape.segments.count;
+    while (estimator->rows.capacity <= count) {
+        if (!array_grow(&estimator->rows.items, &estimator->rows.capacity, sizeof estimator->row)) {
+            estimator->out_of_memory = true;
+            return;
+        }
+    }
+    curve_extend(&estimator->row, &estimator->shape, derivation,
+                 estimator->rows.items + estimator->rows.count);
+    estimator->rows.count = count;
+}
+
 static void extend_curve(struct estimator *estimator, double end_s, struct derivation *derivation)
 {
     const struct shape *shape = &estimator->shape;
@@ -110,10 +124,7 @@ static void extend_curve(struct estimator *estimator, double end_s, struct deriv
     if (!derivation->by_counter)
         estimator->findings.unwatched_s +=
             unwatched_s(&estimator->power, estimator_done_s(estimator), end_s);
-    for (size_t i = 0; i < shape->segments.count; i++) {
-        curve_extend(&estimator->row, shape, i, derivation);
-        estimator->out_of_memory |= !LIST_APPEND(&estimator->rows, estimator->row);
-    }
+    add_rows(estimator, derivation);
     estimator->row.at[ROW_TIME_S] = end_s;
     if (shape->energy_j > 0)
         estimator->mean_power_w = shape->energy_j / shape->length_s;

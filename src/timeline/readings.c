@@ -71,7 +71,8 @@ static void advance(struct estimator *estimator)
 {
     double settled_s = lesser(trace_settled_s(&estimator->power, estimator->newest_s),
                               trace_settled_s(&estimator->instant, estimator->newest_s));
-    end_counter_intervals(estimator, settled_s);
+    if (estimator->waiting.count > 0)
+        end_counter_intervals(estimator, settled_s);
     /* While nothing can be read the interval stays open, so that the counter can bridge it. */
     if (estimator->waiting.count > 0 || !power_is_flowing(estimator) ||
         settled_s - estimator_done_s(estimator) < 0.9 * INTERVAL_S)

@@ -22,6 +22,8 @@ static void add_reading(struct shape *shape, const struct trace *trace, size_t i
                         double begin_s, double end_s)
 {
     const struct held_reading *held = &trace->readings.items[index];
+    double held_s = held->end_s - held->begin_s;
+    double variance_j2_per_s = trace_variance_j2(trace, index) / held_s;
     double before_w = index > 0 ? held->power_w - held[-1].power_w : 0;
     double after_w = index + 1 < trace->readings.count ? held[1].power_w - held->power_w : 0;
     double window_s = trace->timing.window_s;
@@ -31,14 +33,12 @@ static void add_reading(struct shape *shape, const struct trace *trace, size_t i
         range_w = greater(
             range_w,
             trace_survey(trace, held->begin_s - window_s / 2, held->end_s + window_s / 2).range_w);
-    else if (before_w * after_w > 0)
+    else
         rise_w =
-            copysign(2 * lesser(lesser(fabs(before_w), fabs(after_w)), held->power_w), after_w);
+            copysign(2 * lesser(positive_part(bend_w(before_w, after_w)), held->power_w), after_w);
 
     int parts = fabs(rise_w) > NOTABLE_SLOPE * held->power_w ? SLOPED_PARTS : 1;
     double part_share = parts > 1 ? 1.0 / SLOPED_PARTS : 1;
-    double held_s = held->end_s - held->begin_s;
-    double variance_j2_per_s = trace_variance_j2(trace, index) / held_s;
     double period_s = trace->timing.period_s;
     /* Updates that no read caught blur the time on both sides of one that was. */
     double skipped_s = period_s > 0 ? greater(held->step_s - greater(period_s, window_s), 0) : 0;

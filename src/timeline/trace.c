@@ -43,30 +43,23 @@ static void fade_in(struct fading_mean *mean, double value, double share)
     mean->value += (value - mean->value) * lesser(share, 1.0 / FEWEST_READINGS) / mean->weight;
 }
 
-/* The smaller of two changes in a row, which a lone step leaves at 0. Negative if they turn back.
- */
-static double bend_w(double first_w, double second_w)
-{
-    return copysign(lesser(fabs(first_w), fabs(second_w)), first_w * second_w);
-}
-
 static void follow_changes(struct trace *trace, double power_w, double length_s)
 {
     const struct held_reading *last = last_reading(trace);
     if (trace->readings.count < 2)
         return;
     double bent_w = bend_w(last->power_w - last[-1].power_w, power_w - last->power_w);
-    fade_in(&trace->scatter_w2, bent_w < 0 ? bent_w * bent_w : 0, length_s / MEMORY_S);
+    double turned_w = positive_part(-bent_w);
+    fade_in(&trace->scatter_w2, turned_w * turned_w, length_s / MEMORY_S);
     fade_in(&trace->trend_share, bent_w > 0, length_s / INTERVAL_S);
-    fade_in(&trace->trend_w, greater(bent_w, 0), length_s / INTERVAL_S);
+    fade_in(&trace->trend_w, positive_part(bent_w), length_s / INTERVAL_S);
 }
 
 static bool follow_on(struct trace *trace, double boundary_s, double power_w, double step_s)
 {
     struct held_reading *last = last_reading(trace);
     double length_s = boundary_s - last->begin_s;
-    if (step_s > last->step_s)
-        last->step_s = step_s;
+    last->step_s = greater(last->step_s, step_s);
     if (length_s <= 0) {
         last->power_w = power_w;
         return true;
@@ -191,8 +184,8 @@ double trace_variance_j2(const struct trace *trace, size_t index)
     double misstated_s = MISSTATED_WINDOW_SHARE * trace->timing.window_s;
     double timing_s2 =
         (held->step_s * held->step_s + unseen_s * unseen_s + misstated_s * misstated_s) / 12;
-    double bent_w = lesser(bend_w(before_w, after_w), 0);
-    double scatter_w2 = (bent_w * bent_w + trace->scatter_w2.value) / 2;
+    double turned_w = positive_part(-bend_w(before_w, after_w));
+    double scatter_w2 = (turned_w * turned_w + trace->scatter_w2.value) / 2;
     return (before_w * before_w + after_w * after_w) / 2 * timing_s2 +
            scatter_w2 * unseen_s * unseen_share * (held->end_s - held->begin_s);
 }

@@ -60,6 +60,12 @@ double trace_settled_s(const struct trace *trace, double now_s);
 size_t trace_index_after(const struct trace *trace, double time_s);
 struct survey trace_survey(const struct trace *trace, double begin_s, double end_s);
 
+/* The smaller of two changes in a row, which a lone step leaves at 0. Below 0 if they turn back. */
+static inline double bend_w(double first_w, double second_w)
+{
+    return copysign(lesser(fabs(first_w), fabs(second_w)), first_w * second_w);
+}
+
 /* Whether each reading averages over several updates, which smears every change of load. */
 static inline bool trace_is_smeared(const struct trace *trace)
 {

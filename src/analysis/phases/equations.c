@@ -70,42 +70,62 @@ static struct visit visit_at(struct phases *phases, size_t index)
                : (struct visit){INFINITY, phases_state(phases, VISIT_LONG)};
 }
 
-/* No visit before the `first` ends after begin_s. */
-static void find_shares(struct phases *phases, size_t first, double begin_s, double width_s,
-                        struct shares *shares)
+/* A reading's window at one width, before any lag. */
+struct sensor_window {
+    double begin_s, width_s;
+};
+
+/* At each lag, the share of the window that lies between two times. */
+static void find_overlaps(struct sensor_window window, double from_s, double to_s,
+                          struct by_lag *restrict shares)
 {
-    double end_s = begin_s + width_s;
-    for (size_t i = first; begin_s < end_s; i++) {
-        struct visit visit = visit_at(phases, i);
-        if (phases->out_of_memory)
-            return;
-        if (visit.end_s <= begin_s)
-            continue;
-        if (shares->of[visit.state] == 0)
-            shares->states[shares->count++] = visit.state;
-        shares->of[visit.state] += (lesser(visit.end_s, end_s) - begin_s) * (1 / width_s);
-        begin_s = visit.end_s;
+    /* None of these is NaN, and the test for it in lesser() would keep to one lag at a time. */
+    for (int lag = 0; lag < LAG_ROOM; lag++) {
+        double begin_s = window.begin_s - fit_lags_s.at[lag];
+        double end_s = begin_s + window.width_s;
+        double length_s = (to_s < end_s ? to_s : end_s) - (from_s > begin_s ? from_s : begin_s);
+        double share = length_s * (1 / window.width_s);
+        shares->at[lag] = share > 0 ? share : 0;
     }
 }
 
-/* Adds a reading at the timings of one width, which begin with `first_timing`. */
-static void add_lags(struct phases *phases, int first_timing, double begin_s, double width_s,
-                     double power_w, double weight)
+static void add_share(struct shares *shares, struct sensor_window window, double from_s,
+                      struct visit visit)
 {
-    int last_timing = first_timing + FIT_LAGS - 1;
-    size_t first = visit_after(phases, begin_s - fit_lag_s(last_timing));
-    struct visit visit = visit_at(phases, first);
+    struct by_lag *own = &shares->of[visit.state];
+    if (shares->states >> visit.state & 1) {
+        struct by_lag more;
+        find_overlaps(window, from_s, visit.end_s, &more);
+        for (int lag = 0; lag < LAG_ROOM; lag++)
+            own->at[lag] += more.at[lag];
+    } else {
+        find_overlaps(window, from_s, visit.end_s, own);
+        shares->states |= UINT64_C(1) << visit.state;
+    }
+}
+
+/* Adds a reading at every lag of one width. */
+static void add_lags(struct phases *phases, int width, struct sensor_window window, double power_w,
+                     double weight)
+{
+    size_t index = visit_after(phases, window.begin_s - fit_lags_s.at[FIT_LAGS - 1]);
+    struct visit visit = visit_at(phases, index);
+    double latest_s = window.begin_s - fit_lags_s.at[0] + window.width_s;
     /* Among long windows this is the usual case, and far quicker. */
-    if (!phases->out_of_memory && visit.end_s >= begin_s - fit_lag_s(first_timing) + width_s) {
-        for (int timing = first_timing; timing <= last_timing; timing++)
-            fit_add_one_state(&phases->fit, timing, visit.state, power_w, weight);
+    if (!phases->out_of_memory && visit.end_s >= latest_s) {
+        fit_add_one_state(&phases->fit, width, visit.state, power_w, weight);
         return;
     }
-    struct shares shares = {0};
-    for (int timing = first_timing; timing <= last_timing; timing++) {
-        find_shares(phases, first, begin_s - fit_lag_s(timing), width_s, &shares);
-        fit_add_shares(&phases->fit, timing, &shares, power_w, weight);
+    struct shares shares;
+    shares.states = 0;
+    add_share(&shares, window, -INFINITY, visit);
+    while (visit.end_s < latest_s) {
+        double from_s = visit.end_s;
+        visit = visit_at(phases, ++index);
+        add_share(&shares, window, from_s, visit);
     }
+    if (!phases->out_of_memory)
+        fit_add_shares(&phases->fit, width, &shares, power_w, weight);
 }
 
 /* A reading is the mean over window_s around middle_s, a time that has this variance. */
@@ -126,11 +146,12 @@ static void add_equation(struct phases *phases, double middle_s, double window_s
         return;
     phases->skipped_readings = 0;
     fit_add_reading(&phases->fit, power_w, weight);
-    for (int timing = 0; timing < FIT_TIMINGS; timing += FIT_LAGS) {
+    for (int width = 0; width < FIT_WIDTHS; width++) {
         /* A window whose place is in doubt is, on average, a wider one. */
-        double width_s = lesser(window_s * fit_width(timing), LONGEST_READING_S);
+        double width_s = lesser(window_s * fit_width(width), LONGEST_READING_S);
         width_s = sqrt(width_s * width_s + 12 * variance_s2);
-        add_lags(phases, timing, middle_s - width_s / 2, width_s, power_w, weight);
+        add_lags(phases, width, (struct sensor_window){middle_s - width_s / 2, width_s}, power_w,
+                 weight);
     }
 }
 

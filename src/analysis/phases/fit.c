@@ -16,7 +16,7 @@
 /* The real A100 is 8 ms off its stated timing. */
 #define LAG_SPREAD_S 0.025
 #define SAME_POWER_W 1e-4
-#define LAG_STEP_S 0.003
+#define LAG_STEP_S 0.003 /* of fit_lags_s */
 #define STATED_LAG ((FIT_LAGS - 1) / 2.0)
 /* Known sensors look for between a quarter of their period and all of it. */
 #define STATED_WIDTH (FIT_WIDTHS / 2)
@@ -24,33 +24,33 @@
 
 typedef double matrix[MAX_STATES][MAX_STATES];
 
-double fit_lag_s(int timing)
-{
-    return (timing % FIT_LAGS - STATED_LAG) * LAG_STEP_S;
-}
+const struct by_lag fit_lags_s = {{-0.036, -0.033, -0.030, -0.027, -0.024, -0.021, -0.018,
+                                   -0.015, -0.012, -0.009, -0.006, -0.003, 0,      0.003,
+                                   0.006,  0.009,  0.012,  0.015,  0.018,  0.021,  0.024,
+                                   0.027,  0.030,  0.033,  0.036}};
 
-double fit_width(int timing)
+double fit_width(int width)
 {
     static const double widths[FIT_WIDTHS] = {0.25, 0.35, 0.5,  0.6, 0.71, 0.84, 1,
                                               1.19, 1.41, 1.68, 2,   2.83, 4};
-    return widths[timing / FIT_LAGS];
+    return widths[width];
 }
 
 static size_t sum_count(int state_count)
 {
-    return (size_t)FIT_TIMINGS * (size_t)(state_count * (state_count + 3) / 2);
+    return (size_t)FIT_WIDTHS * (size_t)(state_count * (state_count + 3) / 2);
 }
 
-static double *row_of(const struct fit *fit, int state, int timing)
+static struct by_lag *row_of(const struct fit *fit, int state, int width)
 {
-    return fit->sums + sum_count(state) + (size_t)(timing * (state + 2));
+    return fit->sums + sum_count(state) + (size_t)(width * (state + 2));
 }
 
 bool fit_add_state(struct fit *fit)
 {
     size_t before = sum_count(fit->state_count);
     size_t after = sum_count(fit->state_count + 1);
-    double *sums = reallocarray(fit->sums, after, sizeof *sums);
+    struct by_lag *sums = reallocarray(fit->sums, after, sizeof *sums);
     if (!sums)
         return false;
     memset(sums + before, 0, (after - before) * sizeof *sums);
@@ -83,27 +83,39 @@ void fit_add_reading(struct fit *fit, double power_w, double weight)
     fit->squares_w2 += weight * power_w * power_w;
 }
 
-void fit_add_shares(struct fit *fit, int timing, struct shares *shares, double power_w,
-                    double weight)
+static void add_products(struct by_lag *restrict sums, const struct by_lag *left,
+                         const struct by_lag *right)
 {
-    for (int i = 0; i < shares->count; i++) {
-        int state = shares->states[i];
-        double *row = row_of(fit, state, timing);
-        double weighted = weight * shares->of[state];
-        for (int j = 0; j < shares->count; j++)
-            if (shares->states[j] <= state)
-                row[shares->states[j]] += weighted * shares->of[shares->states[j]];
-        row[state + 1] += weighted * power_w;
-    }
-    while (shares->count > 0)
-        shares->of[shares->states[--shares->count]] = 0;
+    for (int lag = 0; lag < LAG_ROOM; lag++)
+        sums->at[lag] += left->at[lag] * right->at[lag];
 }
 
-void fit_add_one_state(struct fit *fit, int timing, int state, double power_w, double weight)
+void fit_add_shares(struct fit *fit, int width, const struct shares *shares, double power_w,
+                    double weight)
 {
-    double *row = row_of(fit, state, timing);
-    row[state] += weight;
-    row[state + 1] += weight * power_w;
+    for (uint64_t rest = shares->states; rest; rest &= rest - 1) {
+        int state = __builtin_ctzll(rest);
+        struct by_lag *row = row_of(fit, state, width);
+        struct by_lag weighted;
+        for (int lag = 0; lag < LAG_ROOM; lag++)
+            weighted.at[lag] = weight * shares->of[state].at[lag];
+        for (int lag = 0; lag < LAG_ROOM; lag++)
+            row[state + 1].at[lag] += weighted.at[lag] * power_w;
+        uint64_t so_far = shares->states & ((UINT64_C(2) << state) - 1);
+        for (; so_far; so_far &= so_far - 1) {
+            int other = __builtin_ctzll(so_far);
+            add_products(&row[other], &weighted, &shares->of[other]);
+        }
+    }
+}
+
+void fit_add_one_state(struct fit *fit, int width, int state, double power_w, double weight)
+{
+    struct by_lag *row = row_of(fit, state, width);
+    for (int lag = 0; lag < LAG_ROOM; lag++) {
+        row[state].at[lag] += weight;
+        row[state + 1].at[lag] += weight * power_w;
+    }
 }
 
 /* By Gauss and Jordan. The matrix is positive definite, so it needs no pivoting. */
@@ -132,30 +144,32 @@ struct problem {
 };
 
 /* Solves for one timing. Returns the sum of the squared residuals. */
-static double solve_at(const struct problem *problem, int timing, struct fit_solution *solution)
+static double solve_at(const struct problem *problem, int width, int lag,
+                       struct fit_solution *solution)
 {
     const struct fit *fit = problem->fit;
     double noise_w2 = problem->noise_w2;
     int size = fit->state_count;
     double pull[MAX_STATES];
     for (int i = 0; i < size; i++) {
-        const double *row = row_of(fit, i, timing);
+        const struct by_lag *row = row_of(fit, i, width);
         for (int j = 0; j <= i; j++)
-            solution->covariance_w2[i][j] = solution->covariance_w2[j][i] = row[j] / noise_w2;
+            solution->covariance_w2[i][j] = solution->covariance_w2[j][i] =
+                row[j].at[lag] / noise_w2;
         solution->covariance_w2[i][i] += 1 / problem->spread_w2;
-        pull[i] = row[i + 1] / noise_w2 + problem->mean_w / problem->spread_w2;
+        pull[i] = row[i + 1].at[lag] / noise_w2 + problem->mean_w / problem->spread_w2;
     }
     invert(solution->covariance_w2, size);
     double residual_w2 = fit->squares_w2;
     double *power_w = solution->power_w;
     for (int i = 0; i < size; i++) {
-        const double *row = row_of(fit, i, timing);
+        const struct by_lag *row = row_of(fit, i, width);
         power_w[i] = 0;
         for (int j = 0; j < size; j++)
             power_w[i] += solution->covariance_w2[i][j] * pull[j];
-        residual_w2 += power_w[i] * (row[i] * power_w[i] - 2 * row[i + 1]);
+        residual_w2 += power_w[i] * (row[i].at[lag] * power_w[i] - 2 * row[i + 1].at[lag]);
         for (int j = 0; j < i; j++)
-            residual_w2 += 2 * power_w[i] * row[j] * power_w[j];
+            residual_w2 += 2 * power_w[i] * row[j].at[lag] * power_w[j];
     }
     return residual_w2;
 }
@@ -199,14 +213,13 @@ static void solve_width(const struct problem *problem, int width, struct minimum
                         struct fit_solution *solution)
 {
     int size = problem->fit->state_count;
-    int timing = width * FIT_LAGS + lag.index;
     double before_w[MAX_STATES];
     double after_w[MAX_STATES];
-    solve_at(problem, timing - 1, solution);
+    solve_at(problem, width, lag.index - 1, solution);
     memcpy(before_w, solution->power_w, sizeof before_w);
-    solve_at(problem, timing + 1, solution);
+    solve_at(problem, width, lag.index + 1, solution);
     memcpy(after_w, solution->power_w, sizeof after_w);
-    solve_at(problem, timing, solution);
+    solve_at(problem, width, lag.index, solution);
     for (int i = 0; i < size; i++) {
         double bend_w = after_w[i] + before_w[i] - 2 * solution->power_w[i];
         solution->power_w[i] += (after_w[i] - before_w[i] + bend_w * lag.shift) * lag.shift / 2;
@@ -220,7 +233,7 @@ static void find_lags(struct problem *problem, struct minimum *lags, struct fit_
     const struct fit *fit = problem->fit;
     double residuals_w2[FIT_TIMINGS];
     for (int timing = 0; timing < FIT_TIMINGS; timing++)
-        residuals_w2[timing] = solve_at(problem, timing, scratch);
+        residuals_w2[timing] = solve_at(problem, timing / FIT_LAGS, timing % FIT_LAGS, scratch);
     double least_w2 = INFINITY;
     for (int first = 0; first < FIT_TIMINGS; first += FIT_LAGS)
         least_w2 = fmin(least_w2, find_minimum(residuals_w2 + first, FIT_LAGS, 1).score);
@@ -233,7 +246,7 @@ static void find_lags(struct problem *problem, struct minimum *lags, struct fit_
         double scores[FIT_LAGS];
         for (int lag = 0; lag < FIT_LAGS; lag++)
             scores[lag] = residuals_w2[width * FIT_LAGS + lag] / problem->noise_w2 +
-                          pow(fit_lag_s(lag) / LAG_SPREAD_S, 2);
+                          pow(fit_lags_s.at[lag] / LAG_SPREAD_S, 2);
         lags[width] = find_minimum(scores, FIT_LAGS, pow(LAG_SPREAD_S / LAG_STEP_S, 2));
     }
 }

@@ -7,25 +7,32 @@
 
 #include "base/array.h"
 
+#include <stdint.h>
+
 #define MAX_STATES 48
 #define FIT_LAGS 25
 #define FIT_WIDTHS 13
 #define FIT_TIMINGS (FIT_LAGS * FIT_WIDTHS)
+/* Compilers work on two lags at once only if there is an even number. The spare is never read. */
+#define LAG_ROOM (FIT_LAGS + FIT_LAGS % 2)
+
+struct by_lag {
+    double at[LAG_ROOM];
+};
 
 /* Empty when zeroed. */
 struct fit {
     int state_count;
-    double
-        *sums; /* for each state and timing: its products with each state so far, then with power */
+    /* For each state and width: its products with each state so far, then with power. */
+    struct by_lag *sums;
     double count, weight, squares_w2; /* of the readings */
     double last_w, changes;           /* from one to the next */
 };
 
-/* The shares of one reading's window that were spent in some states. */
+/* The shares of one reading's window, at one width, that were spent in some states. */
 struct shares {
-    int count;
-    int states[MAX_STATES];
-    double of[MAX_STATES]; /* by state; 0 for all others */
+    uint64_t states;              /* a bit for each */
+    struct by_lag of[MAX_STATES]; /* by state; meaningless for all others */
 };
 
 struct fit_solution {
@@ -34,20 +41,20 @@ struct fit_solution {
 };
 
 /* A timing has the middle of a reading's window this much earlier, and its width times this. */
-double fit_lag_s(int timing);
-double fit_width(int timing);
+extern const struct by_lag fit_lags_s;
+double fit_width(int width);
 
 /* These return false when memory runs out. */
 bool fit_add_state(struct fit *fit);
 bool fit_copy(struct fit *copy, const struct fit *fit);
 void fit_free(struct fit *fit);
 
-/* A reading is added once, and then its shares at every timing. That empties them. */
+/* A reading is added once, and then its shares at every width. */
 void fit_add_reading(struct fit *fit, double power_w, double weight);
-void fit_add_shares(struct fit *fit, int timing, struct shares *shares, double power_w,
+void fit_add_shares(struct fit *fit, int width, const struct shares *shares, double power_w,
                     double weight);
 /* The same, where that state has all of the reading. */
-void fit_add_one_state(struct fit *fit, int timing, int state, double power_w, double weight);
+void fit_add_one_state(struct fit *fit, int width, int state, double power_w, double weight);
 
 struct fit_result {
     struct fit_solution best;

@@ -92,8 +92,8 @@ nv_status nvml_open(struct nvml *nvml)
 {
     if (user_count > 0 && users_pid != getpid())
         return NV_FORKED;
-    nvml->owner = getpid();
-    users_pid = nvml->owner;
+    nvml->fork_depth = fork_guard_depth();
+    users_pid = getpid();
     nvml->library = dlopen(NV_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
     if (!nvml->library)
         return NV_NO_LIBRARY;
@@ -127,7 +127,7 @@ void nvml_close(struct nvml *nvml)
 
 bool nvml_is_inherited(const struct nvml *nvml)
 {
-    return nvml->owner != getpid();
+    return nvml->fork_depth != fork_guard_depth();
 }
 
 bool nv_is_unsupported(nv_status status)

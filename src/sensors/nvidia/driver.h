@@ -21,7 +21,7 @@ enum {
 struct nvml {
     void *library;
     bool started;
-    pid_t owner;
+    unsigned fork_depth;        /* of the process that opened it */
     struct descriptor sentinel; /* opened with NVML's own, so it shows when those are closed */
     NV_FUNCTIONS(NV_DECLARE)
 };
