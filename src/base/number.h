@@ -23,6 +23,14 @@ static inline double power_of_ten(int exponent)
 bool scan_decimal(const char **cursor, double *value);
 bool scan_integer(const char **cursor, int64_t *value);
 
+/* Puts the digits at `at` behind those of the number, which may wrap. Returns where they end. */
+static inline const char *append_digits(const char *at, uint64_t *number)
+{
+    for (uint64_t digit; (digit = (unsigned char)*at - (uint64_t)'0') < 10; at++)
+        *number = 10 * *number + digit;
+    return at;
+}
+
 /*
  * scan_decimal() for inner loops, where it can: no sign, no exponent, and at most 15 digits, for
  * which one division gives the correctly rounded double.
@@ -30,19 +38,19 @@ bool scan_integer(const char **cursor, int64_t *value);
 static inline bool scan_plain_decimal(const char **cursor, double *value)
 {
     uint64_t mantissa = 0;
-    const char *at = *cursor;
-    for (; is_digit(*at); at++)
-        mantissa = 10 * mantissa + (uint64_t)(*at - '0');
+    const char *at = append_digits(*cursor, &mantissa);
     ptrdiff_t digits = at - *cursor;
-    int decimals = 0;
-    if (*at == '.')
-        for (at++; is_digit(*at); at++, decimals++)
-            mantissa = 10 * mantissa + (uint64_t)(*at - '0');
+    ptrdiff_t decimals = 0;
+    if (*at == '.') {
+        const char *fraction = at + 1;
+        at = append_digits(fraction, &mantissa);
+        decimals = at - fraction;
+    }
     if (digits + decimals == 0 || digits + decimals > 15 || *at == 'e' || *at == 'E')
         return false;
     *value = (double)(int64_t)mantissa;
     if (decimals > 0)
-        *value /= power_of_ten(decimals);
+        *value /= power_of_ten((int)decimals);
     *cursor = at;
     return true;
 }

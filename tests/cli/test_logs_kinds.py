@@ -171,6 +171,23 @@ def test_an_unknown_name_among_devices_rows_is_not_silently_the_node(joules):
     assert "sys" in notes(summary)["node_assumed"]
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "is_assumed"),
+    [
+        ("time,power_w", "100", True),
+        ("time,power_w,gpu_power_w", "100,40", True),
+        ("time,node_w", "100", False),
+        ("time,gpu_w", "100", False),
+        ("time,hostname,power_w", "node1,100", False),
+    ],
+)
+def test_power_of_no_stated_kind_is_not_silently_a_node(joules, header, row, is_assumed):
+    log = steady(header, row)
+    assert ("node_assumed" in notes(report(joules, log))) == is_assumed
+    paragraph = joules("report", "-q", "--markdown", "-", "-", input=log).stdout.splitlines()[0]
+    assert ("had to be assumed" in paragraph) == is_assumed
+
+
 def test_each_time_keeps_its_own_unit(joules):
     log = table("time,power_w", "0 ms,100", "500 ms,100", "1.5 s,100", "2000 ms,100", "3 s,100")
     summary = report(joules, log)

@@ -1,9 +1,12 @@
 /* From bytes to lines, and from lines to cells. */
+#include "base/array.h"
 #include "base/text.h"
 #include "formats/logs/text/cell_scanner.h"
 #include "unit/check.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -106,6 +109,54 @@ static void among_spaces_a_unit_stays_with_its_number(void **state)
     assert_cells("# t  power [W]\n  1  46.19 W\n", "t|power [W]\n1|46.19 W\n");
 }
 
+/* The cells of a text with commas, as in check_cells(), and then how many of a row's are filled. */
+static struct text cells_of(const struct text *file)
+{
+    struct scanner scanner;
+    struct error error;
+    struct text seen = {0};
+    int fd = memfd_create("file", 0);
+    assert_int_equal(pwrite(fd, text_string(file), file->length, 0), file->length);
+    assert_true(scanner_open(&scanner, fd, "file", NULL, &error));
+    scanner.separator = ',';
+    for (lines_commit(&scanner.lines); scanner_next(&scanner);) {
+        for (size_t i = 0; i < scanner.count; i++)
+            text_printf(&seen, "%s|", scanner.cells[i]);
+        text_printf(&seen, "%zu\n", scanner.filled);
+    }
+    scanner_close(&scanner);
+    close(fd);
+    return seen;
+}
+
+/* Two spaces before its first cell send a whole row the long way. */
+static void the_short_cut_for_plain_cells_agrees_with_the_long_way(void **state)
+{
+    (void)state;
+    static const char *const pieces[] = {"1", "46.19", "W",  ",", ",", ", ",       ", ",
+                                         " ", "\t",    "\"", "=", "-", "\xc2\xa0", "\x7f"};
+    unsigned seed = 1;
+    struct text plain = {0};
+    struct text padded = {0};
+    for (int row = 0; row < 20000; row++) {
+        text_add(&plain, "\n");
+        text_add(&padded, "\n  ");
+        for (int left = rand_r(&seed) % 12; left >= 0; left--) {
+            const char *piece = pieces[(size_t)rand_r(&seed) % COUNT_OF(pieces)];
+            text_add(&plain, piece);
+            text_add(&padded, piece);
+        }
+    }
+    struct text quick = cells_of(&plain);
+    struct text slow = cells_of(&padded);
+    assert_true(slow.length > 20000);
+    assert_string_equal(text_string(&quick), text_string(&slow));
+    text_free(&plain);
+    text_free(&padded);
+    text_free(&quick);
+    text_free(&slow);
+}
+
 static void names_are_cut_between_characters(void **state)
 {
     (void)state;
@@ -128,6 +179,7 @@ int main(void)
         cmocka_unit_test(quotes_and_padding_are_removed),
         cmocka_unit_test(the_separator_is_not_a_decimal_comma),
         cmocka_unit_test(among_spaces_a_unit_stays_with_its_number),
+        cmocka_unit_test(the_short_cut_for_plain_cells_agrees_with_the_long_way),
         cmocka_unit_test(names_are_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,7 +27,9 @@ static bool send_events(void *self, struct sink sink)
         if (i % plan->samples_per_note == 0)
             emit_note(sink, NO_CHANNEL, NOTE_GAP, text);
         struct sample sample = {.time_ns = i};
-        sample_set(&sample, THROTTLE_BITS, i);
+        sample.present = (unsigned)i & ALL_QUANTITIES; /* every set of them in turn */
+        FOR_EACH_QUANTITY (quantity, ALL_QUANTITIES)
+            sample.values[quantity] = i + quantity / 16.0;
         emit_sample(sink, i % MAX_CHANNELS, &sample);
     }
     return plan->result;
@@ -44,7 +46,9 @@ static void check_event(void *self, const struct event *event)
     }
     assert_int_equal(event->channel_index, receiver->samples % MAX_CHANNELS);
     assert_int_equal(event->sample->time_ns, receiver->samples);
-    assert_near(sample_value(event->sample, THROTTLE_BITS), receiver->samples, 0);
+    assert_int_equal(event->sample->present, receiver->samples & ALL_QUANTITIES);
+    FOR_EACH_QUANTITY (quantity, event->sample->present)
+        assert_near(event->sample->values[quantity], receiver->samples + quantity / 16.0, 0);
     receiver->samples++;
 }
 

@@ -69,13 +69,24 @@ static bool read_head(struct import *import)
     return !import->scanner.lines.failed;
 }
 
-/* A row's name that says nothing of its kind may be the node's supply, or one rail among many. */
-static bool is_assumed_node(const struct devices *devices, const struct component *component)
+/* A name that says nothing of its kind may be the node's supply, one rail among many, or a GPU. */
+static void note_assumed_node(struct import *import, const struct channel_builder *builder)
 {
+    const struct component *component = &builder->component;
+    if (component->kind != KIND_NODE || !component->assumed)
+        return;
     bool has_parts = false;
-    for (size_t i = 0; i < devices->builder_count; i++)
-        has_parts |= devices->builders[i].component.kind != KIND_NODE;
-    return has_parts && component->kind == KIND_NODE && component->assumed && component->label[0];
+    for (size_t i = 0; i < import->devices.builder_count; i++)
+        has_parts |= import->devices.builders[i].component.kind != KIND_NODE;
+    if (has_parts && component->label[0])
+        notes_add(&import->layout.notes, NOTE_NODE_ASSUMED,
+                  "%s was taken to measure the whole node, with the other devices in it. If it "
+                  "is only one rail, the system's figure is wrong: remove its rows.",
+                  builder->channel.id);
+    else if (import->layout.where[ROLE_HOST] == NO_COLUMN)
+        notes_add(&import->layout.notes, NOTE_NODE_ASSUMED,
+                  "A column does not say what it measures, so joules took it for a whole node. "
+                  "Name it like node_w, gpu_w or cpu_w, in the file or with --columns.");
 }
 
 static bool announce_channels(struct import *import)
@@ -89,11 +100,7 @@ static bool announce_channels(struct import *import)
         head_free(&builder->head);
         builder->channel.max_step_s = import->order.spacing.max_step_s;
         emit_channel(import->sink, (int)import->announced, &builder->channel);
-        if (is_assumed_node(&import->devices, &builder->component))
-            notes_add(&import->layout.notes, NOTE_NODE_ASSUMED,
-                      "%s was taken to measure the whole node, with the other devices in it. If it "
-                      "is only one rail, the system's figure is wrong: remove its rows.",
-                      builder->channel.id);
+        note_assumed_node(import, builder);
         if (builder->energy_flaw)
             notes_add(&import->layout.notes, NOTE_COLUMN_IGNORED,
                       "The energy column %s, so it was left out.", builder->energy_flaw);

@@ -6,11 +6,21 @@
 
 #define BATCH_SAMPLES 8192
 
-/* Samples are copied. Other events go by address, so the reader waits until they are used. */
+/* A log's samples have no holder_pid. */
+struct sample_head {
+    int64_t time_ns;
+    unsigned present;
+    int channel_index;
+};
+
+/*
+ * Samples are copied, with only the values that they have, since each byte must cross from one
+ * core's cache to another's. Other events go by address, so the reader waits until they are used.
+ */
 struct batch {
-    size_t count;
-    int channel_indices[BATCH_SAMPLES];
-    struct sample samples[BATCH_SAMPLES];
+    size_t count, value_count;
+    struct sample_head heads[BATCH_SAMPLES];
+    double values[BATCH_SAMPLES * QUANTITY_COUNT];
     const struct event *borrowed;
     bool is_last;
 };
@@ -28,7 +38,7 @@ static void hand_over(struct batch_queue *queue)
 {
     pthread_barrier_wait(&queue->swap);
     queue->filling = queue->filling == queue->batches ? queue->batches + 1 : queue->batches;
-    queue->filling->count = 0;
+    queue->filling->count = queue->filling->value_count = 0;
     queue->filling->borrowed = NULL;
 }
 
@@ -42,8 +52,11 @@ static void enqueue(void *self, const struct event *event)
         hand_over(queue); /* an empty batch, which the caller takes once it has used the event */
         return;
     }
-    batch->channel_indices[batch->count] = event->channel_index;
-    batch->samples[batch->count++] = *event->sample;
+    const struct sample *sample = event->sample;
+    batch->heads[batch->count++] =
+        (struct sample_head){sample->time_ns, sample->present, event->channel_index};
+    for (unsigned rest = sample->present; rest; rest &= rest - 1)
+        batch->values[batch->value_count++] = sample->values[__builtin_ctz(rest)];
     if (batch->count == BATCH_SAMPLES)
         hand_over(queue);
 }
@@ -57,13 +70,25 @@ static void *run_reader(void *self)
     return NULL;
 }
 
+static void emit_samples(const struct batch *batch, struct sink sink)
+{
+    struct sample sample = {0};
+    const double *value = batch->values;
+    for (size_t i = 0; i < batch->count; i++) {
+        sample.time_ns = batch->heads[i].time_ns;
+        sample.present = batch->heads[i].present;
+        for (unsigned rest = sample.present; rest; rest &= rest - 1)
+            sample.values[__builtin_ctz(rest)] = *value++;
+        emit_sample(sink, batch->heads[i].channel_index, &sample);
+    }
+}
+
 static void empty_batches(struct batch_queue *queue, struct sink sink)
 {
     for (size_t turn = 0;; turn++) {
         pthread_barrier_wait(&queue->swap);
         const struct batch *batch = &queue->batches[turn % 2];
-        for (size_t i = 0; i < batch->count; i++)
-            emit_sample(sink, batch->channel_indices[i], &batch->samples[i]);
+        emit_samples(batch, sink);
         if (batch->borrowed)
             emit_event(sink, batch->borrowed);
         if (batch->is_last)

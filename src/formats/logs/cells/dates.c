@@ -58,13 +58,16 @@ bool scan_seconds(const char **cursor, int64_t *seconds_ns)
     const char *at = *cursor;
     if (!is_digit(*at))
         return false;
-    int seconds = take_number(&at, is_digit(at[1]) ? 2 : 1);
+    int seconds = *at++ - '0';
+    if (is_digit(*at))
+        seconds = 10 * seconds + (*at++ - '0');
     if (seconds > 60 || is_digit(*at))
         return false;
-    *seconds_ns = seconds * NS_PER_S;
+    int64_t sum_ns = seconds * NS_PER_S;
     if ((*at == '.' || *at == ',' || *at == ':') && is_digit(at[1]))
         for (uint32_t place_ns = NS_PER_S / 10; is_digit(*++at); place_ns /= 10)
-            *seconds_ns += (int64_t)place_ns * (*at - '0');
+            sum_ns += (int64_t)place_ns * (*at - '0');
+    *seconds_ns = sum_ns;
     *cursor = at;
     return true;
 }

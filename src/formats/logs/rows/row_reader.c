@@ -53,7 +53,8 @@ static double read_unusual_number(struct row_reader *rows, struct column_reader 
     return number.value * scale;
 }
 
-static double read_number(struct row_reader *rows, struct column_reader *reader, const char *cell)
+static inline double read_number(struct row_reader *rows, struct column_reader *reader,
+                                 const char *cell)
 {
     const char *rest = cell;
     double value;

@@ -102,27 +102,28 @@ static char *take_cell(struct scanner *scanner, char *at)
 
 /*
  * As take_cell(), at half the cost, for the row's first cells that have no quotes and at most one
- * space of padding. In a tool's own log that is all of them.
+ * space of padding. In a tool's own log that is all of them. It searches the line and not the copy,
+ * since a wide load of bytes that were just stored has to wait.
  */
-static char *take_plain_cells(struct scanner *scanner)
+static char *take_plain_cells(struct scanner *scanner, size_t length)
 {
+    const char *line = scanner->lines.line;
+    char *text = scanner->text;
     char separator = scanner->separator;
-    char **cells = scanner->cells;
     size_t count = 0;
-    char *at = scanner->text;
-    while (at && count < MAX_COLUMNS) {
-        char *cell = at + (*at == ' ');
-        if (!is_digit(*cell) && !is_letter(*cell))
+    size_t from = 0;
+    while (from < length && count < MAX_COLUMNS) {
+        char *cell = text + from + (line[from] == ' ');
+        const char *found = memchr(line + from, separator, length - from);
+        size_t end = found ? (size_t)(found - line) : length;
+        if ((!is_digit(*cell) && !is_letter(*cell)) || line[end - 1] <= ' ' || line[end - 1] > '~')
             break;
-        char *end = strchrnul(cell, separator);
-        if (end[-1] <= ' ' || end[-1] > '~')
-            break;
-        at = *end ? end + 1 : NULL;
-        *end = '\0';
-        cells[count++] = cell;
+        text[end] = '\0';
+        scanner->cells[count++] = cell;
+        from = end + 1;
     }
     scanner->count = scanner->filled = count;
-    return at;
+    return from <= length ? text + from : NULL;
 }
 
 /* False if there are too many cells. */
@@ -133,7 +134,7 @@ static bool split(struct scanner *scanner, size_t length)
     scanner->count = scanner->filled = 0;
     scanner->comment = *skip_padding(scanner->text, 0) == '#';
     scanner->open_quote = false;
-    char *at = scanner->separator == ' ' ? scanner->text : take_plain_cells(scanner);
+    char *at = scanner->separator == ' ' ? scanner->text : take_plain_cells(scanner, length);
     while (at && scanner->count < MAX_COLUMNS)
         at = take_cell(scanner, at);
     return !at;
