@@ -115,6 +115,7 @@ static bool add_part(struct discovery *found, const char *folder, const struct c
              number);
     COPY_STRING(channel->uid, channel->id);
     COPY_STRING(channel->parent_uid, parent_uid);
+    /* Nothing says which accelN is which GPU, so a job gets all of them or none. */
     channel->fallback = true;
     return true;
 }

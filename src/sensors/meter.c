@@ -1,4 +1,7 @@
-/* Any other meter of the node: a shell command of the user's that prints its watts. */
+/*
+ * Any other meter of the node: a shell command of the user's that prints its watts. One that
+ * becomes another user cannot be killed, so it needs its own limit: `sudo -n timeout 5 COMMAND`.
+ */
 #include "sensors/command_meter.h"
 
 #include "base/names.h"

@@ -9,10 +9,12 @@ from fake_nvml import Gpu
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+RELEASES = sorted(HERE.glob("[0-9]*"))
 
-pytestmark = pytest.mark.parametrize(
-    "release", sorted(HERE.glob("[0-9]*")), ids=lambda folder: folder.name
-)
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
 
 
 def output_of(*command, **env):
@@ -27,13 +29,20 @@ def key_paths(value, prefix=""):
     return {prefix}
 
 
-def test_its_recordings_open_whole(joules, release):
-    summary = json.loads(joules("report", "--json", "-", release).stdout)
+@pytest.mark.parametrize(
+    "folder", [*RELEASES, *sorted(HERE.glob("format-*"))], ids=lambda folder: folder.name
+)
+def test_its_recordings_open_whole(joules, folder):
+    summary = json.loads(joules("report", "--json", "-", folder).stdout)
     assert summary["complete"]
     assert [round(channel["mean_power_w"]) for channel in summary["channels"]] == [300, 100]
     (step,) = summary["windows"]
     assert (step["name"], step["count"], step["work"]) == ("a step", 2, {"tokens": 1000})
     assert step["energy_j"] == pytest.approx(400 * step["duration_s"], rel=0.001)
+
+
+def test_its_keys_are_still_there(joules, release):
+    summary = json.loads(joules("report", "--json", "-", release).stdout)
     assert set((release / "keys.txt").read_text().split()) <= key_paths(summary)
 
 

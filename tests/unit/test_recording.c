@@ -4,10 +4,13 @@
 #include "unit/simulation.h"
 #include "unit/sysfs_tree.h"
 
+#include "base/clock.h"
 #include "formats/jobs/replay.h"
+#include "formats/recording/reader.h"
 #include "formats/recording/writer.h"
 #include "render/json/json.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -121,10 +124,129 @@ static void a_hole_is_reported_and_the_rest_is_read(void **state)
     text_free(&text);
 }
 
+static void assert_noticed(const struct text *text, size_t at, size_t removed, const char *put)
+{
+    struct text changed = {0};
+    text_printf(&changed, "%.*s%s%s", (int)at, text->bytes, put, text->bytes + at + removed);
+    struct summary summary;
+    assert_true(replay(changed.bytes, changed.length, &summary, &(struct error){""}));
+    assert_true(!summary.complete && notes_have(&summary.notes, NOTE_DAMAGED));
+    summary_free(&summary);
+    text_free(&changed);
+}
+
+static void no_change_to_the_readings_goes_unseen(void **state)
+{
+    (void)state;
+    struct summary summary;
+    struct text text = record((struct simulation){H100, busy, .interval_s = 1}, 12, &summary);
+    assert_true(summary.complete);
+    summary_free(&summary);
+    for (char *line = text.bytes; *line; line = strchr(line, '\n') + 1) {
+        if (!isdigit(*line) && strncmp(line, "clock", strlen("clock")) != 0)
+            continue;
+        size_t at = (size_t)(line - text.bytes);
+        size_t length = strcspn(line, "\n") + 1;
+        assert_noticed(&text, at, length, "");
+        assert_noticed(&text, at, 0, "5 0p1\n");
+        for (size_t i = 0; i < length; i++) {
+            assert_noticed(&text, at + i, 1, line[i] == '7' ? "8" : "7");
+            assert_noticed(&text, at + i, 1, "");
+        }
+    }
+    text_free(&text);
+}
+
+static struct record_reader *open_reader(const char *recording)
+{
+    tree_write_bytes("run", "a.joules", recording, strlen(recording));
+    struct record_reader *reader =
+        record_reader_open(tree_path("run", "a.joules"), &(struct error){""});
+    assert_non_null(reader);
+    return reader;
+}
+
+static void assert_next_sample(struct record_reader *reader, int channel_index,
+                               struct sample expected)
+{
+    do
+        assert_true(record_reader_next(reader));
+    while (reader->event.type != EVENT_SAMPLE);
+    assert_int_equal(reader->event.channel_index, channel_index);
+    assert_int_equal(reader->event.sample->time_ns, expected.time_ns);
+    assert_int_equal(reader->event.sample->present, expected.present);
+    FOR_EACH_QUANTITY (quantity, expected.present) {
+        double value = reader->event.sample->values[quantity];
+        assert_true(isnan(value) ? isnan(expected.values[quantity])
+                                 : value == expected.values[quantity]);
+    }
+}
+
+static void format_2_is_read_as_the_manual_says(void **state)
+{
+    (void)state;
+    struct record_reader *reader =
+        open_reader("joules-recording 2\norigin\nchannel 0\nchannel 1\nclock 1\n"
+                    "0p300100e5000001c1410\n2p?\n3 0p-100ec15z=1e3;y?x-2w\n4p=2.5e12;e7\n"
+                    "clock 20\n0p5\n");
+    const unsigned all = BIT(POWER_W) | BIT(COUNTER_J) | BIT(CLOCK_MHZ);
+    assert_next_sample(reader, 0, (struct sample){1000, all, 0, {300.1, 0, 5.000001, 1410}});
+    assert_next_sample(reader, 1, (struct sample){3000, BIT(POWER_W), 0, {NAN}});
+    assert_next_sample(reader, 0, (struct sample){6000, all, 0, {300, 0, 5.000001, 1425}});
+    assert_next_sample(reader, 1,
+                       (struct sample){10000, all & ~BIT(CLOCK_MHZ), 0, {2.5e12, 0, 7e-6}});
+    assert_next_sample(reader, 0, (struct sample){20000, BIT(POWER_W), 0, {0.005}});
+    assert_int_equal(reader->damaged_lines, 0);
+    assert_int_equal(reader->unknown_lines, 1);
+    record_reader_close(reader);
+}
+
+/* Of one of three channels, and now and then earlier than the one before. */
+static struct sample odd_sample(int number, uint64_t *seed, int *channel_index)
+{
+    static const double values[] = {0,   0.001,   -0.001,       300.125,       1.0 / 3, 1410, 55.5,
+                                    NAN, 3.69e12, 4.4e9 + 0.01, 9.87654321e10, -1e300,  1e300};
+    *channel_index = (int)(3 * next_random(seed));
+    struct sample sample = {.time_ns = 10 * NS_PER_MS * (number + (int)(3 * next_random(seed)))};
+    FOR_EACH_QUANTITY (quantity, ALL_QUANTITIES)
+        if (next_random(seed) < 0.5)
+            sample_set(&sample, quantity,
+                       values[(int)(1000 * next_random(seed)) % COUNT_OF(values)]);
+    return sample;
+}
+
+static void any_value_comes_back_exactly_after_any_other(void **state)
+{
+    (void)state;
+    const int sample_count = 3000;
+    struct record_writer *writer = calloc(1, sizeof *writer);
+    assert_non_null(writer);
+    struct sink sink = record_writer_sink(writer);
+    emit_origin(sink, &(struct origin){.rank = -1});
+    int index;
+    for (index = 0; index < 3; index++)
+        emit_channel(sink, index, &(struct channel){0});
+    uint64_t seed = 1;
+    for (int i = 0; i < sample_count; i++) {
+        struct sample sample = odd_sample(i, &seed, &index);
+        emit_sample(sink, index, &sample);
+    }
+    struct record_reader *reader = open_reader(text_string(&writer->text));
+    seed = 1;
+    for (int i = 0; i < sample_count; i++) {
+        struct sample sample = odd_sample(i, &seed, &index);
+        assert_next_sample(reader, index, sample);
+    }
+    assert_int_equal(reader->damaged_lines, 0);
+    record_reader_close(reader);
+    text_free(&writer->text);
+    free(writer);
+}
+
 static void a_later_format_is_refused(void **state)
 {
     (void)state;
-    static const char later[] = "joules-recording 2\norigin host=a\n";
+    static const char later[] = "joules-recording 3\norigin host=a\n";
     struct summary summary;
     struct error error;
     assert_false(replay(later, strlen(later), &summary, &error));
@@ -250,22 +372,32 @@ static void details_and_use_come_back_from_merged_ranks(void **state)
     free(paths[1]);
 }
 
+/* As if the driver took a millisecond for each. */
+static void record_for_eight_gpus(void *writer, const struct event *event)
+{
+    for (int i = 0; i < 8 && event->type == EVENT_SAMPLE; i++) {
+        struct sample sample = *event->sample;
+        sample.time_ns += i * NS_PER_MS;
+        emit_sample(record_writer_sink(writer), i, &sample);
+    }
+}
+
 static void a_day_of_eight_gpus_fits_in_200_mb(void **state)
 {
     (void)state;
     const double length_s = 600;
-    struct summary summary;
-    struct text text = record((struct simulation){H100, busy, .noise_w = 5}, length_s, &summary);
-    assert_true((double)text.length / length_s * 86400 * 8 < 200e6);
-    summary_free(&summary);
-    text_free(&text);
-
+    const double use_bytes = 20e6; /* the most that the manual gives for a job with no neighbour */
+    struct record_writer *writer = calloc(1, sizeof *writer);
+    assert_non_null(writer);
     /* Windows add instant power. */
-    text =
-        record((struct simulation){H100, busy, .windows = true, .noise_w = 5}, length_s, &summary);
-    assert_true((double)text.length / length_s * 86400 * 8 < 350e6);
-    summary_free(&summary);
-    text_free(&text);
+    struct simulation simulation = {H100, busy, .windows = true, .noise_w = 5,
+                                    .copy = {record_for_eight_gpus, writer}};
+    simulation_start(&simulation);
+    simulation_stop(&simulation, length_s);
+    simulation_free(&simulation);
+    assert_true((double)writer->text.length / length_s * 86400 + use_bytes < 200e6);
+    text_free(&writer->text);
+    free(writer);
 }
 
 int main(void)
@@ -274,6 +406,9 @@ int main(void)
         TREE_TEST(replay_gives_the_live_figures),
         TREE_TEST(a_cut_at_any_byte_loses_only_the_tail),
         TREE_TEST(a_hole_is_reported_and_the_rest_is_read),
+        TREE_TEST(no_change_to_the_readings_goes_unseen),
+        TREE_TEST(format_2_is_read_as_the_manual_says),
+        TREE_TEST(any_value_comes_back_exactly_after_any_other),
         TREE_TEST(a_later_format_is_refused),
         TREE_TEST(what_a_later_release_adds_is_skipped_and_noted),
         TREE_TEST(what_no_release_would_write_is_damage),

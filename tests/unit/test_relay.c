@@ -58,6 +58,29 @@ static void expect_heard(const char *sent, const char *expected)
     assert_string_equal(text_string(&heard), expected);
 }
 
+static void a_client_sends_the_format_that_every_run_reads(void **state)
+{
+    (void)state;
+    uint64_t earlier_run_id = random_id();
+    struct sockaddr_un address;
+    socklen_t length = relay_address(earlier_run_id, RELAY_BY_NAME, &address);
+    int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+    assert_int_equal(bind(listener, (struct sockaddr *)&address, length), 0);
+    assert_int_equal(listen(listener, 1), 0);
+    struct relay_client *client = relay_connect(earlier_run_id);
+    emit_origin(relay_sink(client), &(struct origin){0});
+    emit_sample(relay_sink(client), 0, &(struct sample){.present = BIT(POWER_W)});
+    emit_stop(relay_sink(client), 400, (struct outcome){0});
+    assert_true(relay_send(client, 0));
+    relay_close(client);
+    int fd = accept(listener, NULL, NULL);
+    char lines[100] = "";
+    assert_true(read(fd, lines, sizeof lines - 1) > 0);
+    assert_string_equal(lines, "joules-recording 1\norigin rank=0 ranks=0\nstop 400 0 0\n");
+    close(fd);
+    close(listener);
+}
+
 static void a_window_keeps_its_thread_parent_tags_and_times(void **state)
 {
     (void)state;
@@ -214,6 +237,7 @@ static void a_run_counts_every_window_of_its_monitors(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_client_sends_the_format_that_every_run_reads),
         SERVER_TEST(a_window_keeps_its_thread_parent_tags_and_times),
         cmocka_unit_test(a_window_takes_eight_tags),
         SERVER_TEST(what_a_later_release_sends_is_skipped),

@@ -1,4 +1,4 @@
-/* When status is read, on a driven clock. */
+/* When status and use are read, on a driven clock. */
 #include "unit/check.h"
 
 #include "base/array.h"
@@ -41,8 +41,28 @@ static void a_periodic_load_is_seen_in_all_its_phases(void **state)
     }
 }
 
+static void two_readings_come_to_share_their_wake_ups(void **state)
+{
+    (void)state;
+    for (int64_t offset_ms = 0; offset_ms < 1000; offset_ms += 50) {
+        int64_t due_ns[] = {0, offset_ms * NS_PER_MS};
+        int wake_count = 0;
+        for (int64_t now_ns = 0; now_ns < RUN_S * NS_PER_S; wake_count++) {
+            now_ns = schedule_shared_wake_ns(due_ns[0], due_ns[1], NS_PER_S);
+            for (size_t i = 0; i < COUNT_OF(due_ns); i++) {
+                assert_true(now_ns - due_ns[i] <= NS_PER_S / 2);
+                due_ns[i] = now_ns >= due_ns[i] ? now_ns + NS_PER_S : due_ns[i];
+            }
+        }
+        assert_in_range(wake_count, RUN_S, RUN_S + 2);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_periodic_load_is_seen_in_all_its_phases)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_periodic_load_is_seen_in_all_its_phases),
+        cmocka_unit_test(two_readings_come_to_share_their_wake_ups),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -71,7 +71,7 @@ static bool find_beginning(const char *path, struct mark *end, struct error *err
 static bool append(int fd, const char *path, const struct origin *origin, const struct mark *mark,
                    struct error *error)
 {
-    struct record_writer writer = {0};
+    struct record_writer writer = {.has_no_samples = true};
     if (lseek(fd, 0, SEEK_END) == 0)
         emit_origin(record_writer_sink(&writer), origin);
     emit_mark(record_writer_sink(&writer), mark);

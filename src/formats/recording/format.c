@@ -1,6 +1,7 @@
 #include "formats/recording/format.h"
 
 #include "base/clock.h"
+#include "base/names.h"
 
 #include <math.h>
 
@@ -104,6 +105,30 @@ const struct field tuning_fields[] = {
     FIELD(tuning, "delay_s", FIELD_FIGURE, delay_s),
     {0},
 };
+
+static double differences_per_unit(enum quantity quantity)
+{
+    if (quantity == COUNTER_J)
+        return 1e6;
+    return BIT(quantity) & ENERGY_QUANTITIES ? 1e3 : 1;
+}
+
+double difference_between(enum quantity quantity, double previous, double value)
+{
+    double scale = differences_per_unit(quantity);
+    return round(value * scale) - round(previous * scale);
+}
+
+double add_difference(enum quantity quantity, double previous, double difference)
+{
+    double scale = differences_per_unit(quantity);
+    return (round(previous * scale) + difference) / scale;
+}
+
+uint32_t checksum_with(uint32_t checksum, const char *line)
+{
+    return 31 * checksum + (uint32_t)hash_string(line);
+}
 
 void sample_round(struct sample *sample)
 {

@@ -1,4 +1,4 @@
-/* What the writer and the parser of recordings share. docs/formats.md describes the format. */
+/* What the writer and the parser of recordings share. See docs/reference/formats.md. */
 #pragma once
 
 #include "model/event.h"
@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #define RECORDING_MAGIC "joules-recording"
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 #define RECORDING_SUFFIX ".joules"
 #define RECORDING_MAX_LINE_BYTES (1 << 20)
 
@@ -40,8 +40,19 @@ extern const struct field tuning_fields[];
 /* A sample's line leaves out what this remembers, so both sides keep one. Zeroed at first. */
 struct sample_context {
     int64_t time_us;
+    int next_channel_index;
     double values[MAX_CHANNELS][QUANTITY_COUNT];
 };
+
+/*
+ * Format 2 gives a value as a whole number of milliwatts, microjoules or units of status more than
+ * the previous one. Few sensors are finer, but not every value can be reached so.
+ */
+double difference_between(enum quantity quantity, double previous, double value);
+double add_difference(enum quantity quantity, double previous, double difference);
+
+/* Adds a reading's line, or a clock's, to the sum that the next `check` line gives. */
+uint32_t checksum_with(uint32_t checksum, const char *line);
 
 /* Rounds a sample to what a recording can hold, so that a replay gives the live figures. */
 void sample_round(struct sample *sample);

@@ -4,89 +4,14 @@
 #include "base/number.h"
 #include "base/suggest.h"
 #include "formats/recording/first_release.h"
+#include "formats/recording/reading_lines.h"
 #include "formats/recording/words.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_TIME_US (MAX_TIME_NS / NS_PER_US)
 #define MAX_BIN_COUNT INT64_C(1000000000000)
-
-/* QUANTITY_COUNT if there is none. */
-static enum quantity quantity_of_letter(char letter)
-{
-    /* Two quantities with one letter do not compile. */
-    switch (letter) {
-#define QUANTITY(constant, own_letter, ...)                                                        \
-    case own_letter:                                                                               \
-        return constant;
-#include "model/quantities.def"
-#undef QUANTITY
-    default:
-        return QUANTITY_COUNT;
-    }
-}
-
-/*
- * A later release writes its own quantities last, and declares them. Elsewhere an unknown letter is
- * more likely a damaged one, and skipping it would leave the old value to be repeated.
- */
-static bool skip_unknown_values(struct record_parser *parser, const char *cursor, unsigned index)
-{
-    parser->skipped_unknown = true;
-    for (; *cursor; cursor += *cursor == ' ') {
-        if (!is_lower(*cursor) || quantity_of_letter(*cursor) != QUANTITY_COUNT)
-            return false;
-        cursor += 1 + strspn(cursor + 1, "0123456789.e+-?");
-        if (*cursor && *cursor != ' ')
-            return false;
-    }
-    return parser->sample.present || channel_set_has(&parser->with_unknown_quantities, index);
-}
-
-static bool parse_values(struct record_parser *parser, const char *cursor, unsigned index)
-{
-    double *last_values = parser->context.values[index];
-    parser->sample.present = 0;
-    while (*cursor) {
-        enum quantity quantity = quantity_of_letter(*cursor);
-        if (quantity == QUANTITY_COUNT)
-            return skip_unknown_values(parser, cursor, index);
-        cursor++;
-        double *value = &last_values[quantity];
-        if (*cursor == '?') {
-            *value = NAN;
-            cursor++;
-        } else if (*cursor == ' ' || *cursor == '\0') {
-            /* Zero is always written out, so here it means that there is nothing to repeat. */
-            if (*value == 0)
-                return false;
-        } else if (!scan_decimal(&cursor, value)) {
-            return false;
-        }
-        if (*cursor && *cursor++ != ' ')
-            return false;
-        sample_set(&parser->sample, quantity, *value);
-    }
-    return true;
-}
-
-static bool parse_sample(struct record_parser *parser, char *cursor, struct event *event)
-{
-    struct sample_context *context = &parser->context;
-    int64_t step_us;
-    int64_t index;
-    if (!parser->has_clock ||
-        !next_integer(&cursor, -context->time_us, MAX_TIME_US - context->time_us, &step_us) ||
-        !next_integer(&cursor, 0, parser->channel_count - 1, &index) ||
-        !parse_values(parser, cursor, (unsigned)index))
-        return false;
-    context->time_us += step_us;
-    parser->sample.time_ns = context->time_us * NS_PER_US;
-    *event = (struct event){EVENT_SAMPLE, (int)index, .sample = &parser->sample};
-    return true;
-}
 
 static bool set_tag(struct tags *tags, char *pair)
 {
@@ -354,8 +279,11 @@ static enum parsed parse_event(struct record_parser *parser, const char *keyword
 
 static enum parsed parse_line(struct record_parser *parser, char *line, struct event *event)
 {
-    if ((*line >= '0' && *line <= '9') || *line == '-')
-        return event_if(parse_sample(parser, line, event));
+    bool is_sample = is_digit(*line) || *line == '-';
+    if (parser->version > 1 && (is_sample || strncmp(line, "clock ", strlen("clock ")) == 0))
+        parser->checksum = checksum_with(parser->checksum, line);
+    if (is_sample)
+        return event_if(parse_sample_line(parser, line, event));
     const char *keyword = next_word(&line);
     if (!keyword)
         return PARSED_NOTHING;
@@ -364,19 +292,17 @@ static enum parsed parse_line(struct record_parser *parser, char *line, struct e
                      next_integer(&line, 1, INT32_MAX, &parser->version);
         return sound ? PARSED_NOTHING : PARSED_DAMAGE;
     }
-    if (strcmp(keyword, "clock") == 0) {
-        memset(parser->context.values, 0,
-               (size_t)parser->channel_count * sizeof *parser->context.values);
-        parser->has_clock = next_integer(&line, 0, MAX_TIME_US, &parser->context.time_us);
-        return parser->has_clock ? PARSED_NOTHING : PARSED_DAMAGE;
-    }
+    if (strcmp(keyword, "clock") == 0)
+        return parse_clock_line(parser, line) ? PARSED_NOTHING : PARSED_DAMAGE;
+    if (parser->version > 1 && strcmp(keyword, "check") == 0)
+        return parse_check_line(parser, line) ? PARSED_NOTHING : PARSED_DAMAGE;
     enum parsed parsed = parse_event(parser, keyword, line, event);
     return parsed == PARSED_EVENT && !parser->has_origin ? PARSED_DAMAGE : parsed;
 }
 
 enum parsed record_parse(struct record_parser *parser, char *line, struct event *event)
 {
-    parser->skipped_unknown = false;
+    parser->skipped_unknown = parser->failed_check = false;
     enum parsed parsed = parse_line(parser, line, event);
     if (parsed == PARSED_DAMAGE) {
         parser->has_clock = false;

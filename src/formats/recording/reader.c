@@ -56,6 +56,15 @@ struct record_reader *record_reader_open(const char *path, struct error *error)
     return NULL;
 }
 
+static void count_damage(struct record_reader *reader)
+{
+    reader->damaged_lines++;
+    if (reader->parser.failed_check && reader->failed_checks++ == 0)
+        reader->first_failed_check = reader->line_number;
+    if (!reader->parser.failed_check && reader->first_damaged_line == 0)
+        reader->first_damaged_line = reader->line_number;
+}
+
 bool record_reader_next(struct record_reader *reader)
 {
     while (!reader->read_errno && reader->parser.version <= RECORDING_VERSION) {
@@ -75,18 +84,25 @@ bool record_reader_next(struct record_reader *reader)
             reader->first_unknown_line = reader->line_number;
         if (parsed == PARSED_EVENT)
             return true;
-        if (parsed == PARSED_DAMAGE && reader->damaged_lines++ == 0)
-            reader->first_damaged_line = reader->line_number;
+        if (parsed == PARSED_DAMAGE)
+            count_damage(reader);
     }
     return false;
 }
 
 void record_reader_explain(const struct record_reader *reader, struct notes *notes)
 {
-    if (reader->damaged_lines > 0)
+    if (reader->first_damaged_line > 0)
         notes_add(notes, NOTE_DAMAGED,
                   "%s is damaged from line %" PRId64 "; %" PRId64 " lines could not be used.",
-                  reader->path, reader->first_damaged_line, reader->damaged_lines);
+                  reader->path, reader->first_damaged_line,
+                  reader->damaged_lines - reader->failed_checks);
+    if (reader->failed_checks > 0)
+        notes_add(notes, NOTE_DAMAGED,
+                  "%s is damaged: its readings fail %" PRId64
+                  " of their checksums, first on line %" PRId64
+                  ". Figures for the 10 s before each may be wrong.",
+                  reader->path, reader->failed_checks, reader->first_failed_check);
     if (reader->unknown_lines > 0)
         notes_add(
             notes, NOTE_UNKNOWN_LINES,

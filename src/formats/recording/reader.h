@@ -13,6 +13,7 @@ struct record_reader {
     struct event event; /* the current one */
     int64_t line_number, damaged_lines, first_damaged_line;
     int64_t unknown_lines, first_unknown_line; /* skipped, whole or in part */
+    int64_t failed_checks, first_failed_check; /* they count as damaged lines too */
     int read_errno;
 };
 

@@ -12,6 +12,8 @@
 /* The time and every value are written in full this often, so a damaged line spoils little. */
 #define CLOCK_LINE_EVERY_US 10000000
 #define MAX_COMMAND_BYTES 100000
+/* A double holds every whole number up to here. */
+#define MAX_DIFFERENCE 9e15
 
 static void add_escaped(struct text *text, const char *string)
 {
@@ -101,7 +103,7 @@ static void add_tags(struct text *text, const char *key, const struct tags *tags
 
 static void add_origin(struct text *text, const struct origin *origin)
 {
-    text_printf(text, "%s %d\norigin", RECORDING_MAGIC, RECORDING_VERSION);
+    text_add(text, "origin");
     add_fields(text, origin_fields, origin);
     add_tags(text, "label", origin->provenance.labels);
     size_t bytes = 0;
@@ -114,31 +116,70 @@ static void add_origin(struct text *text, const struct origin *origin)
     }
 }
 
+static void add_value(struct text *text, enum quantity quantity, double previous, double value)
+{
+    text_add_char(text, quantity_table[quantity].letter);
+    if (value == previous && value != 0)
+        return;
+    double difference = difference_between(quantity, previous, value);
+    if (!isfinite(value)) {
+        text_add_char(text, '?');
+    } else if (fabs(difference) < MAX_DIFFERENCE &&
+               add_difference(quantity, previous, difference) == value) {
+        text_add_integer(text, (int64_t)difference);
+    } else {
+        text_add_char(text, '=');
+        add_exact(text, value);
+        text_add_char(text, ';');
+    }
+}
+
+static void add_line_to_checksum(struct record_writer *writer, size_t line_offset)
+{
+    if (!writer->text.failed)
+        writer->checksum = checksum_with(writer->checksum, writer->text.bytes + line_offset);
+}
+
+/* A reading rests on those before it, so one that is changed or lost must not go unseen. */
+static void add_check(struct record_writer *writer)
+{
+    if (writer->has_clock)
+        text_printf(&writer->text, "check %" PRIu32 "\n", writer->checksum);
+    writer->checksum = 0;
+    writer->has_clock = false;
+}
+
+static void add_clock(struct record_writer *writer, int64_t time_us)
+{
+    add_check(writer);
+    size_t line_offset = writer->text.length;
+    text_printf(&writer->text, "clock %" PRId64, time_us);
+    add_line_to_checksum(writer, line_offset);
+    text_add_char(&writer->text, '\n');
+    writer->context = (struct sample_context){.time_us = time_us};
+    writer->clock_line_us = time_us;
+    writer->has_clock = true;
+}
+
 static void add_sample(struct record_writer *writer, int channel_index, const struct sample *sample)
 {
     struct text *text = &writer->text;
     struct sample_context *context = &writer->context;
     int64_t time_us = sample->time_ns / NS_PER_US;
-    if (!writer->has_clock || llabs(time_us - writer->clock_line_us) >= CLOCK_LINE_EVERY_US) {
-        text_printf(text, "clock %" PRId64 "\n", time_us);
-        *context = (struct sample_context){.time_us = time_us};
-        writer->clock_line_us = time_us;
-        writer->has_clock = true;
-    }
+    if (!writer->has_clock || llabs(time_us - writer->clock_line_us) >= CLOCK_LINE_EVERY_US)
+        add_clock(writer, time_us);
+    size_t line_offset = text->length;
     text_add_integer(text, time_us - context->time_us);
-    add_number(text, channel_index);
+    if (channel_index != context->next_channel_index)
+        add_number(text, channel_index);
     context->time_us = time_us;
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-        if (!sample_has(sample, quantity))
-            continue;
-        double value = sample->values[quantity];
-        text_add_bytes(text, (char[]){' ', quantity_table[quantity].letter}, 2);
-        if (!isfinite(value))
-            text_add_char(text, '?');
-        else if (value != context->values[channel_index][quantity] || value == 0)
-            add_exact(text, value);
-        context->values[channel_index][quantity] = value;
+    context->next_channel_index = channel_index + 1;
+    FOR_EACH_QUANTITY (quantity, sample->present) {
+        double *previous = &context->values[channel_index][quantity];
+        add_value(text, quantity, *previous, sample->values[quantity]);
+        *previous = isfinite(sample->values[quantity]) ? sample->values[quantity] : NAN;
     }
+    add_line_to_checksum(writer, line_offset);
 }
 
 /* As a hexadecimal number in which bit N stands for channel N. */
@@ -193,6 +234,8 @@ static void take_event(void *self, const struct event *event)
     struct text *text = &writer->text;
     switch (event->type) {
     case EVENT_ORIGIN:
+        text_printf(text, "%s %d\n", RECORDING_MAGIC,
+                    writer->has_no_samples ? 1 : RECORDING_VERSION);
         add_origin(text, event->origin);
         break;
     case EVENT_CHANNEL:
@@ -240,6 +283,7 @@ static void take_event(void *self, const struct event *event)
     case EVENT_RUN_END:
         return; /* they come from merging, and each file's own start and stop imply them */
     case EVENT_STOP:
+        add_check(writer);
         text_printf(text, "stop %" PRId64 " %d %d", event->time_ns, event->outcome.exit_code,
                     event->outcome.signal);
         break;

@@ -7,9 +7,12 @@
 /* Zeroed at first. The caller takes lines out of `text`, and frees it. */
 struct record_writer {
     struct text text;
+    /* It will get no samples, and so writes format 1, which every release reads. */
+    bool has_no_samples;
     struct sample_context context;
     int64_t clock_line_us; /* when the time was last written in full */
     bool has_clock;
+    uint32_t checksum;
 };
 
 /* Samples should have been through sample_round(). */

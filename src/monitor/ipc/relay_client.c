@@ -57,6 +57,7 @@ struct relay_client *relay_connect(uint64_t run_id)
     if (!relay)
         return NULL;
     relay->run_id = run_id;
+    relay->writer.has_no_samples = true;
     relay->socket = connect_to_run(run_id, 0);
     if (relay->socket.is_open)
         return relay;
@@ -80,7 +81,7 @@ static void open_backlog_stream(struct relay_client *relay)
 {
     if (descriptor_fd(&relay->backlog_stream) >= 0)
         return;
-    struct record_writer writer = {0};
+    struct record_writer writer = {.has_no_samples = true};
     emit_origin(record_writer_sink(&writer), &(struct origin){.rank = -1});
     relay->backlog_stream = connect_to_run(relay->run_id, SOCK_NONBLOCK);
     send_and_free(&relay->backlog_stream, &writer.text);

@@ -77,6 +77,14 @@ unsigned schedule_take(struct schedule *schedule, const struct channel *channel,
     return wanted & channel->quantities;
 }
 
+int64_t schedule_shared_wake_ns(int64_t one_ns, int64_t other_ns, int64_t step_ns)
+{
+    int64_t first_ns = earlier_ns(one_ns, other_ns);
+    int64_t last_ns = later_ns(one_ns, other_ns);
+    /* Half a step is the least that brings any two with that step together. */
+    return last_ns - first_ns <= step_ns / 2 ? last_ns : first_ns;
+}
+
 double schedule_max_step_s(const struct channel *channel, double interval_s, double min_step_s)
 {
     return fmax(MIN_MAX_STEP_S, GAP_AFTER_INTERVALS *

@@ -28,5 +28,11 @@ struct schedule schedule_new(int64_t epoch_ns, double min_step_s);
 unsigned schedule_take(struct schedule *schedule, const struct channel *channel,
                        struct demand demand, int64_t now_ns);
 
+/*
+ * When to wake for two readings that are each due about every step_ns. Waking costs a third as much
+ * as a reading, so two that are due close together share it.
+ */
+int64_t schedule_shared_wake_ns(int64_t one_ns, int64_t other_ns, int64_t step_ns);
+
 /* Readings further apart than this are not joined up. */
 double schedule_max_step_s(const struct channel *channel, double interval_s, double min_step_s);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/threads.h"
+#include "monitor/sampling/schedule.h"
 #include "monitor/use/use_reader.h"
 
 #include <stdlib.h>
@@ -164,10 +165,11 @@ static void *watch_use(void *argument)
             read_gpus(watch, requested);
         watch->served = requests;
         pthread_cond_broadcast(&watch->changed);
-        int64_t next_ns = earlier_ns(watch->next_cpus_ns, watch->next_gpus_ns);
+        int64_t wake_ns =
+            schedule_shared_wake_ns(watch->next_cpus_ns, watch->next_gpus_ns, STEP_NS);
         if (watch->requests == requests && !watch->stopping)
             condition_wait_until(&watch->changed, &watch->lock,
-                                 earlier_ns(next_ns, watch->first_look_ns));
+                                 earlier_ns(wake_ns, watch->first_look_ns));
     }
     watch->running = false;
     bool orphaned = watch->orphaned;
