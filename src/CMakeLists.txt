@@ -25,11 +25,15 @@ add_layer(api USES base model analysis formats monitor render)
 add_layer(ranges USES base model monitor)
 # Without the programs' main files, so that joules-NAME programs and tests can link it.
 add_layer(tools USES base model timeline analysis formats sensors control monitor render
-  EXCEPT "/src/tools/(serve/|jpwr/hdf5/|tokens/curl/|(.*/)?main\\.c$)")
+  EXCEPT "/src/tools/(jpwr/hdf5/|tokens/curl/|(.*/)?main\\.c$)")
 
 target_include_directories(joules_base PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(joules_base PUBLIC JOULES_VERSION="${PROJECT_VERSION}")
 target_link_libraries(joules_base PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
+
+# The fit's loops over the lags are so short that counting them costs as much as their arithmetic.
+set_source_files_properties(analysis/phases/equations.c analysis/phases/fit.c
+  PROPERTIES COMPILE_OPTIONS -funroll-loops)
 
 # The HTML pages' style and scripts are compiled in.
 set(assets_folder ${CMAKE_CURRENT_SOURCE_DIR}/render/html/assets)

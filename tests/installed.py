@@ -37,3 +37,11 @@ def build_project(prefix, folder, project):
     output_of("cmake", "-S", folder, "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of("cmake", "--build", build)
     return build
+
+
+def copy_without(program, name, folder):
+    """A copy that cannot find the library or function, since it has that name in capitals."""
+    copy = folder / program.name
+    copy.write_bytes(program.read_bytes().replace(name.encode(), name.upper().encode()))
+    copy.chmod(0o755)
+    return copy

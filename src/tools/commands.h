@@ -10,3 +10,4 @@ int command_jpwr(char **words);
 int command_bench(char **words);
 int command_compare(char **words);
 int command_watch(char **words);
+int command_serve(char **words);

@@ -11,16 +11,12 @@
 #include <string.h>
 #include <unistd.h>
 
-/*
- * A command that needs another library is the program joules-NAME, beside this one, so that
- * `joules run` never loads that library. It has a remedy in place of a function.
- */
+/* A command with a remedy in place of a function is the program joules-NAME, beside this one. */
 static const struct command {
     const char *name;
     const char *about;
     int (*run)(char **words);
     const char *remedy;
-    const char *library; /* that it links, if any */
 } commands[] = {
     {"run", "Run a command and report its energy", .run = command_run},
     {"report", "Summarise or add up recorded runs, or another tool's log", .run = command_report},
@@ -31,9 +27,7 @@ static const struct command {
     {"mark", "Open or close a window from a script", .run = command_mark},
     {"jpwr", "Stand in for jpwr, with its options and its files", .run = command_jpwr},
     {"watch", "Show power, clocks and throttling live", .run = command_watch},
-    {"serve", "Serve metrics to Prometheus",
-     .remedy = "install libmicrohttpd (Debian: libmicrohttpd-dev) and build joules again",
-     .library = "libmicrohttpd"},
+    {"serve", "Serve metrics to Prometheus", .run = command_serve},
     {"wandb", "Log to Weights & Biases",
      .remedy = "install joules with pip, with its extra 'wandb'"},
 };
@@ -42,15 +36,10 @@ static const struct command {
 static int hand_over(const struct command *command, char **words)
 {
     char path[PATH_MAX];
-    if (!find_sibling(command->name, path)) {
-        complain("'%s' is not installed; %s", command->name, command->remedy);
-        return STATUS_FAILED;
-    }
-    if (command->library && sibling_lacks_library(path))
-        complain("'%s' needs %s; install it, or build joules again on this machine", command->name,
-                 command->library);
-    else
+    if (find_sibling(command->name, path))
         become_sibling(path, words + 1);
+    else
+        complain("'%s' is not installed; %s", command->name, command->remedy);
     return STATUS_FAILED;
 }
 

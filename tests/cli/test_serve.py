@@ -7,6 +7,7 @@ import time
 import pytest
 from fake_nvml import CAP, COUNTER, Gpu, hangs, lost, square, steps
 
+from installed import copy_without, output_of
 from scraping import Metrics, Server
 from waiting import wait_until
 
@@ -130,6 +131,24 @@ def test_the_textfile_is_always_whole(joules, nvml, tmp_path):
     last = Metrics(path.read_text())
     true_j = 200 * last.one("sensor_measured_seconds_total", channel="nvidia:0")
     assert last.all("energy_joules_total") == pytest.approx([true_j] * 8, rel=0.03)
+
+
+def test_only_listening_needs_the_web_library(joules, nvml, tmp_path):
+    nvml(Gpu("A100", 200))
+    joules.path = copy_without(joules.path, "libmicrohttpd.so", tmp_path)
+    complaint = joules("serve", "--listen", "127.0.0.1:0", status=1).stderr
+    assert "LIBMICROHTTPD.SO.12: cannot open" in complaint
+    assert "install it (Debian: libmicrohttpd12" in complaint
+    assert joules("serve", "--textfile", "joules.prom", "--duration", 1).stderr == ""
+    metrics = Metrics((tmp_path / "joules.prom").read_text())
+    assert metrics.one("power_watts") == pytest.approx(200, rel=0.1)
+
+
+def test_the_program_that_systemd_starts(joules, nvml, build_dir):
+    nvml(Gpu("A100", 200))
+    server = joules.start("--listen", "127.0.0.1:0", executable=build_dir / "joules-serve")
+    url = server.stderr.readline().split()[-1]
+    assert 'channel="nvidia:0"' in output_of("curl", "--silent", "--noproxy", "*", url)
 
 
 def test_a_textfile_that_cannot_be_written_is_refused_and_later_only_reported(joules, tmp_path):

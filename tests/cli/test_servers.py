@@ -15,6 +15,7 @@ import pytest
 from fake_nvml import Gpu
 from fake_server import Counts, FakeServer, llamacpp, sglang, tgi, vllm
 
+from installed import copy_without
 from running import measure_around
 from summaries import codes, notes_of
 from waiting import state_of, wait_until
@@ -386,11 +387,18 @@ def test_a_malformed_url_is_refused(joules, server, tmp_path, url):
 def test_a_missing_program_or_library_gets_a_remedy(joules, build_dir, server, tmp_path):
     joules.path = shutil.copy(joules.path, tmp_path)
     words = ["run", "--tokens-from", server.url, "true"]
-    assert "libcurl4-openssl-dev" in joules(*words, status=125).stderr
-    program = tmp_path / "joules-tokens"
-    program.write_bytes((build_dir / program.name).read_bytes().replace(b"libcurl", b"LIBCURL"))
-    program.chmod(0o755)
-    assert "needs libcurl; install it" in joules(*words, status=125).stderr
+    assert "joules-tokens beside joules; install joules again" in joules(*words, status=125).stderr
+    copy_without(build_dir / "joules-tokens", "libcurl.so", tmp_path)
+    complaint = joules(*words, status=125).stderr
+    assert "needs libcurl; install it" in complaint
+    assert "LIBCURL.SO.4: cannot open" in complaint
+
+
+def test_a_libcurl_that_cannot_parse_urls_will_do(joules, build_dir, server, tmp_path):
+    joules.path = shutil.copy(joules.path, tmp_path)
+    copy_without(build_dir / "joules-tokens", "curl_url", tmp_path)
+    assert measure(joules, server) == (ONE_REQUEST, {})
+    assert "malformed" in joules("run", "--tokens-from", "http://", "true", status=125).stderr
 
 
 def test_a_command_that_cannot_start_leaves_no_recording(joules, server, tmp_path):

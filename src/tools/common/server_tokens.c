@@ -33,7 +33,7 @@ static bool find_program_beside(char path[static PATH_MAX], struct error *error)
 {
     return find_sibling("tokens", path) ||
            fail(error, "--tokens-from needs the program joules-tokens beside joules; install "
-                       "libcurl (Debian: libcurl4-openssl-dev) and build joules again");
+                       "joules again, or copy both");
 }
 
 bool server_tokens_check(const struct server_tokens *tokens, struct error *error)
@@ -47,11 +47,7 @@ bool server_tokens_check(const struct server_tokens *tokens, struct error *error
     const char *words[] = {path, TOKENS_CHECK_WORD, tokens->url, NULL};
     bool passed = subprocess_run("--tokens-from", words, NULL, CHECK_PATIENCE_S, &result);
     text_free(&result.output);
-    return passed ||
-           fail(error, "%s%s", result.failure.message,
-                result.is_missing
-                    ? ". It needs libcurl; install it, or build joules again on this machine"
-                    : "");
+    return passed || fail(error, "%s", result.failure.message);
 }
 
 static bool start(struct server_tokens *tokens)

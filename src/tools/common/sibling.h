@@ -1,4 +1,4 @@
-/* The programs joules-NAME, which lie beside this one and link libraries that it does not. */
+/* The programs joules-NAME, which lie beside this one and use libraries that it does not. */
 #pragma once
 
 #include <limits.h>

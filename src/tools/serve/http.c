@@ -1,17 +1,12 @@
 #include "tools/serve/http.h"
 
 #include "render/prometheus/prometheus.h"
+#include "tools/serve/microhttpd.h"
 
 #include <errno.h>
-#include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
-
-#if MHD_VERSION < 0x00097002
-#define MHD_RESULT int
-#else
-#define MHD_RESULT enum MHD_Result
-#endif
+#include <sys/socket.h>
 
 #define MAX_CLIENTS 128
 /* Room for those that are on their way out, within the usual limit of 1,024 descriptors. */
@@ -47,15 +42,14 @@ static struct client *make_room(struct http *http)
             stalest = &http->clients[i];
     const union MHD_ConnectionInfo *info =
         stalest->connection
-            ? MHD_get_connection_info(stalest->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+            ? mhd.get_connection_info(stalest->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
             : NULL;
     if (info)
         shutdown(info->connect_fd, SHUT_RDWR);
     return stalest;
 }
 
-static void track_client(void *self, struct MHD_Connection *connection, void **context,
-                         enum MHD_ConnectionNotificationCode change)
+static void track_client(void *self, struct MHD_Connection *connection, void **context, int change)
 {
     (void)context;
     struct http *http = self;
@@ -66,41 +60,41 @@ static void track_client(void *self, struct MHD_Connection *connection, void **c
         *client = (struct client){0};
 }
 
-static MHD_RESULT respond(struct MHD_Connection *connection, unsigned status, const char *body)
+static int respond(struct MHD_Connection *connection, unsigned status, const char *body)
 {
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
+        mhd.create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
     if (!response)
         return MHD_NO;
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, PROMETHEUS_CONTENT_TYPE);
+    mhd.add_response_header(response, "Content-Type", PROMETHEUS_CONTENT_TYPE);
     if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-    MHD_RESULT result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+        mhd.add_response_header(response, "Allow", "GET, HEAD");
+    int result = mhd.queue_response(connection, status, response);
+    mhd.destroy_response(response);
     return result;
 }
 
-static MHD_RESULT respond_with_metrics(struct http *http, struct MHD_Connection *connection)
+static int respond_with_metrics(struct http *http, struct MHD_Connection *connection)
 {
     struct client *client = find_client(http, connection);
     if (client)
         client->turn = ++http->turns;
     struct text metrics = {0};
     http->source.render(http->source.self, &metrics);
-    MHD_RESULT result =
-        metrics.failed ? respond(connection, MHD_HTTP_INTERNAL_SERVER_ERROR, "Out of memory.\n")
-                       : respond(connection, MHD_HTTP_OK, text_string(&metrics));
+    int result = metrics.failed
+                     ? respond(connection, MHD_HTTP_INTERNAL_SERVER_ERROR, "Out of memory.\n")
+                     : respond(connection, MHD_HTTP_OK, text_string(&metrics));
     text_free(&metrics);
     return result;
 }
 
-static MHD_RESULT answer(void *self, struct MHD_Connection *connection, const char *path,
-                         const char *method, const char *version, const char *upload,
-                         size_t *upload_bytes, void **request)
+static int answer(void *self, struct MHD_Connection *connection, const char *path,
+                  const char *method, const char *version, const char *upload, size_t *upload_bytes,
+                  void **request)
 {
     (void)version;
     (void)upload;
-    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Use GET /metrics.\n");
     /* An answer before the whole request has come would close the connection. */
     if (!*request || *upload_bytes > 0) {
@@ -116,10 +110,12 @@ static MHD_RESULT answer(void *self, struct MHD_Connection *connection, const ch
 
 struct http *http_start(int listener_fd, struct metrics_source source, struct error *error)
 {
+    if (!microhttpd_load(error))
+        return NULL;
     struct http *http = calloc(1, sizeof *http);
     if (http) {
         http->source = source;
-        http->daemon = MHD_start_daemon(
+        http->daemon = mhd.start_daemon(
             MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, http,
             MHD_OPTION_LISTEN_SOCKET, listener_fd, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
             MHD_OPTION_CONNECTION_TIMEOUT, SILENCE_S, MHD_OPTION_NOTIFY_CONNECTION, track_client,
@@ -135,6 +131,6 @@ struct http *http_start(int listener_fd, struct metrics_source source, struct er
 void http_stop(struct http *http)
 {
     if (http)
-        MHD_stop_daemon(http->daemon);
+        mhd.stop_daemon(http->daemon);
     free(http);
 }

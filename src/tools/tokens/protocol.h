@@ -1,9 +1,10 @@
 /*
- * Between joules and the program joules-tokens, which alone links libcurl.
+ * Between joules and the program joules-tokens, which alone loads libcurl.
  *
  * `joules-tokens URL` has a socket of packets as its input and output. It sends one byte once it
  * has tried its first reading. When the other side stops writing, it sends a struct token_count.
- * `joules-tokens --check URL` asks nothing, and fails with one line if the URL is malformed.
+ * `joules-tokens --check URL` asks nothing, and fails with one line if the URL is malformed,
+ * or there is no libcurl.
  */
 #pragma once
 

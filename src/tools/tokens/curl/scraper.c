@@ -38,51 +38,57 @@ static bool is_web_url(const char *url)
 {
     if (strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0)
         return false;
-    CURLU *parts = curl_url();
-    bool is_sound = strstr(url, "://")[3] != '/' && parts &&
-                    curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK;
-    curl_url_cleanup(parts);
+    const char *host = strstr(url, "://") + 3;
+    if (*host == '/' || *host == '\0')
+        return false;
+    if (!curl.url)
+        return true; /* any other fault shows at the first reading */
+    CURLU *parts = curl.url();
+    bool is_sound = parts && curl.url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK;
+    curl.url_cleanup(parts);
     return is_sound;
 }
 
 bool scraper_open(struct scraper *scraper, const char *url, struct error *error)
 {
+    if (!libcurl_load(error))
+        return false;
     if (!is_web_url(url))
         return fail(error, "the URL is malformed; write it as in http://localhost:8000/metrics");
-    CURL *transfer = curl_easy_init();
-    *scraper = (struct scraper){.transfers = curl_multi_init(), .transfer = transfer};
+    CURL *transfer = curl.easy_init();
+    *scraper = (struct scraper){.transfers = curl.multi_init(), .transfer = transfer};
     const char *authorities = getenv("CURL_CA_BUNDLE");
     /* Redirects and .netrc are off unless asked for. An empty proxy overrides the environment. */
     bool failed =
-        !transfer || !scraper->transfers || curl_easy_setopt(transfer, CURLOPT_URL, url) ||
-        curl_easy_setopt(transfer, CURLOPT_PROXY, "") ||
-        (authorities && *authorities && curl_easy_setopt(transfer, CURLOPT_CAINFO, authorities)) ||
-        curl_easy_setopt(transfer, CURLOPT_USERAGENT, "joules/" JOULES_VERSION) ||
-        curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, take_body) ||
-        curl_easy_setopt(transfer, CURLOPT_WRITEDATA, &scraper->page) ||
-        curl_easy_setopt(transfer, CURLOPT_HEADERFUNCTION, take_header) ||
-        curl_easy_setopt(transfer, CURLOPT_HEADERDATA, &scraper->start_in_header);
+        !transfer || !scraper->transfers || curl.easy_setopt(transfer, CURLOPT_URL, url) ||
+        curl.easy_setopt(transfer, CURLOPT_PROXY, "") ||
+        (authorities && *authorities && curl.easy_setopt(transfer, CURLOPT_CAINFO, authorities)) ||
+        curl.easy_setopt(transfer, CURLOPT_USERAGENT, "joules/" JOULES_VERSION) ||
+        curl.easy_setopt(transfer, CURLOPT_WRITEFUNCTION, take_body) ||
+        curl.easy_setopt(transfer, CURLOPT_WRITEDATA, &scraper->page) ||
+        curl.easy_setopt(transfer, CURLOPT_HEADERFUNCTION, take_header) ||
+        curl.easy_setopt(transfer, CURLOPT_HEADERDATA, &scraper->start_in_header);
     return !failed || fail(error, "libcurl could not be set up; check that it speaks HTTP");
 }
 
-static CURLcode fetch(struct scraper *scraper, int64_t deadline_ns, int stop_fd)
+static int fetch(struct scraper *scraper, int64_t deadline_ns, int stop_fd)
 {
     text_consume(&scraper->page, scraper->page.length);
     scraper->start_in_header = NAN;
-    CURLcode result = CURLE_OPERATION_TIMEDOUT;
+    int result = CURLE_OPERATION_TIMEDOUT;
     struct curl_waitfd stop = {.fd = stop_fd, .events = CURL_WAIT_POLLIN};
     int count;
-    curl_multi_add_handle(scraper->transfers, scraper->transfer);
-    while (curl_multi_perform(scraper->transfers, &count) == CURLM_OK) {
-        const CURLMsg *done = curl_multi_info_read(scraper->transfers, &count);
+    curl.multi_add_handle(scraper->transfers, scraper->transfer);
+    while (curl.multi_perform(scraper->transfers, &count) == CURLM_OK) {
+        const struct CURLMsg *done = curl.multi_info_read(scraper->transfers, &count);
         int64_t left_ms = (deadline_ns - monotonic_ns()) / NS_PER_MS;
         if (done)
             result = done->data.result;
         if (done || left_ms <= 0 || poll(&(struct pollfd){stop_fd, POLLIN, 0}, 1, 0) > 0)
             break;
-        curl_multi_wait(scraper->transfers, &stop, 1, (int)left_ms, NULL);
+        curl.multi_wait(scraper->transfers, &stop, 1, (int)left_ms, NULL);
     }
-    curl_multi_remove_handle(scraper->transfers, scraper->transfer);
+    curl.multi_remove_handle(scraper->transfers, scraper->transfer);
     return result;
 }
 
@@ -100,7 +106,7 @@ static const char *remedy_for(long status)
 bool scraper_read(struct scraper *scraper, int64_t deadline_ns, int stop_fd,
                   struct server_reading *reading, struct error *error)
 {
-    CURLcode result = fetch(scraper, deadline_ns, stop_fd);
+    int result = fetch(scraper, deadline_ns, stop_fd);
     if (result == CURLE_OPERATION_TIMEDOUT)
         return fail(error, "did not answer within %g s. Check that it is up, and not overloaded",
                     SERVER_PATIENCE_S);
@@ -111,9 +117,9 @@ bool scraper_read(struct scraper *scraper, int64_t deadline_ns, int stop_fd,
                            "and name the authority's file in CURL_CA_BUNDLE");
     if (result != CURLE_OK)
         return fail(error, "could not be read (%s). Check the URL, and that the server is up",
-                    curl_easy_strerror(result));
+                    curl.easy_strerror(result));
     long status = 0;
-    curl_easy_getinfo(scraper->transfer, CURLINFO_RESPONSE_CODE, &status);
+    curl.easy_getinfo(scraper->transfer, CURLINFO_RESPONSE_CODE, &status);
     if (status != 200)
         return fail(error, "answered with status %ld. %s", status, remedy_for(status));
     const char *page = text_string(&scraper->page);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/text.h"
+#include "tools/tokens/curl/libcurl.h"
 #include "tools/tokens/metrics.h"
-
-#include <curl/curl.h>
 
 /* It must not move once it is open, and lasts as long as the process. */
 struct scraper {
