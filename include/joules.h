@@ -87,10 +87,15 @@ JOULES_API joules_status joules_options_set_idle_power_w(joules_options *options
  */
 JOULES_API joules_status joules_options_set_idle_s(joules_options *options, double idle_s);
 /*
+ * For joules_result_load(): the result also keeps every channel's power curve, at 24 bytes a
+ * reading, and a row for every window.
+ */
+JOULES_API joules_status joules_options_set_keep_details(joules_options *options, bool keep);
+/*
  * For joules_result_load(): an option of `joules report`, without its dashes. They are "scope",
  * "idle-power", "work" (once for each unit, as "flop=2.4e18"), "windows", "columns", "log-step",
  * "sensor-timing", "log-gpus", "date-order", "decimal-mark", "encoding", "by", "all-hosts", and
- * "sum" and "add-logs", whose value is NULL.
+ * "sum", "last" and "add-logs", whose value is NULL.
  */
 JOULES_API joules_status joules_options_set_report_option(joules_options *options, const char *name,
                                                           const char *value);
@@ -136,6 +141,11 @@ JOULES_API joules_status joules_monitor_result_between(joules_monitor *monitor, 
  */
 JOULES_API joules_status joules_monitor_power_rows(joules_monitor *monitor, const double **cells,
                                                    size_t *row_count);
+/*
+ * Once it has stopped: joules_result_load() of its own run, with the details, whatever else its
+ * output folder holds. Other ranks' recordings are included, as far as they have got.
+ */
+JOULES_API joules_status joules_monitor_load(joules_monitor *monitor, joules_result **result);
 
 /* Opens a window that the monitor holds. `gpus` is as for joules_window_begin_on(), or NULL. */
 JOULES_API joules_status joules_monitor_begin(joules_monitor *monitor, const char *name,
@@ -254,6 +264,24 @@ JOULES_API char *joules_result_run_json(const joules_result *result);
 JOULES_API char *joules_result_windows_json(const joules_result *result, size_t first, size_t count,
                                             bool with_channels);
 JOULES_API void joules_string_free(char *string);
+
+/* The details of a loaded result. See joules_options_set_keep_details(). The result owns them. */
+
+typedef struct joules_power_point {
+    double unix_s; /* from 0 for a log with no dates */
+    double duration_s;
+    double power_w; /* the mean over that time, or NaN in a gap */
+} joules_power_point;
+
+/*
+ * The curve that a channel's energy comes from, with sensor lag and counter corrections applied.
+ * Returns the number of points. A host's channels have the same times, and a last point of no
+ * duration marks the end.
+ */
+JOULES_API size_t joules_result_power_curve(const joules_result *result, size_t channel,
+                                            const joules_power_point **points);
+/* The table of `joules report --windows-csv`. NULL without details. */
+JOULES_API const char *joules_result_windows_csv(const joules_result *result);
 
 /* The run's notes, and then each channel's. A code, such as "counter_stuck", never changes. */
 JOULES_API size_t joules_result_note_count(const joules_result *result);

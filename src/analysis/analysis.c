@@ -6,6 +6,7 @@
 #include "analysis/curve_builder.h"
 #include "analysis/outliers.h"
 #include "analysis/partial_windows.h"
+#include "analysis/power_intervals.h"
 #include "analysis/run_work.h"
 #include "analysis/sum/sum.h"
 #include "analysis/summarise_windows.h"
@@ -20,6 +21,7 @@ struct analysis {
     struct summary earlier_hosts;
     struct aggregator *host;
     struct curve_builder curves; /* of that host */
+    struct power_intervals intervals;
     struct run_work work;
     struct tuning tuning;
     LIST(struct trial) trials;
@@ -57,8 +59,8 @@ static bool add_host(struct analysis *analysis, int64_t now_ns, struct summary *
 
 static bool begin_next_host(struct analysis *analysis)
 {
-    aggregator_finish(analysis->host);
-    if (!add_host(analysis, 0, &analysis->earlier_hosts))
+    analysis_finish(analysis);
+    if (analysis->out_of_memory || !add_host(analysis, 0, &analysis->earlier_hosts))
         return false;
     struct aggregator *next = aggregator_new(&analysis->options);
     if (next) {
@@ -105,6 +107,10 @@ static void take_event(void *self, const struct event *event)
     aggregator_take(analysis->host, event);
     if (analysis->options.wants_curves)
         curve_builder_take(&analysis->curves, analysis->host, event);
+    if (analysis->options.power.take && event->type == EVENT_SAMPLE)
+        analysis->out_of_memory =
+            !power_intervals_take(&analysis->intervals, analysis->host,
+                                  (unsigned)event->channel_index, event->sample->time_ns);
 }
 
 static void set_factors(struct summary *summary, const struct factors *factors)
@@ -139,6 +145,7 @@ void analysis_free(struct analysis *analysis)
     summary_free(&analysis->earlier_hosts);
     aggregator_free(analysis->host);
     curve_builder_free(&analysis->curves);
+    power_intervals_free(&analysis->intervals);
     run_work_free(&analysis->work);
     free(analysis->trials.items);
     run_sum_free(analysis->earlier_runs);
@@ -152,6 +159,8 @@ struct sink analysis_sink(struct analysis *analysis)
 
 void analysis_finish(struct analysis *analysis)
 {
+    if (analysis->options.power.take && !analysis->host->finished)
+        analysis->out_of_memory |= !power_intervals_finish(&analysis->intervals, analysis->host);
     aggregator_finish(analysis->host);
 }
 

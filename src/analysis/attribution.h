@@ -1,4 +1,4 @@
-/* The job's share of each channel's energy, by the convention in docs/shares.md. */
+/* The job's share of each channel's energy, by the convention in docs/reference/method.md. */
 #pragma once
 
 #include "analysis/summarise_host.h"

@@ -25,7 +25,9 @@ static bool extend_until(struct channel_curve *curve, int64_t start_ns, int64_t 
             break;
         struct tally tally =
             timeline_measure(curve->timeline, start_ns + begin_ns, start_ns + end_ns);
-        struct figures figures = tally_figures(&tally, timeline_channel(curve->timeline));
+        const struct channel *channel = timeline_channel(curve->timeline);
+        struct figures figures = tally_figures(&tally, channel);
+        read_range_add(&curve->range, &tally, channel, ns_to_s(curve->sample_step_ns));
         if (!series_add(&curve->series, begin_ns, &figures))
             return false;
         curve->done_ns = end_ns;
@@ -37,15 +39,19 @@ bool channel_curve_extend(struct channel_curve *curve, int64_t sample_ns, struct
 {
     int64_t previous_ns = curve->sample_count++ > 0 ? curve->newest_ns : sample_ns;
     curve->newest_ns = later_ns(previous_ns, sample_ns);
+    curve->sample_step_ns = curve->newest_ns - previous_ns;
     if (previous_ns <= run.begin_ns)
         return true;
     /* Two steps to a reading, so that one of them lies wholly within a dip of a single reading. */
-    int64_t step_ns = later_ns((curve->newest_ns - previous_ns) / 2, SHORTEST_STEP_NS);
+    int64_t step_ns = later_ns(curve->sample_step_ns / 2, SHORTEST_STEP_NS);
     return extend_until(curve, run.begin_ns, earlier_ns(previous_ns, run.end_ns), step_ns, false);
 }
 
 bool channel_curve_finish(struct channel_curve *curve, struct interval run)
 {
-    return extend_until(curve, run.begin_ns, run.end_ns, SHORTEST_STEP_NS, true) &&
-           !timeline_ran_out_of_memory(curve->timeline);
+    if (!extend_until(curve, run.begin_ns, run.end_ns, SHORTEST_STEP_NS, true))
+        return false;
+    if (read_range_finish(&curve->range))
+        series_confine_power(&curve->series, curve->range.low_w, curve->range.high_w);
+    return !timeline_ran_out_of_memory(curve->timeline);
 }

@@ -1,6 +1,7 @@
-/* One channel's timeline as a series, so that a chart shows the very power that was added up. */
+/* One channel's timeline as a series: the power that was added up, kept within what was read. */
 #pragma once
 
+#include "analysis/read_range.h"
 #include "model/event.h"
 #include "model/series.h"
 
@@ -10,8 +11,9 @@ struct timeline;
 struct channel_curve {
     struct timeline *timeline;
     struct series series;
+    struct read_range range;
     int64_t done_ns; /* since the start */
-    int64_t sample_count, newest_ns;
+    int64_t sample_count, newest_ns, sample_step_ns;
 };
 
 /*

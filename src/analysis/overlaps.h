@@ -1,6 +1,6 @@
 /*
  * Divides a name's energy among its windows. At each moment, a channel's power goes in equal parts
- * to the windows that are open on it.
+ * to the windows that are open on it. One that never ends has no row, so its part is in no share.
  */
 #pragma once
 

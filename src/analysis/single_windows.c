@@ -58,6 +58,7 @@ static void send_row(const struct aggregator *aggregator, const struct mark *mar
         .begin_unix_s = aggregator->origin.undated
                             ? NAN
                             : ns_to_s(mark->begin_ns + aggregator->origin.unix_offset_ns),
+        .unix_offset_ns = aggregator->origin.unix_offset_ns,
         .host = aggregator->origin.host,
         .total = totals->total,
         .share_j = share.share_j,

@@ -12,7 +12,10 @@ struct use_history {
     int64_t first_ns, summed_until_ns;
 };
 
-/* Whose a channel's energy was, as fractions of it. The first four add up to 1. */
+/*
+ * Whose a channel's energy was, as fractions of it. The first four add up to 1. The idle draw goes
+ * with use too, so a job alone on a quiet node has nearly all of its CPUs' energy.
+ */
 struct use_split {
     double own, other;
     double undecided;  /* the device had users, who could not be told apart */

@@ -34,7 +34,10 @@ joules_status joules_result_load(const char *path, const joules_options *options
     options = options ? options : &defaults;
     struct analysis_options wanted = {.choices = options->choices};
     joules_result *made = result_new(true);
-    struct analysis *analysis = made ? analysis_new(&wanted) : NULL;
+    if (made && options->keep_details)
+        made->details = details_new(&wanted);
+    bool is_made = made && (made->details || !options->keep_details);
+    struct analysis *analysis = is_made ? analysis_new(&wanted) : NULL;
     if (!analysis)
         return result_deliver(made, false, result);
     struct error error;
@@ -45,7 +48,25 @@ joules_status joules_result_load(const char *path, const joules_options *options
     release_standard_numbers(&reserved);
     analysis_free(analysis);
     if (loaded)
-        return result_deliver(made, true, result);
+        return result_deliver(made, !made->details || details_finish(made->details, &made->summary),
+                              result);
     joules_result_free(made);
     return api_fail(JOULES_ERROR_OPEN, "%s", error.message);
+}
+
+joules_status joules_monitor_load(joules_monitor *monitor, joules_result **result)
+{
+    if (!monitor || !result)
+        return api_fail_null(__func__);
+    *result = NULL;
+    if (monitor_is_inherited(monitor->monitor))
+        return api_fail_forked();
+    if (!monitor->recording_folder)
+        return api_fail(JOULES_ERROR_STATE,
+                        "the monitor kept no recording; open it with a folder as its output");
+    if (!monitor->has_stopped)
+        return api_fail(JOULES_ERROR_STATE, "the monitor is still recording; close it first");
+    joules_options options = {.keep_details = true, .choices = monitor->choices};
+    options.read.replay.monitor_id = monitor_origin(monitor->monitor)->id;
+    return joules_result_load(monitor->recording_folder, &options, result);
 }

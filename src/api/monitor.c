@@ -45,6 +45,9 @@ static bool open_monitor(joules_monitor *opened, const joules_options *options, 
     opened->monitor = monitor_open(&settings, error);
     if (!opened->monitor)
         return false;
+    /* The program may change its working directory before it asks for the recording. */
+    opened->recording_folder = options->output ? realpath(options->output, NULL) : NULL;
+    opened->choices = options->choices;
     if (opened->rows_file)
         rows_file_begin(opened->rows_file);
     if (options->idle_s > 0)
@@ -84,6 +87,7 @@ joules_status joules_monitor_stop(joules_monitor *monitor)
     if (!monitor)
         return api_fail_null(__func__);
     monitor_stop(monitor->monitor, (struct outcome){.exit_code = -1}, SETTLE_ALWAYS);
+    monitor->has_stopped = true;
     return JOULES_OK;
 }
 
@@ -93,13 +97,17 @@ void joules_monitor_close(joules_monitor *monitor)
     if (!monitor)
         return;
     bool inherited = monitor_is_inherited(monitor->monitor);
-    monitor_stop(monitor->monitor, (struct outcome){.exit_code = -1}, SETTLE_IF_LONG);
+    /* No result can be asked for any more, so only a file gains from the sensors' next update. */
+    bool has_files = monitor->recording_folder || monitor->rows_file;
+    monitor_stop(monitor->monitor, (struct outcome){.exit_code = -1},
+                 has_files ? SETTLE_IF_LONG : SETTLE_NEVER);
     named_windows_free(monitor);
     monitor_close(monitor->monitor);
     if (!inherited) {
         rows_file_close(monitor->rows_file);
         power_rows_free(&monitor->power_rows);
     }
+    free(monitor->recording_folder);
     free(monitor);
 }
 

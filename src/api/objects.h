@@ -3,6 +3,7 @@
 
 #include "joules.h"
 
+#include "analysis/analysis_options.h"
 #include "analysis/power_rows.h"
 #include "base/text.h"
 #include "formats/read_options.h"
@@ -13,13 +14,14 @@ struct joules_options {
     int *gpus;
     size_t gpu_count;
     double interval_s, idle_s;
-    bool edges_only, measured_only, keep_power;
+    bool edges_only, measured_only, keep_power, keep_details;
     struct choices choices;
     struct given_tags labels;
     struct read_options read;
     struct names read_values; /* own its strings */
 };
 
+struct details;
 struct rows_file;
 struct named_windows;
 
@@ -27,6 +29,9 @@ struct joules_monitor {
     struct monitor *monitor;
     struct rows_file *rows_file;
     struct power_rows power_rows;
+    char *recording_folder; /* absolute, or NULL */
+    struct choices choices;
+    atomic_bool has_stopped;
     _Atomic(struct named_windows *) held;
 };
 
@@ -45,6 +50,7 @@ struct joules_result {
     LIST(struct listed_note) notes; /* all of the summary's */
     bool final, of_window;
     struct text json, table;
+    struct details *details; /* or NULL */
 };
 
 /* Sets this thread's message, and returns the status. */
@@ -57,6 +63,12 @@ joules_status api_fail_forked(void);
 joules_result *result_new(bool final);
 /* Hands the result out if it was filled, and frees it if not. */
 joules_status result_deliver(joules_result *made, bool filled, joules_result **result);
+
+/* Points the options' sinks at it. NULL when memory runs out. */
+struct details *details_new(struct analysis_options *options);
+/* After the last event. False if memory has run out. */
+bool details_finish(struct details *details, struct summary *summary);
+void details_free(struct details *details);
 
 void named_windows_free(joules_monitor *monitor);
 

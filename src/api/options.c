@@ -110,6 +110,14 @@ joules_status joules_options_set_keep_power(joules_options *options, bool keep)
     return JOULES_OK;
 }
 
+joules_status joules_options_set_keep_details(joules_options *options, bool keep)
+{
+    if (!options)
+        return api_fail_null(__func__);
+    options->keep_details = keep;
+    return JOULES_OK;
+}
+
 joules_status joules_options_set_scope(joules_options *options, const char *scope)
 {
     return options ? joules_options_set_report_option(options, "scope", scope)

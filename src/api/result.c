@@ -48,6 +48,7 @@ void joules_result_free(joules_result *result)
     free(result->notes.items);
     text_free(&result->json);
     text_free(&result->table);
+    details_free(result->details);
     free(result);
 }
 

@@ -1,6 +1,7 @@
 /*
  * Descriptors inside another program, which may close any of them and give the number to a file of
- * its own. So each is checked before every use.
+ * its own. So each is checked before every use. The check and the use are two system calls, so a
+ * close and an open that both fall between them go unseen.
  */
 #pragma once
 

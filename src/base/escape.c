@@ -90,15 +90,23 @@ void add_escaped(struct text *out, const char *string, const struct escapes *esc
     text_free(&printable);
 }
 
+static const struct escapes csv_escapes = {{['"'] = "\"\""}};
+
+void add_quoted_csv_field(struct text *out, const char *string)
+{
+    text_add_char(out, '"');
+    add_escaped(out, string, &csv_escapes);
+    text_add_char(out, '"');
+}
+
 void add_csv_field(struct text *out, const char *string)
 {
-    static const struct escapes escapes = {{['"'] = "\"\""}};
     /* Spreadsheets split on semicolons in some locales, and skip the spaces before a formula. */
     const char *quote = strpbrk(string, ",;\"") ? "\"" : "";
     char first = string[strspn(string, " ")];
     text_add(out, quote);
     text_add(out, first && strchr("=+-@", first) ? "'" : "");
-    add_escaped(out, string, &escapes);
+    add_escaped(out, string, &csv_escapes);
     text_add(out, quote);
 }
 

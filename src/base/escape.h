@@ -19,6 +19,8 @@ void add_escaped(struct text *out, const char *string, const struct escapes *esc
 
 /* Printable, quoted if need be, and behind an apostrophe if a spreadsheet would calculate it. */
 void add_csv_field(struct text *out, const char *string);
+/* Printable and quoted, for a program that would take that apostrophe for part of the text. */
+void add_quoted_csv_field(struct text *out, const char *string);
 
 /* Printable, and safe in a line or a table's cell of GitHub's Markdown. */
 void add_markdown_text(struct text *out, const char *string);

@@ -99,8 +99,9 @@ static bool read_logs(struct inputs *inputs, const struct read_options *options,
                       struct read_pass pass, struct notes *notes, struct error *error)
 {
     if (describes_recordings(&options->replay))
-        return fail(error, "--sum, --by and --all-hosts are for recordings. To add up other tools' "
-                           "logs, use --add-logs");
+        return fail(error,
+                    "--sum, --by, --last and --all-hosts are for recordings. To add up other "
+                    "tools' logs, use --add-logs");
     if (!drop_other_files(inputs, &options->import, pass.progress, notes, error))
         return false;
     if (!options->add_logs)

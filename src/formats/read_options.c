@@ -60,6 +60,8 @@ const struct option_spec read_options[] = {
      .offset = offsetof(struct read_options, replay.adds_jobs)},
     {"by", "KEY", "The same, with a row for each user, job, or value of a label.",
      .offset = offsetof(struct read_options, replay.group_key)},
+    {"last", NULL, "Report only the run that began last, in a folder that was used again.",
+     .offset = offsetof(struct read_options, replay.only_last_run)},
     {"all-hosts", "NAME",
      "Apply this window to the hosts that did not mark it too. Repeat it for more names.",
      .offset = offsetof(struct read_options, replay.for_all_hosts), .parse = parse_window_name},
@@ -96,5 +98,6 @@ bool describes_a_log(const struct import_options *import)
 
 bool describes_recordings(const struct replay_options *replay)
 {
-    return replay->adds_jobs || replay->group_key || replay->for_all_hosts.count > 0;
+    return replay->adds_jobs || replay->group_key || replay->only_last_run ||
+           replay->for_all_hosts.count > 0;
 }

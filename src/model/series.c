@@ -1,6 +1,7 @@
 #include "model/series.h"
 
 #include "base/clock.h"
+#include "base/extremes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -146,6 +147,16 @@ void series_clip(struct series *series, int64_t begin_ns, int64_t end_ns)
     for (size_t i = 0; i < series->bins.count; i++)
         if ((int64_t)(i + 1) * bin_ns <= begin_ns || (int64_t)i * bin_ns >= end_ns)
             series->bins.items[i] = (struct bin){0};
+}
+
+void series_confine_power(struct series *series, double low_w, double high_w)
+{
+    for (size_t i = 0; i < series->bins.count; i++) {
+        struct bin_statistics *level = &series->bins.items[i].levels[MEASURE_POWER_W];
+        level->sum = confined(level->sum, low_w * level->seconds, high_w * level->seconds);
+        level->low = confined(level->low, low_w, high_w);
+        level->high = confined(level->high, low_w, high_w);
+    }
 }
 
 double level_mean(const struct bin_statistics *level)

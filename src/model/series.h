@@ -49,6 +49,8 @@ bool series_stack(struct series *series, const struct series *more);
 void series_fit(struct series *series, size_t bin_count);
 /* Empties the bins that lie wholly outside an interval. */
 void series_clip(struct series *series, int64_t begin_ns, int64_t end_ns);
+/* Of one device: moves any power that lies outside a range to its nearer end. */
+void series_confine_power(struct series *series, double low_w, double high_w);
 
 /* These give NaN where nothing is known. */
 double level_mean(const struct bin_statistics *level);

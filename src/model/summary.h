@@ -101,7 +101,7 @@ struct summary {
     struct outcome outcome;
     struct total total;
     enum scope scope;
-    struct portion attributed; /* to the job, by the convention in docs/shares.md */
+    struct portion attributed; /* to the job, as docs/reference/method.md defines it */
     double idle_power_w;
     struct portion above_idle;
     struct work_list work; /* of the whole run */

@@ -34,11 +34,11 @@ static struct text scoped(const struct maker *maker, struct label basis)
     return detail;
 }
 
-static bool counts_shared_channel(const struct summary *summary)
+bool has_share(const struct summary *summary)
 {
     for (size_t i = 0; i < summary->channels.count; i++)
         if (summary->channels.items[i].in_total && summary->channels.items[i].channel.shared)
-            return true;
+            return isfinite(summary->attributed.energy_j);
     return false;
 }
 
@@ -46,7 +46,7 @@ static void add_share(struct maker *maker)
 {
     const struct summary *summary = maker->summary;
     const struct portion *share = &summary->attributed;
-    if (!isfinite(share->energy_j) || !counts_shared_channel(summary))
+    if (!has_share(summary))
         return;
     struct label percent = percent_label(share->energy_j / summary->total.energy_j);
     add_line(maker, "Share", uncertain_energy_label(share->energy_j, share->uncertainty_j),
@@ -74,7 +74,7 @@ static void add_work(struct maker *maker, const struct work *work)
                 speed_label(total, work).text, text_string(&maker->devices));
     if (*net.text)
         text_printf(&detail, "; %s above idle", net.text);
-    add_line(maker, "Work", *efficiency.text ? efficiency : number_label(NAN), detail);
+    add_line(maker, WORK_TITLE, *efficiency.text ? efficiency : number_label(NAN), detail);
 }
 
 static void add_footprint(struct maker *maker)

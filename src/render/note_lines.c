@@ -16,8 +16,15 @@ struct like_notes {
 struct groups {
     struct names texts;
     LIST(struct like_notes) list; /* in step with `texts` */
+    bool failed;
+};
+
+struct limiter {
+    note_line_taker *take;
+    void *self;
     struct names codes;
     LIST(size_t) line_counts; /* so far, in step with `codes` */
+    size_t count, omitted;
     bool failed;
 };
 
@@ -61,38 +68,45 @@ static void add_channel_names(struct text *out, const struct summary *summary,
     text_add(out, named > 0 ? ": " : "");
 }
 
-/* The limit is per code, so that a flood of one kind of note never hides another kind. */
-static bool claim_line(struct groups *groups, const char *code)
+bool for_each_distinct_note(const struct summary *summary, distinct_note_taker *take, void *self)
 {
-    int index = groups->failed ? -1 : names_add(&groups->codes, code);
-    groups->failed = index < 0 || ((size_t)index == groups->line_counts.count &&
-                                   !LIST_ADD(&groups->line_counts));
-    return groups->failed || groups->line_counts.items[index]++ < MAX_SHOWN_PER_CODE;
+    struct groups groups = {0};
+    gather(&groups, summary);
+    for (size_t i = 0; i < groups.list.count; i++) {
+        struct text line = {0};
+        add_channel_names(&line, summary, &groups.list.items[i]);
+        text_add(&line, groups.list.items[i].note->text);
+        take(self, groups.list.items[i].note, text_string(&line));
+        groups.failed |= line.failed;
+        text_free(&line);
+    }
+    names_free(&groups.texts);
+    free(groups.list.items);
+    return !groups.failed;
+}
+
+/* The limit is per code, so that a flood of one kind of note never hides another kind. */
+static void take_if_room(void *self, const struct note *note, const char *line)
+{
+    struct limiter *limiter = self;
+    int index = limiter->failed ? -1 : names_add(&limiter->codes, note->code);
+    limiter->failed = index < 0 || ((size_t)index == limiter->line_counts.count &&
+                                    !LIST_ADD(&limiter->line_counts));
+    if (limiter->failed || limiter->line_counts.items[index]++ < MAX_SHOWN_PER_CODE)
+        limiter->take(limiter->self, limiter->count++, line);
+    else
+        limiter->omitted++;
 }
 
 bool for_each_note_line(const struct summary *summary, note_line_taker *take, void *self)
 {
-    struct groups groups = {0};
-    gather(&groups, summary);
-    size_t omitted = 0;
-    for (size_t i = 0; i < groups.list.count; i++) {
-        if (!claim_line(&groups, groups.list.items[i].note->code)) {
-            omitted++;
-            continue;
-        }
-        struct text line = {0};
-        add_channel_names(&line, summary, &groups.list.items[i]);
-        text_add(&line, groups.list.items[i].note->text);
-        take(self, i, text_string(&line));
-        groups.failed |= line.failed;
-        text_free(&line);
-    }
-    if (omitted > 0)
-        take(self, groups.list.count,
-             label_printf("... and %zu more like these; --json has them all.", omitted).text);
-    names_free(&groups.texts);
-    names_free(&groups.codes);
-    free(groups.list.items);
-    free(groups.line_counts.items);
-    return !groups.failed;
+    struct limiter limiter = {take, .self = self};
+    bool gathered = for_each_distinct_note(summary, take_if_room, &limiter);
+    if (limiter.omitted > 0)
+        take(self, limiter.count,
+             label_printf("... and %zu more like these; --json has them all.", limiter.omitted)
+                 .text);
+    names_free(&limiter.codes);
+    free(limiter.line_counts.items);
+    return gathered && !limiter.failed;
 }

@@ -27,11 +27,11 @@ static void update_mean(double *mean, double *count, double value)
 #define NODE_METER_CAVEAT                                                                          \
     " A node's own meter may be further out: one BMC read 10 to 12% below a meter at the wall."
 
-static bool counts_node_meter(const struct summary *summary)
+static bool counts_node_meter(const struct summary *summary, bool in_system_too)
 {
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *entry = &summary->channels.items[i];
-        if (entry->channel.coarse && (entry->in_total || entry->in_system_total))
+        if (entry->channel.coarse && (entry->in_total || (in_system_too && entry->in_system_total)))
             return true;
     }
     return false;
@@ -39,12 +39,12 @@ static bool counts_node_meter(const struct summary *summary)
 
 const char *uncertainty_meaning(const struct summary *summary)
 {
-    return counts_node_meter(summary) ? CALIBRATION NODE_METER_CAVEAT : CALIBRATION;
+    return counts_node_meter(summary, true) ? CALIBRATION NODE_METER_CAVEAT : CALIBRATION;
 }
 
 const char *node_meter_caveat(const struct summary *summary)
 {
-    return counts_node_meter(summary) && summary->scope == SCOPE_NODE ? NODE_METER_CAVEAT : "";
+    return counts_node_meter(summary, false) ? NODE_METER_CAVEAT : "";
 }
 
 const char *energy_title(const struct summary *summary)
@@ -56,6 +56,23 @@ void add_command_words(struct text *out, const struct summary *summary)
 {
     for (size_t i = 0; i < summary->command.count; i++)
         add_command_word(out, summary->command.items[i]);
+}
+
+void add_short_command(struct text *out, const struct summary *summary, size_t columns)
+{
+    struct text command = {0};
+    add_command_words(&command, summary);
+    text_consume(&command, command.length > 0);
+    size_t length = printable_prefix(text_string(&command), columns);
+    text_add_bytes(out, text_string(&command), length);
+    text_add(out, length < command.length ? "..." : "");
+    out->failed |= command.failed;
+    text_free(&command);
+}
+
+bool utc_date(double unix_s, struct tm *date)
+{
+    return fabs(unix_s) < 1e12 && gmtime_r(&(time_t){(time_t)unix_s}, date);
 }
 
 struct label ending_label(const struct outcome *outcome)

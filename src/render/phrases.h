@@ -1,9 +1,11 @@
-/* What the table and the HTML page both say, so that they say it alike. */
+/* What the table, the page and the Markdown all say, so that they say it alike. */
 #pragma once
 
 #include "base/text.h"
 #include "base/units.h"
 #include "model/summary.h"
+
+#include <time.h>
 
 #define INCOMPLETE_WARNING "Incomplete: part of the run is missing from this figure."
 
@@ -17,6 +19,10 @@ const char *energy_title(const struct summary *summary);
 /* These two add each word after a space, printable, and quoted if it needs to be. */
 void add_command_word(struct text *out, const char *word);
 void add_command_words(struct text *out, const struct summary *summary);
+/* The same with no space before it, and with "..." in place of what is beyond `columns`. */
+void add_short_command(struct text *out, const struct summary *summary, size_t columns);
+/* False where it is unknown. */
+bool utc_date(double unix_s, struct tm *date);
 /* What a row of the parts ran, printable, or else how many runs it has. */
 void add_part_subject(struct text *out, const struct part_summary *part);
 /* How it ended, and whether it is in the total as it should be. Empty if all is well. */

@@ -1,6 +1,7 @@
 #include "render/work_phrases.h"
 
 #include "render/counted_devices.h"
+#include "render/top_rows.h"
 
 #include <strings.h>
 
@@ -91,4 +92,28 @@ struct label above_idle_label(const struct window_summary *window)
                ? label_printf("%s above idle",
                               uncertain_energy_label(net->energy_j, net->uncertainty_j).text)
                : (struct label){""};
+}
+
+static double working_weight(const void *items, size_t index)
+{
+    const struct window_summary *window = &((const struct window_summary *)items)[index];
+    return energy_weight(window->work.count > 0 ? window->total.energy_j : NAN);
+}
+
+size_t leading_work(const struct summary *summary, struct window_work leading[MAX_LEADING_WORK])
+{
+    size_t kept[MAX_LEADING_WORK];
+    size_t name_count = top_rows(summary->windows.items, summary->windows.count, working_weight,
+                                 kept, MAX_LEADING_WORK);
+    size_t count = 0;
+    /* Each name's first unit comes before any one's second. */
+    for (size_t unit = 0; unit < MAX_WORK_UNITS; unit++) {
+        for (size_t i = 0; i < name_count && count < MAX_LEADING_WORK; i++) {
+            const struct window_summary *window = &summary->windows.items[kept[i]];
+            if (unit < window->work.count &&
+                isfinite(joules_per_unit(&window->total, &window->work.items[unit])))
+                leading[count++] = (struct window_work){window, &window->work.items[unit]};
+        }
+    }
+    return count;
 }

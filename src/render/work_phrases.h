@@ -20,3 +20,13 @@ void add_work_rates(struct text *out, const struct summary *summary,
 struct label concurrency_label(const struct window_summary *window);
 /* "1.20 ± 0.02 kJ above idle". Empty where it is unknown. */
 struct label above_idle_label(const struct window_summary *window);
+
+#define MAX_LEADING_WORK 3
+
+struct window_work {
+    const struct window_summary *window;
+    const struct work *work;
+};
+
+/* The work of the names with the most energy, where its efficiency is known. Returns how many. */
+size_t leading_work(const struct summary *summary, struct window_work leading[MAX_LEADING_WORK]);

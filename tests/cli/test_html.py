@@ -36,7 +36,8 @@ def test_a_short_run(report, tmp_path):
         "Clock",
         "Temperature",
     ]
-    order = ["Energy", "CO2e", summary["notes"][0]["text"], "Over time", "Windows", "Channels"]
+    order = ["Energy", 'tokens, in "train"', "Power", "CO2e", summary["notes"][0]["text"]]
+    order += ["Energy by window", "Windows", "Over time", "Channels"]
     assert sorted(order, key=page.texts.index) == order
     assert page.charts["Windows"]["train"]["bars"] == [
         [6, 13, 1, 1],
@@ -209,3 +210,48 @@ def test_unknown_energy_is_not_drawn_as_zero(report, nvml):
     assert page.texts[page.texts.index("Energy") + 1] == "unknown"
     assert page.charts == {}
     assert "Over time" not in page.texts
+
+
+def test_the_work_of_the_largest_names_comes_beside_the_total(report, tmp_path):
+    windows = [(f"name {i}", i * i, i * i + i, {"tokens": 100, "steps": 1}) for i in range(1, 6)]
+    windows.append(("no work", 0, 39))
+    path = tmp_path / "run.joules"
+    write_recording(path, steady(200), gpus=1, duration_s=40, step_s=0.1, windows=windows)
+    _, page = report(path, "--work", "samples=80")
+    cards = page.texts[page.texts.index("Energy") + 3 : page.texts.index("Power")]
+    assert cards[::3] == ["Work", *(f'tokens, in "name {i}"' for i in (3, 4, 5))]
+    assert [float(value.split()[0]) for value in cards[1::3]] == [100, 6, 8, 10]
+
+
+def test_like_notes_are_folded_and_each_can_still_be_read(report, tmp_path):
+    """Two GPUs of each host have a gap of their own length. Only the last host is too hot."""
+    for host in range(12):
+
+        def state(gpu, time_s, host=host):
+            reason = made_runs.SW_THERMAL_SLOWDOWN if host == 11 else made_runs.SW_POWER_CAP
+            is_lost = gpu < 2 and 5 < time_s < 8 + host + gpu / 2
+            return None if is_lost else (300, 1500, 60, reason)
+
+        path = tmp_path / f"job/{host}.joules"
+        write_recording(path, state, gpus=3, duration_s=30, step_s=0.1, host=f"node{host:02}")
+    summary, page = report("job")
+    entries = re.findall(
+        r'class="note">(.*?)</(?:p|summary)>', (tmp_path / "page.html").read_text()
+    )
+    (gaps,) = [entry for entry in entries if "no usable reading" in entry]
+    assert "24 channels on 12 hosts" in gaps
+    (capped,) = [entry for entry in entries if "sw_power_cap" in entry]
+    assert "11 hosts" in capped
+    (hot,) = [entry for entry in entries if "sw_thermal_slowdown" in entry]
+    assert "node11" in hot
+    notes = summary["notes"] + [note for each in summary["channels"] for note in each["notes"]]
+    assert all(any(text.endswith(note["text"]) for text in page.texts) for note in notes)
+
+
+def test_a_flood_of_notes_with_different_endings_is_bounded(report, tmp_path):
+    lines = [(1, f"note -1 read_failed error%20{'x' * i}") for i in range(1, 401)]
+    path = tmp_path / "run.joules"
+    write_recording(path, steady(9), gpus=1, duration_s=3, step_s=0.1, extra_lines=lines)
+    _, page = report(path)
+    assert (tmp_path / "page.html").read_text().count('class="note"') == 5
+    assert {"396 notes are like this one.", "... and 96 more; --json has them all."} < {*page.texts}

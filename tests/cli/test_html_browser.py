@@ -294,6 +294,7 @@ def test_a_sweep_names_the_limit_of_each_point(joules, nvml, visit, tmp_path):
     assert phone.evaluate("document.documentElement.scrollWidth") == 360
 
 
+@pytest.mark.calm
 @pytest.mark.clock_speed(4)
 def test_variants_and_tuning_have_their_charts(joules, nvml, python, visit, tmp_path):
     nvml(fake_training.gpu())
@@ -302,7 +303,8 @@ def test_variants_and_tuning_have_their_charts(joules, nvml, python, visit, tmp_
     frontier = canvas(visit(tmp_path / "sweep.html"), "Energy against time")
     assert " at n=10 at 1500 MHz" in tooltip(frontier, 0.01)
     words = ("--tune", "energy", "--window", "step", "--html", "run.html")
-    joules("run", *words, *fake_training.command(("memory", 150)))
+    # Enough for the longest warm-up and a trial, as on a busy machine.
+    joules("run", *words, *fake_training.command(("memory", 450)))
     page = visit(tmp_path / "run.html", **PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     trials = canvas(visit(tmp_path / "run.html"), "Energy against the default")

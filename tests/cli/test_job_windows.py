@@ -185,6 +185,7 @@ def test_a_scripts_background_jobs_may_mark_at_once(joules, tmp_path):
         for word in ("begin", "end")
     )
     assert (len(lines), begun) == (42, ended)
+    assert lines[0] == "joules-recording 1"  # an earlier release may add to the file, or read it
 
 
 def test_mark_can_do_nothing_outside_a_run(joules):

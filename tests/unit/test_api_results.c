@@ -273,12 +273,43 @@ static void a_pipe_is_read_through_the_programs_signals(void **state)
     assert_int_equal(waitpid(writer, NULL, 0), writer);
 }
 
+static void details_are_kept_on_request(void **state)
+{
+    (void)state;
+    const joules_power_point *points;
+    joules_result *result = load(RANKS, NULL);
+    assert_int_equal(joules_result_power_curve(result, 0, &points), 0);
+    assert_null(joules_result_windows_csv(result));
+    joules_result_free(result);
+
+    joules_options *options;
+    assert_int_equal(joules_options_new(&options), JOULES_OK);
+    assert_int_equal(joules_options_set_keep_details(options, true), JOULES_OK);
+    assert_int_equal(joules_options_set_report_option(options, "last", NULL), JOULES_OK);
+    result = load(RANKS, options);
+    joules_options_free(options);
+    const double true_w[] = {300, 100};
+    for (size_t channel = 0; channel < 2; channel++) {
+        size_t count = joules_result_power_curve(result, channel, &points);
+        double energy_j = 0;
+        for (size_t i = 0; i < count; i++)
+            energy_j += points[i].power_w * points[i].duration_s;
+        double duration_s = points[count - 1].unix_s - points[0].unix_s;
+        assert_near(energy_j / duration_s, true_w[channel], 0.02 * true_w[channel]);
+    }
+    assert_int_equal(joules_result_power_curve(result, 99, &points), 0);
+    assert_null(points);
+    assert_non_null(strstr(joules_result_windows_csv(result), ",\"tokens\",500,"));
+    joules_result_free(result);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_folder_of_ranks_can_be_walked),
         cmocka_unit_test(what_is_not_there_is_nan_or_null),
         cmocka_unit_test(the_json_comes_in_pieces),
+        cmocka_unit_test(details_are_kept_on_request),
         TREE_TEST(a_name_has_its_own_gaps_and_any_number_of_units),
         TREE_TEST(a_log_has_notes_on_the_run_and_its_channels),
         TREE_TEST(report_options_say_how_to_read),

@@ -1,5 +1,6 @@
 #include "formats/jobs/replay.h"
 
+#include "formats/jobs/chosen_run.h"
 #include "formats/jobs/job_windows.h"
 #include "formats/jobs/merge.h"
 #include "formats/jobs/parts.h"
@@ -44,7 +45,7 @@ static bool check_one_job(const struct runs *runs, struct error *error)
     }
     fail(error,
          "these recordings come from %zu different jobs. Add them up with --sum, which gives a row "
-         "for each, or name the files of one: %s%s",
+         "for each, take the --last, or name the files of one: %s%s",
          count, text_string(&list), count > MAX_JOBS_SHOWN ? ", ..." : "");
     text_free(&list);
     return false;
@@ -121,6 +122,7 @@ bool replay_runs(const char *const *paths, size_t count, const struct replay_opt
 {
     struct replay replay = {options, .sink = sink};
     bool replayed = recordings_read(&replay.recordings, paths, count, error) &&
+                    keep_chosen_recordings(&replay.recordings, options, error) &&
                     prepare(&replay, error) && replay_all(&replay, error);
     job_windows_free(&replay.windows);
     names_free(&replay.groups);

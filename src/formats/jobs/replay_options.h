@@ -24,7 +24,9 @@ static inline unsigned bit_of_name(const struct chosen_names *names, const char 
 
 struct replay_options {
     bool adds_jobs;
-    const char *group_key;             /* a label, "user" or "job". It implies `adds_jobs` */
+    const char *group_key; /* a label, "user" or "job". It implies `adds_jobs` */
+    bool only_last_run;
+    const char *monitor_id; /* if given, only the run of the recording that has this id */
     struct chosen_names for_all_hosts; /* of windows */
     bool is_system_scope;
 };

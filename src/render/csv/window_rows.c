@@ -7,6 +7,11 @@
 
 #define FIXED_COLUMNS 19
 
+static void add_text(struct text *out, const struct window_columns *columns, const char *string)
+{
+    (columns->is_for_programs ? add_quoted_csv_field : add_csv_field)(out, string);
+}
+
 static void add_fixed(struct text *out, double value, int decimals)
 {
     text_add_char(out, ',');
@@ -23,14 +28,15 @@ static void add_significant(struct text *out, double value, int digits)
 }
 
 /* A second unit gets no row of its own, because adding up the rows would count the energy twice. */
-static void add_work(struct text *out, const struct total *total, const struct work_counts *work)
+static void add_work(struct text *out, const struct window_columns *columns,
+                     const struct total *total, const struct work_counts *work)
 {
     if (work->count == 0) {
         text_add(out, ",,,,,");
         return;
     }
     text_add_char(out, ',');
-    add_csv_field(out, work->items[0].unit);
+    add_text(out, columns, work->items[0].unit);
     add_significant(out, work->items[0].amount, 15);
     add_significant(out, joules_per_unit(total, &work->items[0]), 9);
     add_significant(out, units_per_second(total, &work->items[0]), 9);
@@ -40,7 +46,7 @@ static void add_work(struct text *out, const struct total *total, const struct w
         text_printf(&others, "%s%s=%.15g", i > 1 ? " " : "", work->items[i].unit,
                     work->items[i].amount);
     text_add_char(out, ',');
-    add_csv_field(out, text_string(&others));
+    add_text(out, columns, text_string(&others));
     out->failed |= others.failed;
     text_free(&others);
 }
@@ -58,13 +64,14 @@ static void add_unit_cells(struct text *out, const struct window_row *row, const
     text_add(out, ",,");
 }
 
-static void add_tag_cell(struct text *out, const struct window_row *row, const char *key)
+static void add_tag_cell(struct text *out, const struct window_columns *columns,
+                         const struct window_row *row, const char *key)
 {
     const struct tags *tags = row->mark->tags;
     text_add_char(out, ',');
     for (unsigned i = 0; tags && i < tags->count; i++)
         if (strcmp(tags->items[i].key, key) == 0)
-            add_csv_field(out, tags->items[i].value);
+            add_text(out, columns, tags->items[i].value);
 }
 
 static void ensure_column(struct window_columns *columns, bool is_tag, const char *text)
@@ -89,12 +96,13 @@ size_t window_rows_width(const struct window_columns *columns)
     return width;
 }
 
-static void add_heading(struct text *out, const char *prefix, const struct column_key *key)
+static void add_heading(struct text *out, const struct window_columns *columns, const char *prefix,
+                        const struct column_key *key)
 {
     char heading[sizeof "joules_per." + sizeof key->text];
     stpcpy(stpcpy(heading, prefix), key->text);
     text_add_char(out, ',');
-    add_csv_field(out, heading);
+    add_text(out, columns, heading);
 }
 
 void window_rows_header(const struct window_columns *columns, struct text *out)
@@ -104,9 +112,9 @@ void window_rows_header(const struct window_columns *columns, struct text *out)
                   "joules_per_unit_uncertainty,share_j,concurrency");
     for (unsigned i = 0; i < columns->count; i++) {
         const struct column_key *key = &columns->keys[i];
-        add_heading(out, key->is_tag ? "tag." : "work.", key);
+        add_heading(out, columns, key->is_tag ? "tag." : "work.", key);
         if (!key->is_tag)
-            add_heading(out, "joules_per.", key);
+            add_heading(out, columns, "joules_per.", key);
     }
     text_add_char(out, '\n');
 }
@@ -114,11 +122,11 @@ void window_rows_header(const struct window_columns *columns, struct text *out)
 void window_rows_add(const struct window_row *row, struct window_columns *columns, struct text *out)
 {
     const struct mark *mark = row->mark;
-    add_csv_field(out, mark->name);
+    add_text(out, columns, mark->name);
     add_fixed(out, row->begin_unix_s, 6);
     add_fixed(out, row->begin_unix_s + ns_to_s(mark->end_ns - mark->begin_ns), 6);
     text_add_char(out, ',');
-    add_csv_field(out, row->host);
+    add_text(out, columns, row->host);
     text_add_char(out, ',');
     text_add_integer(out, mark->type == MARK_BIN ? mark->count : 1);
     add_fixed(out, row->total.duration_s, 9);
@@ -126,7 +134,7 @@ void window_rows_add(const struct window_row *row, struct window_columns *column
     add_fixed(out, row->total.uncertainty_j, 9);
     add_fixed(out, row->total.mean_power_w, 6);
     text_add(out, row->estimated ? ",true" : ",false");
-    add_work(out, &row->total, &mark->work);
+    add_work(out, columns, &row->total, &mark->work);
     text_add(out, row->complete ? ",true" : ",false");
     struct work first = mark->work.count > 0 ? mark->work.items[0] : (struct work){0};
     add_significant(out, joules_per_unit_uncertainty(&row->total, &first), 9);
@@ -136,7 +144,11 @@ void window_rows_add(const struct window_row *row, struct window_columns *column
         ensure_column(columns, false, mark->work.items[i].unit);
     for (unsigned i = 0; mark->tags && i < mark->tags->count; i++)
         ensure_column(columns, true, mark->tags->items[i].key);
-    for (unsigned i = 0; i < columns->count; i++)
-        (columns->keys[i].is_tag ? add_tag_cell : add_unit_cells)(out, row, columns->keys[i].text);
+    for (unsigned i = 0; i < columns->count; i++) {
+        if (columns->keys[i].is_tag)
+            add_tag_cell(out, columns, row, columns->keys[i].text);
+        else
+            add_unit_cells(out, row, columns->keys[i].text);
+    }
     text_add_char(out, '\n');
 }

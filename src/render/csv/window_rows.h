@@ -15,6 +15,7 @@ struct window_columns {
         char text[MAX_NAME_BYTES + 1];
     } keys[MAX_COLUMN_KEYS];
     bool overflowed;
+    bool is_for_programs; /* so text is not guarded against spreadsheets */
 };
 
 /* The number of cells in the header. */

@@ -1,14 +1,14 @@
 /* The top of a run's page: what ran, the totals, and how far to trust them. */
 #include "render/html/report.h"
 
-#include "base/escape.h"
 #include "render/counted_devices.h"
 #include "render/figure_lines.h"
+#include "render/folded_notes.h"
+#include "render/html/report_cells.h"
 #include "render/html/report_parts.h"
-#include "render/note_lines.h"
+#include "render/work_phrases.h"
 
 #include <math.h>
-#include <time.h>
 
 #define MAX_TITLE_COLUMNS 400
 
@@ -16,7 +16,7 @@
 static void add_date(struct text *out, double unix_s)
 {
     struct tm date;
-    if (fabs(unix_s) < 1e12 && gmtime_r(&(time_t){(time_t)unix_s}, &date))
+    if (utc_date(unix_s, &date))
         text_printf(out, "%s%d-%02d-%02d %02d:%02d:%02d UTC", out->length > 0 ? " · " : "",
                     date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, date.tm_hour, date.tm_min,
                     date.tm_sec);
@@ -24,13 +24,8 @@ static void add_date(struct text *out, double unix_s)
 
 void begin_run_page(const struct summary *summary, struct text *out)
 {
-    struct text command = {0};
-    add_command_words(&command, summary);
-    text_consume(&command, command.length > 0);
     struct text title = {0};
-    text_add_bytes(&title, text_string(&command),
-                   printable_prefix(text_string(&command), MAX_TITLE_COLUMNS));
-    text_add(&title, title.length < command.length ? "..." : "");
+    add_short_command(&title, summary, MAX_TITLE_COLUMNS);
     text_add(&title, title.length == 0 ? "Energy report" : "");
 
     struct text subtitle = {0};
@@ -40,7 +35,6 @@ void begin_run_page(const struct summary *summary, struct text *out)
         text_printf(&subtitle, "%s hosts", number_label((double)summary->hosts.count).text);
     add_date(&subtitle, summary->start_unix_s);
     html_begin(out, text_string(&title), text_string(&subtitle));
-    text_free(&command);
     text_free(&title);
     text_free(&subtitle);
 }
@@ -76,7 +70,6 @@ static void add_system_card(const struct summary *summary, struct text *out)
 static void add_total_cards(const struct summary *summary, struct text *out)
 {
     const struct total *total = &summary->total;
-    add_energy_card(summary, out);
     html_card(out,
               (struct card){"Power", power_label(total->mean_power_w).text,
                             summary->estimated ? "on average, estimated" : "on average", NULL});
@@ -86,45 +79,108 @@ static void add_total_cards(const struct summary *summary, struct text *out)
         add_system_card(summary, out);
 }
 
-static void add_figure_cards(const struct summary *summary, struct text *out)
+static void add_window_work_card(const struct summary *summary, struct window_work leading,
+                                 struct text *out)
+{
+    const struct window_summary *window = leading.window;
+    struct text title = {0};
+    text_printf(&title, "%s, in \"%s\"", leading.work->unit, window->name);
+    struct text detail = {0};
+    text_printf(&detail, "%s in all, %s,", number_label(leading.work->amount).text,
+                speed_label(&window->total, leading.work).text);
+    add_window_devices(&detail, summary, window);
+    text_add(&detail, summary->estimated ? ", estimated" : "");
+    struct text warning = {0};
+    text_add(&warning, window_caveat(window).text);
+    if (window->method == WINDOW_UNRESOLVED)
+        text_add(next_remark(&warning), window_method_meaning(window->method));
+    html_card(out, (struct card){text_string(&title),
+                                 efficiency_label(&window->total, leading.work).text,
+                                 text_string(&detail), text_string(&warning)});
+    text_free(&title);
+    text_free(&detail);
+    text_free(&warning);
+}
+
+/* Those of work, or all the others. Returns how many. */
+static size_t add_figure_cards(const struct figure_lines *lines, bool of_work, struct text *out)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < lines->count; i++) {
+        const struct figure_line *line = &lines->items[i];
+        if ((strcmp(line->title, WORK_TITLE) == 0) != of_work)
+            continue;
+        html_card(out,
+                  (struct card){line->title, line->value.text, text_string(&line->detail), NULL});
+        count++;
+    }
+    return count;
+}
+
+static void begin_next_cards(struct text *out)
+{
+    html_cards_end(out);
+    html_cards_begin(out);
+}
+
+/* Whoever counts work wants its energy, so that comes beside the total. */
+static void add_cards(const struct summary *summary, struct text *out)
 {
     struct figure_lines lines = {0};
     out->failed |= !figure_lines_make(summary, &lines);
-    /* One fits beside the totals. More get a row of their own. */
-    if (lines.count > 1) {
-        html_cards_end(out);
-        html_cards_begin(out);
-    }
-    for (size_t i = 0; i < lines.count; i++)
-        html_card(out, (struct card){lines.items[i].title, lines.items[i].value.text,
-                                     text_string(&lines.items[i].detail), NULL});
+    struct window_work leading[MAX_LEADING_WORK];
+    size_t leading_count = leading_work(summary, leading);
+    html_cards_begin(out);
+    add_energy_card(summary, out);
+    size_t work_count = add_figure_cards(&lines, true, out) + leading_count;
+    for (size_t i = 0; i < leading_count; i++)
+        add_window_work_card(summary, leading[i], out);
+    /* One more card fits beside the totals. */
+    if (work_count > 1)
+        begin_next_cards(out);
+    add_total_cards(summary, out);
+    if (work_count <= 1 && lines.count + leading_count > 1)
+        begin_next_cards(out);
+    add_figure_cards(&lines, false, out);
+    html_cards_end(out);
     figure_lines_free(&lines);
 }
 
-static void add_note(void *self, size_t index, const char *line)
+static void add_note(void *self, const struct folded_note *note)
 {
-    (void)index;
-    html_note(self, line);
+    struct text *out = self;
+    if (!*note->extent.text) {
+        html_note(out, text_string(&note->lines[0]));
+        return;
+    }
+    text_add(out, "<details class=\"note\"><summary>");
+    html_element(out, "strong", NULL, note->extent.text);
+    text_add_char(out, ' ');
+    html_text(out, text_string(&note->lines[0]));
+    text_add(out, "</summary><ul>\n");
+    for (size_t i = 1; i < note->line_count; i++)
+        html_element(out, "li", NULL, text_string(&note->lines[i]));
+    if (note->omitted > 0)
+        text_printf(out, "<li>... and %s more; --json has them all.</li>",
+                    number_label((double)note->omitted).text);
+    text_add(out, "</ul></details>\n");
 }
 
 void render_html(const struct summary *summary, struct text *out)
 {
     begin_run_page(summary, out);
-    html_cards_begin(out);
-    add_total_cards(summary, out);
-    add_figure_cards(summary, out);
-    html_cards_end(out);
+    add_cards(summary, out);
     if (!summary->estimated && isfinite(summary->total.uncertainty_j))
         html_element(out, "p", "remark", uncertainty_meaning(summary));
-    out->failed |= !for_each_note_line(summary, add_note, out);
+    out->failed |= !for_each_folded_note(summary, add_note, out);
     add_tuning_section(summary, out);
     add_part_section(summary, out);
     add_share_section(summary, out);
+    add_window_section(summary, out);
     if (summary->curves.out_of_memory)
         html_note(out, "There was not enough memory for the charts. The figures are not affected.");
     else
         add_chart_section(summary, out);
-    add_window_section(summary, out);
     add_host_section(summary, out);
     add_channel_section(summary, out);
     html_end(out);

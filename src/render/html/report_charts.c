@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 #define MAX_LINES 16
+/* No energy is surer than this. */
+#define NEGLIGIBLE_SHARE 0.01
 
 struct grid_columns {
     double mean[MAX_BINS], low[MAX_BINS], high[MAX_BINS];
@@ -162,15 +164,42 @@ static void add_window_chart(const struct canvas *canvas)
     html_chart_end(canvas->out);
 }
 
+/* The share by which the energy exceeds the area under the lines, or 0 if it is negligible. */
+static double undrawn_share(const struct summary *summary)
+{
+    const struct series *job = &summary->curves.job;
+    double area_j = 0;
+    for (size_t i = 0; i < job->bins.count; i++)
+        area_j += job->bins.items[i].levels[MEASURE_POWER_W].sum;
+    double share = area_j > 0 ? summary->total.energy_j / area_j - 1 : 0;
+    return fabs(share) > NEGLIGIBLE_SHARE ? share : 0;
+}
+
+static void add_area_remark(const struct canvas *canvas)
+{
+    double share = undrawn_share(canvas->summary);
+    if (share == 0)
+        return;
+    struct text remark = {0};
+    text_printf(&remark,
+                "The lines stay within the power that was read. The energy follows the counters, "
+                "and is %s %s than the area under the lines.",
+                percent_label(fabs(share)).text, share > 0 ? "more" : "less");
+    html_element(canvas->out, "p", "remark", text_string(&remark));
+    text_free(&remark);
+}
+
 static void add_total_chart(struct canvas *canvas)
 {
     const struct series *job = &canvas->curves->job;
     struct chart_series total = line_of(&canvas->columns, job, MEASURE_POWER_W);
     for (size_t i = 0; i < job->bins.count; i++)
         canvas->columns.mean[i] = bin_total_w(&job->bins.items[i]);
-    const char *caption = canvas->summary->complete
-                              ? "The area under it is the job's energy."
-                              : "It leaves out a device while that has no readings.";
+    const char *caption = NULL;
+    if (!canvas->summary->complete)
+        caption = "It leaves out a device while that has no readings.";
+    else if (undrawn_share(canvas->summary) == 0)
+        caption = "The area under it is the job's energy.";
     begin_chart(canvas, (struct chart){.title = canvas->summary->estimated ? "Estimated total power"
                                                                            : "Total power",
                                        .caption = caption,
@@ -226,6 +255,7 @@ void add_chart_section(const struct summary *summary, struct text *out)
     canvas->curves = curves;
     canvas->out = out;
     html_section_begin(out, "timeline", "Over time");
+    add_area_remark(canvas);
     add_charts(canvas);
     if (summary->hosts.count > 1)
         html_element(out, "p", "remark",

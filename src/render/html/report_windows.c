@@ -56,9 +56,9 @@ static void add_row(struct html_table *table, const struct summary *summary,
             NUMBER_CELL(share_label(row->share), row->share),
             NUMBER_CELL(row->window ? energy_label(each_j) : blank, each_j),
             NUMBER_CELL(power_label(total->mean_power_w), total->mean_power_w),
-            NUMBER_CELL(mean_label(&details.status, CLOCK_MHZ), details.status.means[CLOCK_MHZ]),
             TEXT_CELL(text_string(&details.remarks)),
             TEXT_CELL(text_string(&details.work)),
+            NUMBER_CELL(mean_label(&details.status, CLOCK_MHZ), details.status.means[CLOCK_MHZ]),
             TEXT_CELL(text_string(&details.slowdowns)),
         });
     html_table_nest(table, row->depth);
@@ -72,7 +72,7 @@ void add_window_section(const struct summary *summary, struct text *out)
     if (summary->windows.count == 0)
         return;
     struct html_table table = {.titles = {"Window", "Count", "Time", energy_title(summary), "±",
-                                          "Share", "Each", "Mean", "Clock", "Remarks", "Work",
+                                          "Share", "Each", "Mean", "Remarks", "Work", "Clock",
                                           "Throttled"}};
     struct window_tree tree;
     out->failed |= !window_tree_build(summary, MAX_ROWS, &tree);

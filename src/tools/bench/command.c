@@ -104,6 +104,8 @@ static const struct option_spec result_options[] = {
      .offset = offsetof(struct output_options, paths[OUTPUT_JSON])},
     {"html", "FILE", "Write one self-contained page, with charts.",
      .offset = offsetof(struct output_options, paths[OUTPUT_HTML])},
+    {"markdown", "FILE", "Write a paragraph and tables for a paper or a model card.",
+     .offset = offsetof(struct output_options, paths[OUTPUT_MARKDOWN])},
     {"csv", "FILE", "Write a row for every run.",
      .offset = offsetof(struct output_options, paths[OUTPUT_READINGS])},
     {"quiet", NULL, "Print no progress and no table.",

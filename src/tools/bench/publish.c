@@ -12,6 +12,7 @@ static void (*const renderers[OUTPUT_COUNT])(const struct sweep_result *, struct
     [OUTPUT_JSON] = render_sweep_json,
     [OUTPUT_HTML] = render_sweep_html,
     [OUTPUT_READINGS] = render_sweep_csv,
+    [OUTPUT_MARKDOWN] = render_sweep_markdown,
 };
 
 bool sweep_has_outputs(const struct output_options *options)

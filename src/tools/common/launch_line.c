@@ -21,6 +21,7 @@ static const char mpi_launchers[] =
     " mpirun mpiexec orterun prterun ibrun aprun jsrun horovodrun deepspeed ";
 static const char node_count_options[] = " -N --nodes --nnodes --num_nodes ";
 static const char host_options[] = " -H -host --host -hosts --hosts ";
+/* A site's default host file is not read. */
 static const char host_file_options[] = " -f -hostfile --hostfile -machinefile --machinefile ";
 /* Those whose value is a word of its own that could pass for a program. */
 static const char options_of_one_word[] =

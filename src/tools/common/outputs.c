@@ -4,6 +4,7 @@
 #include "base/scratch.h"
 #include "render/html/report.h"
 #include "render/json/json.h"
+#include "render/markdown/markdown.h"
 #include "tools/common/console.h"
 
 #include <errno.h>
@@ -21,8 +22,9 @@ static const struct {
     [OUTPUT_JSON] = {"--json", .render = render_json},
     [OUTPUT_HTML] = {"--html", .render = render_html},
     [OUTPUT_READINGS] = {"--csv", .add_header = reading_rows_header},
+    [OUTPUT_TRACE] = {.option = "--trace"},
     [OUTPUT_WINDOWS] = {.option = "--windows-csv"},
-    [OUTPUT_MARKDOWN] = {.option = "--markdown"},
+    [OUTPUT_MARKDOWN] = {"--markdown", .render = render_markdown},
 };
 
 static void take_event(void *self, const struct event *event)
@@ -32,6 +34,28 @@ static void take_event(void *self, const struct event *event)
     pthread_mutex_lock(&outputs->pending_lock);
     rows.take(rows.self, event);
     pthread_mutex_unlock(&outputs->pending_lock);
+}
+
+static void take_power(void *self, const struct power_interval *interval)
+{
+    struct outputs *outputs = self;
+    pthread_mutex_lock(&outputs->pending_lock);
+    chrome_trace_add_power(&outputs->trace.events, interval);
+    pthread_mutex_unlock(&outputs->pending_lock);
+}
+
+static void take_window(void *self, const struct window_row *row)
+{
+    struct outputs *outputs = self;
+    if (outputs->options->paths[OUTPUT_WINDOWS]) {
+        struct row_sink table = window_stream_sink(&outputs->windows);
+        table.take(table.self, row);
+    }
+    if (outputs->options->paths[OUTPUT_TRACE]) {
+        pthread_mutex_lock(&outputs->pending_lock);
+        chrome_trace_add_window(&outputs->trace.events, row);
+        pthread_mutex_unlock(&outputs->pending_lock);
+    }
 }
 
 static bool widen(void *file, struct text *header, size_t width)
@@ -92,6 +116,7 @@ static void release(struct outputs *outputs)
     }
     reading_rows_free(&outputs->readings);
     window_stream_free(&outputs->windows);
+    trace_output_free(&outputs->trace);
 }
 
 void outputs_init(struct outputs *outputs, const struct output_options *options)
@@ -107,6 +132,9 @@ void outputs_init(struct outputs *outputs, const struct output_options *options)
         if (options->paths[i] && formats[i].add_header)
             formats[i].add_header(&outputs->items[i].pending);
     }
+    if (options->paths[OUTPUT_TRACE])
+        trace_output_init(&outputs->trace, &outputs->items[OUTPUT_TRACE].pending,
+                          options->joined_path);
 }
 
 struct sink outputs_reading_sink(struct outputs *outputs)
@@ -118,8 +146,8 @@ struct analysis_options outputs_analysis_options(struct outputs *outputs)
 {
     const char *const *paths = outputs->options->paths;
     return (struct analysis_options){
-        .rows =
-            paths[OUTPUT_WINDOWS] ? window_stream_sink(&outputs->windows) : (struct row_sink){0},
+        .rows = {paths[OUTPUT_WINDOWS] || paths[OUTPUT_TRACE] ? take_window : NULL, outputs},
+        .power = {paths[OUTPUT_TRACE] ? take_power : NULL, outputs},
         .factors = outputs->options->factors,
         .choices = outputs->options->choices,
         .wants_curves = paths[OUTPUT_HTML] != NULL,
@@ -128,6 +156,9 @@ struct analysis_options outputs_analysis_options(struct outputs *outputs)
 
 bool outputs_open(struct outputs *outputs, int rank, struct error *error)
 {
+    const char *joined_path = outputs->options->joined_path;
+    if (joined_path && !trace_output_join(&outputs->trace, joined_path, error))
+        return false;
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         const char *path = outputs->options->paths[i];
         if (path && (!output_file_open(&outputs->items[i].file, path, rank, error) ||
@@ -204,6 +235,8 @@ bool outputs_finish(struct outputs *outputs, const struct summary *summary)
     begin(outputs);
     take_windows(outputs);
     window_stream_take_header(&outputs->windows, &outputs->items[OUTPUT_WINDOWS].pending);
+    if (outputs->options->paths[OUTPUT_TRACE])
+        trace_output_finish(&outputs->trace, &outputs->items[OUTPUT_TRACE].file);
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         struct output *output = &outputs->items[i];
         if (output->file.path && summary && formats[i].render)

@@ -5,6 +5,7 @@
 #include "formats/recording/readings_csv.h"
 #include "render/csv/window_stream.h"
 #include "tools/common/output_file.h"
+#include "tools/common/trace_output.h"
 
 #include <pthread.h>
 
@@ -14,11 +15,13 @@ enum output_type {
     OUTPUT_READINGS,
     OUTPUT_WINDOWS,
     OUTPUT_MARKDOWN,
+    OUTPUT_TRACE,
     OUTPUT_COUNT
 };
 
 struct output_options {
     const char *paths[OUTPUT_COUNT]; /* NULL where not wanted */
+    const char *joined_path;         /* a profiler's trace, to which OUTPUT_TRACE adds */
     bool quiet;
     struct factors factors;
     struct choices choices;
@@ -35,6 +38,7 @@ struct outputs {
     struct output items[OUTPUT_COUNT];
     struct reading_rows readings;
     struct window_stream windows;
+    struct trace_output trace;
     pthread_mutex_t pending_lock; /* never held during I/O */
     bool begun;
 };

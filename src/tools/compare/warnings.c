@@ -1,6 +1,6 @@
 #include "tools/compare/warnings.h"
 
-/* Two cards that are each calibrated to about ±5% (docs/method.md) can read this far apart. */
+/* Two cards that are each calibrated to about ±5% can read this far apart. */
 #define CALIBRATION_GAP 0.1
 /* So that a note stays a few lines long. */
 #define MAX_LISTED 6

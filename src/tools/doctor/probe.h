@@ -1,7 +1,8 @@
 /*
  * Reads every channel at once, each in a thread of its own, in three phases. Power is read rapidly
  * throughout. The counter is read about once a second, as a run reads it, except in the second
- * phase, when it and instant power are read rapidly too.
+ * phase, when it and instant power are read rapidly too. Where reads cost the counter energy, a
+ * job that is being measured meanwhile loses up to that phase of its counter.
  */
 #pragma once
 

@@ -24,8 +24,15 @@ static const struct usage usage = {
         "says, unless they name a zone.",
     .examples = "joules report job1\n"
                 "joules report --by user /var/log/joules/2026-03\n"
+                "joules report job1 --trace both.json --join profiler.json\n"
                 "joules report nvidia-smi.csv --json energy.json\n"
                 "zcat gpu.log.gz | joules report - --columns timestamp,index,power.draw",
+};
+
+static const struct option_spec join_options[] = {
+    {"join", "FILE", "With --trace: include this trace from PyTorch's profiler, and use its clock.",
+     .offset = offsetof(struct output_options, joined_path)},
+    {0},
 };
 
 struct report {
@@ -45,7 +52,7 @@ static bool check_not_inputs(const struct outputs *outputs, const struct input *
     return true;
 }
 
-static bool check_not_windows(const struct outputs *outputs, const char *path, struct error *error)
+static bool check_not_file(const struct outputs *outputs, const char *path, struct error *error)
 {
     struct stat identity;
     if (!path || (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &identity) : stat(path, &identity)))
@@ -66,7 +73,8 @@ static bool open_files(struct report *report, char **paths, struct error *error)
     outputs_unlink_if_new(outputs);
     return check_not_inputs(outputs, inputs->recordings.items, inputs->recordings.count, error) &&
            check_not_inputs(outputs, inputs->logs.items, inputs->logs.count, error) &&
-           check_not_windows(outputs, report->options->windows_path, error);
+           check_not_file(outputs, report->options->windows_path, error) &&
+           check_not_file(outputs, outputs->options->joined_path, error);
 }
 
 static void take_event_and_rows(void *self, const struct event *event)
@@ -146,6 +154,7 @@ int command_report(char **words)
     struct read_options read_choices = {0};
     struct criteria criteria = {NULL, NAN};
     const struct option_group groups[] = {{output_options, &output_choices},
+                                          {join_options, &output_choices},
                                           {scope_options, &output_choices.choices.scope},
                                           {choice_options, &output_choices.choices},
                                           {factor_options, &output_choices.factors},
@@ -158,6 +167,8 @@ int command_report(char **words)
     signal(SIGXFSZ, SIG_IGN); /* so that a write fails, and is complained of */
     if (!words[0])
         return wrong_usage(&usage, "name a recording's folder or a log, or '-' for standard input");
+    if (output_choices.joined_path && !output_choices.paths[OUTPUT_TRACE])
+        return wrong_usage(&usage, "--join needs --trace, to name the file that gets both traces");
     for (char **path = words; *path; path++) {
         if (!is_saved_sweep(*path))
             continue;
@@ -165,7 +176,7 @@ int command_report(char **words)
             return report_saved_sweep(*path, criteria, &output_choices);
         return wrong_usage(&usage,
                            "%s holds a sweep, which is reported alone, and takes no options for "
-                           "logs, sums, carbon, cost, idle power, work or --windows-csv",
+                           "logs, sums, carbon, cost, idle power, work, --windows-csv or --trace",
                            *path);
     }
     if (criteria.window || !isnan(criteria.max_slowdown_percent))

@@ -1,4 +1,4 @@
-/* A sweep's tables, each with a row per point, for the terminal and the HTML page alike. */
+/* A sweep's tables, each with a row per point, for the terminal, the page and Markdown alike. */
 #pragma once
 
 #include "render/text/grid.h"

@@ -54,12 +54,9 @@ struct label interval_label(struct change change)
     return label_printf("%s to %s", change_label(change.low).text, change_label(change.high).text);
 }
 
-void add_sweep_subject(struct text *out, const struct sweep_result *result)
+void add_judged_scope(struct text *out, const struct sweep_result *result)
 {
     const struct sweep *sweep = result->sweep;
-    if (sweep->first.hosts.count == 0)
-        return;
-    text_add(out, sweep->first.estimated ? "Estimated energy" : "Energy");
     int index = sweep->criteria.window
                     ? names_find(&sweep->first.window_names, sweep->criteria.window)
                     : -1;
@@ -69,6 +66,15 @@ void add_sweep_subject(struct text *out, const struct sweep_result *result)
         add_counted_devices(out, &sweep->first, false);
     if (sweep->criteria.window)
         text_printf(out, " in the window \"%s\" alone", sweep->criteria.window);
+}
+
+void add_sweep_subject(struct text *out, const struct sweep_result *result)
+{
+    const struct sweep *sweep = result->sweep;
+    if (sweep->first.hosts.count == 0)
+        return;
+    text_add(out, sweep->first.estimated ? "Estimated energy" : "Energy");
+    add_judged_scope(out, result);
     text_add(out, ", per run.");
     if (isfinite(sweep->idle.total.mean_power_w))
         text_printf(out, " The idle draw was %s.",

@@ -1,4 +1,4 @@
-/* What a sweep's table and its HTML page both say, so that they say it alike. */
+/* What a sweep's table, its page and its Markdown all say, so that they say it alike. */
 #pragma once
 
 #include "render/phrases.h"
@@ -15,6 +15,8 @@ struct label runs_label(const struct sweep_point *point);
 /* "-20.1% to -16.3%". Empty where it is unknown. */
 struct label interval_label(struct change change);
 
+/* " for 2 GPUs", and the window if one is judged. */
+void add_judged_scope(struct text *out, const struct sweep_result *result);
 /* "Energy for 2 GPUs, per run. The idle draw was 120 W." Empty if nothing ran. */
 void add_sweep_subject(struct text *out, const struct sweep_result *result);
 /* "Least energy × time" */

@@ -8,5 +8,5 @@
  * /proc/PID/cgroup, or the path from such a line.
  */
 char *target_cgroup_find(const char *path, struct error *error);
-/* Whether it is empty or has been removed. */
+/* Whether it is empty or removed. A shell that started joules inside it keeps it from emptying. */
 bool target_cgroup_has_ended(const char *folder);

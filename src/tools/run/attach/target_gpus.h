@@ -1,4 +1,7 @@
-/* Makes the sources choose the GPUs that a running job can see, in place of joules' own. */
+/*
+ * Makes the sources choose the GPUs that a running job can see, in place of joules' own. It goes
+ * once by the variables that the job started with, and misses a device cgroup that none describes.
+ */
 #pragma once
 
 #include "monitor/options.h"

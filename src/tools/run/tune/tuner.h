@@ -1,6 +1,6 @@
 /*
  * Finds the best setting from a job's steps, holds it, and looks again if the steps change. It
- * reads no clock and calls no driver. docs/tuning.md gives the method.
+ * reads no clock and calls no driver. docs/reference/method.md gives the method.
  */
 #pragma once
 
