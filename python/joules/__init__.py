@@ -19,6 +19,7 @@ from joules._errors import (
 )
 from joules._logger import Logger
 from joules._monitor import Monitor
+from joules._paths import get_include, get_library_dir
 from joules._result import Channel, Note, Result, Total
 from joules._run import Run, load
 from joules._window import Window
@@ -41,5 +42,7 @@ __all__ = [
     "Total",
     "UnknownWindowError",
     "Window",
+    "get_include",
+    "get_library_dir",
     "load",
 ]

@@ -83,6 +83,13 @@ class Handle:
         self.library.check(calls.joules_monitor_result(self.pointer, byref(result)))
         return self._take_notice(windows.summary()), calls.joules_result_is_final(result)
 
+    def load_recording(self) -> HeldWindows:
+        self.check_alive()
+        result = c_void_p()
+        held = HeldWindows(self.library.brief_calls, result)
+        self.library.check(self.library.calls.joules_monitor_load(self.pointer, byref(result)))
+        return held
+
     def _take_notice(self, summary: dict[str, Any]) -> dict[str, Any]:
         if any(channel["id"] not in self.channels for channel in summary["channels"]):
             self.refresh_channels()

@@ -56,6 +56,13 @@ class HeldWindows:
     def are_complete(self) -> bool:
         return all(map(self.is_complete, range(len(self))))
 
+    def power_curve(self, channel: int, points: object) -> int:
+        """Points `points` at the library's own array, and returns its length."""
+        return int(self._calls.joules_result_power_curve(self._result, channel, points))
+
+    def windows_csv(self) -> bytes:
+        return bytes(self._calls.joules_result_windows_csv(self._result))
+
     def _parse(self, string: int | None) -> Any:
         import json
 

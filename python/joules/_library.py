@@ -33,6 +33,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "joules_options_set_windows_csv": (c_int, c_void_p, c_char_p),
     "joules_options_set_interval_ms": (c_int, c_void_p, c_double),
     "joules_options_set_keep_power": (c_int, c_void_p, c_bool),
+    "joules_options_set_keep_details": (c_int, c_void_p, c_bool),
     "joules_options_set_poll": (c_int, c_void_p, c_bool),
     "joules_options_set_measured_only": (c_int, c_void_p, c_bool),
     "joules_options_set_scope": (c_int, c_void_p, c_char_p),
@@ -51,6 +52,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "joules_monitor_result": (c_int, c_void_p, _OUT),
     "joules_monitor_result_between": (c_int, c_void_p, c_double, c_double, _OUT),
     "joules_monitor_power_rows": (c_int, c_void_p, _OUT, POINTER(c_size_t)),
+    "joules_monitor_load": (c_int, c_void_p, _OUT),
     "joules_window_result": (c_int, c_void_p, c_bool, _OUT),
     "joules_result_load": (c_int, c_char_p, c_void_p, _OUT),
     "joules_result_free": (None, c_void_p),
@@ -65,6 +67,8 @@ BRIEF_SIGNATURES: dict[str, tuple[Any, ...]] = {
     "joules_result_window_is_complete": (c_bool, c_void_p, c_size_t),
     "joules_result_run_json": (c_void_p, c_void_p),
     "joules_result_windows_json": (c_void_p, c_void_p, c_size_t, c_size_t, c_bool),
+    "joules_result_power_curve": (c_size_t, c_void_p, c_size_t, c_void_p),
+    "joules_result_windows_csv": (c_char_p, c_void_p),
     "joules_string_free": (None, c_void_p),
 }
 # By joules_status.

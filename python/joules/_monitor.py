@@ -9,6 +9,7 @@ from joules._begun import BegunWindows
 from joules._handle import Handle
 from joules._library import c_gpus, c_string, load_library
 from joules._result import Result, windows_frame
+from joules._run import Run, own_folders
 from joules._window import TaggedWindow, Window
 
 TYPE_CHECKING = False
@@ -101,6 +102,10 @@ class Monitor:
         self._sync = sync
         self._begun = BegunWindows()
         self._closed = False
+        self._run: Run | None = None
+        self._is_recorded = output is not None
+        if output is not None:
+            own_folders.add(os.path.realpath(os.fsdecode(output)))
 
     def __enter__(self) -> Monitor:
         return self
@@ -112,6 +117,13 @@ class Monitor:
         channels = ", ".join(self.channels) or "nothing"
         state = "closed after" if self._closed else "open for"
         return f"<Monitor of {channels}: {state} {self.elapsed_s:.1f} s>"
+
+    def _repr_html_(self) -> str:
+        from joules._notebook import chart_html, result_html
+
+        result = self.result()
+        has_chart = self._closed and self._is_recorded
+        return result_html(result, chart_html(result, self.plot) if has_chart else "")
 
     def __reduce__(self) -> str:
         raise TypeError("a Monitor cannot be copied or pickled; open one in each process")
@@ -232,3 +244,23 @@ class Monitor:
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each window name."""
         return windows_frame(self.result())
+
+    def power(self) -> Any:
+        """As Run.power(). Like the next two, it needs a closed monitor that had an `output`.
+
+        They read the recordings of its run, and so include any other ranks'.
+        """
+        return self._recorded_run().power()
+
+    def windows(self) -> Any:
+        """As Run.windows(): a DataFrame with a row for each window."""
+        return self._recorded_run().windows()
+
+    def plot(self, figure: Any = None) -> Any:
+        """As Run.plot(): the power and the windows on a matplotlib Figure."""
+        return self._recorded_run().plot(figure)
+
+    def _recorded_run(self) -> Run:
+        if self._run is None:
+            self._run = Run(self._handle.load_recording(), None)
+        return self._run

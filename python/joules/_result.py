@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from joules._extras import import_extra
 from joules._held import HeldChannels, HeldWindows
 
 TYPE_CHECKING = False
@@ -35,15 +36,12 @@ def _numbers(values: dict[str, float | None]) -> dict[str, float]:
     return {key: _number(value) for key, value in values.items()}
 
 
-def _short(value: float) -> str:
+def short_number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
 def _data_frame(rows: Iterable[dict[str, object]], index: str, columns: Iterable[str]) -> Any:
-    try:
-        import pandas
-    except ImportError as error:
-        raise ImportError("to_pandas() needs pandas: pip install pandas") from error
+    pandas = import_extra("pandas", "to_pandas()")
     return pandas.DataFrame(list(rows) or None, columns=[index, *columns]).set_index(index)
 
 
@@ -97,11 +95,11 @@ class _Figures:
         self.mean_power_w = _number(entry["mean_power_w"])
 
     def _describe(self) -> str:
-        time = f"in {_short(self.duration_s)} s"
+        time = f"in {short_number(self.duration_s)} s"
         if self.energy_j != self.energy_j:
             return f"unknown energy {time}"
-        energy = f"{_short(self.energy_j)} ± {_short(self.uncertainty_j)} J"
-        return f"{energy} {time}, {_short(self.mean_power_w)} W"
+        energy = f"{short_number(self.energy_j)} ± {short_number(self.uncertainty_j)} J"
+        return f"{energy} {time}, {short_number(self.mean_power_w)} W"
 
 
 class Total(_Figures):
@@ -267,14 +265,27 @@ class Result(_Figures):
         columns = ("name", "kind", "in_total", "method", "coverage", *FIGURES, "peak_power_w")
         return _data_frame(map(vars, self.channels.values()), "id", columns)
 
+    def _rates(self) -> list[str]:
+        return [f"{short_number(rate)} J/{unit}" for unit, rate in self.joules_per.items()]
+
+    def _caveats(self) -> list[str]:
+        words = ["estimated"] * self.estimated + ["unresolved"] * (self.method == "unresolved")
+        return words + ["incomplete"] * (not self.complete) + ["provisional"] * (not self.final)
+
+    def _title(self) -> str:
+        name = "" if self.name is None else repr(self.name)
+        return name if self.count == 1 else f"{name} × {self.count:,}"
+
+    def _headline(self) -> str:
+        return ", ".join([self._describe(), *self._rates(), *self._caveats()])
+
     def __repr__(self) -> str:
-        parts = [self._describe()]
-        parts += [f"{_short(rate)} J/{unit}" for unit, rate in self.joules_per.items()]
-        parts += ["estimated"] * self.estimated + ["unresolved"] * (self.method == "unresolved")
-        parts += ["incomplete"] * (not self.complete) + ["provisional"] * (not self.final)
-        name = "" if self.name is None else f" {self.name!r}"
-        count = "" if self.count == 1 else f" × {self.count:,}"
-        return f"<Result{name}{count}: {', '.join(parts)}>"
+        return f"<{f'Result {self._title()}'.strip()}: {self._headline()}>"
+
+    def _repr_html_(self) -> str:
+        from joules._notebook import result_html
+
+        return result_html(self)
 
 
 def windows_frame(result: Result) -> Any:

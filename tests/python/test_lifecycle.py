@@ -4,7 +4,7 @@ import json
 import signal
 
 import pytest
-from fake_nvml import FORKED, Gpu, hangs
+from fake_nvml import COUNTER, FORKED, Gpu, hangs
 
 from summaries import codes
 
@@ -235,6 +235,23 @@ def test_a_window_outlives_its_monitor_and_garbage_in_a_cycle_is_safe(python):
     power_w, refusals = python.call(program)
     assert power_w == pytest.approx(100, rel=0.02)
     assert refusals == ["StateError"] * 3
+
+
+@pytest.mark.parametrize("files", [{}, {"output": "job"}, {"windows_csv": "rows.csv"}], ids=str)
+def test_a_dropped_monitor_waits_for_one_more_reading_only_for_its_files(python, fake, files):
+    def program(files, duration_s):
+        import time
+
+        import joules
+
+        monitor = joules.Monitor(poll=False, **files)
+        time.sleep(duration_s)
+        del monitor
+
+    python.call(program, {}, 0)
+    usual_count = fake.calls(COUNTER)
+    python.call(program, files, 0.6)
+    assert fake.calls(COUNTER) - usual_count == usual_count + bool(files)
 
 
 def test_threads_lose_no_window_and_may_race_with_close(python):
