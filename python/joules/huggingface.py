@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from transformers import TrainerCallback
 
-from joules import Monitor, Result, Window
 from joules._errors import warn
+from joules._monitor import Monitor
+from joules._training import Ranks, TrainingCallback, calls_within, count_tokens
 
 __all__ = ["EnergyCallback", "count_generated_tokens"]
+
+STATE_KEY = "joules"
+# How many ranks are on this node, from torchrun and accelerate, DeepSpeed, Open MPI and MPICH.
+NODE_SIZE_NAMES = (
+    "LOCAL_WORLD_SIZE",
+    "LOCAL_SIZE",
+    "OMPI_COMM_WORLD_LOCAL_SIZE",
+    "MPI_LOCALNRANKS",
+)
 
 
 def _token_ids(given: Any, default: Any) -> set[int]:
@@ -45,6 +56,7 @@ def count_generated_tokens(
     The prompt and the padding after each sequence's end are left out. Give it any `eos_token_id`
     or `pad_token_id` that generate() was given. `input_ids` is None for a prompt of embeddings.
     `prompt_length` is for an encoder-decoder whose decoder had more than its start token.
+    Where the end and pad tokens are the same, a sequence that a stop string ended counts one more.
     """
     if prompt_length is None and model.config.is_encoder_decoder:
         prompt_length = 1
@@ -73,119 +85,194 @@ class _TokenCounter:
         counts = self._counts
 
         def count(_model: object, _args: object, inputs: dict[str, Any]) -> None:
-            tokens, mask = inputs.get("input_ids"), inputs.get("attention_mask")
-            if tokens is None or not hasattr(tokens, "numel"):
-                return
-            if mask is not None and getattr(mask, "shape", None) == tokens.shape:
-                counts.append(mask.count_nonzero())  # reading it now would wait for the GPU
-            else:
-                counts.append(tokens.numel())
+            counts.append(count_tokens(inputs))
 
         self._hook = model.register_forward_pre_hook(count, with_kwargs=True)
 
-    def stop(self) -> float:
+    def stop(self) -> list[Any]:
         if self._hook:
             self._hook.remove()
         if self._trainer_counts:  # it adds up all the ranks' tokens
             seen = self._state.num_input_tokens_seen - self._seen_before
-            return float(seen / self._args.world_size)
-        return sum(map(float, self._counts))
+            return [seen / self._args.world_size]
+        return self._counts
 
 
-def _log_entries(steps: Result, *, per_token: bool) -> dict[str, float]:
-    energies = {
-        "energy_j": steps.energy_j,
-        "energy_uncertainty_j": steps.uncertainty_j,
-        "mean_power_w": steps.mean_power_w,
-        "joules_per_token": steps.joules_per.get("tokens", math.nan) if per_token else math.nan,
-    }
-    prefix = "estimated_" if steps.estimated else ""
-    entries = {prefix + key: value for key, value in energies.items()}
-    entries["tokens_per_second"] = steps.per_second.get("tokens", math.nan)
-    return {key: value for key, value in entries.items() if not math.isnan(value)}
+class _LiveState(dict[str, Any]):
+    """An entry of TrainerState that is brought up to date as Trainer writes it out.
+
+    ExportableState would do that too. But Trainer may then replace the callback on a resume, with
+    a new one that has no monitor and comes after the reporters.
+    """
+
+    read: Callable[[], dict[str, Any]] | None = None  # a copy has none
+
+    def items(self) -> Any:
+        if self.read:
+            self.clear()
+            self.update(self.read())
+        return super().items()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (list(self.items()),)
 
 
-def _gpus_of_rank(args: Any) -> list[int] | None:
-    """One rank of many sees all of the node's GPUs, and uses one."""
-    if args.world_size > 1 and args.device.type == "cuda":
-        return [args.device.index or 0]
+def _ranks_of(args: Any) -> Ranks:
+    if args.world_size == 1:
+        return Ranks()
+    on_node = next((int(os.environ[name]) for name in NODE_SIZE_NAMES if os.getenv(name)), 1)
+    ranks = Ranks(
+        args.world_size, getattr(args, "process_index", 0) == 0, on_node == args.world_size
+    )
+    if args.device.type != "cuda":
+        return ranks
+    gpu = args.device.index or 0
+    return ranks._replace(gpu=gpu, node_gpus=range(gpu, gpu + on_node))
+
+
+def _calling_trainer(state: Any) -> Any:
+    """Hooks are not given their Trainer, and none marks the start of an evaluation or a save."""
+    frame: Any = sys._getframe()
+    while frame := frame.f_back:
+        caller = frame.f_locals.get("self")
+        if hasattr(caller, "callback_handler") and getattr(caller, "state", None) is state:
+            return caller
     return None
 
 
-class EnergyCallback(TrainerCallback):  # type: ignore[misc]
-    """Makes a window of each optimiser step, and adds the steps' totals so far to Trainer's logs.
+class EnergyCallback(TrainingCallback, TrainerCallback):  # type: ignore[misc]
+    """Logs the whole training's energy as `run_energy_j`, and the optimiser steps' as `energy_j`.
 
-    Without a `monitor`, each train() opens one, which stays in `monitor` afterwards.
+    It makes a window of each step, evaluation and checkpoint, and with `phases` of data, forward,
+    backward and optimizer. Without a `monitor`, each train() opens one, which stays in `monitor`.
     If measuring fails, it warns and adds nothing more to the logs. Training goes on.
     """
 
-    def __init__(self, monitor: Monitor | None = None, *, name: str = "step") -> None:
-        self.monitor = monitor
-        self._name = name
-        self._owns_monitor = monitor is None
-        self._gpus: list[int] | None = None
-        self._window: Window | None = None
+    def __init__(
+        self, monitor: Monitor | None = None, *, name: str = "step", phases: bool = False
+    ) -> None:
+        super().__init__(monitor, name=name, phases=phases)
         self._counter: _TokenCounter | None = None
-        self._has_failed = False
+        self._lasting_wrappers = ExitStack()
 
     def add_to(self, trainer: Any) -> EnergyCallback:
-        """Puts it first, so that TensorBoard, W&B and the other reporters see what it logs."""
-        trainer.callback_handler.callbacks.insert(0, self)
+        """Puts it first, so that TensorBoard, W&B and the other reporters see what it logs.
+
+        It replaces one of the same name, as when a notebook's cell is run again.
+        """
+        others = []
+        for callback in trainer.callback_handler.callbacks:
+            if isinstance(callback, EnergyCallback) and callback._name == self._name:
+                callback._end_training()
+                callback._lasting_wrappers.close()
+            else:
+                others.append(callback)
+        # A new list, because Trainer may be going through the old one.
+        trainer.callback_handler.callbacks = [self, *others]
+        if not self._owns_monitor:  # it is open outside train() too
+            wrapper = calls_within(self._evaluating, trainer, "evaluate")
+            self._lasting_wrappers.enter_context(wrapper)
         return self
 
+    def on_init_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._join_trainer(state)
+
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self._end_step()  # if an exception ended the last train()
-        self._has_failed = False
+        trainer = self._join_trainer(state)
+        self._begin_training(lambda: _ranks_of(args))
         with self._sparing_training():
-            self._gpus = _gpus_of_rank(args)
-            if self._owns_monitor:
-                self.monitor = None  # in case opening fails
-                self.monitor = Monitor(gpus=self._gpus)
-            if self.monitor and not set(self._gpus or ()) <= self.monitor.gpus.keys():
-                self._gpus = None
+            self._carry_energy_in(state)
+        if trainer is None:
+            return
+        self._wrap(trainer, "_run_epoch", self._ending_on_error)
+        self._wrap(trainer, "evaluate", self._evaluating)
+        self._wrap(trainer, "_save_checkpoint", self._checkpointing)
+        if self._marks_phases:
+            self._wrap(trainer, "get_batch_samples", self._fetching)
+            self._wrap(trainer, "compute_loss", self._computing_loss)
+            self._wrap(trainer, "training_step", self._training_on_batch)
 
     def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self._end_step()
-        if self.monitor:
+        self._begin_step()
+        if self._step:
             with self._sparing_training():
-                self._window = self.monitor.window(self._name, gpus=self._gpus).__enter__()
                 self._counter = _TokenCounter(args, state, kwargs["model"])
+
+    def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._begin_phase("optimizer")
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._end_step()
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
-        is_of_training = logs and logs.keys() & {"loss", "train_loss"}
-        if not self.monitor or self._has_failed or not is_of_training:
-            return
-        with self._sparing_training():
-            if steps := self.monitor.result().windows.get(self._name):
-                # Ranks without GPUs of their own see the energy of all, but only their own tokens.
-                per_token = args.world_size == 1 or self._gpus is not None
-                entries = _log_entries(steps, per_token=per_token)
-                logs.update(entries)
-                if state.log_history:
-                    state.log_history[-1].update(entries)
+        if logs and logs.keys() & {"loss", "train_loss"}:
+            # Without phases, programs can rely on `energy_j` in every log.
+            entries = self._log_entries(needs_steps="train_loss" in logs or not self._marks_phases)
+            logs.update(entries)
+            if state.log_history:
+                state.log_history[-1].update(entries)
 
     def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self._end_step()
-        if self.monitor and self._owns_monitor:
-            self.monitor.close()
+        self._end_training()
 
-    def _end_step(self) -> None:
-        window, counter = self._window, self._counter
-        self._window = self._counter = None
-        if window:
-            with self._sparing_training():
-                if counter and (tokens := counter.stop()):
-                    window.add(tokens=tokens)
-            window.__exit__(None, None, None)
+    def _join_trainer(self, state: Any) -> Any:
+        with self._sparing_training():
+            if (trainer := _calling_trainer(state)) is not None:
+                self.add_to(trainer)
+            return trainer
+        return None
+
+    def _carry_energy_in(self, state: Any) -> None:
+        if not (run := self._run):
+            return
+        entries = getattr(state, "stateful_callbacks", {})  # transformers 4.41 and later
+        if getattr(state, "global_step", 0):
+            saved = dict(entries.get(STATE_KEY, {}).items())
+            # A training without the callback passes the entry on as it found it.
+            run.resume(saved, is_current=saved.get("global_step") == state.global_step)
+        entries[STATE_KEY] = live = _LiveState()
+        live.read = lambda: {**self._state_of(run), "global_step": state.global_step}
+
+    def _take_tokens(self) -> list[Any]:
+        counter, self._counter = self._counter, None
+        return counter.stop() if counter else []
 
     @contextmanager
-    def _sparing_training(self) -> Iterator[None]:
+    def _ending_on_error(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:
-            if not self._has_failed:
-                self._has_failed = True
-                warn(f"Training goes on, with no energy in its logs: {error}")
+        except BaseException as error:
+            self._end_training(error)
+            raise
+
+    @contextmanager
+    def _evaluating(self) -> Iterator[None]:
+        if self._evaluation:  # evaluate() calls itself for each of several data sets
+            yield
+            return
+        self._begin_evaluation()
+        try:
+            yield
+        except BaseException as error:
+            self._end_evaluation(error)
+            raise
+        self._end_evaluation()
+
+    @contextmanager
+    def _fetching(self) -> Iterator[None]:
+        self._begin_phase("data")
+        yield
+        self._end_phase()
+
+    @contextmanager
+    def _computing_loss(self) -> Iterator[None]:
+        if self._step:
+            self._begin_phase("forward")
+        yield
+        if self._step:
+            self._begin_phase("backward")
+
+    @contextmanager
+    def _training_on_batch(self) -> Iterator[None]:
+        yield
+        self._end_phase()

@@ -133,7 +133,8 @@ def train(settings):
 @pytest.mark.parametrize("settings", [{}, {"include_num_input_tokens_seen": "non_padding"}])
 def test_the_callback_logs_energy_per_token(torch_python, nvml, settings):
     nvml(Gpu(load_w=300))
-    reported, history, (steps,) = torch_python.call(train, settings, timeout=TIMEOUT_S)
+    reported, history, (steps, evaluations) = torch_python.call(train, settings, timeout=TIMEOUT_S)
+    assert (evaluations["name"], evaluations["count"]) == ("evaluation", 3)
     assert (steps["name"], steps["count"], steps["work"]) == ("step", 3, {"tokens": 60})
     for logs in (reported, history):
         assert not any("energy_j" in log for log in logs if "eval_loss" in log)
@@ -150,11 +151,18 @@ def test_the_callback_logs_energy_per_token(torch_python, nvml, settings):
 def test_the_callback_calls_an_estimate_an_estimate(torch_python):
     reported, _, _ = torch_python.call(train, {}, timeout=TIMEOUT_S)
     assert reported[-1]["estimated_energy_j"] > 0
-    assert not reported[-1].keys() & {"energy_j", "joules_per_token", "mean_power_w"}
+    assert reported[-1]["estimated_run_energy_j"] > reported[-1]["estimated_energy_j"]
+    assert not reported[-1].keys() & {
+        "energy_j",
+        "run_energy_j",
+        "joules_per_token",
+        "mean_power_w",
+    }
 
 
 def test_one_rank_of_many_divides_its_own_gpus_energy_by_its_own_tokens(torch_python, nvml):
     def program():
+        import os
         import time
         from types import SimpleNamespace
 
@@ -162,10 +170,12 @@ def test_one_rank_of_many_divides_its_own_gpus_energy_by_its_own_tokens(torch_py
 
         from joules.huggingface import EnergyCallback
 
-        def logs_on(device):
+        def logs_on(device, rank=1, on_node=2):
+            os.environ["LOCAL_WORLD_SIZE"] = str(on_node)
             args = SimpleNamespace(
                 world_size=2, device=torch.device(device), include_num_input_tokens_seen="all"
             )
+            args.process_index = rank
             state = SimpleNamespace(num_input_tokens_seen=0, log_history=[])
             callback, logs = EnergyCallback(), {"loss": 1}
             callback.on_train_begin(args, state, None)
@@ -176,10 +186,16 @@ def test_one_rank_of_many_divides_its_own_gpus_energy_by_its_own_tokens(torch_py
             callback.on_log(args, state, None, logs)
             return logs
 
-        return [logs_on(device) for device in ("cuda:1", "cpu", "cuda:2")]
+        first = [logs_on("cuda:0", 0), logs_on("cuda:0", 0, on_node=1)]
+        return first + [logs_on(device) for device in ("cuda:1", "cpu", "cuda:3")]
 
-    nvml(Gpu(load_w=100), Gpu(load_w=300))
-    own_gpu, no_gpu, unknown_gpu = torch_python.call(program, timeout=TIMEOUT_S)
+    nvml(Gpu(load_w=100), Gpu(load_w=300), Gpu(load_w=700))
+    first, of_two_nodes, own_gpu, no_gpu, unknown_gpu = torch_python.call(
+        program, timeout=TIMEOUT_S
+    )
+    assert first["run_energy_j"] / first["energy_j"] == pytest.approx(400 / 100, rel=0.2)
+    assert "partial_run_energy_j" in of_two_nodes
+    assert "run_energy_j" not in {**of_two_nodes, **own_gpu}
     assert own_gpu["mean_power_w"] == pytest.approx(300, rel=0.02)
     assert own_gpu["joules_per_token"] == pytest.approx(own_gpu["energy_j"] / 50)
     assert "joules_per_token" not in no_gpu
