@@ -2,11 +2,19 @@
 # those for administrators.
 
 # In a wheel, commands go on the environment's PATH and the library inside the Python package. A
-# wheel cannot hold links, so there the library has its soname alone.
+# wheel cannot hold links, so there the library has its soname alone, and a linker script leads
+# -ljoules to it.
 if(SKBUILD)
   set(CMAKE_INSTALL_BINDIR ${SKBUILD_SCRIPTS_DIR})
   set(CMAKE_INSTALL_LIBDIR joules/lib)
+  set(CMAKE_INSTALL_INCLUDEDIR joules/include)
   set_target_properties(joules PROPERTIES VERSION ${JOULES_ABI_VERSION})
+  set(namelink NAMELINK_SKIP)
+  file(WRITE ${PROJECT_BINARY_DIR}/libjoules.ld "INPUT(libjoules.so.${JOULES_ABI_VERSION})\n")
+  install(FILES ${PROJECT_BINARY_DIR}/libjoules.ld RENAME libjoules.so
+    DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT development)
+else()
+  set(namelink NAMELINK_COMPONENT development)
 endif()
 
 include(CMakePackageConfigHelpers)
@@ -14,7 +22,7 @@ include(GNUInstallDirs)
 
 install(TARGETS joules_command COMPONENT runtime)
 install(TARGETS joules EXPORT joules
-  LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
+  LIBRARY COMPONENT runtime ${namelink}
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 # The Fortran module goes as source, since a .mod file suits only the compiler that made it.
 install(FILES include/joules.h include/joules.hpp include/joules.f90

@@ -1,4 +1,4 @@
-# What scripts/build, scripts/test and .ci/run share. They source it from the repository's root.
+# What the scripts and .ci/run share. They source it from the repository's root.
 # shellcheck shell=bash
 
 # shellcheck disable=SC2034 # the scripts use it

@@ -19,6 +19,7 @@ with joules.Monitor() as monitor, monitor.window("step") as step:
     time.sleep(0.3)
 package = pathlib.Path(joules.__file__).parent
 assert package.is_relative_to(sys.prefix) and (package / "py.typed").exists()
+assert (package / "include/joules.h").exists()
 assert str(package / "lib") in pathlib.Path("/proc/self/maps").read_text()
 assert importlib.metadata.version("joules") == joules.__version__
 assert all("extra ==" in need for need in importlib.metadata.requires("joules") or [])
