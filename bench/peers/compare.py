@@ -1,4 +1,4 @@
-"""Prints the table of docs/performance.md. bench/run sets it up."""
+"""Prints the table of docs/reference/performance.md. bench/run sets it up."""
 
 import json
 import os
@@ -9,8 +9,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import recording_size
 from fake_nvml import COUNTER, LIBRARY_FOLDER, FakeNvml, Gpu, slow, square
-from measure import Command, cpu_s, numbers, output, peak_mib, wall_s, walls_in_turn_s
+from measure import Command, numbers, output, peak_mib, steady_cpu_percent, wall_s, walls_in_turn_s
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -18,7 +19,6 @@ BUILD = Path(os.environ["JOULES_BUILD_DIR"])
 JOULES = BUILD / "joules"
 GPUS = 8
 SAMPLING_S = 60
-LOG_ROWS = 2_000_000
 
 # The work, joules' figure, the peer's, and how they compare.
 Row = tuple[str, str, str, str]
@@ -34,7 +34,8 @@ def compared(work: str, ours: float, peer: str, theirs: float, unit: str) -> Row
     def show(value: float) -> str:
         return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
-    ratio = f"{show(theirs / ours)} times less"
+    factor, way = (theirs / ours, "less") if ours <= theirs else (ours / theirs, "more")
+    ratio = f"{show(factor)} times {way}"
     return work, f"{show(ours)} {unit}", f"{peer}: {show(theirs)} {unit}", ratio
 
 
@@ -77,13 +78,9 @@ def importing(folder: Path) -> Iterator[Row]:
 
 
 def sampling(folder: Path) -> Iterator[Row]:
-    def percent(wrapper: Command) -> float:
-        start_up_s = cpu_s([*wrapper, "sleep", 0], 5)
-        return 100 * (cpu_s([*wrapper, "sleep", SAMPLING_S], 1) - start_up_s) / SAMPLING_S
-
     files: Command = ["--df-out", folder / "jpwr", "--df-filetype", "csv"]
-    ours = percent([JOULES, "run", "-o", folder / "run"])
-    theirs = percent(["jpwr", "--methods", "pynvml", *files, "--"])
+    ours = steady_cpu_percent([JOULES, "run", "-o", folder / "run"], SAMPLING_S)
+    theirs = steady_cpu_percent(["jpwr", "--methods", "pynvml", *files, "--"], SAMPLING_S)
     yield compared("Sampling and recording at 100 ms", ours, "jpwr", theirs, "% of a core")
 
     program = folder / "bare_loop"
@@ -93,6 +90,9 @@ def sampling(folder: Path) -> Iterator[Row]:
     waking, calling = numbers([program], 1)
     floor = f"A bare loop: {calling:.3f}%, of which waking is {waking:.3f}%"
     yield "Its wake-ups and driver calls alone", "", floor, f"{ours / calling:.1f} times more"
+    _, calling = numbers([program, "use"], 1)
+    floor = f"A bare loop: {calling:.3f}%"
+    yield "With the calls for each process's use", "", floor, f"{ours / calling:.1f} times more"
 
 
 def write_log(path: Path, rows: int) -> None:
@@ -107,20 +107,31 @@ def write_log(path: Path, rows: int) -> None:
                 log.write(f"{second}.{tick % 10}00, {gpu}, {power_w:.2f}, {busy}, 55\n")
 
 
-def report(folder: Path) -> Iterator[Row]:
-    log = folder / "nvidia-smi.csv"
-    write_log(log, LOG_ROWS)
-    ours: Command = [JOULES, "report", "--json", "-", log]
-    theirs: Command = [sys.executable, HERE / "pandas_report.py", log]
+def report_on_log(folder: Path, millions: int) -> Command:
+    log = folder / f"nvidia-smi-{millions}.csv"
+    write_log(log, millions * 1_000_000)
+    return [JOULES, "report", "--json", "-", log]
+
+
+def peer_report(peer: str, ours: Command) -> Command:
+    """Its command for the same log, once it has shown that it finds the same energy."""
+    theirs: Command = [sys.executable, HERE / f"{peer.lower()}_report.py", ours[-1]]
     if abs(json.loads(output(ours))["energy_j"] / float(output(theirs)) - 1) > 0.001:
-        raise SystemExit("joules and pandas disagree about the log")
-    large_log = folder / "large.csv"
-    write_log(large_log, 10 * LOG_ROWS)
-    large: Command = [*ours[:-1], large_log]
-    ours_s, theirs_s, large_s = walls_in_turn_s([ours, theirs, large], 9)
-    yield compared("Report on 2 million log rows", ours_s, "pandas", theirs_s, "s")
-    yield compared("Its peak memory", peak_mib(ours), "pandas", peak_mib(theirs), "MiB")
-    growth = f"{large_s / ours_s:.1f} times the time"
+        raise SystemExit(f"joules and {peer} disagree about the log")
+    return theirs
+
+
+def report(folder: Path) -> Iterator[Row]:
+    small, medium, large = (report_on_log(folder, millions) for millions in (2, 8, 20))
+    pandas, polars = peer_report("pandas", small), peer_report("Polars", medium)
+    small_s, pandas_s, medium_s, polars_s, large_s = walls_in_turn_s(
+        [small, pandas, medium, polars, large], 9
+    )
+    yield compared("Report on 2 million log rows", small_s, "pandas", pandas_s, "s")
+    yield compared("Its peak memory", peak_mib(small), "pandas", peak_mib(pandas), "MiB")
+    yield compared("Report on 8 million", medium_s, "Polars", polars_s, "s")
+    yield compared("Its peak memory", peak_mib(medium), "Polars", peak_mib(polars), "MiB")
+    growth = f"{large_s / small_s:.1f} times the time of 2 million"
     yield "Report on 20 million", f"{large_s:.3g} s, {peak_mib(large):.3g} MiB", "", growth
 
 
@@ -129,6 +140,7 @@ WORKS = {
     "windows": windows,
     "import": importing,
     "sampling": sampling,
+    "size": recording_size.rows,
     "report": report,
 }
 
