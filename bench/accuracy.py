@@ -1,7 +1,11 @@
 #!/usr/bin/env python3
 """Replays real nvidia-smi logs through `joules report`, and compares with an external meter.
 
-Prints the tables of docs/accuracy.md, which says where the traces come from.
+docs/reference/accuracy.md has four of its tables, and says where the traces come from. TRACES has a
+folder per trace, such as a100-step, with three files on one clock: nvidia-smi.csv (read as UTC),
+meter.csv (unix_s,power_w, in 1 ms bins) and phases.csv (on_unix_s,off_unix_s, a row per kernel).
+The clocks agree to about 1 ms. The meter misses the slot's 3.3 V rail, which may carry 10 W, and
+has no calibration of its own in this data.
 """
 
 from __future__ import annotations
@@ -23,7 +27,13 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs/accuracy.md"
+PAGE = ROOT / "docs/reference/accuracy.md"
+ON_PAGE = (
+    "Calibration",
+    "Across a load change",
+    "Within a square wave",
+    "The phases of a square wave",
+)
 
 CARDS = {"a100": "A100", "rtx3090": "RTX 3090", "k40m": "K40m"}
 SQUARE_CARDS = ("a100", "rtx3090")
@@ -324,13 +334,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("traces", type=Path, help="the folder that holds a100-step and the others")
     parser.add_argument("--joules", type=Path, default=ROOT / "build/joules", help="the command")
-    parser.add_argument("--write", action="store_true", help="update docs/accuracy.md too")
+    parser.add_argument("--write", action="store_true", help="update the manual too")
     arguments = parser.parse_args()
     made = dict(tables(arguments.joules, arguments.traces))
     for title, text in made.items():
         print(f"{title}\n\n{text}\n")
     if arguments.write:
-        PAGE.write_text(with_tables(PAGE.read_text("utf-8"), made.values()), "utf-8")
+        texts = (made[title] for title in ON_PAGE)
+        PAGE.write_text(with_tables(PAGE.read_text("utf-8"), texts), "utf-8")
 
 
 if __name__ == "__main__":

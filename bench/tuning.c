@@ -1,4 +1,8 @@
-/* build/tests/tuning [RUNS]: how well `run --tune` does on simulated jobs, as a Markdown table. */
+/*
+ * build/tests/tuning [RUNS]: how well `run --tune` does on simulated jobs, as a Markdown table.
+ * "Near the best" is within the slowdown and within 3% of the least cost there. "Interval holds" is
+ * how often the saving's ± has the truth. The times are of the last choice, from the job's change.
+ */
 #include "base/number.h"
 #include "unit/tuned_job.h"
 

@@ -16,6 +16,7 @@ from fake_clock import speed_up
 from fake_node import STAND_IN_FOLDER, FakeNode
 from fake_nvml import FakeNvml
 
+import manual
 from bench_tools import SETTING_OPTIONS, check_only_fakes_are_reachable
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -81,6 +82,13 @@ def test_data():
     if not DATA or not Path(DATA).is_dir():
         pytest.skip("JOULES_TEST_DATA does not name the folder of real recordings")
     return Path(DATA).resolve()
+
+
+@pytest.fixture
+def examples(request):
+    """The text of the manual's blocks that are marked test=NAME, with this test's name."""
+    blocks = [block for page in manual.PAGES for block in manual.blocks_of(page)]
+    return [block.text for block in blocks if block.marks.get("test") == request.node.originalname]
 
 
 class Runner:

@@ -1,4 +1,4 @@
-/* The scorecard's simulated half: a seeded grid on a driven clock. docs/accuracy.md explains it. */
+/* The scorecard's simulated half: a seeded grid on a driven clock. See bench/scorecard. */
 #pragma once
 
 #include "unit/simulation.h"

@@ -1,4 +1,4 @@
-"""The accuracy targets, on real traces with an external meter. docs/accuracy.md explains them."""
+"""The accuracy targets, on real traces with an external meter. See docs/reference/accuracy.md."""
 
 import accuracy
 import pytest
@@ -68,8 +68,9 @@ def test_power_far_above_the_limit_is_dropped(joules, test_data):
 
 def test_the_manual_has_todays_figures(joules, test_data):
     page = accuracy.PAGE.read_text("utf-8")
-    for title, table in accuracy.tables(joules.path, test_data / "traces"):
-        assert table in page, f"'{title}' has changed: run bench/accuracy.py --write TRACES"
+    tables = dict(accuracy.tables(joules.path, test_data / "traces"))
+    for title in accuracy.ON_PAGE:
+        assert tables[title] in page, f"'{title}' has changed: run bench/accuracy.py --write TRACES"
 
 
 def test_rewriting_the_manual_leaves_its_other_tables():

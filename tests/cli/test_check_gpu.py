@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -25,8 +24,7 @@ def check_gpu(tmp_path):
 
 
 def verdicts_in(folder):
-    with tarfile.open(folder / "gpu-check.tar.gz") as archive:
-        archive.extractall(folder, filter="data")
+    subprocess.run(["tar", "-xf", "gpu-check.tar.gz"], cwd=folder, check=True)
     findings = json.loads((folder / "gpu-check/findings.json").read_text())
     return {finding["name"]: finding["verdict"] for finding in findings}
 

@@ -53,9 +53,8 @@ def test_the_example(compile_text):
     assert "400,000,000 terms" in output
 
 
-def test_the_program_in_the_manual(compile_text, joules):
-    text = re.search(r"```cpp\n(.*?)```", (ROOT / "docs/c.md").read_text(), re.DOTALL)[1]
-    (step,) = joules.json("run", compile_text(text))["windows"]
+def test_the_program_in_the_manual(examples, compile_text, joules):
+    (step,) = joules.json("run", compile_text(*examples))["windows"]
     assert (step["name"], step["work"]) == ("step", {"tokens": 512})
 
 

@@ -68,11 +68,10 @@ def test_the_example(compile_text):
     assert "400,000,000 terms" in output
 
 
-def test_the_program_in_the_manual_builds_by_find_package(prefix, joules, fake, tmp_path):
-    section = (ROOT / "docs/c.md").read_text().partition("## Fortran")[2]
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL))
-    (tmp_path / "program.f90").write_text(blocks["fortran"])
-    project = f"cmake_minimum_required(VERSION 3.16)\nproject(user Fortran)\n{blocks['cmake']}"
+def test_the_program_in_the_manual_builds_by_find_package(examples, prefix, joules, fake, tmp_path):
+    program, lines = examples
+    (tmp_path / "program.f90").write_text(program)
+    project = f"cmake_minimum_required(VERSION 3.16)\nproject(user Fortran)\n{lines}"
     output = output_of(build_project(prefix, tmp_path, project) / "program")
     summary = joules.json("report", "job")
     assert summary["energy_j"] == pytest.approx(fake.true_j(summary), rel=0.02)

@@ -250,7 +250,8 @@ def test_a_real_bmcs_uncertainty_covers_all_but_its_calibration(joules):
 
     joules("run", "-o", "live", "--meter-command", "echo 1", "true")
     (live,) = (joules.folder / "live").iterdir()
-    lines = live.read_text().replace("max_step_s=3", "max_step_s=15").splitlines()[:3]
+    described = live.read_text().replace("max_step_s=3", "max_step_s=15").splitlines()[1:3]
+    lines = ["joules-recording 1", *described]
     readings = [(round(float(at) * 1e6), watts) for at, watts in rows("bmc.csv")]
     lines += [f"start {readings[0][0]}000"]
     lines += [f"clock {at_us}\n0 0 p{watts}" for at_us, watts in readings]

@@ -3,12 +3,14 @@
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
+from fake_nvml import Gpu
 
-ROOT = Path(__file__).resolve().parents[2]
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
+from manual import PAGES, ROOT, whole_text
+
+REFERENCE = ROOT / "docs/reference"
+MAX_WORDS = 21_000
 
 
 @pytest.fixture
@@ -33,15 +35,20 @@ def test_the_man_page_is_sound_and_has_every_option(options, build_dir):
             assert re.search(rf"^ +(-., )?{flag}\b", page.stdout, re.M)
 
 
+def test_the_manual_stays_short():
+    """As `wc -w` counts. To add something, find what can go."""
+    assert len(whole_text().split()) <= MAX_WORDS
+
+
 def test_the_docs_have_every_option(options):
-    manual = "".join(page.read_text() for page in PAGES)
+    manual = whole_text()
     flags = {flag for flags in options.values() for flag in flags}
     assert [flag for flag in sorted(flags) if not re.search(rf"{flag}\b(?!-)", manual)] == []
 
 
 def test_the_table_of_commands_has_them_all(joules):
     commands = re.findall(r"^  ([a-z]+) ", joules("--help").stdout, re.M)
-    listed = re.findall(r"^\| \[`joules ([a-z]+)`", (ROOT / "docs/commands.md").read_text(), re.M)
+    listed = re.findall(r"^\| \[`joules ([a-z]+)`", (REFERENCE / "commands.md").read_text(), re.M)
     assert sorted(listed) == sorted(commands)
 
 
@@ -49,11 +56,22 @@ def test_the_docs_have_every_note_code():
     table = (ROOT / "src/model/note_codes.def").read_text()
     codes = set(re.findall(r'^NOTE_CODE\(\w+, "(\w+)"', table, re.M))
     assert "counter_stuck" in codes
-    assert codes - set(re.findall(r"`(\w+)`", "".join(map(Path.read_text, PAGES)))) == set()
+    assert codes - set(re.findall(r"`(\w+)`", (REFERENCE / "notes.md").read_text())) == set()
+
+
+def test_the_docs_have_every_key_and_column_of_a_run(joules, nvml, tmp_path):
+    nvml(Gpu())
+    files = ("--csv", "a.csv", "--windows-csv", "b.csv")
+    summary = joules.json("run", *files, "sh", "-c", "joules mark begin a; joules mark end a")
+    (host,), (channel,), (window,) = (summary[key] for key in ("hosts", "channels", "windows"))
+    keys = {*summary, *host, *channel, *channel["throttle"], *window}
+    for name in files[1::2]:
+        keys.update((tmp_path / name).read_text().splitlines()[0].split(","))
+    assert keys - set(re.findall(r"`(\w+)`", (REFERENCE / "output.md").read_text())) == set()
 
 
 def test_the_architecture_has_every_folder():
-    listed = re.findall(r"`src/(\w+)/`", (ROOT / "docs/architecture.md").read_text())
+    listed = re.findall(r"`src/(\w+)/`", (REFERENCE / "architecture.md").read_text())
     assert set(listed) == {path.name for path in ROOT.glob("src/*/")}
 
 
@@ -63,6 +81,11 @@ def test_the_docs_use_only_options_that_exist(options):
             used = re.findall(r"(?<!\S)--[a-z][-a-z]*", rest.split(" -- ")[0])
             if command in options and command != "jpwr":
                 assert set(used) <= set(options[command]), f"{page.name}: joules {command} {rest}"
+
+
+def test_the_pages_that_the_code_names_exist():
+    found = subprocess.check_output(["git", "grep", "-ohE", r"docs/[a-z/-]+\.md"], cwd=ROOT)
+    assert [name for name in set(found.decode().split()) if not (ROOT / name).exists()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

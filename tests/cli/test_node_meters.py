@@ -10,16 +10,15 @@ import re
 import ssl
 import subprocess
 import threading
-from pathlib import Path
 
 import pytest
 from fake_node import IPMI_FOLDER, MI300A
 from fake_nvml import Gpu, steps
 
+from manual import whole_text
 from running import all_codes, by_id, in_total, measure, measure_around, near, obey_file_modes
 from summaries import codes
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
 ACPI_POWER = "class/hwmon/hwmon0/device/power1_average"
 ACPI_UNKNOWN = "4294967295000\n"
 
@@ -274,11 +273,11 @@ def bmc_address(tmp_path):
 
 
 @pytest.mark.parametrize("is_older", [False, True])
-def test_the_manuals_recipe_for_redfish(joules, tmp_path, bmc_address, is_older):
-    section = (DOCS / "node-meters.md").read_text().partition("### Redfish")[2]
-    recipe = re.search(r"```sh\n(.*?)```", section, re.S)[1]
+def test_the_manuals_recipe_for_redfish(examples, joules, tmp_path, bmc_address, is_older):
+    (recipe,) = examples
     if is_older:
-        for newer, older in re.findall(r"`(\S+)` with `(\S+)`", section):
+        advice = re.search(r"On an older BMC.*?\.$", whole_text(), re.S | re.M)[0]
+        for newer, older in re.findall(r"`(\S+)`\swith\s`(\S+)`", advice):
             assert newer in recipe
             recipe = recipe.replace(newer, older)
         assert "EnvironmentMetrics" not in recipe

@@ -81,9 +81,9 @@ def await_line(folder, word):
 
 @pytest.mark.heavy
 @needs_root
-def test_the_manuals_batch_script_gives_the_true_total(joules, nvml, cluster):
+def test_the_manuals_batch_script_gives_the_true_total(examples, joules, nvml, cluster):
     gpus = nvml(Gpu("A100", square(300, 350, period_s=1.3)), Gpu("A100", 150))
-    text = re.search(r"```bash\n(.*?)```", (ROOT / "docs/clusters.md").read_text(), re.DOTALL)[1]
+    (text,) = examples
     (cluster.folder / "job.sh").write_text(text.replace("\nsrun", "\nsleep 1; srun"))
     for name, seconds in (("prepare", 2), ("train", 4), ("evaluate", 2)):
         write_program(cluster.folder / name, f"sleep {seconds}")
@@ -109,15 +109,18 @@ def test_the_manuals_batch_script_gives_the_true_total(joules, nvml, cluster):
 
 @pytest.mark.heavy
 @needs_root
-def test_the_prolog_and_epilog_account_for_two_users(joules, nvml, cluster, settings, tmp_path):
+def test_the_prolog_and_epilog_account_for_two_users(
+    examples, joules, nvml, cluster, settings, tmp_path
+):
     gpus = nvml(Gpu("A100", 300), Gpu("A100", 150))
     # Slurm gives its scripts no environment, so these carry the way to the fake GPUs.
     kept = {**gpus.env, "JOULES_SYSFS_ROOT": os.environ["JOULES_SYSFS_ROOT"], **settings}
     env = " ".join(f"{name}={value}" for name, value in kept.items())
     prolog = write_program(cluster.folder / "prolog", f"exec /usr/bin/env {env} {PROLOG}")
     (cluster.folder / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
+    lines = examples[0].replace("/usr/local/share/joules/slurm", str(PROLOG.parent))
     (cluster.folder / "more.conf").write_text(
-        f"Prolog={prolog}\nEpilog={EPILOG}\nPrologFlags=Alloc\nSelectType=select/cons_tres\n"
+        f"{lines.replace(str(PROLOG), str(prolog))}SelectType=select/cons_tres\n"
         "SelectTypeParameters=CR_CPU\nGresTypes=gpu\nNodeName=DEFAULT Gres=gpu:2\n"
     )
     cluster.run(f"""

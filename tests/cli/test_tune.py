@@ -14,7 +14,7 @@ from ranks import as_rank
 from summaries import codes, notes_of
 from waiting import wait_until
 
-pytestmark = [pytest.mark.clock_speed(8), pytest.mark.usefixtures("python")]
+pytestmark = [pytest.mark.calm, pytest.mark.clock_speed(8), pytest.mark.usefixtures("python")]
 
 TUNE = ("run", "--tune", "energy", "--window", "step")
 
@@ -67,8 +67,10 @@ def test_a_job_that_changes_midway(joules, nvml):
 def test_with_nothing_to_save_nothing_is_changed_for_good(joules, nvml):
     fake = nvml(fake_training.gpu())
     process = joules.start(*TUNE, "-o", "job", *job(("idle", 9000)))
+    # On a busy machine the steps scatter, which makes the trials several times as long.
     wait_until(
-        lambda: any("chosen_search" in path.read_text() for path in joules.folder.glob("job/*"))
+        lambda: any("chosen_search" in path.read_text() for path in joules.folder.glob("job/*")),
+        timeout_s=100,
     )
     assert fake.locks_mhz()[-1] is None
     process.terminate()
@@ -104,7 +106,7 @@ def test_a_held_limit_stays_while_the_clock_is_tuned(joules, nvml):
 def test_the_work_of_a_scripts_windows_is_counted(joules, nvml):
     nvml(Gpu())
     script = (
-        "for _ in $(seq 40); do joules mark begin step; sleep 0.3; joules mark end step n=5; done"
+        "for _ in $(seq 150); do joules mark begin step; sleep 0.3; joules mark end step n=5; done"
     )
     tuning = joules.json(*TUNE, "sh", "-c", script)["tuning"]
     assert tuning["compared_per"] == "n"

@@ -2,12 +2,13 @@
 
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
+from installed import copy_without
+from manual import whole_text
+
 COMMANDS = ["run", "report", "bench", "compare", "list", "doctor", "mark", "watch", "serve"]
-MANUAL = Path(__file__).parents[2] / "docs/commands.md"
 
 
 def test_version(joules):
@@ -26,7 +27,7 @@ def test_help_fits_the_terminal_and_the_manual_has_every_option(joules, command)
     assert text.startswith(f"Usage: joules {command} ")
     assert text == joules("help", command).stdout == joules(command, "-h").stdout
     assert max(map(len, text.splitlines())) <= 80
-    manual = MANUAL.read_text()
+    manual = whole_text()
     assert [name for name in re.findall(r"--\w[\w-]+", text) if name not in manual] == []
 
 
@@ -85,26 +86,17 @@ def test_a_slip_is_explained_and_nothing_happens(joules, tmp_path, line, status,
 
 def test_an_optional_command_is_the_program_beside_joules(joules, tmp_path):
     joules.path = shutil.copy(joules.path, tmp_path)
-    assert "libmicrohttpd" in joules("serve", status=1).stderr
-    program = tmp_path / "joules-serve"
+    assert "install joules with pip" in joules("wandb", status=1).stderr
+    program = tmp_path / "joules-wandb"
     program.write_text('#!/bin/sh\necho "$@"\nexit 7\n')
     program.chmod(0o755)
-    assert joules("serve", "--listen", "x", status=7).stdout == "--listen x\n"
+    assert joules("wandb", "--wbproj", "x", status=7).stdout == "--wbproj x\n"
 
 
-@pytest.mark.parametrize(
-    ("words", "library", "status"),
-    [
-        ("serve --duration 1 --listen 0", "libmicrohttpd", 1),
-        ("jpwr --methods pynvml --df-out out true", "libhdf5", 125),
-    ],
-)
-def test_a_missing_library_gets_a_remedy(joules, build_dir, tmp_path, words, library, status):
+def test_a_missing_library_gets_a_remedy(joules, build_dir, tmp_path):
     joules.path = shutil.copy(joules.path, tmp_path)
-    program = tmp_path / f"joules-{words.split()[0]}"
-    built = (build_dir / program.name).read_bytes()
-    program.write_bytes(built.replace(library.encode(), library.upper().encode()))
-    program.chmod(0o755)
-    loader, ours = joules(*words.split(), status=status).stderr.splitlines()
-    assert library.upper() in loader
-    assert f"{library}; install it" in ours
+    copy_without(build_dir / "joules-jpwr", "libhdf5", tmp_path)
+    words = ["jpwr", "--methods", "pynvml", "--df-out", "out", "true"]
+    loader, ours = joules(*words, status=125).stderr.splitlines()
+    assert "LIBHDF5" in loader
+    assert "libhdf5; install it" in ours

@@ -134,7 +134,9 @@ class FakeNode:
     def unpack(self, archive):
         """Takes on the tree of a real machine's sys.tar.gz."""
         with tarfile.open(archive) as tree:
-            tree.extractall(self.root.parent, filter="tar")
+            # Debian 12's Python has no filters.
+            tree.extraction_filter = getattr(tarfile, "tar_filter", None)
+            tree.extractall(self.root.parent)
 
     def counter(self, path, watts, start_uj=10**9):
         """A file of microjoules."""

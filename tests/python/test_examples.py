@@ -19,10 +19,10 @@ def fake(nvml):
 
 @pytest.fixture
 def compile_example(build_dir, tmp_path):
-    def compile_(compiler, name, folder=EXAMPLES):
+    def compile_(compiler, name):
         flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}"]
         link = [f"-L{build_dir}", "-ljoules", f"-Wl,-rpath,{build_dir}"]
-        source, program = folder / f"{name}.c", tmp_path / name
+        source, program = EXAMPLES / f"{name}.c", tmp_path / name
         subprocess.run([compiler, *flags, source, "-o", program, *link], check=True)
         return program
 
@@ -40,13 +40,6 @@ def test_c_under_joules_run(compile_example, joules):
     (step,) = joules.json("run", compile_example("cc", "windows"))["windows"]
     assert (step["name"], step["count"], step["work"]) == ("step", 20, {"terms": 400_000_000})
     assert step["mean_power_w"] == pytest.approx(300, rel=0.02)
-
-
-def test_the_program_in_the_c_manual(compile_example, tmp_path):
-    manual = (ROOT / "docs/c.md").read_text()
-    (tmp_path / "manual.c").write_text(re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])
-    output = subprocess.check_output([compile_example("cc", "manual", tmp_path)], text=True)
-    assert float(output.removesuffix(" J per token\n")) > 0
 
 
 @pytest.mark.heavy

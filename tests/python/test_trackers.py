@@ -18,6 +18,18 @@ ROOT = Path(__file__).parents[2]
 BLOCK_BYTES, HEADER_BYTES = 32768, 7
 LAST_PIECES = (1, 4)
 NAMES = ("--wbname", "night", "--wbproj", "energy")
+TENSORBOARD = """
+from tensorboardX import SummaryWriter
+
+with SummaryWriter() as writer, joules.Monitor() as monitor:
+
+    def log(metrics):
+        for key, value in metrics.items():
+            writer.add_scalar(key, value, round(metrics["joules.elapsed_s"]))
+
+    with joules.Logger(monitor, log):
+        train()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -127,10 +139,8 @@ def test_the_command_turns_wandbs_own_statistics_off(installed, nvml, tmp_path):
     assert not any(record.HasField("stats") for record in wandb_records(tmp_path))
 
 
-def run_from_the_manual(python, word):
-    """Runs the example that imports `word`, with a period of a second and a stand-in for train."""
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/live.md").read_text(), re.S)
-    (example,) = (block for block in blocks if word in block.partition("\n\n")[0])
+def run_example(python, example):
+    """With a period of a second, and a stand-in for train."""
     setting = (
         "import functools, time, joules\n"
         "joules.Logger = functools.partial(joules.Logger, every_s=1)\n"
@@ -142,9 +152,11 @@ def run_from_the_manual(python, word):
     python("-c", setting + example)
 
 
-def test_the_manuals_wandb_example_loses_none_of_the_programs_steps(python, nvml, tmp_path):
+def test_the_manuals_wandb_example_loses_none_of_the_programs_steps(
+    examples, python, nvml, tmp_path
+):
     nvml(Gpu("A100", 200))
-    run_from_the_manual(python, "wandb")
+    run_example(python, *examples)
     rows = wandb_rows(tmp_path)
     assert [row["_step"] for row in rows if "loss" in row] == list(range(20))
     assert len([row for row in rows if "gpu.0.power_w" in row]) >= 2
@@ -153,19 +165,19 @@ def test_the_manuals_wandb_example_loses_none_of_the_programs_steps(python, nvml
     assert 250 < rate <= 500
 
 
-def test_the_manuals_mlflow_example(python, nvml, tmp_path):
+def test_the_manuals_mlflow_example(examples, python, nvml, tmp_path):
     nvml(Gpu("A100", 200))
-    run_from_the_manual(python, "mlflow")
+    run_example(python, *examples)
     (path,) = tmp_path.glob("mlruns/*/*/metrics/gpu.0.power_w")
     powers_w = [float(line.split()[1]) for line in path.read_text().splitlines()]
     assert powers_w[:5] == pytest.approx([200] * 5, rel=0.03)
 
 
-def test_the_manuals_tensorboard_example(python, nvml, tmp_path):
+def test_a_logger_feeds_tensorboard(python, nvml, tmp_path):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     nvml(Gpu("A100", 200))
-    run_from_the_manual(python, "tensorboard")
+    run_example(python, TENSORBOARD)
     (folder,) = tmp_path.glob("runs/*")
     powers_w = [
         event.value for event in EventAccumulator(str(folder)).Reload().Scalars("gpu.0.power_w")
