@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "timeline/counter_peak.h"
 #include "timeline/curve.h"
 #include "timeline/filter.h"
 #include "timeline/findings.h"
@@ -27,6 +28,7 @@ struct estimator {
     double newest_s, newest_j, mean_power_w;
 
     struct counter_check check;
+    struct counter_peak peak;
     struct filter filter;
     enum reference reference;
     double followed_j;   /* what the counter has added to the last few intervals */

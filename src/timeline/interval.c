@@ -65,7 +65,10 @@ static void tie_to_counter(struct estimator *estimator, const struct counter_ver
     derivation->by_counter = true;
     derivation->stale_s = stale_s;
     if (read_s < shape->gap_s) {
-        shape_bridge(shape, greater(counter_j - read_j, 0) / shape->gap_s, stale_s);
+        double gap_w = greater(counter_j - read_j, 0) / shape->gap_s;
+        double peak_w = counter_peak_add(&estimator->peak, gap_w, estimator_done_s(estimator),
+                                         reading.time_s, stale_s);
+        shape_bridge(shape, gap_w, peak_w, stale_s);
         shape_correct(shape, counter_j - shape->energy_j, 0);
         derivation->tied = true;
         derivation->begin_band_j = derivation->end_band_j =
@@ -73,7 +76,7 @@ static void tie_to_counter(struct estimator *estimator, const struct counter_ver
         estimator->reference = REFERENCE_NONE;
         return;
     }
-    shape_bridge(shape, read_j / read_s, stale_s);
+    shape_bridge(shape, read_j / read_s, 0, stale_s);
     read_j = shape->energy_j;
     double was_stale_j = estimator->last.stale_j;
     tie(estimator, REFERENCE_COUNTER, counter_j + (reading.stale_j - was_stale_j) / 2, was_stale_j,
@@ -206,7 +209,7 @@ void interval_end_without_counter(struct estimator *estimator, double end_s, boo
         (estimator->check.state == COUNTER_SOUND || estimator->reference == REFERENCE_COUNTER);
     if (derivation.by_counter && !estimator->power.started && estimator->mean_power_w > 0 &&
         shape->length_s <= estimator->power.max_step_s)
-        shape_bridge(shape, estimator->mean_power_w, estimator->channel->counter_period_s);
+        shape_bridge(shape, estimator->mean_power_w, 0, estimator->channel->counter_period_s);
     else
         tie_to_average(estimator, end_s, &derivation);
     estimator->counting = false;

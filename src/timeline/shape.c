@@ -3,7 +3,6 @@
 /* A reading across which power rises or falls by more than this share is cut into parts. */
 #define NOTABLE_SLOPE 0.04
 #define SLOPED_PARTS 4
-#define SHORTEST_PEAK_S 0.1
 #define ROUNDING_S 1e-9
 
 static inline void add_segment(struct shape *shape, struct segment segment)
@@ -100,7 +99,7 @@ void shape_build(struct shape *shape, const struct trace *instant, const struct 
     }
 }
 
-void shape_bridge(struct shape *shape, double power_w, double stale_s)
+void shape_bridge(struct shape *shape, double power_w, double peak_w, double stale_s)
 {
     for (size_t i = 0; i < shape->segments.count; i++) {
         struct segment *segment = &shape->segments.items[i];
@@ -109,9 +108,7 @@ void shape_bridge(struct shape *shape, double power_w, double stale_s)
         segment->known = true;
         segment->range_w = power_w;
         segment->resolution_s = segment->length_s + stale_s;
-        /* A brief interval can hold a whole update of the counter, which is no peak. */
-        segment->peak_w =
-            power_w * shape->length_s / greater(shape->length_s + stale_s, SHORTEST_PEAK_S);
+        segment->peak_w = peak_w;
         segment->energy_j = power_w * segment->length_s;
         segment->variance_j2 = segment->energy_j * segment->energy_j;
         shape->energy_j += segment->energy_j;

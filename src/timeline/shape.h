@@ -30,8 +30,8 @@ static inline bool shape_is_instant(const struct shape *shape)
 /* Rebuilds the shape from instant power where that was read, and the usual power elsewhere. */
 void shape_build(struct shape *shape, const struct trace *instant, const struct trace *power,
                  double begin_s, double end_s);
-/* Gives the gaps this power, from a counter that can be stale_s old. */
-void shape_bridge(struct shape *shape, double power_w, double stale_s);
+/* Gives the gaps this power, from a counter that can be stale_s old. An unknown peak is 0. */
+void shape_bridge(struct shape *shape, double power_w, double peak_w, double stale_s);
 /*
  * Adds energy in proportion to each segment's variance, with even_j2 more spread over them all.
  * No segment goes below zero. Returns what it added.
