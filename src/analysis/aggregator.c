@@ -146,8 +146,8 @@ static void take_sample(struct aggregator *aggregator, int index, const struct s
     unsigned believed = timeline_add(aggregator->timelines.items[index], sample);
     struct sample *latest = &aggregator->channels.items[index].latest;
     latest->time_ns = sample->time_ns;
-    for (unsigned rest = sample->present; rest; rest &= rest - 1)
-        sample_set(latest, __builtin_ctz(rest), sample->values[__builtin_ctz(rest)]);
+    FOR_EACH_QUANTITY (quantity, sample->present)
+        sample_set(latest, quantity, sample->values[quantity]);
     if (sample->time_ns > aggregator->newest_ns)
         aggregator->newest_ns = sample->time_ns;
     measure_idle_if_due(aggregator, index);

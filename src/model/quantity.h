@@ -40,14 +40,9 @@ enum {
 
 /* A loop in which `variable` is each member of a set. */
 #define FOR_EACH_QUANTITY(variable, set)                                                           \
-    for (enum quantity variable = first_quantity(set); (variable) < QUANTITY_COUNT;                \
-         (variable) = first_quantity((set) & ~(BIT((variable) + 1) - 1)))
-
-/* QUANTITY_COUNT if the set is empty. */
-static inline enum quantity first_quantity(unsigned set)
-{
-    return __builtin_ctz(set | BIT(QUANTITY_COUNT));
-}
+    for (unsigned variable##_rest = (set)&ALL_QUANTITIES, variable;                                \
+         variable##_rest && ((variable) = __builtin_ctz(variable##_rest), 1);                      \
+         variable##_rest &= variable##_rest - 1)
 
 struct quantity_info {
     const char *name;                   /* in JSON and CSV, unit included */

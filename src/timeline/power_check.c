@@ -35,8 +35,8 @@ static bool is_impossible(const struct channel *channel, const struct sample *sa
  * A logger that divides a counter's steps by time gives one huge reading where the counter wraps.
  * A second in a row is believed, since a cluster may just have been switched on.
  */
-static bool is_lone_leap(struct power_check *check, const struct channel *channel, int quantity,
-                         double power_w)
+static bool is_lone_leap(struct power_check *check, const struct channel *channel,
+                         enum quantity quantity, double power_w)
 {
     double known_w = greater(check->peak_w, channel->usual_power_w);
     if (known_w > 0 && power_w > PEAKS_TO_LEAP * known_w + ABOVE_PEAKS_W &&
@@ -86,8 +86,7 @@ unsigned power_check_sample(struct power_check *check, const struct channel *cha
     unsigned failed = 0;
     unsigned worked = 0;
     check->limit_w = greater(check->limit_w, sample_value(sample, POWER_LIMIT_W));
-    for (unsigned rest = sample->present & ENERGY_QUANTITIES; rest; rest &= rest - 1) {
-        int quantity = __builtin_ctz(rest);
+    FOR_EACH_QUANTITY (quantity, sample->present & ENERGY_QUANTITIES) {
         double value = sample->values[quantity];
         if (isnan(value)) {
             failed |= BIT(quantity);

@@ -79,11 +79,8 @@ void status_free(struct status *status)
 bool status_add(struct status *status, double time_s, const struct sample *sample)
 {
     bool changed = false;
-    unsigned followed = sample->present & (AVERAGED_QUANTITIES | BIT(THROTTLE_BITS));
-    for (; followed; followed &= followed - 1) {
-        int quantity = __builtin_ctz(followed);
+    FOR_EACH_QUANTITY (quantity, sample->present & (AVERAGED_QUANTITIES | BIT(THROTTLE_BITS)))
         changed |= update(&status->values[quantity], sample->values[quantity]);
-    }
     double step_s = time_s - status->last_read_s;
     bool stored = true;
     if (!status->started) {

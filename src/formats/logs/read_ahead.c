@@ -55,8 +55,8 @@ static void enqueue(void *self, const struct event *event)
     const struct sample *sample = event->sample;
     batch->heads[batch->count++] =
         (struct sample_head){sample->time_ns, sample->present, event->channel_index};
-    for (unsigned rest = sample->present; rest; rest &= rest - 1)
-        batch->values[batch->value_count++] = sample->values[__builtin_ctz(rest)];
+    FOR_EACH_QUANTITY (quantity, sample->present)
+        batch->values[batch->value_count++] = sample->values[quantity];
     if (batch->count == BATCH_SAMPLES)
         hand_over(queue);
 }
@@ -77,8 +77,8 @@ static void emit_samples(const struct batch *batch, struct sink sink)
     for (size_t i = 0; i < batch->count; i++) {
         sample.time_ns = batch->heads[i].time_ns;
         sample.present = batch->heads[i].present;
-        for (unsigned rest = sample.present; rest; rest &= rest - 1)
-            sample.values[__builtin_ctz(rest)] = *value++;
+        FOR_EACH_QUANTITY (quantity, sample.present)
+            sample.values[quantity] = *value++;
         emit_sample(sink, batch->heads[i].channel_index, &sample);
     }
 }

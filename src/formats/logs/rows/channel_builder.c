@@ -227,8 +227,6 @@ void builder_take(struct channel_builder *builder, int64_t time_ns,
         take_power(builder, INSTANT_POWER_W, reading->values[builder->power.instant_slot]);
     if (builder->energy_slot != NO_SLOT)
         take_energy(builder, reading->values[builder->energy_slot]);
-    for (unsigned rest = reading->present & STATUS_QUANTITIES; rest; rest &= rest - 1) {
-        enum quantity quantity = (enum quantity)__builtin_ctz(rest);
+    FOR_EACH_QUANTITY (quantity, reading->present & STATUS_QUANTITIES)
         sample_set(sample, quantity, reading->values[quantity]);
-    }
 }
