@@ -1,6 +1,7 @@
 #include "analysis/power_rows.h"
 
 #include "base/clock.h"
+#include "base/extremes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -71,7 +72,7 @@ static void trim(struct power_rows *rows, double start_s, double stop_s)
     double *cells = rows->cells.items;
     size_t kept = 0;
     for (size_t at = 0; at < rows->cells.count; at += width) {
-        double time_s = fmin(fmax(cells[at], start_s), stop_s);
+        double time_s = confined(cells[at], start_s, stop_s);
         double step_s = kept > 0 ? time_s - cells[kept - width] : INFINITY;
         if (time_s == start_s)
             kept = 0;

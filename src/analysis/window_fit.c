@@ -1,6 +1,7 @@
 #include "analysis/window_fit.h"
 
 #include "analysis/phases/equations.h"
+#include "base/extremes.h"
 
 /* The fit must have seen nearly all of a name's time, which it does not of bins. */
 #define LEAST_SEEN_SHARE 0.9
@@ -78,9 +79,9 @@ bool window_fit_apply(const struct window_fit *fit, int slot, bool is_repeated, 
     tally->curve[CURVE_ENERGY_J] = energy_j;
     if (uncertainty_j > energy_j)
         uncertainty_j = greater(uncertainty_j, curve_j);
-    tally->uncertainty_j = is_surer ? uncertainty_j
-                                    : lesser(greater(uncertainty_j, tally->uncertainty_j),
-                                             tally->uncertainty_j + moved_j);
+    tally->uncertainty_j =
+        is_surer ? uncertainty_j
+                 : confined(uncertainty_j, tally->uncertainty_j, tally->uncertainty_j + moved_j);
     return is_surer;
 }
 

@@ -54,7 +54,7 @@ struct figures tally_figures(const struct tally *tally, const struct channel *ch
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
         bool known = (channel->throttle_reasons & BIT(reason)) && status[STATUS_THROTTLE_S] > 0;
         double share = status[STATUS_FIRST_REASON + reason] / status[STATUS_THROTTLE_S];
-        figures.throttle[reason] = known ? lesser(greater(share, 0), 1) : NAN;
+        figures.throttle[reason] = known ? confined(share, 0, 1) : NAN;
     }
     if (curve[CURVE_KNOWN_S] <= NEGLIGIBLE_SHARE * lesser(figures.duration_s, 1000))
         return figures;

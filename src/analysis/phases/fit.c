@@ -1,5 +1,7 @@
 #include "analysis/phases/fit.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -193,7 +195,7 @@ static struct minimum find_minimum(const double *scores, int count, double most_
     double slope = (scores[middle + 1] - scores[middle - 1]) / 2;
     double curvature =
         fmax((scores[middle + 1] + scores[middle - 1]) / 2 - scores[middle], 1 / most_variance);
-    double shift = fmin(fmax(-slope / (2 * curvature), -1), 1);
+    double shift = confined(-slope / (2 * curvature), -1, 1);
     return (struct minimum){middle, shift, 1 / curvature,
                             scores[middle] + (slope + curvature * shift) * shift};
 }
@@ -306,7 +308,7 @@ void fit_solve(const struct fit *fit, double mean_w, double most_w, struct fit_r
 
     /* A late sensor looks like work that starts late in its window, so neither is ruled out. */
     struct minimum lag = lags[STATED_WIDTH];
-    double steps = fmin(fmax(lag.index + lag.shift - STATED_LAG, -1), 1);
+    double steps = confined(lag.index + lag.shift - STATED_LAG, -1, 1);
     solve_width(&problem, STATED_WIDTH, (struct minimum){FIT_LAGS / 2, .shift = steps},
                 &result->as_stated);
     struct fit_solution *best = &result->best;
@@ -314,7 +316,7 @@ void fit_solve(const struct fit *fit, double mean_w, double most_w, struct fit_r
 
     double possible_w[MAX_STATES];
     for (int i = 0; i < fit->state_count; i++)
-        possible_w[i] = fmin(fmax(best->power_w[i], 0), most_w);
+        possible_w[i] = confined(best->power_w[i], 0, most_w);
     add_doubt(best, best->power_w, possible_w, 1, fit->state_count);
     memcpy(best->power_w, possible_w, (size_t)fit->state_count * sizeof *possible_w);
     result->level_sd_w = sqrt(problem.noise_w2 / fit->weight);

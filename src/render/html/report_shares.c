@@ -1,4 +1,5 @@
 /* A bar for each window name's share of the run. It is plain markup, so it needs no script. */
+#include "base/extremes.h"
 #include "render/html/report_cells.h"
 #include "render/html/report_parts.h"
 #include "render/window_tree.h"
@@ -10,7 +11,7 @@
 /* In percent of the track, which stands for the run's energy. */
 static double place_of(double share)
 {
-    return 100 * fmin(fmax(share, 0), 1);
+    return 100 * confined(share, 0, 1);
 }
 
 static void add_track(const struct tree_row *row, struct text *out)

@@ -1,5 +1,7 @@
 #include "sensors/amd/throttle.h"
 
+#include "base/extremes.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -19,7 +21,7 @@ static unsigned bits_from_status(uint64_t status)
 static unsigned choose_bit(struct amd_throttle *throttle, enum throttle_reason reason,
                            double throttled_ticks, double ticks)
 {
-    throttled_ticks = fmin(fmax(throttled_ticks, 0), ticks);
+    throttled_ticks = confined(throttled_ticks, 0, ticks);
     double *owed_ticks = &throttle->owed_ticks[reason];
     if (throttle->showing)
         *owed_ticks += throttled_ticks - (throttle->shown & BIT(reason) ? ticks : 0);

@@ -1,6 +1,7 @@
 #include "tools/common/live.h"
 
 #include "base/clock.h"
+#include "base/extremes.h"
 #include "tools/common/signal_forwarding.h"
 
 #include <errno.h>
@@ -86,7 +87,7 @@ enum live_event live_wait(struct live *live, int input_fd, double timeout_s)
                            {.fd = input_fd, .events = POLLIN}};
     int64_t every_ns = s_to_ns(live->every_s);
     int64_t wait_ns = earlier_ns(live->tick_ns + every_ns, end_ns(live)) - monotonic_ns();
-    struct timespec wait = ns_to_timespec(s_to_ns(fmin(fmax(ns_to_s(wait_ns), 0), timeout_s)));
+    struct timespec wait = ns_to_timespec(s_to_ns(confined(ns_to_s(wait_ns), 0, timeout_s)));
     if (ppoll(fds, COUNT_OF(fds), &wait, NULL) > 0 && fds[0].revents)
         return take_signal(live);
     int64_t now_ns = monotonic_ns();

@@ -166,7 +166,7 @@ static void add_history(const struct table *table, size_t index, struct text *ou
     size_t frames = table->view->frames;
     for (size_t age = table->widths[HISTORY]; age > 0; age--) {
         double shown_w = age <= frames ? power_w[(frames - age) % HISTORY_FRAMES] : NAN;
-        size_t level = (size_t)fmin(fmax(round(8 * shown_w / full_w) - 1, 0), 7);
+        size_t level = (size_t)confined(round(8 * shown_w / full_w) - 1, 0, 7);
         text_add(out, isnan(shown_w) ? " " : blocks[level]);
     }
 }

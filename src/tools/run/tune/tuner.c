@@ -1,6 +1,7 @@
 #include "tools/run/tune/tuner.h"
 
 #include "base/clock.h"
+#include "base/extremes.h"
 #include "control/clock_check.h"
 
 #include <stdlib.h>
@@ -132,7 +133,7 @@ static void plan_trials(struct tuner *tuner)
 {
     const struct span *span = &tuner->span;
     double lengthening =
-        fmin(fmax(pow(span_scatter(span) / MOST_TRIAL_SCATTER, 2), 1), MOST_LENGTHENING);
+        confined(pow(span_scatter(span) / MOST_TRIAL_SCATTER, 2), 1, MOST_LENGTHENING);
     double cycle_s = span_length_s(span) / span->steps;
     double steps = round(span->steps * lengthening * exp2(tuner->doublings));
     tuner->trial_s = steps * cycle_s;
