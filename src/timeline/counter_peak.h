@@ -18,7 +18,6 @@ struct counter_peak {
     double end_s;
 };
 
-/* Takes the counter's power between two of its readings. Returns the peak to credit to that time.
- */
+/* Takes the counter's power between two of its readings. Returns that time's peak. */
 double counter_peak_add(struct counter_peak *peak, double power_w, double begin_s, double end_s,
                         double stale_s);

@@ -7,24 +7,24 @@
 #define MAX_COMMAND_COLUMNS 200
 
 /* How often each of the first few strings came. Empty when zeroed. */
-struct census {
+struct name_counts {
     const char *names[MAX_NAMED];
     size_t counts[MAX_NAMED];
     size_t count, others;
 };
 
-static void census_add(struct census *census, const char *name)
+static void count_name(struct name_counts *seen, const char *name)
 {
     size_t at = 0;
-    while (at < census->count && strcmp(census->names[at], name) != 0)
+    while (at < seen->count && strcmp(seen->names[at], name) != 0)
         at++;
     if (at == MAX_NAMED) {
-        census->others++;
+        seen->others++;
         return;
     }
-    census->count += at == census->count;
-    census->names[at] = name;
-    census->counts[at]++;
+    seen->count += at == seen->count;
+    seen->names[at] = name;
+    seen->counts[at]++;
 }
 
 /* Whether it is in the total, or part of something that is. */
@@ -45,7 +45,7 @@ static bool is_counted_accelerator(const struct summary *summary,
 
 void add_hardware(struct text *out, const struct summary *summary)
 {
-    struct census models = {0};
+    struct name_counts models = {0};
     size_t hosts = 0;
     size_t last_host = SIZE_MAX;
     for (size_t i = 0; i < summary->channels.count; i++) {
@@ -53,7 +53,7 @@ void add_hardware(struct text *out, const struct summary *summary)
         if (!is_counted_accelerator(summary, entry))
             continue;
         if (*entry->channel.name)
-            census_add(&models, entry->channel.name);
+            count_name(&models, entry->channel.name);
         else
             models.others++;
         hosts += entry->host_index != last_host;
@@ -72,11 +72,11 @@ void add_hardware(struct text *out, const struct summary *summary)
 
 static void add_drivers(struct text *out, const struct summary *summary)
 {
-    struct census drivers = {0};
+    struct name_counts drivers = {0};
     for (size_t i = 0; i < summary->channels.count; i++) {
         const struct channel_summary *entry = &summary->channels.items[i];
         if (*entry->channel.driver_version && is_covered(summary, entry))
-            census_add(&drivers, entry->channel.driver_version);
+            count_name(&drivers, entry->channel.driver_version);
     }
     for (size_t i = 0; i < drivers.count; i++)
         text_printf(out, "%s%s", list_separator(i, drivers.count + (drivers.others > 0)),

@@ -14,8 +14,7 @@ struct trace_channel {
     double power_w, levels[QUANTITY_COUNT]; /* as last written */
 };
 
-/* Start with `out`, and `base_ns` unset. Events then come with a comma before each but the first.
- */
+/* Start with `out`, and `base_ns` unset. Each event but the first gets a comma before it. */
 struct chrome_trace {
     struct text *out;
     int64_t base_ns; /* the Unix time from which events count */
