@@ -55,10 +55,18 @@ def test_a_square_wave_stays_within_its_readings(draw, tmp_path, sensors, period
         assert area_j(total, DURATION_S) == pytest.approx(summary["energy_j"], rel=0.011)
 
 
-def test_the_page_says_when_its_lines_do_not_hold_the_energy(draw, tmp_path):
-    def steady_j(time_s, _):
-        return 300 * time_s
+def steady_j(time_s, _):
+    return 300 * time_s
 
+
+def test_the_page_says_nothing_of_less_than_a_hundredth(draw, tmp_path):
+    write_square_wave(tmp_path / "run.joules", Sensors(0.025, gain=1.01), 1, energy_j=steady_j)
+    _, page = draw("run.joules")
+    assert area_remarks(page) == []
+    assert "The area under it is the job's energy." in page.texts
+
+
+def test_the_page_says_when_its_lines_do_not_hold_the_energy(draw, tmp_path):
     write_square_wave(tmp_path / "run.joules", Sensors(0.025, gain=1.05), 1, energy_j=steady_j)
     summary, page = draw("run.joules")
     assert summary["energy_j"] == pytest.approx(1.05 * 3 * 300 * DURATION_S, rel=0.005)
