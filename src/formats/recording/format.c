@@ -133,9 +133,7 @@ uint32_t checksum_with(uint32_t checksum, const char *line)
 void sample_round(struct sample *sample)
 {
     sample->time_ns -= sample->time_ns % NS_PER_US;
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-        if (!sample_has(sample, quantity))
-            continue;
+    FOR_EACH_QUANTITY (quantity, sample->present) {
         double value = sample->values[quantity];
         double scale = quantity == COUNTER_J ? 1e6 : 1e3;
         if (!isfinite(value))

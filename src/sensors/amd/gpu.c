@@ -87,9 +87,7 @@ const char *amd_gpu_read(void *device, unsigned wanted, struct sample *sample)
         sysfs_failure(gpu->folder, TABLE_FILE, &gpu->cause);
 
     bool failed = false;
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-        if (!(wanted & BIT(quantity)))
-            continue;
+    FOR_EACH_QUANTITY (quantity, wanted) {
         double value = suspended ? NAN : read_value(gpu, &table, quantity);
         sample_set(sample, quantity, value);
         failed |= isnan(value) && (BIT(quantity) & ENERGY_QUANTITIES);

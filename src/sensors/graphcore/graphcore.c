@@ -96,9 +96,8 @@ static const char *graphcore_read(void *self, unsigned wanted, struct sample *sa
                                      "with GCDA_MONITOR=1 is using the IPU");
     pthread_mutex_unlock(&output->lock);
 
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-        if (wanted & BIT(quantity))
-            sample_set(sample, quantity, values[quantity]);
+    FOR_EACH_QUANTITY (quantity, wanted)
+        sample_set(sample, quantity, values[quantity]);
     return (wanted & BIT(POWER_W)) && isnan(values[POWER_W]) ? device->cause.message : NULL;
 }
 

@@ -78,9 +78,8 @@ const char *intel_read(void *device, unsigned wanted, struct sample *sample)
 {
     struct intel_meter *meter = device;
     bool suspended = pci_is_suspended(meter->device);
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-        if (wanted & STATUS_QUANTITIES & BIT(quantity))
-            sample_set(sample, quantity, suspended ? NAN : read_status(meter, quantity));
+    FOR_EACH_QUANTITY (quantity, wanted & STATUS_QUANTITIES)
+        sample_set(sample, quantity, suspended ? NAN : read_status(meter, quantity));
     if (!(wanted & BIT(COUNTER_J)))
         return NULL;
     double counter_j = suspended ? NAN : read_counter_j(meter);

@@ -167,9 +167,7 @@ const char *nvidia_read(void *device, unsigned wanted, struct sample *sample)
     struct nvidia_meter *meter = device;
     nv_status obstacle = nvidia_obstacle(meter);
     const char *cause = NULL;
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-        if (!(wanted & BIT(quantity)))
-            continue;
+    FOR_EACH_QUANTITY (quantity, wanted) {
         double value = NAN;
         nv_status status = obstacle ? obstacle : nvidia_measure(meter, quantity, &value);
         sample_set(sample, quantity, value);

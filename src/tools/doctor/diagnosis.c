@@ -145,9 +145,8 @@ static void note_limits(struct diagnosis *diagnosis)
                   examination->behaviours[COUNTER_J].period_s);
 
     struct text names = {0};
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-        if (examination->missing_status & BIT(quantity))
-            text_printf(&names, "%s%s", names.length ? ", " : "", quantity_name(quantity));
+    FOR_EACH_QUANTITY (quantity, examination->missing_status)
+        text_printf(&names, "%s%s", names.length ? ", " : "", quantity_name(quantity));
     if (names.length > 0)
         notes_add(&diagnosis->notes, NOTE_STATUS_MISSING,
                   "These cannot be read, so they are null: %s.", text_string(&names));
